@@ -1,0 +1,7 @@
+"""`python -m ldaspark`."""
+
+import sys
+
+from ldaspark.cli.main import main
+
+sys.exit(main())

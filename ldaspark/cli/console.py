@@ -1,0 +1,91 @@
+"""What a command shows: results on stdout, and progress and logs on stderr."""
+
+import json
+import logging
+import re
+import sys
+import time
+from datetime import timedelta
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+_LINE_EVERY = 15  # seconds between progress lines under a scheduler
+
+
+def printable(text: str) -> str:
+    """Words and names are the user's text, and must not steer a terminal."""
+    return re.sub(
+        r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda found: ascii(found[0])[1:-1], text
+    )
+
+
+def print_json(value: Any) -> None:
+    """On one line for a program, since spark-submit mixes logs into stdout."""
+    print(json.dumps(value, indent=2 if sys.stdout.isatty() else None, allow_nan=False))
+
+
+def print_topics(topics: list[dict[str, Any]]) -> None:
+    for topic in topics:
+        words = " ".join(topic["top_words"])
+        name = (
+            ""
+            if words.startswith(f"{topic['name']} ") or words == topic["name"]
+            else f"[{topic['name']}] "
+        )
+        print(printable(f"{topic['topic']:>4} {topic['share']:6.1%}  {name}{words}"))
+
+
+class Display(logging.Handler):
+    """A bar on a terminal, and plain lines anywhere else."""
+
+    def __init__(self, verbose: bool) -> None:
+        super().__init__()
+        self._verbose, self._last_line = verbose, 0.0
+        self._bar: Progress | None = None
+        self._console = Console(
+            stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True
+        )
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if progress := getattr(record, "progress", None):
+            self._show(progress)
+        elif record.levelno > logging.DEBUG:
+            self._line(("Warning: " if record.levelno > logging.INFO else "") + record.getMessage())
+        elif self._verbose:
+            print(self.format(record), file=sys.stderr)
+
+    def close(self) -> None:
+        if self._bar:
+            self._bar.stop()
+            self._bar = None
+
+    def _line(self, text: str) -> None:
+        if self._bar:
+            self._console.print(printable(text))
+        else:
+            stamp = "" if sys.stderr.isatty() else time.strftime("%H:%M:%S ")
+            print(stamp + printable(text), file=sys.stderr, flush=True)
+
+    def _show(self, progress: Any) -> None:
+        sweeps, total, temperature, rate, left = progress
+        heat = f"temperature {temperature:.3g}" if temperature else "priors settled"
+        text = f"{heat}, {rate / 1e6:.3g}M tokens/s, {timedelta(seconds=round(left))} left"
+        if sys.stderr.isatty():
+            if not self._bar:
+                columns = (
+                    TextColumn("Sweep"),
+                    MofNCompleteColumn(),
+                    BarColumn(20),
+                    TextColumn("{task.description}"),
+                )
+                self._bar = Progress(*columns, console=self._console, refresh_per_second=4)
+                self._bar.add_task("")
+                self._bar.start()
+            self._bar.update(self._bar.task_ids[0], description=text, completed=sweeps, total=total)
+            if sweeps == total:
+                self.close()
+        elif sweeps == total or time.monotonic() - self._last_line > _LINE_EVERY:
+            self._last_line = time.monotonic()
+            self._line(f"Sweep {sweeps}/{total}: {text}.")

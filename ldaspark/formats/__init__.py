@@ -1,0 +1,1 @@
+"""Parsers for text files, with no Spark: lines in, records out."""

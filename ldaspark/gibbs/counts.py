@@ -1,0 +1,135 @@
+"""Sparse tables of counts by topic, and their sums."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ldaspark.gibbs import lanes
+from ldaspark.gibbs.jit import kernel
+
+
+class Counts(NamedTuple):
+    """The non-zero cells of a table with one column a topic. Rows are usually words."""
+
+    starts: NDArray[np.int64]  # [rows + 1] where each row's cells begin
+    topics: NDArray[np.uint16]  # [cells]
+    values: NDArray[np.int64]  # [cells] negative only in a delta
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.starts) - 1
+
+    def rows(self) -> NDArray[np.int64]:
+        """The row of each cell."""
+        return np.repeat(np.arange(self.n_rows), np.diff(self.starts))
+
+    def totals(self, n_topics: int) -> NDArray[np.int64]:
+        totals = np.zeros(n_topics, np.int64)
+        _add_by_topic(self, totals)
+        return totals
+
+    def between(self, first: int, end: int) -> "Counts":
+        """The same table with the rows outside a range emptied."""
+        low, high = self.starts[first], self.starts[end]
+        starts = np.clip(self.starts, low, high) - low
+        return Counts(starts, self.topics[low:high], self.values[low:high])
+
+    def equals(self, other: "Counts") -> bool:
+        return all(np.array_equal(ours, theirs) for ours, theirs in zip(self, other, strict=True))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Travel in the narrowest types that fit: usually three bytes a cell, not ten."""
+        return _widened, (narrowed(np.diff(self.starts)), *map(narrowed, self[1:]))
+
+
+def narrowed(values: NDArray[Any]) -> NDArray[Any]:
+    """The same integers in the narrowest type that holds them."""
+    low, high = int(values.min(initial=0)), int(values.max(initial=0))
+    return values.astype(np.min_scalar_type(min(low, -high - 1) if low < 0 else high), copy=False)
+
+
+def starts_of(lengths: NDArray[Any]) -> NDArray[np.int64]:
+    """Where consecutive runs of these lengths begin, and where the last one ends."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, dtype=np.int64, out=starts[1:])
+    return starts
+
+
+def _widened(lengths: NDArray[Any], topics: NDArray[Any], values: NDArray[Any]) -> Counts:
+    return Counts(starts_of(lengths), topics.astype(np.uint16), values.astype(np.int64))
+
+
+def from_cells(
+    rows: NDArray[Any], topics: NDArray[Any], values: NDArray[Any], n_rows: int
+) -> Counts:
+    """A table from distinct cells in any order."""
+    order = np.argsort(rows.astype(np.int64) << 16 | topics, kind="stable")
+    return _widened(np.bincount(rows, minlength=n_rows), topics[order], values[order])
+
+
+def add(tables: Sequence[Counts], n_topics: int) -> Counts:
+    """The sum of tables. Its rows are sorted by topic, so equal sums are equal arrays."""
+    n_rows = max(table.n_rows for table in tables)
+    starts = np.empty((n_rows + 1, len(tables)), np.int64)
+    cells = 0
+    for column, table in enumerate(tables):
+        starts[: table.n_rows + 1, column] = table.starts + cells
+        cells += len(table.topics)
+        starts[table.n_rows + 1 :, column] = cells
+    total = room_for(n_rows, min(cells, n_rows * n_topics))
+    topics = np.concatenate([table.topics for table in tables])
+    values = np.concatenate([table.values for table in tables])
+    seen = np.zeros(n_topics // 64 + 1, np.int64)
+    _add_rows(starts, topics, values, np.zeros(n_topics, np.int64), seen, total)
+    return trimmed(total)
+
+
+def room_for(n_rows: int, cells: int) -> Counts:
+    """A table for a kernel to fill. The spare cell takes writes that are made and then not kept."""
+    return Counts(
+        np.zeros(n_rows + 1, np.int64),
+        np.empty(cells + 1, np.uint16),
+        np.empty(cells + 1, np.int64),
+    )
+
+
+def trimmed(table: Counts) -> Counts:
+    cells = table.starts[-1]
+    return Counts(table.starts, table.topics[:cells], table.values[:cells])
+
+
+@kernel
+def _add_by_topic(table: Counts, totals: NDArray[np.int64]) -> None:
+    for cell in range(len(table.topics)):
+        totals[table.topics[cell]] += table.values[cell]
+
+
+@kernel
+def _add_rows(
+    starts: NDArray[np.int64],
+    topics: NDArray[np.uint16],
+    values: NDArray[np.int64],
+    sums: NDArray[np.int64],
+    seen: NDArray[np.int64],
+    total: Counts,
+) -> None:
+    filled = 0
+    for row in range(len(starts) - 1):
+        for table in range(starts.shape[1]):
+            for cell in range(np.uint64(starts[row, table]), np.uint64(starts[row + 1, table])):
+                topic = topics[cell]
+                sums[topic] += values[cell]
+                seen[topic >> 6] |= 1 << (topic & 63)
+        # Walking a bitmap sorts the row's topics for a 64th of the cost of a pass over all topics.
+        for block in range(len(seen)):
+            bits, seen[block] = seen[block], 0
+            while bits:
+                topic = np.uint16(block * 64 + lanes.lowest_bit(bits))
+                bits &= bits - 1
+                total.topics[np.uint64(filled)] = topic
+                total.values[np.uint64(filled)] = sums[topic]
+                filled += sums[topic] != 0
+                sums[topic] = 0
+        total.starts[row + 1] = filled

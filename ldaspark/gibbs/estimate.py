@@ -1,0 +1,52 @@
+"""φ, held as sparse counts plus the prior, and spelled out only for the words asked for."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ldaspark.gibbs.counts import Counts, starts_of
+from ldaspark.gibbs.priors import Priors
+
+
+class Estimate(NamedTuple):
+    """φ_wk = (n_wk + β_wk) / (n_k + B_k), with the counts averaged over samples."""
+
+    count_sums: Counts
+    samples: int
+    priors: Priors
+    topic_mass: NDArray[np.float64]  # [K] the denominator
+
+    @classmethod
+    def of(cls, count_sums: Counts, samples: int, priors: Priors) -> "Estimate":
+        totals = np.bincount(count_sums.topics, count_sums.values, priors.n_topics) / samples
+        return cls(count_sums, samples, priors, totals + priors.beta_totals)
+
+    @property
+    def shares(self) -> NDArray[np.float64]:
+        """Each topic's share of the tokens."""
+        totals = np.bincount(self.count_sums.topics, self.count_sums.values, self.priors.n_topics)
+        return totals / totals.sum()
+
+    def rows(self, words: NDArray[Any], out: NDArray[Any] | None = None) -> NDArray[Any]:
+        """φ for ascending word ids, one row a word."""
+        counts, priors, mass = self.count_sums, self.priors, self.topic_mass
+        out = np.empty((len(words), priors.n_topics)) if out is None else out
+        out[:] = priors.beta / mass
+        special = np.isin(priors.special_words, words)
+        topics = priors.special_topics[special]
+        rows = np.searchsorted(words, priors.special_words[special])
+        out[rows, topics] = priors.special_beta[special] / mass[topics]
+        lengths = counts.starts[words + 1] - counts.starts[words]
+        rows = np.repeat(np.arange(len(words)), lengths)
+        cells = np.arange(len(rows)) + (counts.starts[words] - starts_of(lengths)[:-1])[rows]
+        topics = counts.topics[cells]
+        out[rows, topics] += counts.values[cells] / (self.samples * mass[topics])
+        return out
+
+    def within(self, words: NDArray[Any]) -> "Estimate":
+        """φ given that the word is one of these (ascending), so that they sum to 1 in each topic."""
+        blocks = np.array_split(words, len(words) * self.priors.n_topics // 10**7 + 1)
+        return self._replace(
+            topic_mass=self.topic_mass * sum(self.rows(b).sum(axis=0) for b in blocks)
+        )

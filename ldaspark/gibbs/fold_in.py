@@ -1,0 +1,217 @@
+"""Documents against a fixed φ. Each result depends on its own document alone."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ldaspark.gibbs import lanes
+from ldaspark.gibbs.draws import draw_product, total, weigh
+from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.jit import inline, kernel
+from ldaspark.gibbs.lanes import WIDTH
+from ldaspark.gibbs.shard import Documents
+
+PASSES = 30
+_CELLS = 1 << 24  # of φ and θ together, spelled out at a time
+_RESAMPLED = 8  # earlier tokens that the left-to-right estimate draws again at each step
+
+
+class _Chunk(NamedTuple):
+    """Some documents with the rows of φ that they need. Rows are padded to whole vectors."""
+
+    starts: NDArray[np.int64]  # [documents + 1]
+    rows: NDArray[np.int64]  # [tokens] each token's row of phi
+    phi: NDArray[np.float32]  # [distinct words, row]
+    alpha: NDArray[np.float32]  # [row]
+    scales: NDArray[np.float32]  # [documents] what α is multiplied by
+    n_topics: int
+
+
+def _chunks(estimate: Estimate, documents: Documents) -> Iterator[tuple[slice, slice, _Chunk]]:
+    """Each chunk, after the documents and the tokens that it covers."""
+    priors, starts = estimate.priors, documents.starts
+    n_topics, width = priors.n_topics, lanes.padded(priors.n_topics)
+    alpha = np.pad(priors.alpha.astype(np.float32), (0, width - n_topics))
+    budget = _CELLS // width
+    whole_table_fits = estimate.count_sums.n_rows <= budget
+    first = 0
+    while first < len(starts) - 1:
+        end = min(first + budget, len(starts) - 1)
+        if not whole_table_fits:
+            fitting = int(np.searchsorted(starts, starts[first] + budget, "right")) - 1
+            end = max(first + 1, min(end, fitting))
+        tokens = slice(starts[first], starts[end])
+        words, rows = np.unique(documents.words[tokens], return_inverse=True)
+        phi = lanes.aligned_zeros(len(words) * width, np.float32).reshape(-1, width)
+        estimate.rows(words, phi[:, :n_topics])
+        own = starts[first : end + 1] - starts[first]
+        scales = priors.doc_scales(np.diff(own))
+        yield slice(first, end), tokens, _Chunk(own, rows, phi, alpha, scales, n_topics)
+        first = end
+
+
+def _mixtures(chunk: _Chunk, passes: int) -> NDArray[np.float32]:
+    """n_dk + α_dk for each document, with expected counts."""
+    width, lengths = len(chunk.alpha), np.diff(chunk.starts)
+    owners = np.repeat(np.arange(len(lengths)), lengths)
+    cells, repeats = np.unique(owners << 32 | chunk.rows, return_counts=True)
+    starts = np.searchsorted(cells, np.arange(len(lengths) + 1) << 32)
+    bags = chunk._replace(starts=starts, rows=cells & 0xFFFFFFFF)
+    shares = lanes.aligned_zeros((np.diff(starts).max() + 1) * width, np.float32)
+    mass = np.zeros((len(lengths), width), np.float32)
+    _expected_counts(bags, repeats.astype(np.float32), passes, shares, mass)
+    return np.maximum(mass, 0) + chunk.scales[:, None] * chunk.alpha
+
+
+def mixtures(estimate: Estimate, documents: Documents) -> NDArray[np.float64]:
+    """θ, one row a document; the prior's mean for a document with no tokens."""
+    alpha = estimate.priors.alpha
+    theta = np.empty((len(documents.lengths), len(alpha)))
+    for docs, _, chunk in _chunks(estimate, documents):
+        theta[docs] = _mixtures(chunk, PASSES)[:, : len(alpha)]
+    theta[documents.lengths == 0] = alpha
+    theta /= theta.sum(axis=1, keepdims=True)
+    return theta
+
+
+def draw_topics(
+    estimate: Estimate, documents: Documents, draws: NDArray[np.float32], passes: int
+) -> NDArray[np.uint16]:
+    """A topic for each token, from its document's mixture and a uniform draw of its own."""
+    topics = np.empty(len(documents.words), np.uint16)
+    for _, tokens, chunk in _chunks(estimate, documents):
+        sums = np.empty_like(chunk.alpha)
+        _draw_topics(chunk, _mixtures(chunk, passes), draws[tokens], sums, topics[tokens])
+    return topics
+
+
+def log_probabilities(
+    estimate: Estimate, documents: Documents, theta: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """log P(words | θ, φ) of each document."""
+    logs = np.zeros(len(theta))
+    for docs, _, chunk in _chunks(estimate, documents):
+        _score(chunk, theta[docs], logs[docs])
+    return logs
+
+
+def left_to_right(estimate: Estimate, documents: Documents, particles: int) -> NDArray[np.float64]:
+    """log P(words | φ, α) of each document, with θ integrated out (Wallach et al. 2009)."""
+    logs = np.zeros(len(documents.lengths))
+    for docs, tokens, chunk in _chunks(estimate, documents):
+        topics = np.empty(np.diff(chunk.starts).max(), np.uint16)
+        space = np.zeros((3, len(chunk.alpha)), np.float32)
+        words, marginals = documents.words[tokens], np.empty(len(topics))
+        _left_to_right(chunk, words, particles, topics, marginals, space, logs[docs])
+    return logs
+
+
+@kernel
+def _expected_counts(
+    bags: _Chunk,
+    repeats: NDArray[np.float32],
+    passes: int,
+    shares: NDArray[np.float32],
+    mass: NDArray[np.float32],
+) -> None:
+    """The Gibbs update with probabilities in place of draws (CVB0), so nothing is random."""
+    width, zero = len(bags.alpha), lanes.splat(np.float32(0))
+    for doc in range(len(mass)):
+        counts, scale = mass[doc], lanes.splat(bags.scales[doc])
+        first, end = bags.starts[doc], bags.starts[doc + 1]
+        shares[: (end - first + 1) * width] = 0  # the first row is scratch
+        for _ in range(passes):
+            for cell in range(first, end):
+                own, row, sums = (cell - first + 1) * width, bags.rows[cell] * width, zero
+                for at in range(0, width, WIDTH):
+                    others = lanes.subtract(lanes.load(counts, at), lanes.load(shares, own + at))
+                    alpha = lanes.multiply(lanes.load(bags.alpha, at), scale)
+                    theta = lanes.add(lanes.maximum(others, zero), alpha)
+                    weights = lanes.multiply(theta, lanes.load(bags.phi, row + at))
+                    lanes.store(shares, at, weights)
+                    sums = lanes.add(sums, weights)
+                inverse = lanes.splat(np.float32(1) / total(sums))
+                for at in range(0, width, WIDTH):
+                    share = lanes.multiply(lanes.load(shares, at), inverse)
+                    change = lanes.subtract(share, lanes.load(shares, own + at))
+                    change = lanes.multiply(change, lanes.splat(repeats[cell]))
+                    lanes.store(counts, at, lanes.add(lanes.load(counts, at), change))
+                    lanes.store(shares, own + at, share)
+
+
+@kernel
+def _draw_topics(
+    chunk: _Chunk,
+    theta: NDArray[np.float32],
+    draws: NDArray[np.float32],
+    sums: NDArray[np.float32],
+    topics: NDArray[np.uint16],
+) -> None:
+    for doc in range(len(theta)):
+        for token in range(chunk.starts[doc], chunk.starts[doc + 1]):
+            phi = chunk.phi[chunk.rows[token]]
+            topics[token] = draw_product(sums, theta[doc], phi, chunk.n_topics, draws[token])
+
+
+@kernel
+def _score(chunk: _Chunk, theta: NDArray[np.float64], logs: NDArray[np.float64]) -> None:
+    for doc in range(len(theta)):
+        for token in range(chunk.starts[doc], chunk.starts[doc + 1]):
+            probability = 0.0
+            for topic in range(chunk.n_topics):
+                probability += theta[doc, topic] * chunk.phi[chunk.rows[token], topic]
+            logs[doc] += np.log(probability)
+
+
+@inline
+def _count(space: NDArray[np.float32], topic: int, step: int, alpha: np.float32) -> None:
+    space[0, topic] += step
+    space[1, topic] = space[0, topic] + alpha
+
+
+@kernel
+def _left_to_right(
+    chunk: _Chunk,
+    words: NDArray[np.int32],
+    particles: int,
+    topics: NDArray[np.uint16],
+    marginals: NDArray[np.float64],
+    space: NDArray[np.float32],
+    logs: NDArray[np.float64],
+) -> None:
+    """Redrawing a bounded number of earlier tokens keeps the cost linear in a document's length.
+
+    The rows of `space` are n_dk, n_dk + α_dk, and scratch.
+    """
+    counts, theta, sums = space[0], space[1], space[2]
+    for doc in range(len(logs)):
+        first, length = chunk.starts[doc], chunk.starts[doc + 1] - chunk.starts[doc]
+        scale, stream, position = chunk.scales[doc], np.uint64(length), 0
+        for word in words[first : first + length]:  # the stream comes from the content
+            stream = (stream ^ np.uint64(word)) * np.uint64(0xBF58476D1CE4E5B9)
+            stream ^= stream >> np.uint64(29)
+        alpha_sum = 0.0
+        for mass in chunk.alpha:
+            alpha_sum += mass * scale
+        marginals[:length] = 0
+        for _ in range(particles):
+            for topic in range(len(counts)):
+                counts[topic], theta[topic] = 0, chunk.alpha[topic] * scale
+            for seen in range(length):
+                position += 1
+                draws, picks = lanes.uniforms(stream, position)
+                for step in range(min(seen, _RESAMPLED)):
+                    picked = int(lanes.extract(picks, step) * np.float64(seen))
+                    token = picked if seen > _RESAMPLED else step
+                    _count(space, topics[token], -1, chunk.alpha[topics[token]] * scale)
+                    phi, draw = chunk.phi[chunk.rows[first + token]], lanes.extract(draws, step)
+                    topics[token] = draw_product(sums, theta, phi, chunk.n_topics, draw)
+                    _count(space, topics[token], 1, chunk.alpha[topics[token]] * scale)
+                phi, draw = chunk.phi[chunk.rows[first + seen]], lanes.extract(draws, _RESAMPLED)
+                marginals[seen] += total(weigh(sums, theta, phi)) / (seen + alpha_sum)
+                topics[seen] = draw_product(sums, theta, phi, chunk.n_topics, draw)
+                _count(space, topics[seen], 1, chunk.alpha[topics[seen]] * scale)
+        for seen in range(length):
+            logs[doc] += np.log(marginals[seen] / particles)

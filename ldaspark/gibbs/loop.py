@@ -1,0 +1,142 @@
+"""The round loop, which serves every engine."""
+
+import time
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ldaspark.errors import DriftError
+from ldaspark.gibbs import likelihood
+from ldaspark.gibbs.counts import Counts, add
+from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.learning import learn
+from ldaspark.gibbs.priors import Priors, annealed, classical
+from ldaspark.gibbs.schedule import Schedule
+from ldaspark.gibbs.step import Outcome, Recount, Start, Sweep, Task
+from ldaspark.settings import SamplerSettings
+
+_SCORE_EVERY = 10
+_LEARN_EVERY = 5
+_THETA_SAMPLES = 8
+
+
+class Engine(Protocol):
+    def run(self, task: Task) -> list[Outcome]:
+        """Advance every shard. The outcomes cover each shard once, grouped in any way."""
+
+
+class TraceRow(NamedTuple):
+    iteration: int
+    temperature: float | None  # None under fixed or learned priors
+    log_likelihood: float | None
+    seconds: float
+
+
+class State(NamedTuple):
+    """With the shards' topics, all that the next round depends on."""
+
+    sweeps: int
+    schedule: Schedule  # stopping early shortens its burn-in
+    counts: Counts
+    learned: Priors | None = None
+    count_sums: Counts | None = None
+    samples: int = 0
+    trace: tuple[TraceRow, ...] = ()
+
+
+class Sampler(NamedTuple):
+    """One training run. `unit` is the shape of its priors; `earlier`, a model to start from."""
+
+    settings: SamplerSettings
+    schedule: Schedule
+    unit: Priors
+    n_words: int
+    n_tokens: int
+    earlier: Estimate | None = None
+
+    def start(self, engine: Engine) -> State:
+        priors = self._priors_at(self.schedule.start)
+        outcomes = engine.run(Start(self.settings.seed, self.n_words, priors, self.earlier))
+        return State(0, self.schedule, add([each.delta for each in outcomes], priors.n_topics))
+
+    def rounds(self, engine: Engine, state: State) -> Iterator[State]:
+        while state.sweeps < state.schedule.iterations:
+            state = self._round(engine, state)
+            yield state
+
+    def check(self, engine: Engine, state: State) -> None:
+        outcomes = engine.run(Recount(self.n_words, self.unit.n_topics))
+        if not add([each.delta for each in outcomes], self.unit.n_topics).equals(state.counts):
+            raise DriftError(
+                f"After sweep {state.sweeps} the counts differ from a recount of the assignments."
+                " Check that every executor has the same ldaspark, and run again to resume."
+            )
+
+    def estimate(self, state: State) -> Estimate:
+        return Estimate.of(
+            state.count_sums or state.counts, state.samples or 1, self._priors(state)
+        )
+
+    def theta_task(self, state: State) -> Sweep:
+        """The sweeps that θ is averaged over. Taken last, they keep θ's sums out of every round."""
+        sweeps = min(_THETA_SAMPLES, state.schedule.samples)
+        return Sweep(self.settings.seed, state.sweeps, sweeps, state.counts, self._priors(state))
+
+    def _round(self, engine: Engine, state: State) -> State:
+        began, schedule, n_topics = time.perf_counter(), state.schedule, self.unit.n_topics
+        first = state.sweeps
+        bounds = schedule.cooling, schedule.burn_in, schedule.iterations
+        end = min(first + self.settings.sweeps_per_merge, *(b for b in bounds if b > first))
+        scored = end // _SCORE_EVERY > first // _SCORE_EVERY or end == schedule.iterations
+        learning = (
+            self.settings.priors == "learned"
+            and schedule.cooling <= end <= schedule.burn_in
+            and (end in bounds or end // _LEARN_EVERY > first // _LEARN_EVERY)
+        )
+        priors = self._priors(state)
+        target = self._priors_at(schedule.end) if scored else None
+
+        task = Sweep(self.settings.seed, first, end - first, state.counts, priors, target, learning)
+        outcomes = engine.run(task)
+        counts = add([state.counts, *(outcome.delta for outcome in outcomes)], n_topics)
+
+        annealing = not state.learned and self.settings.priors != "fixed"
+        state = state._replace(sweeps=end, counts=counts)
+        if learning:
+            histogram = add([o.histogram for o in outcomes if o.histogram], n_topics + 1)
+            state = state._replace(learned=learn(self.unit, priors, histogram, counts))
+        if end > schedule.burn_in:
+            sums = add([state.count_sums, counts], n_topics) if state.count_sums else counts
+            state = state._replace(count_sums=sums, samples=state.samples + 1)
+        score = None
+        if target:
+            words = likelihood.words_part(counts, counts.totals(n_topics), target)
+            score = (words + sum(outcome.micronats for outcome in outcomes) / 1e6) / self.n_tokens
+            if self._is_flat(state, score):
+                state = state._replace(schedule=schedule._replace(burn_in=end))
+        temperature = schedule.temperature(first) if annealing else None
+        row = TraceRow(end, temperature, score, time.perf_counter() - began)
+        return state._replace(trace=(*state.trace, row))
+
+    def _is_flat(self, state: State, score: float) -> bool:
+        """Whether the likelihood has stopped moving, between two scores taken after cooling."""
+        if state.sweeps >= state.schedule.burn_in:
+            return False
+        for iteration, _, earlier, _ in reversed(state.trace):
+            if earlier is not None and iteration >= state.schedule.cooling:
+                change = abs(score - earlier) * _SCORE_EVERY / (state.sweeps - iteration)
+                return change < self.settings.stop_tolerance
+        return False
+
+    def _priors(self, state: State) -> Priors:
+        return state.learned or self._priors_at(state.schedule.temperature(state.sweeps))
+
+    def _priors_at(self, temperature: float) -> Priors:
+        settings, unit = self.settings, self.unit
+        if settings.priors == "fixed":
+            alpha_sum = settings.alpha * unit.n_topics if settings.alpha else 5.0
+            alpha = np.asarray(unit.alpha * alpha_sum)
+            return classical(unit, alpha, settings.beta or 0.01, self.n_words)
+        word_temperature = temperature * settings.word_temperature_ratio
+        return annealed(unit, self.n_tokens, temperature, word_temperature)

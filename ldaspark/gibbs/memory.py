@@ -1,0 +1,41 @@
+"""What a run will need, from its sizes alone. docs/sizing.md explains the terms."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ldaspark.gibbs.step import DELTA_TOKENS
+
+_PROCESS = 350e6  # Python with numpy, numba, pyarrow and pyspark loaded
+_CELL_IN_MEMORY, _CELL_IN_TRANSIT = 10, 4
+
+
+class Needs(NamedTuple):
+    """Bytes."""
+
+    snapshot: int  # the counts as broadcast, and about the size of a merged delta
+    shards: int  # all of them, as held between rounds
+    driver: int  # its Python process
+    worker: int  # each Python worker
+
+
+def needs(word_counts: NDArray[np.int64], n_topics: int, n_shards: int, n_tasks: int) -> Needs:
+    tokens, n_words = int(word_counts.sum()), len(word_counts)
+    # Non-zero cells are at their most at the start, when topics are drawn at random.
+    cells = float((n_topics * -np.expm1(word_counts * np.log1p(-1 / n_topics))).sum())
+    per_token = 2 + (1 if n_topics <= 256 else 2)
+    shards = tokens * per_token + 8 * float(np.minimum(word_counts, n_shards).sum())
+    tallied = min(tokens / n_tasks, max(DELTA_TOKENS, tokens / n_shards))
+    return Needs(
+        round(cells * _CELL_IN_TRANSIT + 2 * n_words),
+        round(shards),
+        round(_PROCESS + 7 * cells * _CELL_IN_MEMORY + 300 * n_words),
+        round(
+            _PROCESS
+            + 4 * cells * _CELL_IN_MEMORY
+            + 2.5 * shards / n_tasks
+            + 4 * tallied
+            + 40 * tokens / n_shards
+        ),
+    )

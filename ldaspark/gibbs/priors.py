@@ -1,0 +1,106 @@
+"""The Dirichlet priors, which are never stored as D x K or W x K tables."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+# An excluded word's prior against an ordinary word's. Positive, so that likelihoods stay finite.
+EXCLUDED = 1e-10
+
+
+class Steer(NamedTuple):
+    """One topic's wishes, in word ids."""
+
+    proportion: float = 1.0
+    priority: Collection[int] = ()
+    priority_share: float = 0.0
+    excluded: Collection[int] = ()
+
+
+class Priors(NamedTuple):
+    """α_dk = alpha[k], times L_d if `by_length`. β_wk = beta[k], but for the special cells."""
+
+    alpha: NDArray[np.float64]  # [K]
+    by_length: bool
+    beta: NDArray[np.float64]  # [K]
+    beta_totals: NDArray[np.float64]  # [K] B_k, the sum of β_wk over the vocabulary
+    special_words: NDArray[np.int64]  # [special cells] ascending
+    special_topics: NDArray[np.int64]  # [special cells]
+    special_beta: NDArray[np.float64]  # [special cells]
+
+    @property
+    def n_topics(self) -> int:
+        return len(self.alpha)
+
+    def doc_scales(self, doc_lengths: NDArray[Any]) -> NDArray[np.float32]:
+        """What each document multiplies `alpha` by."""
+        return (doc_lengths if self.by_length else np.ones(len(doc_lengths))).astype(np.float32)
+
+    def word_beta(self, word: int) -> NDArray[np.float64]:
+        """β_wk for one word."""
+        beta, cells = self.beta.copy(), self.special_words == word
+        beta[self.special_topics[cells]] = self.special_beta[cells]
+        return beta
+
+    def with_totals(self, beta_totals: NDArray[np.float64]) -> "Priors":
+        """Other totals B_k, of which every word keeps its share."""
+        factors = beta_totals / self.beta_totals
+        return self._replace(
+            beta=self.beta * factors,
+            beta_totals=beta_totals,
+            special_beta=self.special_beta * factors[self.special_topics],
+        )
+
+    def reordered(self, order: NDArray[np.int64]) -> "Priors":
+        """Topic `order[k]` moved to position k."""
+        return self._replace(
+            alpha=self.alpha[order],
+            beta=self.beta[order],
+            beta_totals=self.beta_totals[order],
+            special_topics=np.argsort(order)[self.special_topics],
+        )
+
+    def as_lists(self) -> dict[str, Any]:
+        return {name: np.asarray(value).tolist() for name, value in self._asdict().items()}
+
+    @classmethod
+    def from_lists(cls, stored: dict[str, Any]) -> "Priors":
+        return cls(
+            np.array(stored["alpha"], np.float64),
+            stored["by_length"],
+            np.array(stored["beta"], np.float64),
+            np.array(stored["beta_totals"], np.float64),
+            np.array(stored["special_words"], np.int64),
+            np.array(stored["special_topics"], np.int64),
+            np.array(stored["special_beta"], np.float64),
+        )
+
+
+def unit_priors(steers: Sequence[Steer], n_words: int) -> Priors:
+    """The shape that all priors are scaled from: `alpha` is γ, and every B_k is 1."""
+    gamma = np.array([steer.proportion for steer in steers], np.float64)
+    beta = np.empty(len(steers))
+    cells: list[tuple[int, int, float]] = []
+    for topic, (_, priority, share, excluded) in enumerate(steers):
+        ordinary = n_words - len(priority) - len(excluded)
+        share = 0.0 if not priority else share if ordinary else 1.0 - EXCLUDED
+        beta[topic] = (1 - share) / (ordinary + EXCLUDED * len(excluded) or 1)
+        cells += [(word, topic, share / len(priority)) for word in priority]
+        cells += [(word, topic, EXCLUDED * beta[topic]) for word in excluded]
+    words, topics, values = np.array(sorted(cells), np.float64).reshape(-1, 3).T
+    special = words.astype(np.int64), topics.astype(np.int64), values.copy()
+    return Priors(gamma / gamma.sum(), True, beta, np.ones(len(steers)), *special)
+
+
+def annealed(unit: Priors, n_tokens: int, temperature: float, word_temperature: float) -> Priors:
+    """α_dk = γ_k·t·L_d and B_k = γ_k·t·M, where the two t may differ."""
+    gamma = unit.alpha
+    return unit.with_totals(gamma * word_temperature * n_tokens)._replace(alpha=gamma * temperature)
+
+
+def classical(unit: Priors, alpha: NDArray[np.float64], beta: float, n_words: int) -> Priors:
+    """One α for every document, and one B_k = W·β for every topic."""
+    totals = np.full(unit.n_topics, beta * n_words)
+    return unit.with_totals(totals)._replace(alpha=alpha, by_length=False)

@@ -1,0 +1,57 @@
+"""What each sweep of a run is for: cooling, settling, or sampling."""
+
+import math
+from typing import NamedTuple
+
+from ldaspark.settings import SamplerSettings
+
+
+class Recipe(NamedTuple):
+    """The defaults that depend on where a run starts. docs/method.md has the experiments."""
+
+    iterations: int
+    start_temperature: float
+    end_temperature: float
+
+
+COLD = Recipe(200, 0.3, 0.05)
+WARM = Recipe(50, 0.05, 0.05)
+
+
+class Schedule(NamedTuple):
+    """Sweeps count from 0: cooling, then settling until `burn_in`, then sampling."""
+
+    cooling: int
+    burn_in: int
+    samples: int
+    start: float
+    end: float
+    step_factor: float | None
+
+    @property
+    def iterations(self) -> int:
+        return self.burn_in + self.samples
+
+    def temperature(self, sweep: int) -> float:
+        if sweep >= self.cooling:
+            return self.end
+        if self.step_factor is None:
+            fall = (self.end / self.start) ** (sweep / self.cooling)
+        else:
+            levels = math.ceil(math.log(self.end / self.start, self.step_factor) - 1e-9)
+            fall = self.step_factor ** (sweep * levels // self.cooling)
+        # The last bits of a power differ between C libraries, and must not reach the sampler.
+        return float(f"{self.start * fall:.7g}")
+
+
+def plan(settings: SamplerSettings, recipe: Recipe) -> Schedule:
+    iterations = settings.iterations or max(recipe.iterations, settings.samples or 0)
+    samples = settings.samples or max(1, iterations // 4)
+    start, end = settings.start_temperature, settings.end_temperature
+    end = end or min(recipe.end_temperature, start or math.inf)
+    start = start or max(recipe.start_temperature, end)
+    if settings.schedule == "constant" or settings.priors == "fixed":
+        start = end
+    burn_in = iterations - samples
+    factor = settings.cooling_factor if settings.schedule == "stepped" else None
+    return Schedule(round(burn_in * settings.cooling_share), burn_in, samples, start, end, factor)

@@ -1,0 +1,140 @@
+"""The pure step: shards and a task in, new shards and what changed out."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ldaspark.gibbs import dense, fold_in, likelihood, sparse
+from ldaspark.gibbs.counts import Counts, add
+from ldaspark.gibbs.draws import stream
+from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.priors import Priors
+from ldaspark.gibbs.shard import Shard, topic_type
+from ldaspark.gibbs.tally import doc_histogram, doc_topic_counts, word_delta
+
+WARM_PASSES = 5
+DELTA_TOKENS = 1 << 24  # tallied at a time, which bounds the copies that a tally makes
+
+
+class Start(NamedTuple):
+    """Give every token its first topic: by the prior, or by an earlier model."""
+
+    seed: int
+    n_words: int
+    priors: Priors
+    earlier: Estimate | None = None
+
+
+class Sweep(NamedTuple):
+    """One round against a snapshot of the counts."""
+
+    seed: int
+    first: int  # the number of its first sweep
+    sweeps: int
+    counts: Counts
+    priors: Priors
+    scored_under: Priors | None = None  # set in the rounds that report the likelihood
+    histogram: bool = False
+
+
+class Recount(NamedTuple):
+    """Count the assignments afresh, and change nothing."""
+
+    n_words: int
+    n_topics: int
+
+
+Task = Start | Sweep | Recount
+
+
+class Outcome(NamedTuple):
+    """What a round returns. All of it is whole numbers, so no order of merging can change it."""
+
+    delta: Counts
+    micronats: int  # log P(z), in millionths
+    histogram: Counts | None
+
+
+def kernel_for(shard: Shard, n_topics: int) -> Any:
+    """The dense kernel's cost grows with K, and the sparse one's with the documents' lengths."""
+    mean_length = len(shard.docs) / max(len(shard.doc_lengths), 1)
+    if n_topics <= min(256 + 2 * mean_length, 512):
+        return dense if shard.doc_lengths.max(initial=0) <= dense.MAX_DOC_LENGTH else sparse
+    return sparse
+
+
+def advance(shards: Sequence[Shard], task: Task) -> tuple[list[Shard], Outcome]:
+    """Each shard works on a private copy of the counts, whichever shards it is grouped with."""
+    if isinstance(task, Recount):
+        return list(shards), Outcome(_delta([], shards, *task), 0, None)
+    n_topics = task.priors.n_topics
+    if isinstance(task, Start):
+        after = [shard._replace(topics=_first_topics(shard, task)) for shard in shards]
+        return after, Outcome(_delta([], after, task.n_words, n_topics), 0, None)
+
+    totals = task.counts.totals(n_topics)
+    after = [shard._replace(topics=[*samples(shard, task, totals)][-1]) for shard in shards]
+    micronats, histograms = 0, []
+    for shard in after if task.scored_under or task.histogram else ():
+        doc_counts = doc_topic_counts(shard, n_topics)
+        if task.scored_under:
+            nats = likelihood.documents_part(doc_counts, shard.doc_lengths, task.scored_under)
+            micronats += round(nats * 1e6)
+        if task.histogram:
+            histograms.append(doc_histogram(doc_counts, shard.doc_lengths, n_topics))
+    histogram = add(histograms, n_topics + 1) if histograms else None
+    return after, Outcome(_delta(shards, after, task.counts.n_rows, n_topics), micronats, histogram)
+
+
+def samples(shard: Shard, task: Sweep, totals: NDArray[np.int64]) -> Iterator[NDArray[Any]]:
+    """The shard's topics after each of the task's sweeps."""
+    counts, n_topics = task.counts, task.priors.n_topics
+    kernel, end = kernel_for(shard, n_topics), task.first + task.sweeps
+    for number in range(task.first, end):
+        random = stream(task.seed, number + 1, shard.number)
+        swept = shard._replace(topics=kernel.sweep(shard, counts, totals, task.priors, random))
+        yield swept.topics
+        if number + 1 < end:
+            counts = add([counts, word_delta([shard], [swept], counts.n_rows, n_topics)], n_topics)
+            shard, totals = swept, counts.totals(n_topics)
+
+
+def combine(outcomes: Sequence[Outcome], n_topics: int) -> Outcome:
+    histograms = [outcome.histogram for outcome in outcomes if outcome.histogram]
+    return Outcome(
+        add([outcome.delta for outcome in outcomes], n_topics),
+        sum(outcome.micronats for outcome in outcomes),
+        add(histograms, n_topics + 1) if histograms else None,
+    )
+
+
+def _delta(before: Sequence[Shard], after: Sequence[Shard], n_words: int, n_topics: int) -> Counts:
+    size = max(1, DELTA_TOKENS // max((len(shard.docs) + 1 for shard in after), default=1))
+    delta = word_delta(before[:size], after[:size], n_words, n_topics)
+    for at in range(size, len(after), size):
+        more = word_delta(before[at : at + size], after[at : at + size], n_words, n_topics)
+        delta = add([delta, more], n_topics)
+    return delta
+
+
+def _first_topics(shard: Shard, task: Start) -> NDArray[Any]:
+    priors = task.priors
+    draws = np.random.default_rng([task.seed, 0, shard.number]).random(len(shard.docs), np.float32)
+    topics = np.empty(len(draws), topic_type(priors.n_topics))
+    if task.earlier:
+        documents, order = shard.by_document()
+        topics[order] = fold_in.draw_topics(task.earlier, documents, draws, WARM_PASSES)
+        return topics
+    # In proportion to β_wk: priority words mostly start in their topics, and excluded ones never.
+    topics[:] = _pick(priors.beta, draws)
+    for run in np.flatnonzero(np.isin(shard.words, priors.special_words)):
+        tokens = slice(shard.starts[run], shard.starts[run + 1])
+        topics[tokens] = _pick(priors.word_beta(shard.words[run]), draws[tokens])
+    return topics
+
+
+def _pick(weights: NDArray[np.float64], draws: NDArray[np.float32]) -> NDArray[np.int64]:
+    ends = np.cumsum(weights)
+    return np.searchsorted(ends, (draws.astype(np.float64) + 2.0**-25) * ends[-1])

@@ -1,0 +1,28 @@
+"""The engine for one machine: the same step on threads, which the kernels' `nogil` allows."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+from ldaspark.gibbs.shard import Shard
+from ldaspark.gibbs.step import Outcome, Task, advance
+
+
+class ThreadEngine:
+    def __init__(self, shards: Sequence[Shard], threads: int | None = None) -> None:
+        threads = min(threads or os.cpu_count() or 1, len(shards))
+        self._groups = [list(shards[first::threads]) for first in range(threads)]
+        self._pool = ThreadPoolExecutor(threads)
+
+    @property
+    def shards(self) -> list[Shard]:
+        return sorted((shard for group in self._groups for shard in group), key=lambda s: s.number)
+
+    def run(self, task: Task) -> list[Outcome]:
+        results = list(self._pool.map(partial(advance, task=task), self._groups))
+        self._groups = [group for group, _ in results]
+        return [outcome for _, outcome in results]
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)

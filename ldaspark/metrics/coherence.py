@@ -1,0 +1,64 @@
+"""How good topics look: coherence from document co-occurrence, exclusivity and diversity."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ldaspark.gibbs.shard import Documents
+from ldaspark.model.topic_model import TopicModel
+
+TOP_WORDS = 10
+_DIVERSITY_WORDS = 25
+
+
+def top_words(model: TopicModel) -> NDArray[np.int64]:
+    return model.ranking[0][:, :TOP_WORDS]
+
+
+def cooccurrence(documents: Documents, top: NDArray[np.int64], n_words: int) -> NDArray[np.int64]:
+    """[topic, i, j] counts the documents that hold both the topic's i-th word and its j-th."""
+    n_topics, n_top = top.shape
+    is_top = np.zeros(n_words, bool)
+    is_top[top] = True
+    starts, words = documents.keeping(is_top[documents.words])
+    occurs = sparse.csr_array(
+        (np.ones(len(words), bool), words, starts), (len(starts) - 1, n_words)
+    )
+    occurs.sum_duplicates()
+    # One product gives, for each document and topic, a bit for each top word that is present.
+    topics, ranks = np.indices(top.shape).reshape(2, -1)
+    present = occurs @ sparse.csr_array((1 << ranks, (top.ravel(), topics)), (n_words, n_topics))
+    cells = np.ones(present.nnz, np.int64), (present.indices, present.data)
+    patterns = sparse.csr_array(cells, (n_topics, 1 << n_top))
+    bits = np.arange(1 << n_top)[:, None] >> np.arange(n_top) & 1
+    pairs = (bits[:, :, None] * bits[:, None, :]).reshape(len(bits), -1)
+    return np.asarray(patterns @ pairs).reshape(n_topics, n_top, n_top)
+
+
+def coherence(together: NDArray[np.int64], n_docs: int) -> dict[str, NDArray[np.float64]]:
+    """Each topic's NPMI and UMass, as means over its pairs of words.
+
+    NPMI is −1 for words that never meet and 1 for words in every document. UMass adds one to a
+    pair's count, and takes a word that never occurs as meeting its partner once in the corpus.
+    """
+    first, second = np.triu_indices(together.shape[1], 1)
+    both, alone = together[:, first, second], np.diagonal(together, axis1=1, axis2=2)
+    with np.errstate(all="ignore"):
+        joint = both / n_docs
+        npmi = np.log(joint * n_docs * n_docs / alone[:, first] / alone[:, second]) / -np.log(joint)
+    npmi = np.where(both == 0, -1, np.where(both == n_docs, 1, npmi))
+    umass = np.log((both + 1) / np.where(alone[:, first], alone[:, first], max(n_docs, 1)))
+    pairs = max(len(first), 1)
+    return {"npmi": npmi.sum(axis=1) / pairs, "umass": umass.sum(axis=1) / pairs}
+
+
+def exclusivity(model: TopicModel) -> NDArray[np.float64]:
+    """For each topic's top words, the mean of φ_wk / Σ_j φ_wj."""
+    words, probabilities = (part[:, :TOP_WORDS] for part in model.ranking)
+    return np.asarray((probabilities / sum(phi[words] for phi in model.topic_rows())).mean(axis=1))
+
+
+def diversity(model: TopicModel) -> float:
+    """The share of distinct words among all topics' top 25."""
+    words = model.ranking[0][:, :_DIVERSITY_WORDS]
+    return len(np.unique(words)) / words.size

@@ -1,0 +1,34 @@
+"""How well a model predicts documents."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ldaspark.gibbs import fold_in
+from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.shard import Documents
+
+
+def _tally(logs: NDArray[np.float64], tokens: int) -> NDArray[np.int64]:
+    """(tokens, micronats). Each document is rounded alone, so that batching cannot matter."""
+    return np.array([tokens, np.rint(logs * 1e6).astype(np.int64).sum()])
+
+
+def completion(estimate: Estimate, documents: Documents) -> NDArray[np.int64]:
+    """θ comes from each document's even-numbered tokens, and the odd-numbered ones are scored."""
+    positions = np.arange(len(documents.words)) - documents.starts[documents.owners()]
+    seen, scored = (documents.keeping(positions % 2 == parity) for parity in (0, 1))
+    logs = fold_in.log_probabilities(estimate, scored, fold_in.mixtures(estimate, seen))
+    return _tally(logs, len(scored.words))
+
+
+def left_to_right(estimate: Estimate, documents: Documents, particles: int) -> NDArray[np.int64]:
+    return _tally(fold_in.left_to_right(estimate, documents, particles), len(documents.words))
+
+
+def perplexity(tally: NDArray[Any]) -> float | None:
+    """None when no token was scored."""
+    tokens, micronats = tally
+    return math.exp(-micronats / 1e6 / tokens) if tokens else None

@@ -1,0 +1,153 @@
+"""The topics file, and the names file."""
+
+import json
+import logging
+import tomllib
+from collections.abc import Sequence
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from ldaspark.errors import InputError, suggestion
+from ldaspark.formats import delimited
+from ldaspark.formats.records import BROKEN, Flaw, plain
+from ldaspark.gibbs.priors import Steer
+from ldaspark.settings import TrainSettings
+from ldaspark.text.rules import TextRules
+from ldaspark.text.tokenizer import Tokenizer
+from ldaspark.text.vocabulary import Encoder
+
+log = logging.getLogger(__name__)
+
+_Words = Annotated[
+    list[str],
+    BeforeValidator(lambda value: value.split(",") if isinstance(value, str) else value or []),
+]
+
+
+def _either(ours: str, kuzmenkos: str, default: Any, **limits: Any) -> Any:
+    return Field(default, validation_alias=AliasChoices(ours, kuzmenkos), **limits)
+
+
+class TopicEntry(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    name: str | None = _either("name", "id", None)
+    proportion: float = Field(1.0, ge=1e-6)
+    count: int = Field(1, ge=0)
+    priority_words: _Words = _either("priority_words", "priorityWords", [])
+    priority_share: float = _either("priority_share", "priorityWordsProportion", 0.3, ge=0, le=1)
+    excluded_words: _Words = _either("excluded_words", "excludedWords", [])
+
+
+class Steering(NamedTuple):
+    """One entry a topic."""
+
+    steers: list[Steer]
+    names: list[str | None]
+
+
+def parse_topics(text: str, file: str) -> list[TopicEntry]:
+    """A JSON list, or TOML with one `[[topic]]` table an entry."""
+    try:
+        is_json = file.lower().endswith(".json")
+        listed = json.loads(text) if is_json else tomllib.loads(text).get("topic")
+    except ValueError as error:
+        raise InputError(f"The topics file {file} cannot be parsed: {error}. Mend it.") from None
+    if not isinstance(listed, list):
+        raise InputError(
+            f"{file} should hold [[topic]] tables or, if it is .json, a list of objects."
+        )
+    entries = []
+    for number, entry in enumerate(listed, start=1):
+        try:
+            entries.append(TopicEntry.model_validate(entry))
+        except ValidationError as error:
+            first = error.errors()[0]
+            key = str(first["loc"][0]) if first["loc"] else "it"
+            unknown = first["type"] == "extra_forbidden"
+            problem = (
+                f"is no key.{suggestion(key, TopicEntry.model_fields)}"
+                if unknown
+                else f"is wrong: {first['msg']}."
+            )
+            raise InputError(f"In topic {number} of {file}, {key} {problem}") from None
+    return entries
+
+
+def lay_out(entries: Sequence[TopicEntry], settings: TrainSettings) -> list[TopicEntry]:
+    """One entry for each of the K topics: the background, the file's, and then ordinary ones."""
+    if settings.proportions:
+        return [TopicEntry(proportion=proportion) for proportion in settings.proportions]
+    needed = sum(entry.count for entry in entries) + settings.background
+    if needed > settings.topics:
+        raise InputError(
+            f"The topics file asks for {needed} topics in all. Raise --topics to that."
+        )
+    laid = [
+        entry.model_copy(update={"name": f"{entry.name} {copy}"})
+        if entry.name and entry.count > 1
+        else entry
+        for entry in entries
+        for copy in range(1, entry.count + 1)
+    ] + [TopicEntry()] * (settings.topics - needed)
+    if settings.background:
+        laid.insert(0, TopicEntry(name="background", proportion=sum(e.proportion for e in laid)))
+    return laid
+
+
+def steer(entries: Sequence[TopicEntry], rules: TextRules, vocabulary: Sequence[str]) -> Steering:
+    tokenizer, encoder = Tokenizer(rules), Encoder(rules, vocabulary)
+
+    def ids(words: list[str], topic: str) -> frozenset[int]:
+        encoded, unknown = encoder([tokenizer(word) for word in words])
+        for word, known, missing in zip(words, encoded, unknown, strict=True):
+            if missing or not known:
+                log.warning(
+                    "Topic %r: %r is a stop word, absent or pruned, and is ignored.", topic, word
+                )
+        return frozenset(np.frombuffer(b"".join(encoded), "<i4").tolist())
+
+    steers = []
+    for number, entry in enumerate(entries):
+        topic = entry.name or str(number)
+        lists = entry.priority_words, entry.excluded_words
+        priority, excluded = (ids(words, topic) if words else frozenset() for words in lists)
+        for word in priority & excluded:
+            raise InputError(
+                f"Topic {topic!r} both favours and excludes {vocabulary[word]!r}. Drop one."
+            )
+        share = min(entry.priority_share, 1 - 1e-6)
+        steers.append(Steer(entry.proportion, priority if share else (), share, excluded))
+    for word in frozenset.intersection(*(frozenset(steer.excluded) for steer in steers)):
+        raise InputError(
+            f"Every topic excludes {vocabulary[word]!r}. Put it in --stop-words instead."
+        )
+    return Steering(steers, [entry.name for entry in entries])
+
+
+def parse_names(text: str, file: str) -> dict[int, str]:
+    """A CSV file with the header `topic,name`."""
+    names: dict[int, str] = {}
+    try:
+        rows = list(
+            delimited.parse(iter(text.splitlines(True)), ["topic", "name"], ",;\t", "double")
+        )
+    except InputError:
+        raise InputError(f"The names file {file} needs the header `topic,name`. Add it.") from None
+    for row in rows:
+        if isinstance(row, Flaw):
+            if row.kind == BROKEN:
+                raise InputError(
+                    f"Line {row.line} of {file} is not `topic,name`. Quote a name with commas."
+                )
+            continue
+        cells = {plain(column): value.strip() for column, value in row.items()}
+        if not cells["topic"].isdecimal() or int(cells["topic"]) in names:
+            raise InputError(
+                f"In {file}, {cells['topic']!r} is no topic id, or comes twice. Mend it."
+            )
+        if cells["name"]:
+            names[int(cells["topic"])] = cells["name"]
+    return names

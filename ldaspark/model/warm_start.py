@@ -1,0 +1,115 @@
+"""Yesterday's model, refitted to today's vocabulary and K, for the first topics to be drawn from."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ldaspark.errors import InputError
+from ldaspark.gibbs.counts import from_cells
+from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.priors import Priors
+from ldaspark.model.topic_model import TopicModel
+
+# A word surges when its rate passes yesterday's by this factor, and by more than chance allows.
+_SURGE_FACTOR = 3
+_SURGE_SIGMAS = 4
+# Surging words get a topic once they hold this much of an average topic's tokens.
+_SURGE_SHARE = 0.1
+_RESOLUTION = 16  # mean counts are kept as whole sixteenths
+
+
+def refit(
+    previous: TopicModel,
+    todays_ids: NDArray[np.int32],
+    word_counts: NDArray[np.int64],
+    unit: Priors,
+    steered_as: Sequence[str | None],
+) -> Estimate:
+    """`todays_ids` is each previous word's id today, or −1."""
+    n_words, n_topics = len(word_counts), unit.n_topics
+    kept = np.flatnonzero(todays_ids >= 0)
+    if not len(kept):
+        raise InputError("The previous model shares no word with this corpus. Drop --previous.")
+    moves = sparse.csr_array(
+        (np.ones(len(kept)), (todays_ids[kept], kept)), (n_words, len(todays_ids))
+    )
+    scale = word_counts.sum() / previous.word_counts.sum()
+    by_topic = (moves @ previous.mean_counts() * scale).tocsc()
+    expected = by_topic.sum(axis=1)
+    # A topic whose words have gone is worth less than its size says.
+    survival = np.minimum(1, word_counts / np.maximum(expected, 1e-9))
+    retained = by_topic.T @ survival
+    worth = retained * (retained / np.maximum(previous.shares * word_counts.sum(), 1e-9)) ** 4
+
+    sources = _sources(previous.steered_as, steered_as, worth)
+    surge = _surge(word_counts, expected, n_topics)
+    ordinary = [topic for topic, name in enumerate(steered_as) if not name]
+    fresh = None
+    if surge is not None and ordinary:
+        fresh = min(ordinary, key=lambda topic: worth[sources[topic]] if topic in sources else -1)
+        sources.pop(fresh, None)
+    columns = {topic: by_topic[:, [source]] for topic, source in sources.items()}
+    if fresh is not None and surge is not None:
+        columns[fresh] = sparse.csc_array(surge[:, None])
+    _fill_by_splitting(columns, unit, n_words)
+
+    cells = sparse.hstack([columns[topic] for topic in range(n_topics)]).tocoo()
+    excluded = unit.special_beta < unit.beta[unit.special_topics] * 1e-6
+    banned = (unit.special_words * n_topics + unit.special_topics)[excluded]
+    allowed = ~np.isin(cells.row.astype(np.int64) * n_topics + cells.col, banned)
+    values = np.ceil(cells.data[allowed] * _RESOLUTION)
+    counts = from_cells(cells.row[allowed], cells.col[allowed], values, n_words)
+    before = previous.estimate.priors
+    alpha = np.array(
+        [
+            before.alpha[sources[k]] if k in sources else np.median(before.alpha)
+            for k in range(n_topics)
+        ]
+    )
+    priors = unit.with_totals(np.full(n_topics, before.beta_totals.mean() * scale))
+    return Estimate.of(
+        counts, _RESOLUTION, priors._replace(alpha=alpha, by_length=before.by_length)
+    )
+
+
+def _sources(
+    before: Sequence[str | None], today: Sequence[str | None], worth: NDArray[np.float64]
+) -> dict[int, int]:
+    """Which previous topic each of today's continues: by name if steered, else the worthiest."""
+    named = {name: source for source, name in enumerate(before) if name}
+    sources = {topic: named.pop(name) for topic, name in enumerate(today) if name in named}
+    ordinary = [topic for topic, name in enumerate(today) if not name]
+    taken = set(sources.values())
+    spare = [source for source in np.argsort(-worth, kind="stable").tolist() if source not in taken]
+    return sources | dict(zip(ordinary, sorted(spare[: len(ordinary)]), strict=False))
+
+
+def _surge(
+    word_counts: NDArray[np.int64], expected: NDArray[np.float64], n_topics: int
+) -> NDArray[np.float64] | None:
+    """The tokens that yesterday's rates do not explain, if they could fill a topic."""
+    excess = word_counts - expected
+    surging = (word_counts > _SURGE_FACTOR * expected) & (
+        excess > _SURGE_SIGMAS * np.sqrt(word_counts)
+    )
+    enough = excess[surging].sum() > _SURGE_SHARE * word_counts.sum() / n_topics
+    return excess * surging if enough else None
+
+
+def _fill_by_splitting(columns: dict[int, Any], unit: Priors, n_words: int) -> None:
+    """A topic with no past starts from its priority words, or with a part of the largest topic."""
+    random = np.random.default_rng(0)
+    sizes = {topic: column.sum() for topic, column in columns.items()}
+    seeded = unit.special_topics[unit.special_beta > unit.beta[unit.special_topics]]
+    for topic in sorted(set(range(unit.n_topics)) - columns.keys()):
+        if topic in seeded or not sizes:
+            columns[topic] = sparse.csc_array((n_words, 1))
+            continue
+        largest = max(sizes, key=sizes.__getitem__)
+        part = columns[largest].copy()
+        part.data *= random.random(len(part.data)) * 2 / 3  # the larger part keeps the id
+        columns[topic], columns[largest] = part, columns[largest] - part
+        sizes |= {topic: part.sum(), largest: columns[largest].sum()}

@@ -1,0 +1,272 @@
+"""Every setting, declared once. Flags, TOML keys, help lines and range checks derive from here."""
+
+import codecs
+import difflib
+import os
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from ldaspark.errors import InputError
+
+MAX_TOPICS = 20_000
+MAX_WORDS = 5_000_000
+MAX_DOC_TOKENS = 10_000_000
+MAX_SHARD_TOKENS = 200_000_000
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str | int | float) else value
+
+
+def _split(value: Any) -> Any:
+    if not isinstance(items := _listed(value), list | tuple):
+        return value
+    return [part.strip() for item in items for part in str(item).split(",") if part.strip()]
+
+
+# Column names are split at commas only once the input's own names are known.
+Columns = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Words = Annotated[tuple[str, ...], BeforeValidator(_split)]
+Topics = Annotated[int, Field(ge=2, le=MAX_TOPICS)]
+Seed = Annotated[int, Field(ge=0)]
+Temperature = Annotated[float, Field(ge=1e-6, le=1000)]
+Mass = Annotated[float, Field(ge=1e-6, le=1e6)]
+Format = Literal[
+    "parquet",
+    "orc",
+    "csv",
+    "tsv",
+    "json",
+    "jsonl",
+    "lines",
+    "text",
+    "table",
+    "uci",
+    "ldac",
+    "mallet",
+]
+
+
+def setting(default: Any, description: str, **limits: Any) -> Any:
+    return Field(default, description=description, **limits)
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any], also: Iterable[str] = ()) -> Self:
+        """Validated settings, or an InputError, which may suggest the names in `also`."""
+        for name in values.keys() - cls.model_fields.keys():
+            (nearest,) = difflib.get_close_matches(name, [*cls.model_fields, *also], n=1, cutoff=0)
+            raise InputError(f"There is no setting {name!r}. Did you mean {nearest!r}?")
+        given = {name: value for name, value in values.items() if value is not None}
+        try:
+            return cls(
+                **{k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in given.items()}
+            )
+        except ValidationError as error:
+            first = error.errors()[0]
+            message = first["msg"].removeprefix("Value error, ")
+            if first["type"] == "missing":
+                message = f"{flag(str(first['loc'][0]))} is required"
+            elif first["loc"]:
+                cure = message.replace("Input should", "it should")
+                message = f"{flag(str(first['loc'][0]))} is {first['input']!r}, but {cure}"
+            raise InputError(f"{message}.") from None
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+class InputSettings(Settings):
+    """Reading the input"""
+
+    format: Format | None = setting(None, "input format; by default, from the file extension")
+    text_column: Columns = setting(("text",), "column of text; several are joined")
+    tokens_column: str | None = setting(None, "column of token arrays, taken as given")
+    id_column: str | None = setting(None, "column of ids; by default `id`, or else the row number")
+    keep_columns: Columns = setting((), "input columns to carry to doc_topics/")
+    where: str | None = setting(None, "SQL condition that rows must meet")
+    encoding: str = setting("utf-8", "encoding of text files")
+    delimiter: str | None = setting(None, "CSV separator; by default, the one in the header")
+    quotes: Literal["double", "backslash", "none"] = setting(
+        "double", "how a CSV file writes a quote inside quotes; `none` if quotes are plain text"
+    )
+    max_bad_rows: int = setting(0, "broken rows to skip and count before giving up", ge=0)
+    vocabulary_file: str | None = setting(None, "the words of a uci or ldac input, one a line")
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            "".encode(name)
+        except LookupError:
+            raise ValueError("it should be a text encoding such as cp1252 or utf-16") from None
+        return codecs.lookup(name).name
+
+    @field_validator("delimiter")
+    @classmethod
+    def _one_character(cls, delimiter: str | None) -> str | None:
+        delimiter = "\t" if delimiter in ("tab", "\\t") else delimiter
+        if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
+            raise ValueError("it should be one character, or `tab`")
+        return delimiter
+
+
+class TextSettings(Settings):
+    """Text rules and pruning"""
+
+    language: Words = setting(("en",), "stop-word languages, by code or name; `none` for no list")
+    stop_words: str | None = setting(None, "file of your own stop words")
+    stem: bool = setting(False, "count a word's forms as one, by the Snowball stemmer")
+    phrases: bool = setting(False, "join pairs of words that belong together, as new_york")
+    token_pattern: str | None = setting(None, "regular expression for a token")
+    min_word_length: int = setting(2, "shortest word kept, in characters", ge=1)
+    keep_markup: bool = setting(False, "leave URLs, e-mail addresses and HTML in the text")
+    min_doc_count: int | None = setting(
+        None, "drop words in fewer documents; by default 5, less in a small corpus", ge=1
+    )
+    max_doc_fraction: float = setting(1.0, "drop words in more of the documents", gt=0, le=1)
+    max_vocabulary: int = setting(200_000, "keep only the commonest words", ge=1, le=MAX_WORDS)
+
+
+class SamplerSettings(Settings):
+    """The sampler"""
+
+    topics: Topics = setting(..., "number of topics, K")
+    iterations: int | None = setting(None, "sweeps in all; 200, or 50 with --previous", ge=1)
+    samples: int | None = setting(None, "last sweeps that φ is averaged over; a quarter", ge=1)
+    schedule: Literal["geometric", "stepped", "constant"] = setting(
+        "geometric", "how the temperature falls"
+    )
+    start_temperature: Temperature | None = setting(None, "prior mass over data mass at the start")
+    end_temperature: Temperature | None = setting(None, "the target temperature")
+    word_temperature_ratio: float = setting(1.0, "β's temperature over α's", ge=1e-3, le=1e3)
+    cooling_share: float = setting(0.8, "share of the burn-in spent cooling", gt=0, le=1)
+    cooling_factor: float = setting(0.75, "what a stepped schedule multiplies by", gt=0, lt=1)
+    priors: Literal["learned", "annealed", "fixed"] = setting(
+        "learned", "after cooling, learn α and β or keep the target's; `fixed` never anneals"
+    )
+    alpha: Mass | None = setting(None, "α of each topic, for fixed priors; 5/K")
+    beta: Mass | None = setting(None, "β of each word, for fixed priors; 0.01")
+    stop_tolerance: float = setting(
+        0.0, "end the burn-in once ten sweeps gain less log-likelihood per token", ge=0
+    )
+    sweeps_per_merge: int = setting(1, "sweeps in a round", ge=1)
+    seed: Seed = setting(0, "random seed")
+    shards: int | None = setting(None, "by default, from the number of tokens", ge=1, le=16_384)
+    engine: Literal["spark", "threads"] = setting(
+        "spark", "where sweeps run; the model is the same"
+    )
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        start, end = self.start_temperature, self.end_temperature
+        if start and end and start < end:
+            raise ValueError(
+                f"--start-temperature {start} should be at least --end-temperature {end}"
+            )
+        if self.samples and self.iterations and self.samples > self.iterations:
+            raise ValueError(f"--samples should be at most --iterations ({self.iterations})")
+        if self.priors != "fixed" and (self.alpha or self.beta):
+            raise ValueError("--alpha and --beta apply only with --priors fixed; add it")
+        return self
+
+
+class SteeringSettings(Settings):
+    """Steering topics"""
+
+    background: bool = setting(False, "give topic 0 half of the prior, to soak up common words")
+    proportions: Annotated[tuple[Mass, ...], BeforeValidator(_split)] = setting(
+        (), "γ: one positive number a topic"
+    )
+    topics_file: str | None = setting(None, "TOML or JSON file of named and seeded topics")
+
+
+class NightlySettings(Settings):
+    """Nightly runs"""
+
+    previous: str | None = setting(None, "model or root of runs to start from, keeping topic ids")
+    run: str | None = setting(
+        None, "train into OUTPUT/RUN and point OUTPUT at it", pattern=r"^[A-Za-z0-9][\w.=+-]*$"
+    )
+    keep_runs: int | None = setting(None, "delete all but this many runs of the root", ge=1)
+    names: str | None = setting(None, "CSV file of `topic,name` to name topics by")
+    date_column: str | None = setting(None, "column of dates, for shares over time")
+    period: Literal["day", "week", "month", "quarter", "year"] = setting(
+        "month", "what dates are rounded down to"
+    )
+    group_column: str | None = setting(None, "column of categories, for shares by group")
+    max_perplexity_ratio: float | None = setting(
+        None, "gate: held-out perplexity over the previous model's", gt=0
+    )
+    min_npmi: float | None = setting(None, "gate: mean coherence", ge=-1, le=1)
+    max_empty_share: float | None = setting(None, "gate: share of rows not scored", ge=0, le=1)
+    max_shrinkage: float | None = setting(
+        None, "gate: share of documents lost since the previous model", ge=0, le=1
+    )
+
+
+class OutputSettings(Settings):
+    """The output"""
+
+    overwrite: bool = setting(False, "replace a finished output")
+
+
+class JobSettings(OutputSettings):
+    """The job"""
+
+    holdout: float = setting(0.0, "share of documents kept out of training, and scored", ge=0, lt=1)
+    checkpoint_interval: int | None = setting(
+        None, "sweeps between checkpoints; by default, as often as costs 4% of the time", ge=1
+    )
+
+
+class TrainSettings(
+    NightlySettings, JobSettings, SteeringSettings, SamplerSettings, TextSettings, InputSettings
+):
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.proportions and len(self.proportions) != self.topics:
+            raise ValueError(f"--proportions needs {self.topics} numbers, one a topic")
+        if self.proportions and (self.background or self.topics_file):
+            raise ValueError("--proportions cannot go with --background or --topics-file; drop one")
+        if self.keep_runs and not self.run:
+            raise ValueError("--keep-runs applies to a root of runs; add --run")
+        if self.max_perplexity_ratio and not (self.previous and self.holdout):
+            raise ValueError("--max-perplexity-ratio needs --previous and --holdout, such as 0.05")
+        if self.max_shrinkage is not None and not self.previous:
+            raise ValueError("--max-shrinkage needs --previous")
+        return self
+
+
+class InferSettings(OutputSettings, InputSettings):
+    pass
+
+
+class EvaluateSettings(InputSettings):
+    """Evaluation"""
+
+    particles: int = setting(10, "particles of the left-to-right estimate; 0 skips it", ge=0)
+
+
+class SelectSettings(JobSettings, SamplerSettings, TextSettings, InputSettings):
+    """Choosing K"""
+
+    topics: Annotated[tuple[Topics, ...], BeforeValidator(_split)] = setting(  # type: ignore[assignment]
+        ..., "the values of K to try, as 20,50,100", min_length=1
+    )
+    seeds: int = setting(2, "runs for each K, from --seed upwards; stability needs two", ge=1)
+    holdout: float = setting(0.1, "share of documents kept out of training, and scored", gt=0, lt=1)

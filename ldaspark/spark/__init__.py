@@ -1,0 +1,1 @@
+"""The jobs, and all else that needs Spark."""

@@ -1,0 +1,147 @@
+"""One round as one Spark job: broadcast, sweep, and bring back the deltas."""
+
+import gc
+import sys
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
+from typing import Any
+from zipimport import zipimporter
+
+import numpy as np
+from pyspark import RDD, Accumulator, AccumulatorParam, Broadcast, StorageLevel
+
+from ldaspark.errors import DriftError
+from ldaspark.gibbs.shard import Shard
+from ldaspark.gibbs.step import Outcome, Task, advance, combine
+
+# Deserialised, so that the JVM keeps Python's bytes as they are, with no copy or compression.
+_AS_BYTES = StorageLevel(useDisk=True, useMemory=True, useOffHeap=False, deserialized=True)
+
+Inbox = dict[tuple[int, int], Outcome]  # by round and partition
+
+
+class _Keyed(AccumulatorParam[Inbox]):
+    """A retried or speculative task may report twice, and then it only replaces its own entry."""
+
+    def zero(self, value: Inbox) -> Inbox:
+        return {}
+
+    def addInPlace(self, value1: Inbox, value2: Inbox) -> Inbox:  # noqa: N802
+        value1.update(value2)
+        return value1
+
+
+class SparkEngine:
+    """Each round's shards are a local checkpoint, so no lineage, block or snapshot piles up.
+
+    With few partitions the outcomes come back with the tasks' results, which saves a second job.
+    Otherwise `word_ranges` are the bounds by which executors merge them first.
+    """
+
+    def __init__(self, shards: "RDD[Shard]", n_topics: int, word_ranges: list[int] | None) -> None:
+        self._state: RDD[Any] = shards
+        self._n_topics, self._word_ranges = n_topics, word_ranges
+        self._partitions = shards.getNumPartitions()
+        self._inbox = shards.context.accumulator({}, _Keyed())
+        self._snapshot: Broadcast[Task] | None = None
+        self._round = 0
+
+    @property
+    def shards(self) -> "RDD[Shard]":
+        return self._state.filter(lambda item: isinstance(item, Shard))
+
+    def run(self, task: Task) -> list[Outcome]:
+        context = self._state.context
+        self._round += 1
+        snapshot = context.broadcast(task)
+        inbox = None if self._word_ranges else self._inbox
+        swept = self._state.mapPartitionsWithIndex(partial(_step, snapshot, inbox, self._round))
+        # A plain RDD over the same blocks: PySpark's own would keep every earlier round alive.
+        java = swept._jrdd
+        state: RDD[Any] = RDD(java, context, swept._jrdd_deserializer)
+        state.persist(_AS_BYTES).localCheckpoint()
+        try:
+            if self._word_ranges:
+                outcomes = self._merged(state, self._word_ranges)
+            else:
+                java.count()  # in the JVM: RDD.count would send the shards to Python again
+                outcomes = self._received()
+        finally:
+            self.close()
+            self._state, self._snapshot = state, snapshot
+        return outcomes
+
+    def close(self) -> None:
+        """A round's snapshot is part of its RDD, so it can go only when that RDD does."""
+        if self._snapshot:
+            self._state.unpersist()
+            self._snapshot.destroy()
+            self._snapshot = None
+
+    def _received(self) -> list[Outcome]:
+        inbox = self._inbox.value
+        outcomes = [inbox.get((self._round, partition)) for partition in range(self._partitions)]
+        inbox.clear()
+        if not all(outcomes):
+            raise DriftError("A task's delta did not reach the driver. Run again to resume.")
+        return [outcome for outcome in outcomes if outcome]
+
+    def _merged(self, state: "RDD[Any]", bounds: list[int]) -> list[Outcome]:
+        """A tree with one node a range of words, so that the driver receives each cell once."""
+        pieces = state.flatMap(partial(_pieces, bounds)).partitionBy(len(bounds) - 1, int)
+        outcomes = pieces.mapPartitions(partial(_merge, self._n_topics)).collect()
+        pieces.cleanShuffleDependencies()
+        return outcomes
+
+
+def _step(
+    snapshot: "Broadcast[Task]",
+    inbox: "Accumulator[Inbox] | None",
+    number: int,
+    partition: int,
+    items: Iterable[Any],
+) -> Iterator[Any]:
+    shards, outcome = advance([item for item in items if isinstance(item, Shard)], snapshot.value)
+    if inbox is None:
+        yield outcome
+    else:
+        inbox.add({(number, partition): outcome})
+    yield from shards
+    _shorten_turnaround(type(snapshot.value))
+
+
+def _pieces(bounds: list[int], item: Any) -> Iterator[tuple[int, Outcome]]:
+    if isinstance(item, Outcome):
+        for node in range(len(bounds) - 1):
+            delta = item.delta.between(bounds[node], bounds[node + 1])
+            yield node, Outcome(delta, 0, None) if node else item._replace(delta=delta)
+
+
+def _merge(n_topics: int, pieces: Iterable[tuple[int, Outcome]]) -> Iterator[Outcome]:
+    held: list[Outcome] = []
+    for _, piece in pieces:
+        held = [combine([*held, piece], n_topics)] if len(held) == 16 else [*held, piece]
+    yield combine(held, n_topics)
+
+
+def word_ranges(word_counts: Any, n_topics: int, nodes: int) -> list[int]:
+    """Bounds of ranges with about the same number of cells."""
+    cells = np.cumsum(np.minimum(word_counts, n_topics))
+    inner = np.searchsorted(cells, cells[-1] * np.arange(1, nodes) / nodes)
+    return [0, *inner.tolist(), len(word_counts)]
+
+
+def _shorten_turnaround(kind: type) -> None:
+    """Spare the worker two chores that Spark gives it around every task."""
+    _freeze(kind)
+    # Spark 3.5 makes each cached importer read its zip's directory again. Python recreates them.
+    for path, importer in list(sys.path_importer_cache.items()):
+        if isinstance(importer, zipimporter):
+            del sys.path_importer_cache[path]
+
+
+@cache
+def _freeze(kind: type) -> None:
+    """A full collection follows each task; once a kind of task has loaded its kernels, skip them."""
+    gc.collect()
+    gc.freeze()

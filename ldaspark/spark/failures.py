@@ -1,0 +1,109 @@
+"""Spark's failures, which arrive as pages of stack trace, told in one line."""
+
+import errno
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from py4j.protocol import Py4JError
+from pyspark.errors import PySparkException
+
+from ldaspark.errors import InputError, LdasparkError
+
+log = logging.getLogger(__name__)
+
+SPARK_ERRORS = Py4JError, PySparkException
+
+_DISK_FULL = "The disk is full. Free some space and run the same command again; nothing is lost."
+_KNOWN: list[tuple[str, type[LdasparkError], str]] = [
+    (r"ldaspark\.errors\.InputError: (.*)", InputError, "{}"),
+    (r"No space left on device|DSQuotaExceeded|Disk quota exceeded", LdasparkError, _DISK_FULL),
+    (
+        r"ModuleNotFoundError: (.*)",
+        LdasparkError,
+        "On an executor: {}. Ship ldaspark and its libraries with --archives; see docs/clusters.md.",
+    ),
+    (
+        r"java\.lang\.OutOfMemoryError|\bMemoryError",
+        LdasparkError,
+        "Spark ran out of memory. Raise spark.driver.memory or spark.executor.memory, and run again.",
+    ),
+    (
+        r"bigger than spark\.driver\.maxResultSize",
+        LdasparkError,
+        "The results passed spark.driver.maxResultSize. Raise it, and run again to resume.",
+    ),
+    (
+        r"No FileSystem for scheme (.*)|Class (\S+FileSystem) not found",
+        InputError,
+        "Spark has no connector for the file system {}. Add its jar, such as hadoop-aws for s3a.",
+    ),
+    (
+        r"(\S+) is not a Parquet file|(?:read footer for file:?|Malformed ORC file) (\S+)",
+        InputError,
+        "Spark cannot read {}: it is damaged or of another format. Remove it, or see --format.",
+    ),
+    (
+        r"(not a gzip file|incorrect header check|Unexpected end of input stream)",
+        InputError,
+        "A compressed input file is damaged or cut short ({}). Replace it.",
+    ),
+    (
+        r"Could not parse Master URL: (.*)",
+        InputError,
+        "--master {} is no Spark master. Try 'local[*]'.",
+    ),
+    (
+        r"JAVA_GATEWAY_EXITED",
+        InputError,
+        "Spark did not start. Check --master, and that `java -version` gives 17 or 21.",
+    ),
+]
+
+
+def _text(error: BaseException) -> str:
+    try:
+        return str(error)
+    except (Py4JError, OSError):  # describing a Java error takes a JVM
+        return "Spark has shut down"
+
+
+def is_hopeless(error: BaseException) -> bool:
+    """Whether trying again inside this job would fail the same way."""
+    text = _text(error)
+    gone = re.search(
+        r"SparkContext was shut down|stopped SparkContext|cancelled|has shut down", text
+    )
+    return bool(gone) or any(re.search(pattern, text) for pattern, _, _ in _KNOWN)
+
+
+def cause(error: BaseException) -> str:
+    """The line that says most: a worker's own error, or else Java's first."""
+    lines = [line.strip(": \t") for line in _text(error).splitlines() if line.strip()]
+    python = [line for line in lines if re.match(r"[\w.]*(?<!\.Py4J)Error: ", line)]
+    useful = [line for line in lines if not line.startswith("An error occurred while calling")]
+    return (python or useful or lines or [type(error).__name__])[0][:400]
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    try:
+        yield
+    except SPARK_ERRORS as error:
+        log.debug("Spark failed", exc_info=True)
+        text = _text(error)
+        for pattern, kind, message in _KNOWN:
+            if found := re.search(pattern, text):
+                raise kind(message.format(*filter(None, found.groups()))) from error
+        raise LdasparkError(
+            f"Spark failed: {cause(error)}. See --verbose for its trace."
+        ) from error
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise LdasparkError(_DISK_FULL) from error
+        if isinstance(error, ConnectionError):
+            raise LdasparkError(
+                "Spark has shut down. Run the same command again to resume."
+            ) from error
+        raise LdasparkError(f"{error}. Check the path and its permissions.") from error

@@ -1,0 +1,107 @@
+"""Text to tokens.
+
+A document's tokens travel packed in one string of bytes: UTF-8, each followed by END. That costs
+Spark and Arrow one value a document, where an array of strings would cost one a token.
+"""
+
+import html
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+import regex
+
+from ldaspark.text.rules import TextRules, fold
+
+END = b"\xff"  # never part of UTF-8
+MAX_WORD_LENGTH = 100
+_REMEMBERED = 500_000
+
+# Scripts written without spaces, which are cut into overlapping pairs of characters.
+_PAIRED = r"\p{Han}", r"\p{Hiragana}", r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_KATAKANA = r"\p{Katakana}\u30fc"
+_UNSPACED = "".join(_PAIRED) + _KATAKANA
+UNSPACED = regex.compile(f"[{_UNSPACED}]")
+_LETTER = rf"[\p{{L}}--[{_UNSPACED}]]"
+_RUN = regex.compile(
+    rf"{_LETTER}[{_LETTER}\p{{M}}]*+|[[{_KATAKANA}]&&\p{{L}}]++|("
+    + "|".join(rf"[[{script}]&&\p{{L}}][[[{script}]&&\p{{L}}]\p{{M}}]*+" for script in _PAIRED)
+    + ")",
+    regex.V1,
+)
+_CHARACTER = regex.compile(r"\p{L}\p{M}*+")
+
+# Every quantifier is possessive or stops at the next `<`, so that matching is linear in the text.
+_ENTITY = re.compile(r"&#?\w{1,32};")
+_TAG = re.compile(
+    r"<(?:(script|style)\b[^<]*+(?:<(?!/?\1)[^<]*+)*+</\1\s*+|![^<>]*+"
+    r"|/?[a-z][a-z0-9:-]*+(?:\s[^<>=]*+=[^<>]*+|\s*+/?))>",
+    re.IGNORECASE,
+)
+_MAILBOX = rf"[[\w.+\-]--[{_UNSPACED}]]"
+_ADDRESS = regex.compile(
+    rf"(?:(?:https?|ftp)://|\bwww\.|\bmailto:)[^\s{_UNSPACED}]*+"
+    rf"|(?<!{_MAILBOX}){_MAILBOX}++@[a-z0-9\-]++\.{_MAILBOX}++",
+    regex.V1,
+)
+
+
+def pack(tokens: Iterable[str | None]) -> bytes:
+    return b"".join([token.encode(errors="replace") + END for token in tokens if token])
+
+
+def unpack(packed: bytes) -> list[str]:
+    return [token.decode() for token in packed.split(END)[:-1]]
+
+
+class Tokenizer(dict[str, bytes]):
+    """Splits text at spaces, and remembers the tokens of each piece.
+
+    Nearly every piece has been seen before, so a document costs one lookup a piece and no regex.
+    """
+
+    def __init__(self, rules: TextRules) -> None:
+        self._rules = rules
+        self._custom = rules.token_pattern and regex.compile(rules.token_pattern, regex.IGNORECASE)
+
+    def __call__(self, text: str) -> bytes:
+        """The packed tokens, before phrases and stems."""
+        if self._rules.as_given:
+            return pack(text.split())
+        if not self._rules.keep_markup:
+            text = _TAG.sub(" ", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
+        if self._custom:
+            found = (match[0] for match in self._custom.finditer(self._cleaned(text)))
+            return pack(filter(self._is_kept, found))
+        return b"".join(map(self.__getitem__, text.split()))
+
+    def __missing__(self, piece: str) -> bytes:
+        packed = pack(self._words(self._cleaned(piece)))
+        if len(self) >= _REMEMBERED:
+            self.clear()
+        if len(piece) <= MAX_WORD_LENGTH:
+            self[piece] = packed
+        return packed
+
+    def _cleaned(self, text: str) -> str:
+        text = fold(text)
+        return text if self._rules.keep_markup or text.isalpha() else _ADDRESS.sub(" ", text)
+
+    def _words(self, piece: str) -> Iterator[str]:
+        stop_words = self._rules.stop_words
+        for run in _RUN.finditer(piece):
+            if not run[1]:
+                if self._is_kept(run[0]):
+                    yield run[0]
+                continue
+            characters = _CHARACTER.findall(run[0])
+            if len(characters) == 1 and run[0] not in stop_words:
+                yield run[0][:MAX_WORD_LENGTH]
+            for first, second in pairwise(characters):
+                grammar = first in stop_words and second in stop_words
+                if not grammar and first + second not in stop_words:
+                    yield (first + second)[:MAX_WORD_LENGTH]
+
+    def _is_kept(self, word: str) -> bool:
+        fits = self._rules.min_word_length <= len(word) <= MAX_WORD_LENGTH
+        return fits and word not in self._rules.stop_words

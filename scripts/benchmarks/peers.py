@@ -1,0 +1,117 @@
+"""The other systems, each trained on the same prepared corpus."""
+
+import importlib.util
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+import warnings
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from corpora import Corpus
+from scipy import sparse
+
+
+class Run(NamedTuple):
+    seconds: float  # of training alone
+    topic_word: np.ndarray  # K x W, in the corpus's word order; rows need not sum to 1
+    process_seconds: float = float("nan")  # from start-up to a stored model, where it is a process
+
+
+def installed(peer: str) -> bool:
+    if peer == "mallet":
+        return shutil.which("mallet") is not None
+    modules = {"scikit-learn": "sklearn", "mllib": "pyspark"}
+    return importlib.util.find_spec(modules.get(peer, peer)) is not None
+
+
+def tomotopy(corpus: Corpus, n_topics: int, sweeps: int, threads: int) -> Run:
+    import tomotopy
+
+    model = tomotopy.LDAModel(k=n_topics, seed=1)
+    for doc in corpus.train_words():
+        model.add_doc(doc)
+    with warnings.catch_warnings(action="ignore"):  # that several workers are not repeatable
+        model.train(0, workers=threads)
+        began = time.perf_counter()
+        model.train(sweeps, workers=threads)
+    seconds = time.perf_counter() - began
+    phi = np.array([model.get_topic_word_dist(topic) for topic in range(n_topics)], np.float64)
+    return Run(seconds, phi[:, np.argsort(list(model.used_vocabs))])
+
+
+def run_mallet(*arguments: object) -> str:
+    """MALLET's own launcher allows it 1 GB and turns assertions on, so Java is started here."""
+    home = Path(shutil.which("mallet") or "").resolve().parent
+    jar = next(path for folder in (home, home.parent) for path in folder.rglob("mallet-deps.jar"))
+    classes = f"{jar.parent.parent / 'class'}{os.pathsep}{jar}"
+    command = ["java", "-Xmx6g", "-cp", classes, *map(str, arguments)]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stderr
+
+
+def mallet(corpus: Corpus, n_topics: int, sweeps: int, threads: int, seed: int = 1) -> Run:
+    """With optimised priors, from sweep 200 on (its default)."""
+    with tempfile.TemporaryDirectory() as folder:
+        text, data, counts = (Path(folder, name) for name in ("text", "data", "counts"))
+        text.write_text("".join(f"d x {' '.join(doc)}\n" for doc in corpus.train_words()))
+        began = time.perf_counter()
+        importer = "cc.mallet.classify.tui.Csv2Vectors"
+        run_mallet(importer, "--input", text, "--output", data, "--keep-sequence")
+        log = run_mallet(
+            *("cc.mallet.topics.tui.TopicTrainer", "--input", data, "--num-topics", n_topics),
+            *("--num-iterations", sweeps, "--num-threads", threads, "--random-seed", seed),
+            *("--optimize-interval", 10, "--show-topics-interval", 0),
+            *("--word-topic-counts-file", counts),
+        )
+        process_seconds = time.perf_counter() - began
+        betas = re.findall(r"\[beta: ([\d.]+)", log)
+        phi = np.full((n_topics, len(corpus.vocabulary)), float(betas[-1]) if betas else 0.01)
+        ids = {word: i for i, word in enumerate(corpus.vocabulary)}
+        for line in counts.read_text().splitlines():
+            _, word, *cells = line.split()
+            for topic, count in (cell.split(":") for cell in cells):
+                phi[int(topic), ids[word]] += int(count)
+    clock = re.findall(r"(\d+) (minute|second)", log[log.rindex("Total time") :])
+    seconds = sum(int(number) * (60 if unit == "minute" else 1) for number, unit in clock)
+    return Run(seconds, phi, process_seconds)
+
+
+def _bags(corpus: Corpus) -> Any:
+    docs = np.repeat(np.arange(len(corpus.train)), [len(doc) for doc in corpus.train])
+    return sparse.csr_matrix((np.ones(len(docs)), (docs, np.concatenate(corpus.train))))
+
+
+def scikit_learn(corpus: Corpus, n_topics: int, passes: int, threads: int) -> Run:
+    from sklearn.decomposition import LatentDirichletAllocation
+
+    model = LatentDirichletAllocation(n_topics, max_iter=passes, n_jobs=threads, random_state=1)
+    bags, began = _bags(corpus), time.perf_counter()
+    model.fit(bags)
+    return Run(time.perf_counter() - began, model.components_)
+
+
+def gensim(corpus: Corpus, n_topics: int, passes: int) -> Run:
+    from gensim.matutils import Sparse2Corpus
+    from gensim.models import LdaModel
+
+    bags, began = list(Sparse2Corpus(_bags(corpus).T)), time.perf_counter()
+    words = dict(enumerate(corpus.vocabulary))
+    model = LdaModel(bags, n_topics, words, passes=passes, eval_every=None, random_state=1)
+    return Run(time.perf_counter() - began, model.get_topics().astype(np.float64))
+
+
+def mllib(spark: Any, corpus: Corpus, n_topics: int, iterations: int) -> Run:
+    """The online optimiser, which is its default."""
+    from pyspark.ml.clustering import LDA
+    from pyspark.ml.linalg import SparseVector
+
+    rows = [(SparseVector(bag.shape[1], bag.indices, bag.data),) for bag in _bags(corpus)]
+    frame = spark.createDataFrame(rows, ["features"]).cache()
+    frame.count()
+    began = time.perf_counter()
+    model = LDA(k=n_topics, maxIter=iterations, seed=1).fit(frame)
+    return Run(time.perf_counter() - began, model.topicsMatrix().toArray().T)
