@@ -7,7 +7,7 @@ from ldaspark.errors import GateError, InputError, LdasparkError
 from ldaspark.version import VERSION as __version__  # noqa: N811
 
 if TYPE_CHECKING:
-    from ldaspark.loading import load
+    from ldaspark.loading import load, pyldavis_arguments
     from ldaspark.model.topic_model import TopicModel
     from ldaspark.spark.compare import compare
     from ldaspark.spark.scoring import evaluate, infer
@@ -24,6 +24,7 @@ __all__ = [
     "evaluate",
     "infer",
     "load",
+    "pyldavis_arguments",
     "select",
     "train",
 ]
@@ -35,6 +36,7 @@ _HOMES = {
     "evaluate": "spark.scoring",
     "infer": "spark.scoring",
     "load": "loading",
+    "pyldavis_arguments": "loading",
     "select": "spark.selection",
     "train": "spark.train",
 }

@@ -38,7 +38,7 @@ def _page_writer(file: Any) -> Callable[[Any], None]:
         from ldaspark.report.page import write_report
     except ModuleNotFoundError:
         raise InputError(
-            "The report needs Jinja2. Install ldaspark with its `report` extra."
+            "The report needs more libraries. Install ldaspark with its `report` extra."
         ) from None
     if file.is_folder() or not file.uri.lower().endswith((".html", ".htm")):
         raise InputError(f"The report's path {file} should name an .html file.")

@@ -103,8 +103,7 @@ def left_to_right(estimate: Estimate, documents: Documents, particles: int) -> N
     for docs, tokens, chunk in _chunks(estimate, documents):
         topics = np.empty(np.diff(chunk.starts).max(), np.uint16)
         space = np.zeros((3, len(chunk.alpha)), np.float32)
-        words, marginals = documents.words[tokens], np.empty(len(topics))
-        _left_to_right(chunk, words, particles, topics, marginals, space, logs[docs])
+        _left_to_right(chunk, documents.words[tokens], particles, topics, space, logs[docs])
     return logs
 
 
@@ -177,31 +176,29 @@ def _left_to_right(
     words: NDArray[np.int32],
     particles: int,
     topics: NDArray[np.uint16],
-    marginals: NDArray[np.float64],
     space: NDArray[np.float32],
     logs: NDArray[np.float64],
 ) -> None:
-    """Redrawing a bounded number of earlier tokens keeps the cost linear in a document's length.
+    """Each token's probability is averaged over samples of the topics of the tokens before it.
 
+    The samples come from one chain (Buntine's sequential form), so more of them remove the bias.
+    Each redraws a bounded number of tokens, which keeps the cost linear in a document's length.
     The rows of `space` are n_dk, n_dk + α_dk, and scratch.
     """
     counts, theta, sums = space[0], space[1], space[2]
     for doc in range(len(logs)):
         first, length = chunk.starts[doc], chunk.starts[doc + 1] - chunk.starts[doc]
-        scale, stream, position = chunk.scales[doc], np.uint64(length), 0
+        scale, stream, alpha_sum = chunk.scales[doc], np.uint64(length), 0.0
         for word in words[first : first + length]:  # the stream comes from the content
             stream = (stream ^ np.uint64(word)) * np.uint64(0xBF58476D1CE4E5B9)
             stream ^= stream >> np.uint64(29)
-        alpha_sum = 0.0
-        for mass in chunk.alpha:
-            alpha_sum += mass * scale
-        marginals[:length] = 0
-        for _ in range(particles):
-            for topic in range(len(counts)):
-                counts[topic], theta[topic] = 0, chunk.alpha[topic] * scale
-            for seen in range(length):
-                position += 1
-                draws, picks = lanes.uniforms(stream, position)
+        for topic in range(len(counts)):
+            counts[topic], theta[topic] = 0, chunk.alpha[topic] * scale
+            alpha_sum += theta[topic]
+        for seen in range(length):
+            next_phi, probability, next_draw = chunk.phi[chunk.rows[first + seen]], 0.0, scale
+            for particle in range(particles):
+                draws, picks = lanes.uniforms(stream, seen * particles + particle)
                 for step in range(min(seen, _RESAMPLED)):
                     picked = int(lanes.extract(picks, step) * np.float64(seen))
                     token = picked if seen > _RESAMPLED else step
@@ -209,9 +206,8 @@ def _left_to_right(
                     phi, draw = chunk.phi[chunk.rows[first + token]], lanes.extract(draws, step)
                     topics[token] = draw_product(sums, theta, phi, chunk.n_topics, draw)
                     _count(space, topics[token], 1, chunk.alpha[topics[token]] * scale)
-                phi, draw = chunk.phi[chunk.rows[first + seen]], lanes.extract(draws, _RESAMPLED)
-                marginals[seen] += total(weigh(sums, theta, phi)) / (seen + alpha_sum)
-                topics[seen] = draw_product(sums, theta, phi, chunk.n_topics, draw)
-                _count(space, topics[seen], 1, chunk.alpha[topics[seen]] * scale)
-        for seen in range(length):
-            logs[doc] += np.log(marginals[seen] / particles)
+                probability += total(weigh(sums, theta, next_phi)) / (seen + alpha_sum)
+                next_draw = lanes.extract(draws, _RESAMPLED)
+            logs[doc] += np.log(probability / particles)
+            topics[seen] = draw_product(sums, theta, next_phi, chunk.n_topics, next_draw)
+            _count(space, topics[seen], 1, chunk.alpha[topics[seen]] * scale)

@@ -18,30 +18,37 @@ def learn(unit: Priors, current: Priors, histogram: Counts, counts: Counts) -> P
 
     `histogram` is `tally.doc_histogram`, summed over all shards.
     """
-    n_topics, n_words = unit.n_topics, counts.n_rows
-    sizes, is_length = histogram.rows(), histogram.topics == n_topics
+    n_docs = histogram.values[histogram.topics == unit.n_topics].sum()
+    alpha = current.alpha * (counts.values.sum() / n_docs if current.by_length else 1)
+    beta = _fit_beta(current.beta_totals.mean() / counts.n_rows, counts, unit)
+    return classical(
+        unit, _rounded(fit_alpha(alpha, histogram)), float(_rounded(beta)), counts.n_rows
+    )
+
+
+def fit_alpha(alpha: NDArray[np.float64], histogram: Counts) -> NDArray[np.float64]:
+    sizes, is_length = histogram.rows(), histogram.topics == len(alpha)
     lengths, n_docs = sizes[is_length], histogram.values[is_length]
     sizes, topics, docs = (part[~is_length] for part in (sizes, *histogram[1:]))
-    alpha = current.alpha * (np.average(lengths, weights=n_docs) if current.by_length else 1)
     for _ in range(_UPDATES):
-        gains = np.bincount(topics, docs * _digamma_gap(alpha[topics], sizes), n_topics)
+        gains = np.bincount(topics, docs * _digamma_gap(alpha[topics], sizes), len(alpha))
         cost = (n_docs * _digamma_gap(alpha.sum(), lengths)).sum()
         alpha = np.clip(alpha * gains / cost, *_LIMITS)
+    return alpha
 
-    # Priority words would drag β up, so the ordinary cells alone decide it.
-    values = counts.values
-    if len(unit.special_words):
+
+def _fit_beta(beta: float, counts: Counts, unit: Priors) -> float:
+    n_words, n_topics, values = counts.n_rows, unit.n_topics, counts.values
+    if len(unit.special_words):  # priority words would drag β up, so the other cells decide it
         special = unit.special_words * n_topics + unit.special_topics
         values = values[~np.isin(counts.rows() * n_topics + counts.topics, special)]
     values, n_cells = np.unique(values, return_counts=True)
     totals = counts.totals(n_topics)
-    beta = current.beta_totals.mean() / n_words
     for _ in range(_UPDATES):
         gain = (n_cells * _digamma_gap(beta, values)).sum()
-        beta = np.clip(
-            beta * gain / (n_words * _digamma_gap(beta * n_words, totals).sum()), *_LIMITS
-        )
-    return classical(unit, _rounded(alpha), float(_rounded(beta)), n_words)
+        cost = n_words * _digamma_gap(beta * n_words, totals).sum()
+        beta = np.clip(beta * gain / cost, *_LIMITS)
+    return beta
 
 
 def _digamma_gap(mass: Any, counts: NDArray[Any]) -> Any:

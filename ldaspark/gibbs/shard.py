@@ -30,6 +30,17 @@ class Documents(NamedTuple):
         """The document of each token."""
         return np.repeat(np.arange(len(self.starts) - 1), self.lengths)
 
+    def positions(self) -> NDArray[np.int64]:
+        """Of each token in its document."""
+        return np.arange(len(self.words)) - self.starts[self.owners()]
+
+    def scrambled(self) -> "Documents":
+        """Each bag of words in an order that looks random, and depends on that bag alone."""
+        keys = (self.positions() * 1_000_003 + self.words).astype(np.uint64)
+        for _ in range(2):
+            keys = (keys ^ keys >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
+        return self._replace(words=self.words[np.lexsort((keys, self.owners()))])
+
     def keeping(self, kept: NDArray[np.bool_]) -> "Documents":
         """The same documents with only some of their tokens."""
         return Documents(starts_of(kept)[self.starts], self.words[kept])

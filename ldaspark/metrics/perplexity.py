@@ -16,12 +16,14 @@ def _tally(logs: NDArray[np.float64], tokens: int) -> NDArray[np.int64]:
     return np.array([tokens, np.rint(logs * 1e6).astype(np.int64).sum()])
 
 
-def completion(estimate: Estimate, documents: Documents) -> NDArray[np.int64]:
+def completion_logs(estimate: Estimate, documents: Documents) -> NDArray[np.float64]:
     """θ comes from each document's even-numbered tokens, and the odd-numbered ones are scored."""
-    positions = np.arange(len(documents.words)) - documents.starts[documents.owners()]
-    seen, scored = (documents.keeping(positions % 2 == parity) for parity in (0, 1))
-    logs = fold_in.log_probabilities(estimate, scored, fold_in.mixtures(estimate, seen))
-    return _tally(logs, len(scored.words))
+    seen, scored = (documents.keeping(documents.positions() % 2 == parity) for parity in (0, 1))
+    return fold_in.log_probabilities(estimate, scored, fold_in.mixtures(estimate, seen))
+
+
+def completion(estimate: Estimate, documents: Documents) -> NDArray[np.int64]:
+    return _tally(completion_logs(estimate, documents), (documents.lengths // 2).sum())
 
 
 def left_to_right(estimate: Estimate, documents: Documents, particles: int) -> NDArray[np.int64]:

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
@@ -61,12 +62,14 @@ class Place(ABC):
     def write_json(self, value: Any) -> None:
         self.write(json.dumps(value, indent=1, allow_nan=False).encode())
 
-    def read_table(self, columns: list[str] | None = None) -> pa.Table:
+    def parquet_files(self) -> Iterator[pq.ParquetFile]:
         parts = [name for name in self.names() if name.endswith(".parquet") and name[0] not in "._"]
         if not parts:
             raise FileNotFoundError(f"{self} holds no Parquet file")
-        files = (pq.ParquetFile(pa.BufferReader((self / part).read())) for part in parts)
-        return pa.concat_tables(file.read(columns) for file in files)
+        return (pq.ParquetFile(pa.BufferReader((self / part).read())) for part in parts)
+
+    def read_table(self) -> pa.Table:
+        return pa.concat_tables(file.read() for file in self.parquet_files())
 
     def write_table(self, table: pa.Table) -> None:
         sink = pa.BufferOutputStream()

@@ -49,6 +49,13 @@ class TopicModel:
         """Each topic's share of the training tokens."""
         return self.estimate.shares
 
+    @property
+    def mean_alpha(self) -> NDArray[np.float64]:
+        """α for a training document of average length."""
+        priors = self.estimate.priors
+        mean_length = self.word_counts.sum() / self.manifest["corpus"]["documents"]
+        return priors.alpha * (mean_length if priors.by_length else 1)
+
     @cached_property
     def topic_word(self) -> NDArray[np.float64]:
         """φ: K x W, with rows that sum to 1."""

@@ -29,11 +29,9 @@ def export_mallet(spark: SparkSession, model: str, output: str, overwrite: bool)
                 f"The model has over {MAX_TOKENS:,} tokens, the limit of this export. Train on a sample."
             )
         priors = loaded.estimate.priors
-        mean_length = loaded.word_counts.sum() / loaded.manifest["corpus"]["documents"]
-        alpha = priors.alpha * (mean_length if priors.by_length else 1)
         header = [
             "#doc source pos typeindex type topic",
-            "#alpha : " + "".join(f"{value} " for value in alpha),
+            "#alpha : " + "".join(f"{value} " for value in loaded.mean_alpha),
             f"#beta : {priors.beta_totals.mean() / len(loaded.vocabulary)}",
         ]
         shared = share(

@@ -16,13 +16,12 @@ from pyspark.sql import SparkSession
 from ldaspark.errors import InputError
 
 # Each is used only where the user has set nothing. conf/spark-defaults.conf gives the reasons.
-_DEFAULTS = {
+TUNING = {
     "spark.python.unix.domain.socket.enabled": "true",
     "spark.broadcast.compress": "false",
     "spark.buffer.size": "1048576",
     "spark.task.maxDirectResultSize": "16m",
     "spark.locality.wait": "200ms",
-    "spark.ui.showConsoleProgress": "false",
     "spark.sql.execution.arrow.maxRecordsPerBatch": "5000",
 }
 _LOCAL_DEFAULTS = {
@@ -92,7 +91,7 @@ def _configuration(name: str, master: str | None, properties: Mapping[str, str])
     local = conf.get("spark.master", "local").startswith("local")
     if local:
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    for key, value in (_DEFAULTS | (_LOCAL_DEFAULTS if local else {})).items():
+    for key, value in (TUNING | (_LOCAL_DEFAULTS if local else {})).items():
         conf.setIfMissing(key, value)
     # A socket's path holds about a hundred characters, which a scheduler's temporary folder can pass.
     if os.access("/tmp", os.W_OK):

@@ -6,6 +6,7 @@ Spark and Arrow one value a document, where an array of strings would cost one a
 
 import html
 import re
+import string
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
@@ -76,7 +77,11 @@ class Tokenizer(dict[str, bytes]):
         return b"".join(map(self.__getitem__, text.split()))
 
     def __missing__(self, piece: str) -> bytes:
-        packed = pack(self._words(self._cleaned(piece)))
+        word = piece.strip(string.punctuation)
+        if word.isascii() and word.isalpha():  # most pieces, and several times quicker
+            packed = word.lower().encode() + END if self._is_kept(word.lower()) else b""
+        else:
+            packed = pack(self._words(self._cleaned(piece)))
         if len(self) >= _REMEMBERED:
             self.clear()
         if len(piece) <= MAX_WORD_LENGTH:
@@ -85,7 +90,8 @@ class Tokenizer(dict[str, bytes]):
 
     def _cleaned(self, text: str) -> str:
         text = fold(text)
-        return text if self._rules.keep_markup or text.isalpha() else _ADDRESS.sub(" ", text)
+        may_hold_address = "@" in text or ":" in text or "www." in text
+        return _ADDRESS.sub(" ", text) if may_hold_address and not self._rules.keep_markup else text
 
     def _words(self, piece: str) -> Iterator[str]:
         stop_words = self._rules.stop_words

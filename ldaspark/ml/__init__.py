@@ -1,0 +1,7 @@
+"""A stand-in for `pyspark.ml.clustering.LDA`."""
+
+from ldaspark.ml.estimator import LDA
+from ldaspark.ml.evaluator import LDAEvaluator
+from ldaspark.ml.model import LDAModel
+
+__all__ = ["LDA", "LDAEvaluator", "LDAModel"]

@@ -1,0 +1,162 @@
+"""The fitted Model, which wraps a plain TopicModel."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+from pyspark.ml import Model
+from pyspark.ml.functions import array_to_vector
+from pyspark.ml.linalg import DenseMatrix, DenseVector
+from pyspark.ml.util import (
+    DefaultParamsReader,
+    DefaultParamsWriter,
+    MLReadable,
+    MLReader,
+    MLWritable,
+    MLWriter,
+)
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as sql
+from pyspark.sql.types import ArrayType, DoubleType, IntegerType, StructType
+
+from ldaspark.errors import InputError
+from ldaspark.gibbs import fold_in
+from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.shard import Documents
+from ldaspark.metrics import perplexity
+from ldaspark.ml.params import LDAParams
+from ldaspark.ml.vectors import as_documents, plain_vectors
+from ldaspark.model import store
+from ldaspark.model.topic_model import TopicModel
+from ldaspark.spark import session
+from ldaspark.spark.batches import share, sum_arrays
+from ldaspark.spark.failures import explained
+from ldaspark.spark.hadoop import place
+
+_PARTICLES = 10
+_VECTOR = pa.struct(
+    {"size": pa.int32(), "indices": pa.list_(pa.int32()), "values": pa.list_(pa.float64())}
+)
+_TOPICS = (
+    StructType()
+    .add("topic", IntegerType(), nullable=False)
+    .add("termIndices", ArrayType(IntegerType(), containsNull=False))
+    .add("termWeights", ArrayType(DoubleType(), containsNull=False))
+)
+
+
+class LDAModel(Model, LDAParams, MLReadable["LDAModel"], MLWritable):
+    def __init__(self, trained: TopicModel) -> None:
+        super().__init__()
+        self._trained = trained
+
+    def isDistributed(self) -> bool:
+        return False
+
+    def toLocal(self) -> "LDAModel":
+        return self
+
+    def vocabSize(self) -> int:
+        return len(self._trained.vocabulary)
+
+    def topicsMatrix(self) -> DenseMatrix:
+        """vocabSize x k. Each column is a distribution, where MLlib's are not normalised."""
+        return DenseMatrix(
+            self.vocabSize(), self._trained.n_topics, self._trained.topic_word.ravel()
+        )
+
+    def estimatedDocConcentration(self) -> DenseVector:
+        return DenseVector(self._trained.mean_alpha)
+
+    def describeTopics(self, maxTermsPerTopic: int = 10) -> DataFrame:
+        words, weights = self._trained.ranked(maxTermsPerTopic)
+        rows = zip(range(len(words)), words.tolist(), weights.tolist(), strict=True)
+        return session.active().createDataFrame(list(rows), _TOPICS).coalesce(1)
+
+    def logLikelihood(self, dataset: DataFrame) -> float:
+        """The left-to-right estimate of log P(documents | φ, α), where MLlib gives a lower bound."""
+        return self._scored(dataset)[1]
+
+    def logPerplexity(self, dataset: DataFrame) -> float:
+        tokens, nats = self._scored(dataset)
+        return -nats / tokens if tokens else float("nan")
+
+    def _scored(self, dataset: DataFrame) -> tuple[int, float]:
+        shared, n_words = share(dataset.sparkSession, self._trained.estimate), self.vocabSize()
+
+        def tally(batch: pa.RecordBatch) -> list[Any]:
+            documents = as_documents(batch["vector"], n_words)
+            return [perplexity.left_to_right(shared(), documents.scrambled(), _PARTICLES)]
+
+        vectors = dataset.select(plain_vectors(dataset, self.getFeaturesCol()).alias("vector"))
+        with explained():
+            tokens, micronats = sum_arrays(vectors, [(2,)], tally)[0].tolist()
+        return tokens, micronats / 1e6
+
+    def _transform(self, dataset: DataFrame) -> DataFrame:
+        output = self.getTopicDistributionCol()
+        if output in dataset.columns:
+            raise InputError(f"The column {output!r} already exists. Set topicDistributionCol.")
+        shared, n_words = share(dataset.sparkSession, self._trained.estimate), self.vocabSize()
+        vectors = plain_vectors(dataset, self.getFeaturesCol())
+
+        def scored(score: Callable[[Estimate, Documents], NDArray[np.float64]]) -> Column:
+            """A column function, so that the other columns never leave the JVM."""
+
+            def rows(batch: pd.DataFrame) -> pd.Series:
+                parts = [pa.array(batch[field.name], field.type) for field in _VECTOR]
+                plain = pa.StructArray.from_arrays(parts, fields=list(_VECTOR))
+                return pd.Series(list(score(shared(), as_documents(plain, n_words))))
+
+            return sql.pandas_udf(rows, "array<double>")(vectors)  # type: ignore[call-overload]
+
+        dataset = dataset.withColumn(output, array_to_vector(scored(_mixtures)))
+        if self.isSet(self.heldOutCol):
+            dataset = dataset.withColumn(self.getHeldOutCol(), scored(_completions))
+        return dataset
+
+    def write(self) -> MLWriter:
+        return _Writer(self)
+
+    @classmethod
+    def read(cls) -> "MLReader[LDAModel]":
+        return _Reader()
+
+
+def _mixtures(estimate: Estimate, documents: Documents) -> NDArray[np.float64]:
+    """Zeros for an empty document, as in MLlib."""
+    return np.where(documents.lengths[:, None] > 0, fold_in.mixtures(estimate, documents), 0.0)
+
+
+def _completions(estimate: Estimate, documents: Documents) -> NDArray[np.float64]:
+    logs = perplexity.completion_logs(estimate, documents.scrambled())
+    return np.column_stack([documents.lengths // 2, logs])
+
+
+class _Writer(MLWriter):
+    """Spark's own metadata, beside a model folder."""
+
+    def __init__(self, model: LDAModel) -> None:
+        super().__init__()
+        self._model = model
+
+    def saveImpl(self, path: str) -> None:
+        trained, folder = self._model._trained, place(self.sparkSession, path)
+        if folder.exists():
+            raise InputError(f"{folder} already exists. Use write().overwrite().save(path).")
+        DefaultParamsWriter.saveMetadata(self._model, path, self.sc)
+        store.save(trained, folder / "model", {}, {})
+        (folder / "model" / store.MANIFEST).write_json(
+            trained.manifest | store.model_manifest(trained)
+        )
+
+
+class _Reader(MLReader[LDAModel]):
+    def load(self, path: str) -> LDAModel:
+        model = LDAModel(store.load(place(self.sparkSession, path) / "model"))
+        metadata = DefaultParamsReader.loadMetadata(path, self.sc)
+        DefaultParamsReader.getAndSetParams(model._resetUid(metadata["uid"]), metadata)
+        return model

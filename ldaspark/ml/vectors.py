@@ -1,0 +1,61 @@
+"""Count vectors as word ids."""
+
+import numpy as np
+import pyarrow as pa
+from pyspark.ml.linalg import VectorUDT
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as sql
+from pyspark.sql.types import ArrayType
+
+from ldaspark.errors import InputError
+from ldaspark.gibbs.counts import starts_of
+from ldaspark.gibbs.shard import Documents
+from ldaspark.settings import MAX_DOC_TOKENS
+from ldaspark.spark.batches import column
+
+
+def plain_vectors(frame: DataFrame, name: str) -> Column:
+    """The column as `size`, `indices` (null if dense) and `values`, which Arrow can carry."""
+    if name not in frame.columns:
+        raise InputError(f"There is no column {name!r} among {frame.columns}. Set featuresCol.")
+    kind = frame.schema[name].dataType
+    if isinstance(kind, ArrayType) and kind.elementType.typeName() in ("double", "float"):
+        values, indices = column(name).cast("array<double>"), sql.lit(None).cast("array<int>")
+        return sql.struct(
+            sql.size(values).alias("size"), indices.alias("indices"), values.alias("values")
+        )
+    if not isinstance(kind, VectorUDT):
+        raise InputError(
+            f"{name!r} holds {kind.simpleString()}, not count vectors. Use CountVectorizer."
+        )
+    parts = sql.unwrap_udt(column(name))
+    size = sql.coalesce(parts["size"], sql.size(parts["values"]))
+    return sql.struct(
+        size.alias("size"), parts["indices"].alias("indices"), parts["values"].alias("values")
+    )
+
+
+def as_documents(vectors: pa.StructArray, n_words: int) -> Documents:
+    """From `plain_vectors`. A null vector is an empty document."""
+    size, indices, values = vectors.flatten()
+    lengths = values.value_lengths().fill_null(0).to_numpy()
+    counts, cell_starts = values.flatten().to_numpy(zero_copy_only=False), starts_of(lengths)
+    if len(wrong := np.setdiff1d(size.filter(values.is_valid()).to_numpy(), [n_words])):
+        raise InputError(
+            f"A vector has size {wrong[0]}, not {n_words}. Use one vectoriser throughout."
+        )
+    if len(wrong := counts[~(np.isfinite(counts) & (counts >= 0) & (counts == np.floor(counts)))]):
+        raise InputError(
+            f"The vectors must hold whole counts, but one holds {wrong[0]:g}. Gibbs sampling assigns"
+            " tokens, not weights: drop IDF or any other scaling, and pass CountVectorizer's output."
+        )
+    starts = np.append(0, np.cumsum(counts))[cell_starts]
+    if np.diff(starts).max(initial=0) > MAX_DOC_TOKENS:
+        raise InputError(
+            f"A document has over {MAX_DOC_TOKENS:,} tokens, which is the limit. Split it."
+        )
+    words = np.arange(len(counts)) - np.repeat(cell_starts[:-1], lengths)
+    words[np.repeat(indices.is_valid().to_numpy(zero_copy_only=False), lengths)] = indices.flatten()
+    return Documents(
+        starts.astype(np.int64), np.repeat(words.astype(np.int32), counts.astype(np.int64))
+    )
