@@ -1,6 +1,7 @@
 """ldaspark on a prepared corpus, with no Spark: the shards, step and loop that every engine runs."""
 
 import time
+from collections import deque
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,29 +9,62 @@ from corpora import Corpus, as_arrays
 
 from ldaspark.gibbs.loop import Sampler, State
 from ldaspark.gibbs.priors import Steer, unit_priors
-from ldaspark.gibbs.schedule import COLD, plan
+from ldaspark.gibbs.schedule import COLD, WARM, plan
 from ldaspark.gibbs.shard import Shard, default_shards, pack
 from ldaspark.gibbs.threads import ThreadEngine
+from ldaspark.model.topic_model import TopicModel
+from ldaspark.model.warm_start import refit
 from ldaspark.settings import SamplerSettings
+from ldaspark.text.rules import TextRules
+from ldaspark.text.vocabulary import Encoder
 
 
 class Run(NamedTuple):
-    seconds: float
-    topic_word: np.ndarray
+    seconds: float  # of the rounds
+    model: TopicModel
     state: State
     shards: list[Shard]
 
+    @property
+    def topic_word(self) -> np.ndarray:
+        return self.model.topic_word
 
-def train(corpus: Corpus, threads: int, steers: list[Steer] | None = None, **values: Any) -> Run:
-    settings, n_words = SamplerSettings.of(values), len(corpus.vocabulary)
+
+def train(
+    corpus: Corpus,
+    threads: int,
+    steers: list[Steer] | None = None,
+    previous: TopicModel | None = None,
+    **values: Any,
+) -> Run:
+    settings, words = SamplerSettings.of(values), corpus.vocabulary
     count = settings.shards or default_shards(corpus.n_tokens)
     shards = [pack(number, as_arrays(corpus.train[number::count])) for number in range(count)]
-    unit = unit_priors(steers or [Steer()] * settings.topics, n_words)
-    sampler = Sampler(settings, plan(settings, COLD), unit, n_words, corpus.n_tokens)
+    unit = unit_priors(steers or [Steer()] * settings.topics, len(words))
+    counts, unnamed = np.bincount(np.concatenate(corpus.train)), [None] * settings.topics
+    earlier = previous and refit(
+        previous, Encoder(TextRules(), words).ids(previous.vocabulary), counts, unit, unnamed
+    )
+    sampler = Sampler(
+        settings,
+        plan(settings, WARM if previous else COLD),
+        unit,
+        len(words),
+        corpus.n_tokens,
+        earlier,
+    )
     engine = ThreadEngine(shards, threads)
-    state = sampler.start(engine)
+    start = sampler.start(engine)
     began = time.perf_counter()
-    for state in sampler.rounds(engine, state):  # noqa: B007, B020
-        pass
+    (state,) = deque(sampler.rounds(engine, start), maxlen=1)
     seconds = time.perf_counter() - began
-    return Run(seconds, sampler.estimate(state).rows(np.arange(n_words)).T, state, engine.shards)
+    model = TopicModel(
+        words,
+        counts,
+        TextRules(),
+        sampler.estimate(state),
+        list(range(settings.topics)),
+        [],
+        unnamed,
+    )
+    return Run(seconds, model, state, engine.shards)

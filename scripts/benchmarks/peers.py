@@ -1,10 +1,8 @@
 """The other systems, each trained on the same prepared corpus."""
 
 import importlib.util
-import os
 import re
 import shutil
-import subprocess
 import tempfile
 import time
 import warnings
@@ -13,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from corpora import Corpus
+from mallet_tool import run_mallet
 from scipy import sparse
 
 
@@ -42,15 +41,6 @@ def tomotopy(corpus: Corpus, n_topics: int, sweeps: int, threads: int) -> Run:
     seconds = time.perf_counter() - began
     phi = np.array([model.get_topic_word_dist(topic) for topic in range(n_topics)], np.float64)
     return Run(seconds, phi[:, np.argsort(list(model.used_vocabs))])
-
-
-def run_mallet(*arguments: object) -> str:
-    """MALLET's own launcher allows it 1 GB and turns assertions on, so Java is started here."""
-    home = Path(shutil.which("mallet") or "").resolve().parent
-    jar = next(path for folder in (home, home.parent) for path in folder.rglob("mallet-deps.jar"))
-    classes = f"{jar.parent.parent / 'class'}{os.pathsep}{jar}"
-    command = ["java", "-Xmx6g", "-cp", classes, *map(str, arguments)]
-    return subprocess.run(command, check=True, capture_output=True, text=True).stderr
 
 
 def mallet(corpus: Corpus, n_topics: int, sweeps: int, threads: int, seed: int = 1) -> Run:

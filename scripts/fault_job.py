@@ -1,0 +1,22 @@
+"""The driver program of `faults.py`: it runs `ldaspark train` for each request left in a folder.
+
+One application serves trial after trial, so that only a killed driver pays for a fresh start.
+"""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+from ldaspark.cli.main import main
+from ldaspark.spark.session import session
+
+with session("faults", None, {}):
+    while True:
+        for request in sorted(Path(sys.argv[1]).glob("*.request")):
+            if not request.with_suffix(".done").exists():
+                flags = json.loads(request.read_text())
+                print(f"Starting {request.stem}", flush=True)
+                request.with_suffix(".status").write_text(str(main(flags)))
+                request.with_suffix(".status").rename(request.with_suffix(".done"))
+        time.sleep(0.1)

@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Install ldaspark into a virtual environment at the locked versions.
+#   scripts/setup.sh [PACKAGE | --group NAME]...
+# SPARK=3.5 makes .venv-3.5, with that Spark, instead of .venv.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+venv=.venv${SPARK:+-$SPARK}
+python=${PYTHON:-python3}
+
+if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+    echo "ldaspark needs Python 3.11 or later. Install it, and name it in PYTHON." >&2
+    exit 2
+fi
+if ! "${JAVA_HOME:+$JAVA_HOME/bin/}java" -version >/dev/null 2>&1; then
+    echo "Spark needs Java 17 or 21. Install it (apt install openjdk-17-jre-headless," \
+        "or brew install openjdk@17) and point JAVA_HOME at it." >&2
+    exit 2
+fi
+
+if [ ! -x "$venv/bin/uv" ]; then
+    "$python" -m venv "$venv"
+    "$venv/bin/python" -m pip install --quiet uv
+fi
+if [ -n "${SPARK:-}" ]; then
+    { grep -Ev '^(pyspark|py4j)==' requirements.lock; echo "pyspark==$SPARK.*"; } >"$venv/lock"
+else
+    cp requirements.lock "$venv/lock"
+fi
+"$venv/bin/uv" pip install --quiet --compile-bytecode --python "$venv" --constraint "$venv/lock" \
+    --editable '.[report]' "$@"

@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Install what the tests need and run them. Arguments go to pytest.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+scripts/setup.sh --group dev
+source ".venv${SPARK:+-$SPARK}/bin/activate"
+exec pytest "$@"

@@ -1,0 +1,83 @@
+"""Corpora with known topics, and a way to train on them with no Spark."""
+
+import numpy as np
+
+from ldaspark.gibbs.counts import starts_of
+from ldaspark.gibbs.loop import Sampler
+from ldaspark.gibbs.priors import Steer, unit_priors
+from ldaspark.gibbs.schedule import COLD, plan
+from ldaspark.gibbs.shard import Documents, pack
+from ldaspark.gibbs.threads import ThreadEngine
+from ldaspark.model.topic_model import TopicModel
+from ldaspark.settings import SamplerSettings
+from ldaspark.text.rules import TextRules
+
+THEMES = {
+    "fruit": "apple banana cherry grape lemon mango melon olive peach plum quince raisin",
+    "space": "asteroid comet eclipse galaxy meteor nebula orbit planet pulsar quasar rocket star",
+    "music": "banjo cello chord drum flute guitar harp melody oboe piano tempo violin",
+    "sea": "anchor coral dolphin harbour island lagoon mast oyster reef sail tide whale",
+    "law": "appeal bail court felony judge jury lawyer parole statute trial verdict witness",
+}
+WORDS = {name: words.split() for name, words in THEMES.items()}
+FOUR = ("fruit", "space", "music", "sea")
+
+
+def texts(count=240, themes=FOUR, seed=0):
+    """Document i is mostly about theme i, counting round."""
+    random = np.random.default_rng(seed)
+
+    def word(doc):
+        theme = themes[doc % len(themes)] if random.random() < 0.85 else random.choice(themes)
+        return WORDS[theme][random.integers(12)]
+
+    return [" ".join(word(doc) for _ in range(random.integers(15, 40))) for doc in range(count)]
+
+
+def themes_of(model):
+    """The theme that holds all of each topic's top eight words, or None."""
+    return [
+        next((name for name, words in WORDS.items() if set(top) <= set(words)), None)
+        for top in model.top_words(8)
+    ]
+
+
+def documents(docs):
+    lengths = np.array([len(doc) for doc in docs], np.int64)
+    return Documents(starts_of(lengths), np.array([w for doc in docs for w in doc], np.int32))
+
+
+def sampler_and_shards(docs, n_words, steers=None, **values):
+    settings = SamplerSettings.of(values)
+    count = settings.shards or 1
+    unit = unit_priors(steers or [Steer()] * settings.topics, n_words)
+    sampler = Sampler(settings, plan(settings, COLD), unit, n_words, sum(map(len, docs)))
+    return sampler, [pack(number, documents(docs[number::count])) for number in range(count)]
+
+
+def finish(sampler, engine, state=None):
+    return [*sampler.rounds(engine, state or sampler.start(engine))][-1]
+
+
+def encode(corpus):
+    vocabulary = sorted({word for text in corpus for word in text.split()})
+    return vocabulary, [[vocabulary.index(word) for word in text.split()] for text in corpus]
+
+
+def as_model(vocabulary, docs, estimate):
+    ids = list(range(estimate.priors.n_topics))
+    counts = np.bincount(np.concatenate(docs))
+    names = [f"t{topic}" for topic in ids]
+    return TopicModel(vocabulary, counts, TextRules(), estimate, ids, names, [None] * len(ids))
+
+
+def train(corpus, steers=None, **values):
+    vocabulary, docs = encode(corpus)
+    sampler, shards = sampler_and_shards(docs, len(vocabulary), steers, **values)
+    return as_model(vocabulary, docs, sampler.estimate(finish(sampler, ThreadEngine(shards))))
+
+
+def dense(counts, n_topics):
+    table = np.zeros((counts.n_rows, n_topics), np.int64)
+    table[counts.rows(), counts.topics] = counts.values
+    return table

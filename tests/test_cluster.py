@@ -1,0 +1,68 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import faults
+import numpy as np
+import pytest
+from cluster import BARE_PYTHON, ENVIRONMENT, LIBRARIES, SPARK_HOME
+
+import ldaspark
+
+ROOT = Path(__file__).parents[1]
+pytestmark = pytest.mark.process
+
+
+def test_one_fault_of_each_kind_on_a_standalone_cluster(tmp_path):
+    outcomes = [(kind, same) for kind, _, same in faults.trials(tmp_path, 3, seed=1)]
+    assert outcomes == [(kind, True) for kind in faults.KINDS]
+
+
+def test_the_wheel_runs_as_a_zip_with_no_home(trained, corpus_file, tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
+        cwd=ROOT,
+        check=True,
+    )
+    package = next(tmp_path.glob("*.whl")).rename(tmp_path / "ldaspark.zip")
+    jobs = shutil.copytree(ROOT / "jobs", tmp_path / "jobs")
+    line = [
+        SPARK_HOME / "bin/spark-submit",
+        "--master",
+        "local[1]",
+        "--py-files",
+        package,
+        jobs / "train.py",
+    ]
+    line += [
+        "--input",
+        corpus_file,
+        "--output",
+        "model",
+        "--report",
+        "report.html",
+        "--master",
+        "ignored",
+    ]
+    line += "--topics 4 --iterations 30 --shards 3 --holdout 0.1".split()
+    environment = {
+        "PYSPARK_PYTHON": BARE_PYTHON,
+        "PYTHONPATH": LIBRARIES,
+        "HOME": "/dev/null",
+        "NUMBA_DEBUG_CACHE": "1",
+    }
+    result = subprocess.run(
+        line,
+        cwd=tmp_path,
+        env=os.environ | ENVIRONMENT | environment,
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "[cache]" not in result.stdout + result.stderr
+    assert np.array_equal(
+        ldaspark.load(tmp_path / "model").topic_word, ldaspark.load(trained).topic_word
+    )
+    assert (tmp_path / "report.html").stat().st_size > 100_000

@@ -1,0 +1,77 @@
+"""The manual's examples run, and its settings page is current."""
+
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pandas as pd
+import planted
+import pytest
+import settings_page
+
+import ldaspark
+from ldaspark.model import steering
+from ldaspark.settings import TrainSettings
+from ldaspark.spark import session
+
+ROOT = Path(__file__).parents[1]
+PRELUDE = """
+import shlex
+from ldaspark.cli.main import main
+from ldaspark.spark.session import session
+running = session("docs", "local[1]", {"spark.sql.shuffle.partitions": "1"})
+spark = running.__enter__()
+"""
+
+
+@pytest.mark.process
+def test_the_examples_run(tmp_path):
+    for name, seed in [("reviews", 0), ("new", 1)]:
+        pd.DataFrame({"text": planted.texts(seed=seed), "created": "2026-12-24"}).to_parquet(
+            tmp_path / f"{name}.parquet"
+        )
+    (tmp_path / "names.csv").write_text("topic,name\n0,Delivery\n")
+    pages = "".join(
+        (ROOT / f"docs/{page}.md").read_text() for page in ("quickstart", "nightly", "migrating")
+    )
+    script = [PRELUDE]
+    for language, block in re.findall(r"```(sh|python)\n(.*?)```", pages, re.DOTALL):
+        commands = block.replace("\\\n", " ").splitlines()
+        script += (
+            [block]
+            if language == "python"
+            else [f"assert main(shlex.split({line!r})[1:]) == 0" for line in commands]
+        )
+    result = subprocess.run(
+        [sys.executable, "-c", "\n".join(script)], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stderr[-3000:]
+    assert ldaspark.load(tmp_path / "runs").names[0] == "Delivery"
+    assert (tmp_path / "ldavis.html").exists()
+
+
+def test_the_settings_page_is_current():
+    assert settings_page.PAGE.read_text() == settings_page.page()
+
+
+def test_the_example_files_hold():
+    assert TrainSettings.of(tomllib.loads((ROOT / "conf/train.toml").read_text())).topics == 50
+    assert len(steering.parse_topics((ROOT / "conf/topics.toml").read_text(), "topics.toml")) == 2
+    listed = dict(
+        re.findall(
+            r"^(spark\S+) +(\S+)", (ROOT / "conf/spark-defaults.conf").read_text(), re.MULTILINE
+        )
+    )
+    assert listed == session.TUNING
+
+
+def test_links_lead_somewhere_and_the_public_names_are_listed():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target in re.findall(r"\]\(([^):#]+)[)#]", page.read_text()):
+            assert (page.parent / target).exists(), (page, target)
+    listed = (ROOT / "docs/api.md").read_text()
+    assert [
+        name for name in ldaspark.__all__ if not (getattr(ldaspark, name) and name in listed)
+    ] == []

@@ -1,0 +1,124 @@
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import planted
+import pytest
+
+import ldaspark
+from ldaspark import GateError, InputError
+from ldaspark.model.folder import LocalPlace
+from ldaspark.spark import gate
+from ldaspark.settings import NightlySettings
+from ldaspark.spark.naming import name_topics
+
+
+def night(spark, root, day, themes, **settings):
+    rows = [
+        (i, text, f"2026-0{i % 2 + 1}-01")
+        for i, text in enumerate(planted.texts(400, themes, seed=day))
+    ]
+    frame = spark.createDataFrame(rows, "id int, text string, created string")
+    defaults = {
+        "topics": len(themes),
+        "holdout": 0.1,
+        "date_column": "created",
+        "engine": "threads",
+    }
+    return ldaspark.train(
+        spark, frame, root, run=f"2026-03-0{day}", previous=root, **defaults | settings
+    )
+
+
+def ids(model):
+    return dict(zip(planted.themes_of(model), model.topic_ids, strict=True))
+
+
+@pytest.fixture(scope="module")
+def nights(spark, tmp_path_factory):
+    """The second night drops fruit and brings law; the third brings fruit back, with one more topic."""
+    root = tmp_path_factory.mktemp("nightly") / "runs"
+    first = night(spark, root, 1, planted.FOUR)
+    names = root.parent / "names.csv"
+    names.write_text(f"topic,name\n{ids(first)['sea']},The <b>sea</b>\n")
+    name_topics(spark, str(root), str(names))
+    second = night(spark, root, 2, ("space", "music", "sea", "law"), max_perplexity_ratio=1.1)
+    return root, first, second, night(spark, root, 3, tuple(planted.THEMES), keep_runs=2)
+
+
+def test_ids_and_names_continue_and_are_never_reused(nights):
+    root, first, second, third = nights
+    kept = {theme: topic for theme, topic in ids(first).items() if theme != "fruit"}
+    assert ids(second) == kept | {"law": 4}
+    assert ids(third) == kept | {"law": 4, "fruit": 5}
+    assert third.topic_ids == sorted(third.topic_ids)
+    assert third.names[third.topic_ids.index(kept["sea"])] == "The <b>sea</b>"
+    changes = {
+        row["topic"]: row
+        for row in LocalPlace(root / "2026-03-02/changes").read_table().to_pylist()
+    }
+    assert {topic: row["status"] for topic, row in changes.items()} == (
+        dict.fromkeys(kept.values(), "continued") | {4: "new", ids(first)["fruit"]: "retired"}
+    )
+    assert set(changes[4]["words_added"]) <= set(planted.WORDS["law"])
+    assert changes[4]["share_change"] == pytest.approx(0.25, abs=0.03)
+    docs = LocalPlace(root / "2026-03-03/doc_topics").read_table().sort_by("doc_id").to_pandas()
+    assert docs.top_topic[:5].tolist() == [ids(third)[theme] for theme in planted.THEMES]
+    assert [
+        third.topic_ids[np.argmax(theta)] for theta in docs.topic_distribution
+    ] == docs.top_topic.tolist()
+
+
+def test_the_pointer_retention_and_a_repeated_run(spark, nights):
+    root, *_, third = nights
+    assert sorted(path.name for path in root.glob("2026*")) == ["2026-03-02", "2026-03-03"]
+    assert night(spark, root, 2, planted.FOUR).manifest == nights[2].manifest
+    assert ldaspark.load(root).manifest == third.manifest
+    with pytest.raises(InputError, match="--run"):
+        ldaspark.train(spark, "x.csv", root, topics=2, overwrite=True)
+
+
+def test_a_refused_model_is_kept_aside(spark, nights):
+    root, *_, third = nights
+    with pytest.raises(GateError, match="--min-npmi"):
+        night(spark, root, 4, tuple(planted.THEMES), topics=3, min_npmi=0.99)
+    assert json.loads((root / "latest.json").read_text()) == {"run": "2026-03-03"}
+    refused = ldaspark.load(root / "2026-03-04/_refused")
+    assert refused.n_topics == 3
+    assert set(refused.topic_ids) & set(third.topic_ids)
+    assert not (root / "2026-03-04/manifest.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "passes", "fails"),
+    [
+        ("max_perplexity_ratio", 1.2, 1.1),
+        ("min_npmi", 0.1, 0.11),
+        ("max_empty_share", 0.4, 0.3),
+        ("max_shrinkage", 0.5, 0.4),
+    ],
+)
+def test_each_threshold(name, passes, fails):
+    manifest = {
+        "statuses": {"ok": 60},
+        "input": {"rows": 100},
+        "measures": {"npmi": 0.1, "perplexity_ratio": 1.2},
+    }
+    found = [
+        gate.objections(NightlySettings.of({name: limit}), manifest, {"statuses": {"ok": 120}})
+        for limit in (passes, fails)
+    ]
+    assert list(map(len, found)) == [0, 1]
+
+
+def test_the_manuals_sql_runs(spark, nights):
+    page = (Path(__file__).parents[1] / "docs/nightly.md").read_text()
+    script = "".join(re.findall(r"```sql\n(.*?)```", page, re.DOTALL)).replace(
+        "runs/2026-12-25", f"{nights[0]}/2026-03-03"
+    )
+    statements = [(text, spark.sql(text).collect()) for text in script.split(";") if text.strip()]
+    results = [rows for text, rows in statements if "CREATE" not in text]
+    assert len(results) == 3
+    assert all(results)
+    assert [row.topic for row in results[0] if row.status == "new"] == [5]

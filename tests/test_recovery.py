@@ -1,0 +1,95 @@
+"""Interrupted runs, on a file system that is not `file:`."""
+
+import logging
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+
+import ldaspark
+from ldaspark import InputError
+from ldaspark.model.folder import LocalPlace
+
+SETTINGS = {"topics": 4, "iterations": 30, "shards": 3, "holdout": 0.1}
+
+
+class InterruptionError(Exception):
+    pass
+
+
+@contextmanager
+def at_sweep(sweep, action):
+    """Call the action once, when that sweep is reported."""
+    pending = [action]
+
+    def watch(record):
+        if pending and getattr(record, "progress", None) and record.progress.sweeps == sweep:
+            pending.pop()()
+        return True
+
+    logger = logging.getLogger("ldaspark.spark.fitting")
+    logger.setLevel(logging.DEBUG)
+    logger.addFilter(watch)
+    try:
+        yield
+    finally:
+        logger.removeFilter(watch)
+    assert not pending
+
+
+def interrupt():
+    raise InterruptionError
+
+
+def assert_same(folder, trained):
+    assert np.array_equal(ldaspark.load(folder).topic_word, ldaspark.load(trained).topic_word)
+    for name, key, columns in [
+        ("doc_topics", "doc_id", ["topic_distribution"]),
+        ("trace", "iteration", ["log_likelihood"]),
+    ]:
+        ours, theirs = (
+            LocalPlace(each / name).read_table().sort_by(key).select(columns)
+            for each in (folder, trained)
+        )
+        assert ours.to_pylist() == theirs.to_pylist()
+
+
+def test_resuming_in_the_averaging_phase_past_a_torn_checkpoint(
+    spark, trained, corpus_file, mounted, caplog
+):
+    caplog.set_level(logging.INFO, "ldaspark")
+    (mounted / "corpus.parquet").write_bytes(corpus_file.read_bytes())
+    data, output = "viewfs://tests/data/corpus.parquet", "viewfs://tests/data/resumed"
+    with pytest.raises(InterruptionError), at_sweep(24, interrupt):
+        ldaspark.train(spark, data, output, **SETTINGS, checkpoint_interval=23, engine="threads")
+    with pytest.raises(InputError, match=r"--seed \(was 0\) changed"):
+        ldaspark.train(spark, data, output, **SETTINGS, seed=1)
+    with pytest.raises(InputError, match="the input changed"):
+        ldaspark.train(spark, data, output, **SETTINGS, where="id != '005'")
+    with pytest.raises(InterruptionError), at_sweep(29, interrupt):
+        ldaspark.train(spark, data, output, **SETTINGS, checkpoint_interval=2)
+    with pytest.raises(InputError, match="not a complete model"):
+        ldaspark.load(output)
+    older, newer = sorted((mounted / "resumed/_ldaspark/checkpoints").iterdir())
+    assert (int(older.name), int(newer.name)) == (25, 27)
+    max((newer / "shards").glob("part-*")).unlink()
+
+    model = ldaspark.train(spark, data, output, **SETTINGS)
+    assert "Resuming after sweep 25" in caplog.text
+    assert np.array_equal(ldaspark.load(output).topic_word, model.topic_word)
+    assert_same(mounted / "resumed", trained)
+    assert not (mounted / "resumed/_ldaspark").exists()
+
+
+def test_lost_shards_are_recovered_and_row_order_does_not_matter(
+    spark, trained, corpus_file, tmp_path, caplog
+):
+    def lose_every_block():
+        for rdd in spark.sparkContext._jsc.getPersistentRDDs().values():
+            rdd.unpersist(True)
+
+    shuffled = spark.read.parquet(str(corpus_file)).repartition(5, "text")
+    with at_sweep(14, lose_every_block):
+        ldaspark.train(spark, shuffled, tmp_path, **SETTINGS, checkpoint_interval=12)
+    assert "Recovering" in caplog.text
+    assert_same(tmp_path, trained)

@@ -1,0 +1,205 @@
+import os
+import pickle
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import planted
+import pytest
+from scipy import optimize, stats
+
+from ldaspark.errors import DriftError
+from ldaspark.gibbs import dense, learning, sparse
+from ldaspark.gibbs.counts import add, from_cells
+from ldaspark.gibbs.priors import Steer, annealed, unit_priors
+from ldaspark.gibbs.schedule import COLD, plan
+from ldaspark.gibbs.shard import pack
+from ldaspark.gibbs.step import kernel_for
+from ldaspark.gibbs.tally import doc_histogram
+from ldaspark.gibbs.threads import ThreadEngine
+from ldaspark.settings import SamplerSettings
+
+VOCABULARY, DOCS = planted.encode(planted.texts())
+
+
+def run(docs=DOCS, threads=2, steers=None, **values):
+    sampler, shards = planted.sampler_and_shards(docs, len(VOCABULARY), steers, **values)
+    engine = ThreadEngine(shards, threads)
+    return sampler, engine, planted.finish(sampler, engine)
+
+
+def test_priors_match_the_worked_case():
+    priors = annealed(unit_priors([Steer(5), Steer(3), Steer(2)], 50), 1000, 0.2, 0.2)
+    assert priors.beta == pytest.approx([2, 1.2, 0.8])
+    assert priors.doc_scales(np.array([40])) * priors.alpha == pytest.approx([4, 2.4, 1.6])
+
+
+def test_steered_priors_sum_to_their_totals():
+    priors = annealed(unit_priors([Steer(1, [3, 4], 0.4, [7]), Steer(1)], 10), 100, 0.2, 0.2)
+    beta = np.array([priors.word_beta(word) for word in range(10)])
+    assert beta.sum(axis=0) == pytest.approx([10, 10])
+    assert beta[[3, 0, 7], 0] == pytest.approx([2, 6 / 7, 0], abs=1e-9)
+
+
+def test_kuzmenkos_preset_is_his_schedule():
+    preset = tomllib.loads((Path(__file__).parents[1] / "conf/kuzmenko.toml").read_text())
+    schedule = plan(SamplerSettings.of(preset | {"topics": 2}), COLD)
+    expected = [0.75 ** (sweep // 10) for sweep in range(90)] + [0.1] * 100
+    assert [schedule.temperature(sweep) for sweep in range(schedule.iterations)] == pytest.approx(
+        expected
+    )
+    assert schedule.samples == 100
+
+
+@pytest.mark.parametrize("kind", ["geometric", "stepped", "constant"])
+@pytest.mark.parametrize("iterations", [1, 2, 37])
+def test_a_schedule_fits_its_sweeps_and_samples_at_the_target(kind, iterations):
+    _, _, state = run(
+        topics=3, schedule=kind, iterations=iterations, priors="annealed", end_temperature=0.02
+    )
+    temperatures = [row.temperature for row in state.trace]
+    assert len(temperatures) == iterations
+    assert temperatures == sorted(temperatures, reverse=True)
+    assert set(temperatures[-state.samples :]) == {0.02}
+    assert state.trace[-1].log_likelihood < 0
+
+
+@pytest.mark.parametrize(("topics", "sweeps_per_merge"), [(5, 1), (5, 4), (700, 1), (10_000, 2)])
+def test_merged_counts_equal_a_recount(topics, sweeps_per_merge):
+    _, engine, state = run(topics=topics, iterations=9, shards=5, sweeps_per_merge=sweeps_per_merge)
+    table = np.zeros((len(VOCABULARY), topics), np.int64)
+    for shard in engine.shards:
+        np.add.at(table, (shard.token_words(), shard.topics), 1)
+    assert state.sweeps == 9
+    assert np.array_equal(planted.dense(state.counts, topics), table)
+
+
+def test_drifted_counts_are_caught():
+    sampler, engine, state = run(topics=3, iterations=2)
+    sampler.check(engine, state)
+    state.counts.values[0] += 1
+    with pytest.raises(DriftError):
+        sampler.check(engine, state)
+
+
+def test_counts_past_32_bits_merge_and_travel():
+    big = from_cells(np.array([0, 1]), np.array([2, 0]), np.array([2**31 - 1, 5]), 2)
+    delta = from_cells(np.array([0, 1]), np.array([2, 0]), np.array([2**32, -5]), 2)
+    total = pickle.loads(pickle.dumps(add([big, big, pickle.loads(pickle.dumps(delta))], 3)))
+    assert planted.dense(total, 3).tolist() == [[0, 0, 2**33 - 2], [5, 0, 0]]
+    assert total.totals(3).tolist() == [5, 0, 2**33 - 2]
+
+
+@pytest.mark.parametrize("values", [[127, -128], [128, -1], [255], [256], [-129, 1]])
+def test_narrow_types_lose_nothing(values):
+    table = from_cells(np.arange(len(values)), np.full(len(values), 300), np.array(values), 4)
+    assert pickle.loads(pickle.dumps(table)).equals(table)
+
+
+def test_grouping_of_shards_does_not_matter_but_the_seed_does():
+    one, three, other = (
+        run(threads=threads, topics=6, iterations=20, shards=5, seed=seed)[2]
+        for threads, seed in [(1, 0), (3, 0), (3, 1)]
+    )
+    assert one.count_sums.equals(three.count_sums)
+    assert [row[:3] for row in one.trace] == [row[:3] for row in three.trace]
+    assert not one.count_sums.equals(other.count_sums)
+
+
+def test_a_generic_cpu_gives_the_same_bits():
+    script = (
+        "import hashlib, planted\n"
+        "for k in (20, 600):\n"
+        "    model = planted.train(planted.texts(), topics=k, iterations=20, shards=2)\n"
+        "    both = model.topic_word.tobytes() + model.infer(planted.texts(9, seed=1)).tobytes()\n"
+        "    print(hashlib.sha256(both).hexdigest())"
+    )
+    options = {"cwd": Path(__file__).parent, "stdout": subprocess.PIPE}
+    runs = [
+        subprocess.Popen([sys.executable, "-c", script], env=os.environ | cpu, **options)
+        for cpu in ({}, {"NUMBA_CPU_NAME": "generic"})
+    ]
+    native, generic = (each.communicate()[0].split() for each in runs)
+    assert len(native) == 2
+    assert native == generic
+
+
+@pytest.mark.parametrize("shards", [1, 16])
+@pytest.mark.parametrize("priors", ["learned", "annealed", "fixed"])
+def test_planted_topics_are_recovered(shards, priors):
+    model = planted.train(planted.texts(), topics=4, shards=shards, priors=priors)
+    assert set(planted.themes_of(model)) == set(planted.FOUR)
+    assert model.topic_word.sum(axis=1) == pytest.approx(1)
+
+
+def test_priority_words_choose_topics_and_excluded_ones_stay_out():
+    ids = {name: [VOCABULARY.index(w) for w in planted.WORDS[name][:3]] for name in planted.FOUR}
+    steers = [Steer(1, ids[name], 0.3) for name in planted.FOUR]
+    assert planted.themes_of(planted.train(planted.texts(), steers, topics=4)) == list(planted.FOUR)
+    plum = VOCABULARY.index("plum")
+    steers[0] = steers[0]._replace(excluded=[plum])
+    model = planted.train(planted.texts(), steers, topics=4)
+    assert model.topic_word[0, plum] < 1e-10
+    priors = model.estimate.priors
+    assert not priors.by_length
+    assert priors.word_beta(ids["sea"][0])[3] == pytest.approx(0.1 * priors.beta_totals[3])
+
+
+def test_phi_is_the_average_of_the_samples():
+    sampler, shards = planted.sampler_and_shards(DOCS, 48, topics=4, iterations=12, samples=5)
+    engine = ThreadEngine(shards)
+    states = list(sampler.rounds(engine, sampler.start(engine)))
+    estimate = sampler.estimate(states[-1])
+    mass = (
+        np.mean([planted.dense(state.counts, 4) for state in states[-5:]], axis=0)
+        + estimate.priors.beta
+    )
+    assert estimate.rows(np.arange(48)) == pytest.approx(mass / mass.sum(axis=0))
+
+
+def test_a_flat_likelihood_ends_the_burn_in():
+    values = {"topics": 4, "iterations": 400, "samples": 10, "cooling_share": 0.1}
+    stopped = run(**values, stop_tolerance=0.02)[2]
+    assert stopped.sweeps < 150
+    assert stopped.samples == 10
+    assert run(**values)[2].sweeps == 400
+
+
+def test_minkas_update_finds_the_maximum_likelihood():
+    random = np.random.default_rng(0)
+    table = np.array(
+        [
+            random.multinomial(n, random.dirichlet([2, 0.5, 0.1]))
+            for n in random.integers(5, 60, 800)
+        ]
+    )
+    counts = from_cells(*np.nonzero(table), table[table > 0], len(table))
+    histogram = doc_histogram(counts, table.sum(axis=1), 3)
+    alpha = np.ones(3)
+    for _ in range(30):
+        alpha = learning.fit_alpha(alpha, histogram)
+    best = optimize.minimize(
+        lambda log: (
+            -stats.dirichlet_multinomial.logpmf(table, np.exp(log), table.sum(axis=1)).sum()
+        ),
+        np.zeros(3),
+    )
+    assert alpha == pytest.approx(np.exp(best.x), rel=1e-3)
+
+
+def test_the_kernel_follows_k_and_document_length():
+    short, huge = (pack(0, planted.documents([[0] * length])) for length in (50, 70_000))
+    assert [kernel_for(short, 100), kernel_for(short, 1000), kernel_for(huge, 20)] == [
+        dense,
+        sparse,
+        sparse,
+    ]
+
+
+def test_a_document_of_a_million_tokens_among_short_ones():
+    giant = np.random.default_rng(0).integers(12, size=1_000_000).tolist()
+    sampler, engine, state = run([*DOCS, giant], topics=4, iterations=5, shards=2)
+    sampler.check(engine, state)
+    assert state.counts.values.sum() == sampler.n_tokens
