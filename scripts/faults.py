@@ -167,6 +167,8 @@ if __name__ == "__main__":
             identical += same
         log = Path(scratch, "driver.log").read_text()
     print(
-        f"{identical} of {options.trials} identical; {log.count('Recovering')} recoveries inside the job, {log.count('Resuming')} from a checkpoint."
+        f"{identical} of {options.trials} identical;"
+        f" {log.count('Recovering')} recoveries inside the job,"
+        f" {log.count('Resuming')} from a checkpoint."
     )
     sys.exit(identical != options.trials)

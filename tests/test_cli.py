@@ -93,7 +93,7 @@ def test_a_terminal_a_signal_and_a_resumed_run_on_one_core(command, trained, cor
         shown += os.read(ours, 4096)
     assert process.wait(30) == 128 + signal.SIGTERM
     assert all(part in shown for part in ("━".encode(), b"temperature", b"tokens/s", b"left"))
-    assert b"Traceback" not in shown
+    assert b"Traceback" not in shown, shown.decode()
 
     result = command(*flags, "--master", "local[1]", "--json", "--min-npmi", 0.99)
     assert (result.returncode, json.loads(result.stdout)["status"]) == (3, "refused")

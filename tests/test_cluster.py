@@ -46,7 +46,7 @@ def test_the_wheel_runs_as_a_zip_with_no_home(trained, corpus_file, tmp_path):
         "--master",
         "ignored",
     ]
-    line += "--topics 4 --iterations 30 --shards 3 --holdout 0.1".split()
+    line += ["--topics", "4", "--iterations", "30", "--shards", "3", "--holdout", "0.1"]
     environment = {
         "PYSPARK_PYTHON": BARE_PYTHON,
         "PYTHONPATH": LIBRARIES,

@@ -9,8 +9,8 @@ import pytest
 import ldaspark
 from ldaspark import GateError, InputError
 from ldaspark.model.folder import LocalPlace
-from ldaspark.spark import gate
 from ldaspark.settings import NightlySettings
+from ldaspark.spark import gate
 from ldaspark.spark.naming import name_topics
 
 

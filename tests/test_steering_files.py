@@ -28,7 +28,8 @@ def test_kuzmenkos_json_equals_our_toml(caplog):
         "priorityWordsProportion": 0.4,
         "excludedWords": ["taxes"],
     }
-    ours = f'[[topic]]\nname="war"\nproportion=2\ncount=2\npriority_words={words}\npriority_share=0.4\nexcluded_words=["tax"]'
+    ours = '[[topic]]\nname="war"\nproportion=2\ncount=2\n'
+    ours += f'priority_words={words}\npriority_share=0.4\nexcluded_words=["tax"]'
     found = steer(json.dumps([theirs]))
     assert found == steer(ours, "t.toml")
     assert found.names == ["war 1", "war 2", None, None]

@@ -6,7 +6,6 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-import planted
 import pytest
 
 import ldaspark
@@ -39,7 +38,7 @@ def test_the_checkpoint_resumes(spark, stored, tmp_path, caplog):
     settings = json.loads((stored / "expected.json").read_text())["settings"]
     model = ldaspark.train(spark, stored / "corpus.parquet", output, **settings)
     assert "Resuming after sweep 26" in caplog.text
-    assert planted.themes_of(model) == planted.themes_of(ldaspark.load(stored / "model"))
+    assert model.topic_word == pytest.approx(ldaspark.load(stored / "model").topic_word, abs=0.01)
 
 
 def test_the_pipeline_stage_opens(spark, stored):

@@ -110,5 +110,5 @@ def test_phrases_join_from_the_left_and_never_across_documents():
 
 
 def test_another_languages_stop_words_are_recognised():
-    assert likely_language("der und die das ist nicht regierung ein zu mit".split()) == "de"
-    assert likely_language("government states congress people year world law new".split()) is None
+    german, english = "der und die das ist nicht regierung", "government states congress year law"
+    assert [likely_language(words.split()) for words in (german, english)] == ["de", None]

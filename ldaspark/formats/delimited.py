@@ -56,8 +56,13 @@ def parse(
             yield line
 
     spaced = f"{header.delimiter} " in opening[header.line]  # typed as `id, text`
-    options = _QUOTES[quotes] | {"delimiter": header.delimiter, "skipinitialspace": spaced}
-    rows = csv.reader(remembered(), strict=True, **options)
+    rows = csv.reader(
+        remembered(),
+        delimiter=header.delimiter,
+        skipinitialspace=spaced,
+        strict=True,
+        **_QUOTES[quotes],
+    )
     width, number = len(header.columns), header.line + 2
     while True:
         read.clear()

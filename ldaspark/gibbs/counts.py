@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ldaspark.gibbs import lanes
-from ldaspark.gibbs.jit import kernel
+from ldaspark.gibbs.jit import inline, kernel
+
+_AT_ONCE = 4
 
 
 class Counts(NamedTuple):
@@ -37,11 +39,13 @@ class Counts(NamedTuple):
         return Counts(starts, self.topics[low:high], self.values[low:high])
 
     def equals(self, other: "Counts") -> bool:
-        return all(np.array_equal(ours, theirs) for ours, theirs in zip(self, other, strict=True))
+        return all(
+            np.array_equal(getattr(self, name), getattr(other, name)) for name in self._fields
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Travel in the narrowest types that fit: usually three bytes a cell, not ten."""
-        return _widened, (narrowed(np.diff(self.starts)), *map(narrowed, self[1:]))
+        return _widened, tuple(map(narrowed, [np.diff(self.starts), self.topics, self.values]))
 
 
 def narrowed(values: NDArray[Any]) -> NDArray[Any]:
@@ -71,18 +75,14 @@ def from_cells(
 
 def add(tables: Sequence[Counts], n_topics: int) -> Counts:
     """The sum of tables. Its rows are sorted by topic, so equal sums are equal arrays."""
+    while len(tables) > _AT_ONCE:
+        tables = [*tables[_AT_ONCE:], add(tables[:_AT_ONCE], n_topics)]
     n_rows = max(table.n_rows for table in tables)
-    starts = np.empty((n_rows + 1, len(tables)), np.int64)
-    cells = 0
-    for column, table in enumerate(tables):
-        starts[: table.n_rows + 1, column] = table.starts + cells
-        cells += len(table.topics)
-        starts[table.n_rows + 1 :, column] = cells
-    total = room_for(n_rows, min(cells, n_rows * n_topics))
-    topics = np.concatenate([table.topics for table in tables])
-    values = np.concatenate([table.values for table in tables])
-    seen = np.zeros(n_topics // 64 + 1, np.int64)
-    _add_rows(starts, topics, values, np.zeros(n_topics, np.int64), seen, total)
+    total = room_for(n_rows, min(sum(len(table.topics) for table in tables), n_rows * n_topics))
+    sums, seen = np.zeros(n_topics, np.int64), np.zeros(n_topics // 64 + 1, np.int64)
+    # A tuple of one length, so that the kernel is compiled once, and nothing is copied.
+    nothing = trimmed(room_for(0, 0))
+    _add_rows((*tables, *[nothing] * (_AT_ONCE - len(tables))), sums, seen, total)
     return trimmed(total)
 
 
@@ -106,22 +106,26 @@ def _add_by_topic(table: Counts, totals: NDArray[np.int64]) -> None:
         totals[table.topics[cell]] += table.values[cell]
 
 
+@inline
+def _add_row(table: Counts, row: int, sums: NDArray[np.int64], seen: NDArray[np.int64]) -> None:
+    if row + 1 < len(table.starts):
+        for cell in range(np.uint64(table.starts[row]), np.uint64(table.starts[row + 1])):
+            topic = table.topics[cell]
+            sums[topic] += table.values[cell]
+            seen[topic >> 6] |= 1 << (topic & 63)
+
+
 @kernel
 def _add_rows(
-    starts: NDArray[np.int64],
-    topics: NDArray[np.uint16],
-    values: NDArray[np.int64],
-    sums: NDArray[np.int64],
-    seen: NDArray[np.int64],
-    total: Counts,
+    tables: tuple[Counts, ...], sums: NDArray[np.int64], seen: NDArray[np.int64], total: Counts
 ) -> None:
+    first, second, third, fourth = tables
     filled = 0
-    for row in range(len(starts) - 1):
-        for table in range(starts.shape[1]):
-            for cell in range(np.uint64(starts[row, table]), np.uint64(starts[row + 1, table])):
-                topic = topics[cell]
-                sums[topic] += values[cell]
-                seen[topic >> 6] |= 1 << (topic & 63)
+    for row in range(len(total.starts) - 1):
+        _add_row(first, row, sums, seen)
+        _add_row(second, row, sums, seen)
+        _add_row(third, row, sums, seen)
+        _add_row(fourth, row, sums, seen)
         # Walking a bitmap sorts the row's topics for a 64th of the cost of a pass over all topics.
         for block in range(len(seen)):
             bits, seen[block] = seen[block], 0

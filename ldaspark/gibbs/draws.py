@@ -16,7 +16,7 @@ def stream(*key: int) -> np.uint64:
 
 
 @inline
-def find_row(sums: NDArray[np.float32], at: int, rows: int, lane: int, rest: Any) -> int:
+def find_row(sums: NDArray[np.float32], at: int, rows: int, lane: Any, rest: Any) -> int:
     """The index of the weight that lies `rest` into a lane, found with no branch to mispredict.
 
     From `at`, `sums` holds each lane's running sum down the rows of weights. Once in ten million

@@ -15,7 +15,7 @@ class Recipe(NamedTuple):
 
 
 COLD = Recipe(200, 0.3, 0.05)
-WARM = Recipe(50, 0.05, 0.05)
+WARM = Recipe(50, 0.1, 0.05)
 
 
 class Schedule(NamedTuple):

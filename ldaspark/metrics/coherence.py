@@ -54,8 +54,10 @@ def coherence(together: NDArray[np.int64], n_docs: int) -> dict[str, NDArray[np.
 
 def exclusivity(model: TopicModel) -> NDArray[np.float64]:
     """For each topic's top words, the mean of φ_wk / Σ_j φ_wj."""
-    words, probabilities = (part[:, :TOP_WORDS] for part in model.ranking)
-    return np.asarray((probabilities / sum(phi[words] for phi in model.topic_rows())).mean(axis=1))
+    totals = np.zeros(len(model.vocabulary))
+    for phi in model.topic_rows():
+        totals += phi
+    return (model.ranking[1][:, :TOP_WORDS] / totals[top_words(model)]).mean(axis=1)
 
 
 def diversity(model: TopicModel) -> float:

@@ -19,7 +19,7 @@ from pyspark.ml.util import (
     MLWriter,
 )
 from pyspark.sql import Column, DataFrame
-from pyspark.sql import functions as sql
+from pyspark.sql.pandas.functions import pandas_udf
 from pyspark.sql.types import ArrayType, DoubleType, IntegerType, StructType
 
 from ldaspark.errors import InputError
@@ -111,7 +111,7 @@ class LDAModel(Model, LDAParams, MLReadable["LDAModel"], MLWritable):
                 plain = pa.StructArray.from_arrays(parts, fields=list(_VECTOR))
                 return pd.Series(list(score(shared(), as_documents(plain, n_words))))
 
-            return sql.pandas_udf(rows, "array<double>")(vectors)  # type: ignore[call-overload]
+            return pandas_udf(rows, "array<double>")(vectors)  # type: ignore[call-overload]
 
         dataset = dataset.withColumn(output, array_to_vector(scored(_mixtures)))
         if self.isSet(self.heldOutCol):

@@ -34,8 +34,8 @@ class TopicEntry(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
 
     name: str | None = _either("name", "id", None)
-    proportion: float = Field(1.0, ge=1e-6)
-    count: int = Field(1, ge=0)
+    proportion: float = Field(default=1.0, ge=1e-6)
+    count: int = Field(default=1, ge=0)
     priority_words: _Words = _either("priority_words", "priorityWords", [])
     priority_share: float = _either("priority_share", "priorityWordsProportion", 0.3, ge=0, le=1)
     excluded_words: _Words = _either("excluded_words", "excludedWords", [])

@@ -79,7 +79,9 @@ def load(folder: Place) -> TopicModel:
         words["count"].to_numpy(),
         rules,
         Estimate.of(sums, manifest["samples"], priors),
-        *(topics[column].to_pylist() for column in ("topic", "name", "steered_as")),
+        topics["topic"].to_pylist(),
+        topics["name"].to_pylist(),
+        topics["steered_as"].to_pylist(),
         manifest,
     )
 

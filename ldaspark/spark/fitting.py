@@ -18,6 +18,7 @@ from ldaspark.spark import failures, sharding
 from ldaspark.spark.checkpoints import Checkpoints
 from ldaspark.spark.engine import SparkEngine
 from ldaspark.spark.resources import Layout
+from ldaspark.spark.session import is_local
 
 log = logging.getLogger(__name__)
 
@@ -109,7 +110,7 @@ class Fit:
         n_topics, layout = self._sampler.unit.n_topics, self._layout
         shards = sharding.from_frame(rows, n_topics, layout.partitions)
         if self._sampler.settings.engine == "threads":
-            local = self._spark.sparkContext.master.startswith("local")
+            local = is_local(self._spark)
             self._engine = ThreadEngine(
                 list(shards.toLocalIterator()), layout.partitions if local else None
             )

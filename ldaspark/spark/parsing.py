@@ -84,7 +84,8 @@ def _runs(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[tuple[Any, ...], 
             first = end
 
 
-def _reason(file: str, offset: int, flaw: Flaw) -> str:
+def _reason(origin: Sequence[Any], flaw: Flaw) -> str:
+    file, offset, *_ = origin
     line = f", line {flaw.line}" if flaw.line and not offset else ""
     return f"{unquote(file).removeprefix('file://').removeprefix('file:')}{line}: {flaw.reason}"
 
@@ -128,8 +129,7 @@ def parse_lines(
                 values = [json_records.as_type(row.get(key), kind) for row in rows]
                 arrays.append(pa.array(values, _ARROW_TYPES[kind]))
             flaws = [
-                (r.kind, _reason(*at[:2], r)) if isinstance(r, Flaw) else (None, None)
-                for at, r in chunk
+                (r.kind, _reason(at, r)) if isinstance(r, Flaw) else (None, None) for at, r in chunk
             ]
             arrays += [pa.array(part, pa.string()) for part in zip(*flaws, strict=True)]
             file, offset, *values = zip(*(origin for origin, _ in chunk), strict=True)
@@ -185,7 +185,7 @@ def _header_columns(opening: DataFrame, kind: str, settings: InputSettings) -> d
         lines = list(lines_of(pieces, settings.encoding))
         header = delimited.find_header(lines, _wanted(settings), _delimiters(kind, settings))
     except InputError as error:
-        raise InputError(_reason(file, 0, Flaw(UNREADABLE, 0, str(error)))) from None
+        raise InputError(_reason((file, 0), Flaw(UNREADABLE, 0, str(error)))) from None
     return dict.fromkeys(filter(None, header.columns), "string")
 
 
@@ -206,7 +206,7 @@ def _json_columns(
                     if key and (len(found) < 30 or plain(key) in mentioned)
                 )
             elif record.reason and (not flaw or record.kind == UNREADABLE):
-                flaw = record.kind, _reason(*origin[:2], record)
+                flaw = record.kind, _reason(origin, record)
         rows = [("", *pair) for pair in found] + ([(flaw[0], flaw[1], "")] if flaw else [])
         if rows:
             yield pa.record_batch(list(map(list, zip(*rows, strict=True))), ["flaw", "key", "kind"])

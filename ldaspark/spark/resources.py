@@ -13,6 +13,7 @@ from pyspark.sql import SparkSession
 from ldaspark.errors import InputError
 from ldaspark.gibbs.memory import Needs, needs
 from ldaspark.spark.engine import word_ranges
+from ldaspark.spark.session import is_local
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ def lay_out(
 def check(spark: SparkSession, layout: Layout, threads: bool) -> None:
     needed, context = layout.needs, spark.sparkContext
     here = needed.driver + (needed.worker + 3 * needed.shards if threads else 0)
-    if context.master.startswith("local") and not threads:
+    if is_local(spark) and not threads:
         here += min(layout.partitions, context.defaultParallelism) * needed.worker
     log.info(
         f"Memory: about {size(needed.driver)} in the driver's Python, {size(needed.worker)} in each"

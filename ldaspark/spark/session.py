@@ -4,6 +4,7 @@ import logging
 import os
 import shutil
 import sys
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -42,6 +43,10 @@ def require_classic(spark: SparkSession) -> None:
         )
 
 
+def is_local(spark: SparkSession) -> bool:
+    return str(spark.sparkContext.master).startswith("local")
+
+
 def active() -> SparkSession:
     return SparkSession.builder.getOrCreate()
 
@@ -69,9 +74,22 @@ def session(name: str, master: str | None, properties: Mapping[str, str]) -> Ite
         logging.getLogger(logger).disabled = True  # they print the traces of errors that we explain
     try:
         yield spark
+    except KeyboardInterrupt:
+        if not remote:
+            _let_tasks_end(spark)
+        raise
     finally:
         with suppress(Py4JError, OSError):  # the JVM has already gone
             spark.stop()
+
+
+def _let_tasks_end(spark: SparkSession) -> None:
+    """For a moment only. A worker that is cut off prints a stack trace to the terminal."""
+    deadline = time.monotonic() + 3
+    with suppress(Py4JError, OSError):
+        time.sleep(0.2)  # a job may be on its way to the scheduler
+        while spark.sparkContext.statusTracker().getActiveJobsIds() and time.monotonic() < deadline:
+            time.sleep(0.1)
 
 
 def _configuration(name: str, master: str | None, properties: Mapping[str, str]) -> SparkConf:
@@ -108,11 +126,14 @@ def _prepare_launch(master: str | None) -> None:
             f"Spark needs Java 17 or 21, and {where}. Install it (apt install"
             " openjdk-17-jre-headless, or brew install openjdk@17) and point JAVA_HOME at it."
         )
+    options = []
     if not master or master.startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        # Python does the heavy work, and the JVM's optimising compiler would take cores from it.
+        options.append("-XX:TieredStopAtLevel=1")
     megabytes = min(max(psutil.virtual_memory().total >> 22, 1024), 4096)
     os.environ.setdefault("SPARK_DRIVER_MEMORY", f"{megabytes}m")
     quiet = Path(__file__).with_name("quiet.properties")
     if quiet.exists():
-        options = os.environ.get("SPARK_SUBMIT_OPTS", "")
-        os.environ["SPARK_SUBMIT_OPTS"] = f"-Dlog4j2.configurationFile={quiet.as_uri()} {options}"
+        options.append(f"-Dlog4j2.configurationFile={quiet.as_uri()}")
+    os.environ["SPARK_SUBMIT_OPTS"] = " ".join([*options, os.environ.get("SPARK_SUBMIT_OPTS", "")])

@@ -30,7 +30,7 @@ class TextRules(NamedTuple):
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "TextRules":
         phrases = frozenset((first, second) for first, second in stored["phrases"])
-        return cls(**stored | {"stop_words": frozenset(stored["stop_words"]), "phrases": phrases})
+        return cls(**stored)._replace(stop_words=frozenset(stored["stop_words"]), phrases=phrases)
 
 
 def fold(text: str) -> str:

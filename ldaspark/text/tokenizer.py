@@ -73,7 +73,7 @@ class Tokenizer(dict[str, bytes]):
             text = _TAG.sub(" ", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
         if self._custom:
             found = (match[0] for match in self._custom.finditer(self._cleaned(text)))
-            return pack(filter(self._is_kept, found))
+            return pack(word for word in found if self._is_kept(word))
         return b"".join(map(self.__getitem__, text.split()))
 
     def __missing__(self, piece: str) -> bytes:

@@ -58,7 +58,8 @@ def main(values: dict[str, str]) -> None:
                 if row["status"] in ("new", "retired")
             ]
             print(
-                f"night {number:2}: {kept / TOPICS:.0%} of ids keep six words; {warm.state.sweeps} sweeps give"
+                f"night {number:2}: {kept / TOPICS:.0%} of ids keep six words;"
+                f" {warm.state.sweeps} sweeps give"
                 f" {ratio - 1:+.1%} perplexity against {cold[0].state.sweeps} cold; {', '.join(news)}",
                 flush=True,
             )

@@ -54,7 +54,8 @@ def imdb(folder: Path) -> None:
         corpus = corpus._replace(train=corpus.train * 10)
         rate = corpus.n_tokens * 20 / peers.tomotopy(corpus, 100, 20, 2).seconds
         print(
-            f"  tomotopy, 20 sweeps: {rate / 1e6:.1f}M tokens/s; ldaspark is {tenfold.tokens_per_second / rate:.2f}x"
+            f"  tomotopy, 20 sweeps: {rate / 1e6:.1f}M tokens/s;"
+            f" ldaspark is {tenfold.tokens_per_second / rate:.2f}x"
         )
     else:
         print("  tomotopy skipped")
