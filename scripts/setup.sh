@@ -26,5 +26,5 @@ if [ -n "${SPARK:-}" ]; then
 else
     cp requirements.lock "$venv/lock"
 fi
-"$venv/bin/uv" pip install --quiet --compile-bytecode --python "$venv" --constraint "$venv/lock" \
-    --editable '.[report]' "$@"
+"$venv/bin/uv" pip install --quiet --compile-bytecode --python "$venv/bin/python" \
+    --constraint "$venv/lock" --editable '.[report]' "$@"

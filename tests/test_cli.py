@@ -58,6 +58,15 @@ def test_topics_and_report_need_no_jvm(command, tmp_path):
     assert (missing.returncode, missing.stderr.count("\n")) == (2, 1)
 
 
+@pytest.mark.process
+def test_a_missing_column_gives_one_line_though_spark_has_started(command, corpus_file, tmp_path):
+    result = command(
+        "train", "--input", corpus_file, "--output", tmp_path, "--topics", 2, "--text-column", "txt"
+    )
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
+    assert "Did you mean 'text'" in result.stderr
+
+
 def test_names_cannot_steer_a_terminal():
     assert printable("é\x1b[2J\n\u202e") == "é\\x1b[2J\\n\\u202e"
 

@@ -45,7 +45,10 @@ def test_the_examples_run(tmp_path):
             else [f"assert main(shlex.split({line!r})[1:]) == 0" for line in commands]
         )
     result = subprocess.run(
-        [sys.executable, "-c", "\n".join(script)], cwd=tmp_path, capture_output=True, text=True
+        [sys.executable, "-c", "\n".join([*script, "running.__exit__(None, None, None)"])],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
     )
     assert result.returncode == 0, result.stderr[-3000:]
     assert ldaspark.load(tmp_path / "runs").names[0] == "Delivery"

@@ -63,7 +63,7 @@ COMMON = {
     "config": "TOML file of any of these flags, with underscores; flags win",
     "master": "Spark master, local[*] by default; never overrides spark-submit's",
     "conf": "a Spark property, as KEY=VALUE; may be repeated",
-    "verbose": "show stack traces",
+    "verbose": "show stack traces, and Spark's own warnings",
 }
 
 

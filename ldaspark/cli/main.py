@@ -96,7 +96,9 @@ def _start_spark(command: str, values: dict[str, Any], stack: ExitStack) -> Any:
         if not equals:
             raise InputError(f"--conf {pair!r} should be KEY=VALUE.")
     stack.enter_context(failures.explained())
-    spark = stack.enter_context(session.session(command, values.get("master"), properties))
+    spark = stack.enter_context(
+        session.session(command, values.get("master"), properties, "verbose" in values)
+    )
     _stop_on_signals()  # Spark has put in a handler of its own
     return spark
 

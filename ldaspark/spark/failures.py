@@ -57,7 +57,7 @@ _KNOWN: list[tuple[str, type[LdasparkError], str]] = [
     (
         r"JAVA_GATEWAY_EXITED",
         InputError,
-        "Spark did not start. Check --master, and that `java -version` gives 17 or 21.",
+        "Spark did not start. Check --master and that Java is 17 or 21; --verbose shows why.",
     ),
 ]
 
@@ -73,7 +73,7 @@ def is_hopeless(error: BaseException) -> bool:
     """Whether trying again inside this job would fail the same way."""
     text = _text(error)
     gone = re.search(
-        r"SparkContext was shut down|stopped SparkContext|cancelled|has shut down", text
+        r"SparkContext was shut down|stopped SparkContext|Job \d+ cancelled|has shut down", text
     )
     return bool(gone) or any(re.search(pattern, text) for pattern, _, _ in _KNOWN)
 

@@ -12,7 +12,7 @@ from ldaspark.model import store
 from ldaspark.spark.batches import share
 from ldaspark.spark.failures import explained
 from ldaspark.spark.hadoop import place, read_parquet
-from ldaspark.spark.output import Output, check_ours, locked
+from ldaspark.spark.output import claimed
 
 MAX_TOKENS = (
     500_000_000  # MALLET holds a corpus in one JVM, and these files are written by one task
@@ -70,11 +70,7 @@ def export_mallet(spark: SparkSession, model: str, output: str, overwrite: bool)
 
         table = read_parquet(spark, source / "assignments").select("doc_id", "word_ids", "topics")
         ordered = table.repartition(1).sortWithinPartitions(*table.columns)
-        check_ours(folder)
-        with locked(folder) as lock:
-            target = Output(folder, "mallet", lock)
-            target.recover()
-            target.claim(overwrite)
+        with claimed(folder, "mallet", overwrite) as target:
             with target.staging() as staged:
                 for name, lines, codec in [
                     ("state.gz", state, "gzip"),

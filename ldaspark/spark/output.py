@@ -141,6 +141,16 @@ class Output:
             self._work.delete()
 
 
+@contextmanager
+def claimed(folder: Place, kind: str, overwrite: bool) -> Iterator[Output]:
+    check_ours(folder)
+    with locked(folder) as lock:
+        output = Output(folder, kind, lock)
+        output.recover()
+        output.claim(overwrite)
+        yield output
+
+
 def _move(source: Place, target: Place) -> None:
     """File by file: on an object store, a folder's rename is many copies that can stop half-way."""
     for name in source.names():

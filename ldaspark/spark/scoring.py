@@ -16,7 +16,7 @@ from ldaspark.spark import doc_topics, lexicon, measures, rows
 from ldaspark.spark.batches import cached
 from ldaspark.spark.failures import explained
 from ldaspark.spark.hadoop import place, read_parquet
-from ldaspark.spark.output import Output, check_apart, check_ours, locked
+from ldaspark.spark.output import check_apart, claimed
 from ldaspark.spark.sources import Data
 from ldaspark.spark.versions import versions
 
@@ -44,10 +44,7 @@ def infer(
             return doc_topics.table(frame, model, loaded.kept)
         folder = place(spark, output)
         check_apart(spark, folder, data, chosen.format == "table")
-        check_ours(folder)
-        target = Output(folder, "scores", stack.enter_context(locked(folder)))
-        target.recover()
-        target.claim(chosen.overwrite)
+        target = stack.enter_context(claimed(folder, "scores", chosen.overwrite))
         loaded, frame, account = _encoded(spark, data, model, chosen, stack)
         with target.staging() as staged:
             doc_topics.table(frame, model, loaded.kept).write.parquet((staged / "doc_topics").uri)

@@ -21,7 +21,7 @@ from ldaspark.spark.corpus import Corpus, prepare
 from ldaspark.spark.failures import explained
 from ldaspark.spark.hadoop import place
 from ldaspark.spark.modelling import Modelling, Wishes
-from ldaspark.spark.output import Output, check_apart, check_ours, locked
+from ldaspark.spark.output import Output, check_apart, claimed
 from ldaspark.spark.session import require_classic
 from ldaspark.spark.sources import Data
 
@@ -48,10 +48,7 @@ def select(
     with explained(), ExitStack() as stack:
         folder = place(spark, output)
         check_apart(spark, folder, data, chosen.format == "table")
-        check_ours(folder)
-        target = Output(folder, "selection", stack.enter_context(locked(folder)))
-        target.recover()
-        target.claim(chosen.overwrite)
+        target = stack.enter_context(claimed(folder, "selection", chosen.overwrite))
         corpus = prepare(spark, data, chosen, stack)
         if not corpus.sizes()["held_out_documents"]:
             raise InputError("No document was held out to measure perplexity on. Raise --holdout.")

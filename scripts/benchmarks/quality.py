@@ -58,7 +58,7 @@ def mllib(corpus: corpora.Corpus) -> peers.Run:
 if __name__ == "__main__":
     beside_mallet("sotu", 50)
     imdb, judge = beside_mallet("imdb", 100)
-    for flags in ("", "--engine threads", "--iterations 10"):
+    for flags in ("", "--engine threads", "--iterations 20"):
         whole = command.on_tokens(imdb, "--topics", 100, *flags.split())
         show(f"ldaspark, whole process {flags}", whole.seconds, [judge(whole.topic_word(imdb))])
     for setting in (
@@ -71,5 +71,5 @@ if __name__ == "__main__":
         show(f"ldaspark, {setting}", run.seconds, [judge(run.topic_word)])
     peer("tomotopy", "200 sweeps", judge, lambda: peers.tomotopy(imdb, 100, 200, 2))
     peer("mllib", "100 iterations, training alone", judge, lambda: mllib(imdb))
-    peer("scikit-learn", "5 passes", judge, lambda: peers.scikit_learn(imdb, 100, 5, 2))
-    peer("gensim", "2 passes", judge, lambda: peers.gensim(imdb, 100, 2))
+    peer("scikit-learn", "3 passes", judge, lambda: peers.scikit_learn(imdb, 100, 3, 2))
+    peer("gensim", "1 pass", judge, lambda: peers.gensim(imdb, 100, 1))

@@ -15,7 +15,7 @@ import peers
 
 from ldaspark.gibbs.priors import Steer
 
-ONE_CORE_SWEEPS = {20: 40, 100: 40, 1000: 20}
+ONE_CORE_SWEEPS = {20: 30, 100: 30, 1000: 12}
 
 
 def race(title: str, repeats: int, entrants: dict[str, Callable[[], float]]) -> None:
