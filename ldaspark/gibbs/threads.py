@@ -20,7 +20,8 @@ class ThreadEngine:
         return sorted((shard for group in self._groups for shard in group), key=lambda s: s.number)
 
     def run(self, task: Task) -> list[Outcome]:
-        results = list(self._pool.map(partial(advance, task=task), self._groups))
+        others = self._pool.map(partial(advance, task=task), self._groups[1:])
+        results = [advance(self._groups[0], task), *others]  # this thread would otherwise idle
         self._groups = [group for group, _ in results]
         return [outcome for _, outcome in results]
 
