@@ -4,6 +4,7 @@ python scripts/benchmarks/quality.py
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import command
@@ -23,15 +24,16 @@ def show(name: str, seconds: float, qualities: list[Any]) -> None:
     )
 
 
-def peer(name: str, note: str, judge: Judge, train: Callable[[], peers.Run]) -> None:
+def peer(name: str, note: str, judge: Judge, *trainers: Callable[[], peers.Run]) -> None:
     if not peers.installed(name):
         print(f"  {name} skipped")
         return
-    run = train()
-    show(f"{name}, {note}", np.nanmax([run.seconds, run.process_seconds]), [judge(run.topic_word)])
+    runs = [train() for train in trainers]
+    seconds = np.median([np.nanmax([run.seconds, run.process_seconds]) for run in runs])
+    show(f"{name}, {note}", seconds, [judge(run.topic_word) for run in runs])
 
 
-def beside_mallet(name: str, n_topics: int) -> tuple[corpora.Corpus, Judge]:
+def beside_mallet(name: str, n_topics: int, mallet_seeds: int) -> tuple[corpora.Corpus, Judge]:
     corpus = corpora.prepare(corpora.texts(name))
     judge = Judge(corpus)
     print(f"{name}, K = {n_topics}")
@@ -43,9 +45,9 @@ def beside_mallet(name: str, n_topics: int) -> tuple[corpora.Corpus, Judge]:
     )
     peer(
         "mallet",
-        "1,000 sweeps, whole process",
+        f"1,000 sweeps, whole process, {mallet_seeds} seeds",
         judge,
-        lambda: peers.mallet(corpus, n_topics, 1000, 2),
+        *(partial(peers.mallet, corpus, n_topics, 1000, 2, 1 + n) for n in range(mallet_seeds)),
     )
     return corpus, judge
 
@@ -56,8 +58,8 @@ def mllib(corpus: corpora.Corpus) -> peers.Run:
 
 
 if __name__ == "__main__":
-    beside_mallet("sotu", 50)
-    imdb, judge = beside_mallet("imdb", 100)
+    beside_mallet("sotu", 50, mallet_seeds=3)
+    imdb, judge = beside_mallet("imdb", 100, mallet_seeds=1)
     for flags in ("", "--engine threads", "--iterations 20"):
         whole = command.on_tokens(imdb, "--topics", 100, *flags.split())
         show(f"ldaspark, whole process {flags}", whole.seconds, [judge(whole.topic_word(imdb))])
