@@ -103,7 +103,7 @@ def to_frame(spark: SparkSession, shards: "RDD[Shard]") -> DataFrame:
 
 def from_frame(frame: DataFrame, n_topics: int, partitions: int) -> "RDD[Shard]":
     def as_shard(row: Any) -> Shard:
-        types = (
+        types: tuple[type[np.integer[Any]], ...] = (
             np.int32,
             np.int32,
             doc_type(len(row.doc_lengths) // 4),
