@@ -67,6 +67,16 @@ def test_a_missing_column_gives_one_line_though_spark_has_started(command, corpu
     assert "Did you mean 'text'" in result.stderr
 
 
+@pytest.mark.process
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere Java's file names ignore the locale")
+def test_files_that_java_cannot_see_stop_the_job(command, tmp_path):
+    for name in ("plain.txt", "café.txt"):
+        (tmp_path / name).write_text("apples and plums")
+    result = command("train", "--input", tmp_path, "--topics", 2, "--dry-run", LC_ALL="POSIX")
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert "café.txt in this locale. Set LC_ALL=C.UTF-8" in result.stderr
+
+
 def test_names_cannot_steer_a_terminal():
     assert printable("é\x1b[2J\n\u202e") == "é\\x1b[2J\\n\\u202e"
 

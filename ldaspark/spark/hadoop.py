@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
 
@@ -29,8 +30,27 @@ def place(spark: SparkSession, path: str | os.PathLike[str]) -> Place:
     system = given.getFileSystem(spark._jsparkSession.sessionState().newHadoopConf())
     qualified = system.makeQualified(given)
     if qualified.toUri().getScheme() == "file":
-        return LocalPlace(qualified.toUri().getPath())
+        local_place = LocalPlace(qualified.toUri().getPath())
+        _check_locale(spark, [local_place.path])
+        return local_place
     return HadoopPlace(system, make, qualified.toString())
+
+
+def check_visible(spark: SparkSession, folder: Place) -> None:
+    """Refuse an input folder in which Spark would pass over files without a word."""
+    if isinstance(folder, LocalPlace) and not is_connect(spark):
+        _check_locale(spark, folder.path.rglob("*"))
+
+
+def _check_locale(spark: SparkSession, paths: Iterable[Path]) -> None:
+    """In the POSIX locale, which cron gives, a JVM sees only the files with ASCII names."""
+    jvm: Any = spark._jvm
+    if jvm.System.getProperty("sun.jnu.encoding") in ("ANSI_X3.4-1968", "US-ASCII"):
+        for path in paths:
+            if not str(path).isascii():
+                raise InputError(
+                    f"Java cannot see {path} in this locale. Set LC_ALL=C.UTF-8 and run again."
+                )
 
 
 def literal(where: Place) -> str:

@@ -15,7 +15,7 @@ from ldaspark.errors import InputError
 from ldaspark.settings import InputSettings
 from ldaspark.spark import parsing
 from ldaspark.spark.batches import column
-from ldaspark.spark.hadoop import literal, place
+from ldaspark.spark.hadoop import check_visible, literal, place
 from ldaspark.spark.parsing import FILE, FLAW, OFFSET, REASON
 from ldaspark.spark.session import parallelism
 
@@ -104,6 +104,7 @@ def _read_files(
         )
     address = where.uri if is_pattern else literal(where)
     base = re.split(_PATTERN, where.uri)[0].rsplit("/", 1)[0] if is_pattern else where.uri
+    check_visible(spark, place(spark, f"{base}/") if is_pattern else where)
     try:
         listing = spark.read.load(address, "binaryFile", recursiveFileLookup=True)
         files = sorted(listing.inputFiles())
