@@ -86,6 +86,7 @@ class Display(logging.Handler):
             self._bar.update(self._bar.task_ids[0], description=text, completed=sweeps, total=total)
             if sweeps == total:
                 self.close()
-        elif sweeps == total or time.monotonic() - self._last_line > _LINE_EVERY:
+        elif sweeps == total or (sweeps > 1 and time.monotonic() - self._last_line > _LINE_EVERY):
+            # The first sweep's pace includes compiling, so it gets no line.
             self._last_line = time.monotonic()
             self._line(f"Sweep {sweeps}/{total}: {text}.")

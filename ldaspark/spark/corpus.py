@@ -87,6 +87,6 @@ def prepare(
         )
     log.info(
         f"{sharded.n_docs:,} of {total:,} rows to train on: {sharded.n_tokens:,} tokens,"
-        f" {len(words.words):,} words, {sharded.n_shards} shards."
+        f" {len(words.words):,} words, {sharded.n_shards} shard{'s' * (sharded.n_shards > 1)}."
     )
     return Corpus(loaded, rules, words, sharded, time.perf_counter() - began)
