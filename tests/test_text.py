@@ -20,7 +20,7 @@ def tokens(text, own="", **settings):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("The CAT didn't sit; 42 e-books!", "cat sit books"),
+        ("The CAT didn't sit; 42 e-books on the 15th!", "cat sit books"),
         (
             "Straße STRASSE ﬁsh Ｆｕｌｌ cafe\u0301 İstanbul co\u00adoperate",
             "strasse strasse fish full café istanbul cooperate",

@@ -37,7 +37,7 @@ class TopicEntry(BaseModel):
     proportion: float = Field(default=1.0, ge=1e-6)
     count: int = Field(default=1, ge=0)
     priority_words: _Words = _either("priority_words", "priorityWords", [])
-    priority_share: float = _either("priority_share", "priorityWordsProportion", 0.3, ge=0, le=1)
+    priority_share: float = _either("priority_share", "priorityWordsProportion", 0.8, ge=0, le=1)
     excluded_words: _Words = _either("excluded_words", "excludedWords", [])
 
 

@@ -1,7 +1,7 @@
 """English function words.
 
 The published English lists also remove words such as `state`, `work`, `fire` and `computer`, which
-are what topics are made of. The fragments are what is left of contractions split at the apostrophe.
+are what topics are made of. The fragments are what is left of contractions and of ordinals (`15th`).
 """
 
 _WORDS = """
@@ -29,7 +29,7 @@ perhaps maybe indeed else instead otherwise anyway somehow somewhat further furt
 nevertheless nonetheless meanwhile hence thus therefore accordingly namely
 hereby herein herewith heretofore hereafter thereby therein thereof thereto thereafter thereupon
 whereby wherein whereupon former latter next last
-two three four five six seven eight nine ten first second third
+two three four five six seven eight nine ten first second third nd rd th
 yes oh ok etc eg ie mr mrs ms
 """
 STOP_WORDS = frozenset(_WORDS.split())
