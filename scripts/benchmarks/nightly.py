@@ -60,7 +60,7 @@ def main(values: dict[str, str]) -> None:
             print(
                 f"night {number:2}: {kept / TOPICS:.0%} of ids keep six words;"
                 f" {warm.state.sweeps} sweeps give"
-                f" {ratio - 1:+.1%} perplexity against {cold[0].state.sweeps} cold; {', '.join(news)}",
+                f" {ratio - 1:+.2%} perplexity against {cold[0].state.sweeps} cold; {', '.join(news)}",
                 flush=True,
             )
         previous = lineage.model

@@ -77,12 +77,12 @@ def annealing(sets: dict[str, tuple[corpora.Corpus, int]], file: str) -> None:
 
 
 def seed_words(corpus: corpora.Corpus) -> None:
-    steers = [
-        Steer(1, [corpus.vocabulary.index(word) for word in words.split()], 0.3) for words in SEEDS
-    ]
-    model = ours.train(corpus, 2, steers + [Steer()] * 25, topics=30).model
-    for words, top in zip(SEEDS, model.top_words(), strict=False):
-        print(f"{words}: {' '.join(top)}")
+    ids = [[corpus.vocabulary.index(word) for word in words.split()] for words in SEEDS]
+    for share in (0.8, 0.3):
+        steers = [Steer(1, words, share) for words in ids] + [Steer()] * (50 - len(ids))
+        model = ours.train(corpus, 2, steers, topics=50).model
+        for words, top in zip(SEEDS, model.top_words(), strict=False):
+            print(f"share {share}, {words}: {' '.join(top)}")
 
 
 def wallach(corpus: corpora.Corpus) -> None:
