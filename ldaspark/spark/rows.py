@@ -177,9 +177,11 @@ def _from_texts(
         if part["data"] is not None
     ]
     packed = b"".join(map(tokenizer, texts))
-    return packed, OK if packed else NULL if not texts else NO_WORDS if "".join(
-        texts
-    ).strip() else EMPTY
+    if packed:
+        return packed, OK
+    if not texts:
+        return packed, NULL
+    return packed, NO_WORDS if "".join(texts).strip() else EMPTY
 
 
 def _account(
