@@ -26,5 +26,6 @@ if [ -n "${SPARK:-}" ]; then
 else
     cp requirements.lock "$venv/lock"
 fi
-"$venv/bin/uv" pip install --quiet --compile-bytecode --python "$venv/bin/python" \
-    --constraint "$venv/lock" --editable '.[report]' "$@"
+# Where Python may not cache bytecode itself, every worker would compile its imports again.
+"$venv/bin/uv" pip install --quiet ${PYTHONDONTWRITEBYTECODE:+--compile-bytecode} \
+    --python "$venv/bin/python" --constraint "$venv/lock" --editable '.[report]' "$@"

@@ -13,7 +13,9 @@ import ldaspark
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
 os.environ["PYSPARK_PYTHON"] = sys.executable
 # These JVMs live for minutes and see little data, so the optimising compiler only costs time.
-os.environ["SPARK_SUBMIT_OPTS"] = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+os.environ["SPARK_SUBMIT_OPTS"] = (
+    "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC"
+)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -37,6 +39,9 @@ def spark(tmp_path_factory, mounted):
 
     properties = {
         "spark.sql.shuffle.partitions": "2",
+        # The tests run the same queries many times; these let Spark keep the code that it generates.
+        "spark.sql.codegen.cache.maxEntries": "5000",
+        "spark.sql.artifact.isolation.enabled": "false",
         "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
         "spark.hadoop.fs.viewfs.mounttable.tests.link./data": mounted.as_uri(),
     }

@@ -2,6 +2,7 @@
 
 import itertools
 from collections import Counter
+from functools import cache
 
 import numpy as np
 import planted
@@ -82,6 +83,7 @@ def long_run_distance(case, sweep, sweeps=12_000):
     ).max()
 
 
+@cache
 def _setup(case, sweep):
     docs, priors = CASES[case]
     shard, n_words, n_topics = (
@@ -92,12 +94,14 @@ def _setup(case, sweep):
     states = list(itertools.product(range(n_topics), repeat=len(shard.docs)))
     exact = np.exp([log_joint(shard, np.array(state), priors, n_words) for state in states])
 
-    def step(state, number):
+    @cache
+    def counted(state):
         current = shard._replace(topics=np.array(state, np.uint8))
         counts = word_delta([], [current], n_words, n_topics)
-        return tuple(
-            sweep(current, counts, counts.totals(n_topics), priors, stream(7, number)).tolist()
-        )
+        return current, counts, counts.totals(n_topics)
+
+    def step(state, number):
+        return tuple(sweep(*counted(state), priors, stream(7, number)).tolist())
 
     return priors, states, exact / exact.sum(), step
 

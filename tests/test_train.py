@@ -145,7 +145,8 @@ def test_one_document_fewer_than_shards_and_topics(spark, tmp_path):
     assert model.names[:2] == ["background", "pears"]
     assert pq.read_table(tmp_path / "m/doc_topics").schema.field("doc_id").type == "int32"
     # Nearly all of these topics hold no token.
-    shown = pyLDAvis.prepare(**ldaspark.pyldavis_arguments(tmp_path / "m"), n_jobs=1, R=2)
+    arguments = ldaspark.pyldavis_arguments(tmp_path / "m")
+    shown = pyLDAvis.prepare(**arguments, n_jobs=1, R=2, lambda_step=1)
     assert len(shown.topic_coordinates) == 300
 
 
