@@ -11,6 +11,7 @@ from ldaspark.gibbs.loop import Sampler, State
 from ldaspark.gibbs.priors import Steer, unit_priors
 from ldaspark.gibbs.schedule import COLD, WARM, plan
 from ldaspark.gibbs.shard import Shard, default_shards, pack
+from ldaspark.gibbs.step import Outcome, Task
 from ldaspark.gibbs.threads import ThreadEngine
 from ldaspark.model.topic_model import TopicModel
 from ldaspark.model.warm_start import refit
@@ -19,8 +20,21 @@ from ldaspark.text.rules import TextRules
 from ldaspark.text.vocabulary import Encoder
 
 
+class _TimedEngine(ThreadEngine):
+    def __init__(self, shards: list[Shard], threads: int) -> None:
+        super().__init__(shards, threads)
+        self.seconds: list[float] = []
+
+    def run(self, task: Task) -> list[Outcome]:
+        began = time.perf_counter()
+        outcomes = super().run(task)
+        self.seconds.append(time.perf_counter() - began)
+        return outcomes
+
+
 class Run(NamedTuple):
     seconds: float  # of the rounds
+    sweep_seconds: list[float]  # of each round, without the driver's part
     model: TopicModel
     state: State
     shards: list[Shard]
@@ -53,7 +67,7 @@ def train(
         corpus.n_tokens,
         earlier,
     )
-    engine = ThreadEngine(shards, threads)
+    engine = _TimedEngine(shards, threads)
     start = sampler.start(engine)
     began = time.perf_counter()
     (state,) = deque(sampler.rounds(engine, start), maxlen=1)
@@ -67,4 +81,4 @@ def train(
         [],
         unnamed,
     )
-    return Run(seconds, model, state, engine.shards)
+    return Run(seconds, engine.seconds[1:], model, state, engine.shards)

@@ -1,6 +1,6 @@
 """Tokens a second on IMDB, beside tomotopy and MALLET: on one core, on threads, and through Spark.
 
-python scripts/benchmarks/speed.py [--repeats 3] [--other-python .venv-3.5/bin/python]
+python scripts/benchmarks/speed.py [--repeats 3]
 """
 
 import argparse
@@ -60,38 +60,20 @@ def one_core(corpus: corpora.Corpus, n_topics: int, sweeps: int, repeats: int) -
     race(f"One core, K = {n_topics}, {sweeps} whole rounds", repeats, entrants)
 
 
-def two_cores(corpus: corpora.Corpus, repeats: int, other_python: str | None) -> None:
-    work, rounds = corpus.n_tokens * 200, {}
-
-    def spark(**where: str) -> float:
-        run = command.on_tokens(corpus, "--topics", 100, **where)
-        rounds[f"Spark {run.manifest['versions']['spark']}"] = np.median(run.rounds)
-        return run.tokens_per_second
-
-    def threads() -> float:
-        run = ours.train(corpus, 2, topics=100)
-        rounds["threads"] = median(row.seconds for row in run.state.trace)
-        return work / run.seconds
-
+def two_cores(corpus: corpora.Corpus, repeats: int) -> None:
+    work = corpus.n_tokens * 200
     entrants = {
-        "ldaspark, threads": threads,
+        "ldaspark, threads": lambda: work / ours.train(corpus, 2, topics=100).seconds,
         "tomotopy": lambda: work / peers.tomotopy(corpus, 100, 200, 2).seconds,
-        "ldaspark, local[2]": spark,
+        "ldaspark, local[2]": lambda: command.on_tokens(corpus, "--topics", 100).tokens_per_second,
     }
     race("Two cores, K = 100, 200 whole rounds", repeats, entrants)
-    if other_python:
-        spark(python=other_python)
-    print(
-        "  median round:",
-        ", ".join(f"{name} {1000 * time:.0f} ms" for name, time in rounds.items()),
-    )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--other-python", help="a Python with another Spark, to time its rounds")
     options, imdb = parser.parse_args(), corpora.prepare(corpora.texts("imdb"))
     for n_topics, sweeps in ONE_CORE_SWEEPS.items():
         one_core(imdb, n_topics, sweeps, options.repeats)
-    two_cores(imdb, options.repeats, options.other_python)
+    two_cores(imdb, options.repeats)
