@@ -144,9 +144,9 @@ def test_one_document_fewer_than_shards_and_topics(spark, tmp_path):
     assert model.topic_word.shape == (300, 2)
     assert model.names[:2] == ["background", "pears"]
     assert pq.read_table(tmp_path / "m/doc_topics").schema.field("doc_id").type == "int32"
-    # Nearly all of these topics hold no token. Two words are a map already, and pyLDAvis's is slow.
+    # Nearly all of these topics hold no token.
     arguments = ldaspark.pyldavis_arguments(tmp_path / "m")
-    shown = pyLDAvis.prepare(**arguments, n_jobs=1, R=2, lambda_step=1, mds=np.asarray)
+    shown = pyLDAvis.prepare(**arguments, n_jobs=1, R=2, lambda_step=1)
     assert len(shown.topic_coordinates) == 300
 
 
