@@ -1,8 +1,12 @@
 """The failures that a user can act on. Each message is one line: the cause, then the cure."""
 
-from collections.abc import Iterable
+import errno
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Any
+
+DISK_FULL = "The disk is full. Free some space and run the same command again; nothing is lost."
 
 
 class LdasparkError(Exception):
@@ -15,6 +19,13 @@ class InputError(LdasparkError, ValueError):
     """The settings or the input are wrong; running again unchanged will not help."""
 
     exit_code = 2
+
+
+class InputChangedError(InputError):
+    def __init__(self, message: str = "") -> None:
+        super().__init__(
+            message or "The input changed during the run. Run again when nothing is writing to it."
+        )
 
 
 class DriftError(LdasparkError):
@@ -35,3 +46,19 @@ def suggestion(typed: str, known: Iterable[str]) -> str:
     """A sentence that offers the known name nearest to a mistyped one, or nothing."""
     nearest = get_close_matches(typed, list(known), n=1)
     return f" Did you mean {nearest[0]!r}?" if nearest else ""
+
+
+@contextmanager
+def file_errors() -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:  # of whoever reads our output
+        raise
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise LdasparkError(DISK_FULL) from error
+        raise LdasparkError(f"{error}. Check the path and its permissions.") from error
+    except MemoryError as error:
+        raise LdasparkError(
+            "Out of memory. Lower --topics or --max-vocabulary, or use a cluster."
+        ) from error

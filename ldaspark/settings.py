@@ -3,7 +3,7 @@
 import codecs
 import difflib
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -17,11 +17,7 @@ from pydantic import (
 )
 
 from ldaspark.errors import InputError
-
-MAX_TOPICS = 20_000
-MAX_WORDS = 5_000_000
-MAX_DOC_TOKENS = 10_000_000
-MAX_SHARD_TOKENS = 200_000_000
+from ldaspark.limits import MAX_TOPICS, MAX_WORDS
 
 
 def _listed(value: Any) -> Any:
@@ -34,10 +30,23 @@ def _split(value: Any) -> Any:
     return [part.strip() for item in items for part in str(item).split(",") if part.strip()]
 
 
+def _file_or_values(value: Any) -> Any:
+    """In Python and in TOML, what the file would hold may stand in its place."""
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, bytes) or not isinstance(value, Iterable):
+        raise ValueError("it should be a file's path, a list or a dict")
+    if isinstance(value, Mapping):
+        return {str(key): item for key, item in value.items()}
+    return sorted(value) if isinstance(value, Set) else list(value)
+
+
+FileOrValues = Annotated[Any, BeforeValidator(_file_or_values)]
 # Column names are split at commas only once the input's own names are known.
 Columns = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Words = Annotated[tuple[str, ...], BeforeValidator(_split)]
 Topics = Annotated[int, Field(ge=2, le=MAX_TOPICS)]
+_RUN = r"^[A-Za-z0-9][\w.=+-]*$"
 Seed = Annotated[int, Field(ge=0)]
 Temperature = Annotated[float, Field(ge=1e-6, le=1000)]
 Mass = Annotated[float, Field(ge=1e-6, le=1e6)]
@@ -54,6 +63,7 @@ Format = Literal[
     "uci",
     "ldac",
     "mallet",
+    "xlsx",
 ]
 
 
@@ -62,7 +72,13 @@ def setting(default: Any, description: str, **limits: Any) -> Any:
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        defer_build=True,
+        coerce_numbers_to_str=True,
+    )
 
     @classmethod
     def of(cls, values: Mapping[str, Any], also: Iterable[str] = ()) -> Self:
@@ -96,7 +112,9 @@ class InputSettings(Settings):
     format: Format | None = setting(None, "input format; by default, from the file extension")
     text_column: Columns = setting(("text",), "column of text; several are joined")
     tokens_column: str | None = setting(None, "column of token arrays, taken as given")
-    id_column: str | None = setting(None, "column of ids; by default `id`, or else the row number")
+    id_column: str | None = setting(
+        None, "column of ids; by default `id`, `doc_id` or the row number"
+    )
     keep_columns: Columns = setting((), "input columns to carry to doc_topics/")
     where: str | None = setting(None, "SQL condition that rows must meet")
     encoding: str = setting("utf-8", "encoding of text files")
@@ -104,6 +122,8 @@ class InputSettings(Settings):
     quotes: Literal["double", "backslash", "none"] = setting(
         "double", "how a CSV file writes a quote inside quotes; `none` if quotes are plain text"
     )
+    header: bool = setting(True, "a table has a header; without one, columns are numbered from 1")
+    sheet: str | None = setting(None, "a workbook's sheet, by name or by number from 1")
     max_bad_rows: int = setting(0, "broken rows to skip and count before giving up", ge=0)
     vocabulary_file: str | None = setting(None, "the words of a uci or ldac input, one a line")
 
@@ -129,12 +149,19 @@ class TextSettings(Settings):
     """Text rules and pruning"""
 
     language: Words = setting(("en",), "stop-word languages, by code or name; `none` for no list")
-    stop_words: str | None = setting(None, "file of your own stop words")
+    stop_words: FileOrValues = setting(None, "file of your own stop words")
     stem: bool = setting(False, "count a word's forms as one, by the Snowball stemmer")
     phrases: bool = setting(False, "join pairs of words that belong together, as new_york")
     token_pattern: str | None = setting(None, "regular expression for a token")
     min_word_length: int = setting(2, "shortest word kept, in characters", ge=1)
     keep_markup: bool = setting(False, "leave URLs, e-mail addresses and HTML in the text")
+    strip: Annotated[tuple[Literal["quotes", "boilerplate"], ...], BeforeValidator(_split)] = (
+        setting(
+            (),
+            "remove `quotes` (replies, mail headers, signatures) or `boilerplate` (repeated lines)",
+        )
+    )
+    duplicates: Literal["keep", "once"] = setting("keep", "how copies of a text count in training")
     min_doc_count: int | None = setting(
         None, "drop words in fewer documents; by default 5, less in a small corpus", ge=1
     )
@@ -148,6 +175,9 @@ class SamplerSettings(Settings):
     topics: Topics = setting(..., "number of topics, K")
     iterations: int | None = setting(None, "sweeps in all; 200, or 50 with --previous", ge=1)
     samples: int | None = setting(None, "last sweeps that φ is averaged over; a quarter", ge=1)
+    init: Literal["anchors", "random"] = setting(
+        "anchors", "where tokens get their first topics from, without --previous"
+    )
     schedule: Literal["geometric", "stepped", "constant"] = setting(
         "geometric", "how the temperature falls"
     )
@@ -167,8 +197,8 @@ class SamplerSettings(Settings):
     sweeps_per_merge: int = setting(1, "sweeps in a round", ge=1)
     seed: Seed = setting(0, "random seed")
     shards: int | None = setting(None, "by default, from the number of tokens", ge=1, le=16_384)
-    engine: Literal["spark", "threads"] = setting(
-        "spark", "where sweeps run; the model is the same"
+    engine: Literal["spark", "threads"] | None = setting(
+        None, "sweep on Spark's executors, or on this machine's threads; the model is the same"
     )
 
     @model_validator(mode="after")
@@ -192,23 +222,16 @@ class SteeringSettings(Settings):
     proportions: Annotated[tuple[Mass, ...], BeforeValidator(_split)] = setting(
         (), "γ: one positive number a topic"
     )
-    topics_file: str | None = setting(None, "TOML or JSON file of named and seeded topics")
+    topics_file: FileOrValues = setting(None, "TOML or JSON file of named and seeded topics")
 
 
 class NightlySettings(Settings):
     """Nightly runs"""
 
     previous: str | None = setting(None, "model or root of runs to start from, keeping topic ids")
-    run: str | None = setting(
-        None, "train into OUTPUT/RUN and point OUTPUT at it", pattern=r"^[A-Za-z0-9][\w.=+-]*$"
-    )
+    run: str | None = setting(None, "train into OUTPUT/RUN and point OUTPUT at it", pattern=_RUN)
     keep_runs: int | None = setting(None, "delete all but this many runs of the root", ge=1)
-    names: str | None = setting(None, "CSV file of `topic,name` to name topics by")
-    date_column: str | None = setting(None, "column of dates, for shares over time")
-    period: Literal["day", "week", "month", "quarter", "year"] = setting(
-        "month", "what dates are rounded down to"
-    )
-    group_column: str | None = setting(None, "column of categories, for shares by group")
+    names: FileOrValues = setting(None, "CSV file of `topic,name` to name topics by")
     max_perplexity_ratio: float | None = setting(
         None, "gate: held-out perplexity over the previous model's", gt=0
     )
@@ -217,6 +240,29 @@ class NightlySettings(Settings):
     max_shrinkage: float | None = setting(
         None, "gate: share of documents lost since the previous model", ge=0, le=1
     )
+
+
+class TableSettings(Settings):
+    """The tables"""
+
+    date_column: str | None = setting(None, "column of dates, for shares over time")
+    date_format: str | None = setting(
+        None, "how dates are written: `day-first`, `month-first`, or a pattern such as %d.%m.%y"
+    )
+    period: Literal["hour", "day", "week", "month", "quarter", "year"] = setting(
+        "month", "what dates are rounded down to"
+    )
+    group_column: str | None = setting(None, "column of categories, for shares by group")
+    distributions: bool = setting(
+        True, "fill `topic_distribution`; without it, only doc_topic_weights/ has the weights"
+    )
+
+    @field_validator("date_format")
+    @classmethod
+    def _usable(cls, pattern: str | None) -> str | None:
+        if pattern not in (None, "day-first", "month-first") and "%" not in str(pattern):
+            raise ValueError("it should be day-first, month-first, or a pattern such as %d/%m/%Y")
+        return pattern
 
 
 class OutputSettings(Settings):
@@ -235,8 +281,26 @@ class JobSettings(OutputSettings):
 
 
 class TrainSettings(
-    NightlySettings, JobSettings, SteeringSettings, SamplerSettings, TextSettings, InputSettings
+    NightlySettings,
+    TableSettings,
+    JobSettings,
+    SteeringSettings,
+    SamplerSettings,
+    TextSettings,
+    InputSettings,
 ):
+    @model_validator(mode="before")
+    @classmethod
+    def _topics_as_entries(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """`topics` may describe every topic, and not only count them."""
+        topics = values.get("topics")
+        listed = isinstance(topics, list | tuple) and all(isinstance(t, Mapping) for t in topics)
+        if topics and (listed or isinstance(topics, Mapping)) and "topics_file" not in values:
+            count = sum(entry.get("count", 1) for entry in topics) if listed else len(topics)
+            count += bool(values.get("background"))
+            return values | {"topics": count, "topics_file": topics}
+        return values
+
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if self.proportions and len(self.proportions) != self.topics:
@@ -252,8 +316,22 @@ class TrainSettings(
         return self
 
 
-class InferSettings(OutputSettings, InputSettings):
-    pass
+class RefineSettings(TableSettings, OutputSettings, InputSettings):
+    """Refining"""
+
+    iterations: int = setting(30, "sweeps after the edits", ge=2)
+    seed: Seed = setting(0, "random seed")
+    run: str | None = setting(None, "write into OUTPUT/RUN and point OUTPUT at it", pattern=_RUN)
+
+
+class InferSettings(TableSettings, OutputSettings, InputSettings):
+    """Scoring"""
+
+    partition: str | None = setting(
+        None,
+        "write into each table of OUTPUT as this partition, such as dt=2026-12-25",
+        pattern=r"^[A-Za-z]\w*=[\w.+-]+$",
+    )
 
 
 class EvaluateSettings(InputSettings):

@@ -6,4 +6,4 @@ scripts/setup.sh sotu
 source .venv/bin/activate
 python scripts/demo_corpus.py demo/sotu.parquet
 ldaspark train --input demo/sotu.parquet --output demo/model --topics 30 --overwrite \
-    --engine threads --keep-columns text --date-column date --period year --report demo/report.html
+    --keep-columns text --date-column date --period year --report demo/report.html

@@ -11,7 +11,8 @@ from pathlib import Path
 from ldaspark.cli.main import main
 from ldaspark.spark.session import session
 
-with session("faults", None, {}):
+with session("faults", None, {}) as spark:
+    spark.getActiveSession()  # which makes it the one that each command finds
     while True:
         for request in sorted(Path(sys.argv[1]).glob("*.request")):
             if not request.with_suffix(".done").exists():

@@ -22,7 +22,7 @@ from cluster import BARE_PYTHON, ENVIRONMENT, LIBRARIES, SPARK_HOME, Cluster, cl
 from demo_corpus import paragraphs
 
 import ldaspark
-from ldaspark.model.folder import LocalPlace
+from ldaspark.storage.place import LocalPlace
 
 KINDS = "worker", "executor", "driver"
 _PATIENCE = 600  # seconds

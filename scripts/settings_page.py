@@ -1,10 +1,11 @@
 """Write docs/settings.md from the settings' own declarations."""
 
+import re
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
-from ldaspark.cli.arguments import COMMANDS, COMMON, fields
+from ldaspark.cli.arguments import COMMANDS, COMMON, groups_of, help_line
 from ldaspark.settings import flag
 
 PAGE = Path(__file__).parents[1] / "docs/settings.md"
@@ -21,9 +22,10 @@ def page() -> str:
     for command, (_, kind, own) in COMMANDS.items():
         for name, line in own.items():
             users.setdefault(("Paths and results", name, line), []).append(command)
-        for title, name, line, options in fields(kind):
-            choices = options.get("metavar", "")
-            line += f": {choices.replace('|', ', ')}" if "|" in choices else ""
+        for name, title in groups_of(kind).items():
+            field = kind.model_fields[name]
+            choices = ", ".join(re.findall(r"'(\w+)'", str(field.annotation)))
+            line = help_line(field) + f": {choices}" * bool(choices)
             users.setdefault((title, name, line), []).append(command)
     users |= {("Spark and the command", name, line): ["all"] for name, line in COMMON.items()}
     titles = list(dict.fromkeys(title for title, _, _ in users))

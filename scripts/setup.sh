@@ -11,11 +11,6 @@ if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
     echo "ldaspark needs Python 3.11 or later. Install it, and name it in PYTHON." >&2
     exit 2
 fi
-if ! "${JAVA_HOME:+$JAVA_HOME/bin/}java" -version >/dev/null 2>&1; then
-    echo "Spark needs Java 17 or 21. Install it (apt install openjdk-17-jre-headless," \
-        "or brew install openjdk@17) and point JAVA_HOME at it." >&2
-    exit 2
-fi
 
 if [ ! -x "$venv/bin/uv" ]; then
     "$python" -m venv "$venv"

@@ -4,4 +4,5 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 scripts/setup.sh --group dev
 source ".venv${SPARK:+-$SPARK}/bin/activate"
-exec pytest "$@"
+unset PYTHONDONTWRITEBYTECODE # the tests start Python hundreds of times
+exec pytest --numprocesses 2 --dist loadfile "$@"

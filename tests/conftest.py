@@ -17,6 +17,8 @@ os.environ["SPARK_SUBMIT_OPTS"] = (
     "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC"
 )
 
+_PLAIN = dict(os.environ)  # before a session adds its own variables
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -46,7 +48,13 @@ def spark(tmp_path_factory, mounted):
         "spark.hadoop.fs.viewfs.mounttable.tests.link./data": mounted.as_uri(),
     }
     with session("tests", "local[2]", properties) as started:
-        yield started
+        yield started.getActiveSession()
+
+
+@pytest.fixture(scope="session", params=["local", pytest.param("spark", marks=pytest.mark.spark)])
+def either(request):
+    """The first argument of a job, for each backend."""
+    return request.getfixturevalue("spark") if request.param == "spark" else None
 
 
 @pytest.fixture(scope="session")
@@ -66,13 +74,10 @@ def corpus_file(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def trained(spark, corpus_file, tmp_path_factory):
+def trained(corpus_file, tmp_path_factory):
     """A model folder with every optional table but the changes."""
     folder = tmp_path_factory.mktemp("trained") / "model [1]"
-    extras = {"date_column": "day", "group_column": "status", "keep_columns": "text"}
-    ldaspark.train(
-        spark, corpus_file, folder, topics=4, iterations=30, shards=3, holdout=0.1, **extras
-    )
+    ldaspark.train(None, corpus_file, folder, **planted.SMALL, **planted.EXTRAS)
     return folder
 
 
@@ -80,6 +85,6 @@ def trained(spark, corpus_file, tmp_path_factory):
 def command():
     def run(*arguments, **environment):
         line = [sys.executable, "-m", "ldaspark", *map(str, arguments)]
-        return subprocess.run(line, capture_output=True, text=True, env=os.environ | environment)
+        return subprocess.run(line, capture_output=True, text=True, env=_PLAIN | environment)
 
     return run

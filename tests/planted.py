@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ldaspark.gibbs.counts import starts_of
-from ldaspark.gibbs.loop import Sampler
+from ldaspark.gibbs.documents import Documents, starts_of
+from ldaspark.gibbs.loop import sampler_for
 from ldaspark.gibbs.priors import Steer, unit_priors
-from ldaspark.gibbs.schedule import COLD, plan
-from ldaspark.gibbs.shard import Documents, pack
+from ldaspark.gibbs.shard import pack
 from ldaspark.gibbs.threads import ThreadEngine
 from ldaspark.model.topic_model import TopicModel
 from ldaspark.settings import SamplerSettings
+from ldaspark.storage.place import LocalPlace
 from ldaspark.text.rules import TextRules
 
 THEMES = {
@@ -21,6 +21,8 @@ THEMES = {
 }
 WORDS = {name: words.split() for name, words in THEMES.items()}
 FOUR = ("fruit", "space", "music", "sea")
+SMALL = {"topics": 4, "iterations": 30, "shards": 3, "holdout": 0.1}
+EXTRAS = {"date_column": "day", "group_column": "status", "keep_columns": "text"}
 
 
 def texts(count=240, themes=FOUR, seed=0):
@@ -48,10 +50,11 @@ def documents(docs):
 
 
 def sampler_and_shards(docs, n_words, steers=None, **values):
-    settings = SamplerSettings.of(values)
+    settings = SamplerSettings.of({"init": "random"} | values)
     count = settings.shards or 1
     unit = unit_priors(steers or [Steer()] * settings.topics, n_words)
-    sampler = Sampler(settings, plan(settings, COLD), unit, n_words, sum(map(len, docs)))
+    whole = documents(docs)
+    sampler = sampler_for(settings, unit, np.bincount(whole.words, minlength=n_words), whole)
     return sampler, [pack(number, documents(docs[number::count])) for number in range(count)]
 
 
@@ -81,3 +84,27 @@ def dense(counts, n_topics):
     table = np.zeros((counts.n_rows, n_topics), np.int64)
     table[counts.rows(), counts.topics] = counts.values
     return table
+
+
+def table(folder, name):
+    return LocalPlace(folder / name).read_table().to_pandas()
+
+
+def rows(result):
+    """Of a DataFrame or an Arrow table."""
+    return (
+        [row.asDict() for row in result.collect()]
+        if hasattr(result, "collect")
+        else result.to_pylist()
+    )
+
+
+def contents(folder):
+    """Every table of an output, whatever the order of its rows, and without the clock's part."""
+    found = {}
+    for path in sorted(folder.iterdir()):
+        if path.is_dir() and not path.name.startswith("_"):
+            read = LocalPlace(path).read_table()
+            read = read.drop_columns([name for name in ("seconds",) if name in read.column_names])
+            found[path.name] = read.column_names, sorted(map(repr, read.to_pylist()))
+    return found

@@ -1,51 +1,43 @@
+"""A Spark Connect server that shares no disk with its client, and on which `persist` is refused."""
+
 import json
-import socket
 import subprocess
 import sys
-from pathlib import Path
 
-import numpy as np
+import planted
 import pyspark
 import pytest
+import servers
 
-import ldaspark
-
-STORED = Path(__file__).parent / "fixtures/format-1/model"
-SCRIPT = """
-import json, os, sys, ldaspark
+CLIENT = """
+import json, sys, ldaspark, pandas
 from pyspark.sql import SparkSession
-from pyspark.sql.connect.session import SparkSession as Client
-SparkSession.builder.master("local[1]").config(map={
-    "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
-    "spark.connect.grpc.binding.address": "127.0.0.1",
-    "spark.connect.grpc.binding.port": sys.argv[2],
-}).getOrCreate()
-os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
-spark = Client(f"sc://127.0.0.1:{sys.argv[2]}")
-frame = spark.createDataFrame([(1, "apple plum star"), (2, None)], "id int, text string")
-scores = ldaspark.infer(spark, frame, sys.argv[1]).orderBy("doc_id").collect()
-try:
-    ldaspark.train(spark, frame, "nowhere", topics=2)
-except ldaspark.InputError as error:
-    print(json.dumps([[row.topic_distribution for row in scores], str(error)]))
-finally:
-    spark.stop()
+from pyspark.sql.connect.dataframe import DataFrame
+from ldaspark.cli.main import main
+
+del DataFrame.persist, DataFrame.cache
+url, settings = sys.argv[1], json.loads(sys.argv[2])
+spark = SparkSession.builder.remote(url).getOrCreate()
+frame = spark.createDataFrame(pandas.read_parquet("corpus.parquet"))
+model = ldaspark.train(spark, frame, "model", checkpoint_interval=20, **settings)
+lazy = ldaspark.infer(spark, frame.limit(3), model).collect()
+expected = model.infer([row.text for row in frame.limit(3).collect()])
+assert [row.topic_distribution for row in lazy] == expected.tolist()
+assert ldaspark.infer(spark, frame, model, "returned").count() == 243
+sys.exit(main(f"infer --master {url} --input corpus.parquet --model model --output scores".split()))
 """
 
 
-@pytest.mark.process
+@pytest.mark.servers
 @pytest.mark.skipif(pyspark.__version__ < "4", reason="PySpark 3.5 ships no Connect server")
-def test_connect_scores_and_explains_why_it_cannot_train():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    result = subprocess.run(
-        [sys.executable, "-c", SCRIPT, STORED, str(port)],
-        capture_output=True,
-        text=True,
-        timeout=200,
-    )
-    assert result.stdout, result.stderr[-3000:]
-    (scored, empty), message = json.loads(result.stdout.splitlines()[-1])
-    assert np.array_equal(scored, ldaspark.load(STORED).infer(["apple plum star"])[0])
-    assert empty is None
-    assert "Spark Connect" in message
+def test_training_and_scoring_leave_the_same_tables_where_the_user_looks(
+    trained, corpus_file, tmp_path
+):
+    (client := tmp_path / "client").mkdir()
+    (client / "corpus.parquet").write_bytes(corpus_file.read_bytes())
+    with servers.connect(tmp_path, hidden=client) as url:
+        line = [sys.executable, "-c", CLIENT, url, json.dumps(planted.SMALL | planted.EXTRAS)]
+        result = subprocess.run(line, cwd=client, capture_output=True, text=True, timeout=400)
+    assert result.returncode == 0, result.stderr[-3000:]
+    assert planted.contents(client / "model") == planted.contents(trained)
+    assert len(planted.table(client / "scores", "doc_topics")) == 243

@@ -22,7 +22,6 @@ import shlex
 from ldaspark.cli.main import main
 from ldaspark.spark.session import session
 running = session("docs", "local[1]", {"spark.sql.shuffle.partitions": "1"})
-spark = running.__enter__()
 """
 
 
@@ -39,6 +38,9 @@ def test_the_examples_run(tmp_path):
     script = [PRELUDE]
     for language, block in re.findall(r"```(sh|python)\n(.*?)```", pages, re.DOTALL):
         commands = block.replace("\\\n", " ").splitlines()
+        script += ["spark = running.__enter__().getActiveSession()"] * (
+            "spark." in block.replace("ldaspark.", "") and "__enter__" not in "".join(script)
+        )
         script += (
             [block]
             if language == "python"

@@ -7,22 +7,30 @@ import numpy as np
 import planted
 import pytest
 
+import ldaspark
 from ldaspark import InputError
 from ldaspark.gibbs.threads import ThreadEngine
-from ldaspark.spark import resources
-from ldaspark.spark.engine import SparkEngine, word_ranges
+from ldaspark.local.backend import local_backend
+from ldaspark.pipeline.sizing import lay_out
+from ldaspark.spark.backend import spark_backend
+from ldaspark.spark.engine import SparkEngine
 
 VOCABULARY, DOCS = planted.encode(planted.texts())
 SAMPLER, SHARDS = planted.sampler_and_shards(DOCS, 48, topics=5, iterations=12, shards=5)
 
 
+def dealt(spark, count):
+    with spark_backend(spark) as backend:
+        return backend.parts([SHARDS[first::count] for first in range(count)])
+
+
 @pytest.mark.parametrize(
     ("partitions", "ranges"),
-    [(2, None), (5, word_ranges(np.arange(48), 5, 3))],
+    [(2, None), (5, [0, 20, 30, 48])],
     ids=["direct", "tree"],
 )
 def test_spark_equals_a_plain_loop(spark, partitions, ranges):
-    engine = SparkEngine(spark.sparkContext.parallelize(SHARDS, partitions), 5, ranges)
+    engine = SparkEngine(dealt(spark, partitions), 5, ranges)
     ours, plain = planted.finish(SAMPLER, engine), planted.finish(SAMPLER, ThreadEngine(SHARDS, 1))
     engine.close()
     assert ours.count_sums.equals(plain.count_sums)
@@ -31,10 +39,10 @@ def test_spark_equals_a_plain_loop(spark, partitions, ranges):
 
 def test_nothing_piles_up_from_round_to_round(spark):
     context = spark.sparkContext
-    engine = SparkEngine(context.parallelize(SHARDS, 2), 5, None)
+    engine = SparkEngine(dealt(spark, 2), 5, None)
 
     def held():
-        lineage = engine.shards.toDebugString().count(b"\n")
+        lineage = engine.state().rdd.toDebugString().count(b"\n")
         files = len(os.listdir(Path(context._temp_dir)))
         return lineage, files, context._jsc.getPersistentRDDs().size()
 
@@ -44,11 +52,31 @@ def test_nothing_piles_up_from_round_to_round(spark):
 
 
 def test_a_run_that_cannot_fit_is_refused_by_name(spark):
-    huge = resources.lay_out(spark, np.full(2_000_000, 10**6), 20_000, 1000)
-    with pytest.raises(InputError, match="--topics or --max-vocabulary"):
-        resources.check(spark, huge, threads=False)
-    small = resources.lay_out(spark, np.full(100, 10), 20, 2)
-    with pytest.raises(InputError, match=r"spark\.driver\.maxResultSize"):
-        resources.check(
-            spark, small._replace(needs=small.needs._replace(snapshot=2 << 30)), threads=False
-        )
+    with spark_backend(spark) as backend:
+        with pytest.raises(InputError, match="--topics or --max-vocabulary"):
+            lay_out(backend, np.full(2_000_000, 10**6), 20_000, np.full(1000, 2 * 10**9), None)
+        small = lay_out(backend, np.full(100, 10), 20, np.full(2, 500), None)
+        with pytest.raises(InputError, match=r"spark\.driver\.maxResultSize"):
+            backend.check(
+                small._replace(needs=small.needs._replace(snapshot=2 << 30)), threads=False
+            )
+
+
+def test_idle_cores_are_pointed_out(caplog):
+    with local_backend() as backend:
+        backend.cores = 8
+        lay_out(backend, np.full(100, 10**4), 20, np.full(2, 500_000), None)
+    assert "8 cores but only 2 shards" in caplog.text
+
+
+def test_scoring_again_and_again_leaves_nothing_behind(spark, trained):
+    context, frame = (
+        spark.sparkContext,
+        spark.createDataFrame([("apple plum",), ("star",)], ["text"]),
+    )
+
+    def held_after_scoring():
+        assert [row.doc_id for row in ldaspark.infer(spark, frame, trained).collect()] == [0, 1]
+        return len(os.listdir(context._temp_dir)), context._jsc.getPersistentRDDs().size()
+
+    assert held_after_scoring() == held_after_scoring() == held_after_scoring()

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ldaspark import InputError
-from ldaspark.formats import corpus_files, delimited, json_records
-from ldaspark.formats.decoding import lines_of
-from ldaspark.formats.records import BROKEN, SKIPPED, Flaw
+from ldaspark.inputs import corpus_files, delimited, json_records
+from ldaspark.inputs.decoding import lines_of
+from ldaspark.inputs.records import BROKEN, SKIPPED, Flaw
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff"), max_size=20)
 TRICKY = st.text('ab ,;\t"\\\n\ré', max_size=12)
@@ -18,20 +18,19 @@ WORDS = list("vwxyz")
 
 
 def lines(text, encoding="utf-8"):
-    """As Spark delivers a file: cut at each byte 10."""
-    pieces = text.encode(encoding).split(b"\n")
-    return lines_of(pieces if pieces[-1] else pieces[:-1], encoding)
+    data = text.encode(encoding)
+    return lines_of([data[at : at + 7] for at in range(0, len(data), 7)], encoding)
 
 
 def parse_csv(text, quotes="double"):
-    return list(delimited.parse(lines(text), ["text"], ",;\t|", quotes))
+    return list(delimited.parse(lines(text), ["text"], delimited.Dialect(quotes=quotes)))
 
 
 @given(
     st.lists(TEXT, min_size=1),
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"]),
 )
-def test_lines_survive_being_cut_at_byte_ten(rows, encoding):
+def test_lines_survive_being_cut_anywhere(rows, encoding):
     text = "\n".join(rows) + "\n"
     assert "".join(lines(text, encoding)) == text
 
@@ -73,9 +72,7 @@ def test_broken_rows_name_their_line_and_the_flags():
     assert parse_csv('id\ttext\n1\t"a" b\n', "none") == [{"id": "1", "text": '"a" b'}]
 
 
-@pytest.mark.parametrize(
-    "data", ["café".encode("cp1252"), "id,text".encode("utf-16"), "id,text".encode("utf-16-le")]
-)
+@pytest.mark.parametrize("data", ["café".encode("cp1252"), "id,text".encode("utf-16-le")])
 def test_undecodable_text_points_to_the_flag(data):
     with pytest.raises(InputError, match="--encoding"):
         list(lines_of([data], "utf-8"))
@@ -89,7 +86,7 @@ def test_json_round_trip(texts, as_array):
         if as_array
         else "\n".join(json.dumps(r, ensure_ascii=False) for r in records)
     )
-    assert list(json_records.parse(lines(text))) == [
+    assert list(json_records.parse(lines(text), ["text"])) == [
         {"meta.n": i, "text": t} for i, t in enumerate(texts)
     ]
 

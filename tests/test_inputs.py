@@ -1,20 +1,27 @@
-"""Files as people save them, through real Spark."""
+"""Files as people save them, through each backend, and through a file system of Hadoop's."""
 
 import gzip
+import io
 import json
-from contextlib import ExitStack
+import uuid
+import zipfile
+from datetime import date, datetime
 
+import deltalake
+import openpyxl
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from pyarrow import orc
 
 from ldaspark import InputError
+from ldaspark.backends import backend_for
+from ldaspark.corpus.batches import STATUSES
+from ldaspark.inputs import containers, parsing
+from ldaspark.pipeline import preparing, rows
 from ldaspark.settings import InputSettings, TrainSettings
-from ldaspark.spark import corpus, rows
-from ldaspark.spark.failures import explained
 from ldaspark.text.rules import TextRules
-from ldaspark.text.tokenizer import unpack
 
 RECORDS = [{"id": "007", "text": 'café "noir"\nbitter'}, {"id": "008", "text": "path\\"}]
 EXPECTED = [("007", "café noir bitter"), ("008", "path")]
@@ -22,13 +29,74 @@ CSV = 'id,text\n007,"café ""noir""\nbitter"\n008,"path\\"\n'
 JSONL = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECORDS)
 
 
+def described(batch):
+    spellings, documents = batch.tokens
+    for at, (doc_id, kept) in enumerate(
+        zip(batch.facts.ids.to_pylist(), batch.facts.kept.to_pylist(), strict=True)
+    ):
+        words = " ".join(spellings[word] for word in documents.between(at, at + 1).words)
+        status = STATUSES[batch.facts.statuses[at]]
+        yield doc_id, words or (None if status == "null_text" else ""), *kept.values()
+
+
 def read(spark, data, **settings):
-    with explained(), ExitStack() as stack:
-        loaded = rows.load(spark, data, InputSettings.of(settings), TextRules(), stack)
-        found = [
-            (row.doc_id, " ".join(unpack(bytes(row.tokens)))) for row in loaded.frame.collect()
-        ]
-        return sorted(found, key=lambda row: (row[0] is None, row)), loaded.report
+    """Each row's id, words and kept values; and the report."""
+    with backend_for(spark) as backend:
+        loaded = rows.tokenise(
+            rows.open_input(backend, data, InputSettings.of(settings)), TextRules()
+        )
+        found = [row for batch in loaded.batches.collect() for row in described(batch)]
+        return sorted(
+            found, key=lambda row: (row[0] is None, row[0], row[1] or "")
+        ), loaded.census.report
+
+
+@pytest.fixture(
+    params=["local", *(pytest.param(name, marks=pytest.mark.spark) for name in ("spark", "hadoop"))]
+)
+def reading(request, mounted):
+    """A new folder, and a way to read a path in it."""
+    spark = None if request.param == "local" else request.getfixturevalue("spark")
+    folder = mounted / uuid.uuid4().hex
+    folder.mkdir()
+
+    def read_there(path, **settings):
+        there = (
+            f"viewfs://tests/data/{path.relative_to(mounted)}"
+            if request.param == "hadoop"
+            else path
+        )
+        return read(spark, there, **settings)[0]
+
+    return folder, read_there
+
+
+def workbook(**sheets):
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    for name, cells in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in cells:
+            sheet.append(row)
+    book.save(data)
+    return data.getvalue()
+
+
+def archive(files):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as packed:
+        for name, content in files.items():
+            packed.writestr(name, content)
+    return data.getvalue()
+
+
+def columnar(table, write=pq.write_table):
+    data = io.BytesIO()
+    write(pa.Table.from_pylist(table) if isinstance(table, list) else table, data)
+    return data.getvalue()
+
+
+SHEET = [["id", "text"], *(list(record.values()) for record in RECORDS)]
+FRAME = pd.DataFrame(RECORDS)
 
 
 def write(folder, files):
@@ -62,48 +130,133 @@ def write(folder, files):
         ("a.jsonl", "\ufeff" + JSONL + "\n", {}),
         ("a.json", json.dumps(RECORDS, indent=2), {}),
         ("a.txt", "007 x café noir bitter\n008\ty\tpath\n", {"format": "mallet"}),
+        ("a.orc", columnar(RECORDS, orc.write_table), {}),
+        ("a.xlsx", workbook(Notes=[["by the shop"]], Data=[["Export"], [], *SHEET]), {}),
+        ("b.xlsx", workbook(Old=SHEET[:2], New=SHEET), {"sheet": "new"}),
+        ("a.zip", archive({"../up/a.csv": CSV, "__MACOSX/._a.csv": "junk"}), {}),
+        ("unicode.txt", CSV.replace(",", "\t").encode("utf-16"), {}),
+        ("none.csv", CSV.partition("\n")[2], {"header": False, "text_column": 2, "id_column": 1}),
+        ("doc.csv", CSV.replace("id,", "doc_id,"), {}),
+        ("jq.json", "\n".join(json.dumps(each, indent=2) for each in RECORDS), {}),
+        ("api.json", json.dumps({"count": 2, "data": {"items": RECORDS}}), {}),
+        *(
+            (f"{orient}.json", FRAME.to_json(orient=orient), {})
+            for orient in ("columns", "index", "split", "table")
+        ),
+        (
+            "nested.parquet",
+            columnar([{"id": r["id"], "mail": {"body": r["text"]}} for r in RECORDS]),
+            {"text_column": "mail.body"},
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
 )
-def test_saved_files_read_as_clean_ones(spark, tmp_path, name, data, settings):
-    assert read(spark, write(tmp_path, {name: data}), **settings)[0] == EXPECTED
+def test_saved_files_read_as_clean_ones(reading, name, data, settings):
+    folder, read_there = reading
+    assert read_there(write(folder, {name: data}), **settings) == EXPECTED
 
 
-def test_orc_and_catalog_tables(spark, tmp_path):
-    orc.write_table(pa.Table.from_pylist(RECORDS), tmp_path / "a.orc")
-    assert read(spark, tmp_path / "a.orc")[0] == EXPECTED
+def test_catalog_tables(spark):
     spark.createDataFrame(RECORDS).write.saveAsTable("reviews")
     assert read(spark, "reviews", format="table", where="id = '008'")[0] == EXPECTED[1:]
     with pytest.raises(InputError, match="no table 'nope'"):
         read(spark, "nope", format="table")
 
 
-def test_a_folder_of_files_keeps_empty_ones(spark, tmp_path):
+def test_a_folder_of_files_keeps_empty_ones(reading):
+    tmp_path, read_there = reading
     write(
         tmp_path,
-        {"a b%20é.txt": "\ufeffone\ntwo", "sub/b.txt.gz": gzip.compress(b"three"), "empty.txt": ""},
+        {
+            "a b%20é.txt": "\ufeffone\ntwo",
+            "sub/b.txt.gz": gzip.compress("three".encode("utf-16")),
+            "empty.txt": "",
+        },
     )
-    assert read(spark, tmp_path)[0] == [
+    assert read_there(tmp_path) == [
         ("a b%20é.txt", "one two"),
         ("empty.txt", ""),
         ("sub/b.txt.gz", "three"),
     ]
 
 
-def test_rows_without_ids_are_numbered_by_file_and_line_however_they_are_split(spark, tmp_path):
-    words = [a + b for a in "abcdef" for b in "ghijklm"]
-    write(tmp_path, {"a.log": "first\n\n", "b.log": "\n".join(words), "c.other": "no"})
-    spark.conf.set("spark.sql.files.maxPartitionBytes", 40)
-    try:
-        assert read(spark, tmp_path / "*.log", format="lines")[0] == list(
-            enumerate(["first", "", *words])
-        )
-        file = write(
-            tmp_path, {"a.csv": "text\n\n" + "".join(f'"{word}\n{word}"\n' for word in words)}
-        )
-        assert read(spark, file)[0] == [(i, f"{word} {word}") for i, word in enumerate(words)]
-    finally:
-        spark.conf.unset("spark.sql.files.maxPartitionBytes")
+def test_rows_without_ids_are_numbered_by_file_and_line_however_they_are_split(
+    reading, monkeypatch, request
+):
+    (folder, read_there), words = reading, [a + b for a in "abcdef" for b in "ghijklm"]
+    monkeypatch.setattr(parsing, "_SPLIT_BYTES", 40)
+    if "hadoop" in request.node.name:
+        monkeypatch.setattr("ldaspark.spark.reading.WHOLE_BYTES", 10)
+        conf = request.getfixturevalue("spark").conf
+        conf.set("spark.sql.files.maxPartitionBytes", 40)
+        request.addfinalizer(lambda: conf.unset("spark.sql.files.maxPartitionBytes"))
+    write(folder, {"a.log": "first\n\n", "b.log": "\n".join(words), "c.other": "no"})
+    assert read_there(folder / "*.log", format="lines") == list(enumerate(["first", "", *words]))
+    text = "text\n\n" + "".join(f'"{word}\n{word}"\n' for word in words)
+    for encoding in ("utf-8", "utf-16"):
+        found = read_there(write(folder, {"a.csv": text.encode(encoding)}))
+        assert found == [(i, f"{word} {word}") for i, word in enumerate(words)]
+
+
+def test_partition_values_keep_their_spelling_and_schemas_evolve(reading):
+    folder, read_there = reading
+    old, new = [{"id": 1, "text": "aa"}], [{"id": 2, "text": "bb", "channel": "web"}]
+    write(
+        folder,
+        {
+            "store=012/day=2026-01-02/a.parquet": columnar(old),
+            "store=12/day=2026-01-03/a.parquet": columnar(new),
+        },
+    )
+    assert read_there(folder, keep_columns="store,day,channel") == [
+        (1, "aa", "012", date(2026, 1, 2), None),
+        (2, "bb", "12", date(2026, 1, 3), "web"),
+    ]
+
+
+def test_a_delta_table_is_read_at_its_current_version(reading):
+    folder, read_there = reading
+    table = pa.table({"id": [1, 2, 3], "text": ["aa", "bb", "cc"], "shop": ["a b", "x", "x"]})
+    for _ in range(2):
+        deltalake.write_deltalake(folder, table, mode="overwrite", partition_by="shop")
+    deltalake.DeltaTable(folder).delete("id = 2")
+    assert read_there(folder, keep_columns="shop") == [(1, "aa", "a b"), (3, "cc", "x")]
+
+
+def test_cells_as_tools_write_them(either, tmp_path):
+    file = write(tmp_path, {"a.csv": "text\nNA\nNULL\nN/A\n\\N\nNA meeting\n"})
+    assert read(either, file)[0] == list(enumerate([None] * 4 + ["na meeting"]))
+    file = write(tmp_path, {"b.csv": "words\n\"['train', \"\"o'clock\"\"]\"\n['aa' 'bb']\n[]\n"})
+    assert read(either, file, tokens_column="words")[0] == list(
+        enumerate(["train o'clock", "aa bb", ""])
+    )
+    times = pa.array([datetime(2026, 1, 2, 3)], pa.timestamp("ns"))
+    file = write(tmp_path, {"a:b*?.parquet": columnar(pa.table({"text": ["aa"], "at": times}))})
+    assert read(either, file, keep_columns="at")[0] == [(0, "aa", datetime(2026, 1, 2, 3))]
+
+
+@pytest.mark.parametrize(
+    ("where", "ids"),
+    [("rating >= 4", "bcd"), ("rating between 4 and 5 and id != 'b'", "c"), ("rating = '10'", "d")],
+)
+def test_a_csv_files_numbers_compare_as_numbers(spark, tmp_path, where, ids):
+    file = write(
+        tmp_path, {"a.csv": "id,rating,text\na,3.9,x\nb,4,x\nc,4.5,x\nd,10,x\ne,,x\nf,NA,x\n"}
+    )
+    assert "".join(row[0] for row in read(spark, file, where=where)[0]) == ids
+    with pytest.raises(InputError, match=r"--where.*columns are id, rating, text"):
+        read(spark, file, where="dya > 1")
+    with pytest.raises(InputError, match="--where needs Spark"):
+        read(None, file, where=where)
+
+
+@pytest.mark.parametrize(
+    ("name", "limit"), [("a.zip", "MAX_ARCHIVE_BYTES"), ("a.xlsx", "MAX_WORKBOOK_BYTES")]
+)
+def test_a_container_past_the_limit_is_refused(tmp_path, monkeypatch, name, limit):
+    monkeypatch.setattr(containers, limit, 10**6)
+    with pytest.raises(InputError, match="unpacks to 2 MB, past the limit"):
+        read(None, write(tmp_path, {name: archive({"a.csv": "a" * 2 * 10**6})}))
 
 
 def test_partitions_joined_columns_and_headers_in_another_order(spark, tmp_path):
@@ -117,16 +270,20 @@ def test_partitions_joined_columns_and_headers_in_another_order(spark, tmp_path)
     assert found == [("1", "hello world"), ("2", "hi there")]
 
 
-def test_tokens_and_bag_formats(spark, tmp_path):
+def test_tokens_and_bag_formats(either, tmp_path):
     words = write(tmp_path, {"vocab": "The\nNew York\n"})
     uci = write(tmp_path, {"docword.x.txt": "2\n2\n2\n1 1 2\n1 2 1\n"})
-    assert read(spark, uci, vocabulary_file=words)[0] == [(1, "The The New York"), (2, "")]
-    assert read(spark, write(tmp_path, {"a.ldac": "1 1:2\n"}))[0] == [(0, "1 1")]
-    frame = spark.createDataFrame([(["A", None, "b!"],)], "words array<string>")
-    assert read(spark, frame, tokens_column="words")[0] == [(0, "A b!")]
+    assert read(either, uci, vocabulary_file=words)[0] == [(1, "The The New York"), (2, "")]
+    assert read(either, write(tmp_path, {"a.ldac": "1 1:2\n"}))[0] == [(0, "1 1")]
+    frame = (
+        either.createDataFrame([(["A", None, "b!"],)], "words array<string>")
+        if either
+        else {"words": [["A", None, "b!"]]}
+    )
+    assert read(either, frame, tokens_column="words")[0] == [(0, "A b!")]
 
 
-def test_broken_rows_and_odd_ids_are_counted(spark, tmp_path, caplog):
+def test_broken_rows_and_odd_ids_are_counted(either, tmp_path, caplog):
     file = write(
         tmp_path,
         {
@@ -134,8 +291,8 @@ def test_broken_rows_and_odd_ids_are_counted(spark, tmp_path, caplog):
         },
     )
     with pytest.raises(InputError, match=r"a\.jsonl, line 3.*\"te.*--max-bad-rows"):
-        read(spark, file)
-    found, report = read(spark, file, max_bad_rows=1)
+        read(either, file)
+    found, report = read(either, file, max_bad_rows=1)
     assert found == [(1, "aa"), (1, "bb"), (None, ""), (None, "cc")]
     assert report == {
         "rows": 4,
@@ -157,7 +314,20 @@ def test_broken_rows_and_odd_ids_are_counted(spark, tmp_path, caplog):
             r"b\.csv.*--encoding",
         ),
         ({"a.txt": b"caf\xe9"}, {}, r"a\.txt.*--encoding"),
-        ({"a.csv": CSV}, {"where": "dya > 1"}, "--where"),
+        ({"a.tsv": "1\tlate train\n2\tgood beans\n"}, {}, "--no-header"),
+        ({"a.csv": "id,type,body\n1,mail,aa\n2,text,bb\n"}, {}, "'id', 'type', 'body'"),
+        ({"a.xlsx": workbook(Old=SHEET, New=SHEET)}, {}, "'Old', 'New'. Name one with --sheet"),
+        ({"a.json": "[" * 100_000}, {}, "nested too deeply"),
+        (
+            {"data/a.parquet": columnar(RECORDS), "metadata/v1.metadata.json": "{}"},
+            {},
+            "Iceberg.*--format table",
+        ),
+        (
+            {"a.parquet": columnar(RECORDS), ".hoodie/hoodie.properties": ""},
+            {},
+            "Hudi.*--format table",
+        ),
         ({"a.csv": CSV, "b.json": "{}"}, {}, "mixes formats"),
         ({"a.xlsx": "PK"}, {}, "--format"),
         ({"a.parquet": "not parquet at all"}, {}, "damaged or of another format"),
@@ -165,52 +335,52 @@ def test_broken_rows_and_odd_ids_are_counted(spark, tmp_path, caplog):
         ({"_SUCCESS": ""}, {}, "no files"),
     ],
 )
-def test_bad_input_names_cause_and_cure(spark, tmp_path, files, settings, message):
+def test_bad_input_names_cause_and_cure(either, tmp_path, files, settings, message):
     write(tmp_path, files)
     with pytest.raises(InputError, match=message):
-        read(spark, tmp_path, **settings)
+        read(either, tmp_path, **settings)
 
 
-def test_parquet_strings_that_are_not_utf8_are_refused(spark, tmp_path):
+def test_parquet_strings_that_are_not_utf8_are_refused(either, tmp_path):
     pq.write_table(
         pa.table({"text": pa.array([b"caf\xe9"]).view(pa.string())}), tmp_path / "a.parquet"
     )
     with pytest.raises(InputError, match="not utf-8"):
-        read(spark, tmp_path / "a.parquet")
+        read(either, tmp_path / "a.parquet")
 
 
 def prepare(spark, texts, **settings):
-    with ExitStack() as stack:
-        frame = spark.createDataFrame([(text,) for text in texts], "text string")
-        return corpus.prepare(spark, frame, TrainSettings.of({"topics": 2} | settings), stack)
+    with backend_for(spark) as backend:
+        chosen = TrainSettings.of({"topics": 2} | settings)
+        return preparing.prepare(backend, texts, chosen, preparing.text_rules(backend, chosen))
 
 
-def test_stems_phrases_pruning_and_the_cap(spark):
+def test_stems_phrases_pruning_and_the_cap(either):
     fillers = [a + b + "x" for a in "bcd" for b in "fghjk"]
     texts = [
         f"running New York {word} runs {word} running everywhere{'' if i else ' unique'}"
         for i, word in enumerate(fillers)
     ]
     texts += [f"{word} running" for word in fillers]
-    found = prepare(spark, texts, stem=True, phrases=True, min_doc_count=2, max_vocabulary=4)
+    found = prepare(either, texts, stem=True, phrases=True, min_doc_count=2, max_vocabulary=4)
     assert ("new", "york") in found.rules.phrases
     assert found.lexicon.pruning["rare"]["commonest"] == "unique"
     assert found.lexicon.pruning["over_cap"]["words"] > 0
     found = prepare(
-        spark, ["runs running zebra apple", "running mango"], stem=True, max_vocabulary=3
+        either, ["runs running zebra apple", "running mango"], stem=True, max_vocabulary=3
     )
     assert found.lexicon.words == ["running", "apple", "mango"]
     assert (found.lexicon.counts[0], found.lexicon.doc_counts[0]) == (3, 2)
 
 
-def test_warnings_for_empty_rows_and_the_wrong_language(spark, caplog):
-    prepare(spark, ["der Hund und die Katze ist nicht mit dem Ball", "", "the"])
+def test_warnings_for_empty_rows_and_the_wrong_language(either, caplog):
+    prepare(either, ["der Hund und die Katze ist nicht mit dem Ball", "", "the"])
     assert "--language de" in caplog.text
     assert "Most rows end up empty" in caplog.text
 
 
-def test_an_empty_corpus_or_vocabulary_is_refused(spark):
+def test_an_empty_corpus_or_vocabulary_is_refused(either):
     with pytest.raises(InputError, match="corpus is empty"):
-        prepare(spark, ["the", None])
+        prepare(either, ["the", None])
     with pytest.raises(InputError, match=r"vocabulary is empty.*--min-doc-count"):
-        prepare(spark, ["apple", "pear"], min_doc_count=2)
+        prepare(either, ["apple", "pear"], min_doc_count=2)

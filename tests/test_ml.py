@@ -90,6 +90,13 @@ def test_fixed_priors_saving_and_dense_vectors(spark, counts, tmp_path):
     assert sparse == dense
     assert (max(sparse) > 0.6, sum(null)) == (True, 0)
     assert 2.4 < model.logPerplexity(counts) < np.log(25)
+    assert (
+        model.logLikelihood(counts) * 1.5
+        < loaded.trainingLogLikelihood()
+        < model.logLikelihood(counts)
+    )
+    assert loaded.logPrior() == pytest.approx(0.1 * np.log(model.topicsMatrix().toArray()).sum())
+    assert model.getCheckpointFiles() == []
 
 
 def test_cross_validation_chooses_k(counts):
@@ -109,3 +116,8 @@ def test_weights_and_bad_parameters_are_refused(counts):
         LDA(k=1).fit(weighted)
     with pytest.raises(TypeError, match="Did you mean 'maxIter'"):
         LDA(maxIters=3)
+
+
+def test_a_folder_from_train_is_pointed_elsewhere(spark, trained):
+    with pytest.raises(InputError, match=r"ldaspark\.load"):
+        LDAModel.load(str(trained))

@@ -3,15 +3,20 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import planted
 import pytest
 
 import ldaspark
 from ldaspark import GateError, InputError
-from ldaspark.model.folder import LocalPlace
+from ldaspark.backends import backend_for
+from ldaspark.gibbs.priors import Steer, unit_priors
+from ldaspark.metrics import gate
+from ldaspark.model import warm_start
+from ldaspark.pipeline.naming import name_topics
 from ldaspark.settings import NightlySettings
-from ldaspark.spark import gate
-from ldaspark.spark.naming import name_topics
+from ldaspark.storage.place import LocalPlace
+from ldaspark.text.vocabulary import Encoder
 
 
 def night(spark, root, day, themes, **settings):
@@ -19,7 +24,7 @@ def night(spark, root, day, themes, **settings):
         (i, text, f"2026-0{i % 2 + 1}-01")
         for i, text in enumerate(planted.texts(400, themes, seed=day))
     ]
-    frame = spark.createDataFrame(rows, "id int, text string, created string")
+    frame = pd.DataFrame(rows, columns=["id", "text", "created"])
     defaults = {
         "topics": len(themes),
         "holdout": 0.1,
@@ -36,15 +41,14 @@ def ids(model):
 
 
 @pytest.fixture(scope="module")
-def nights(spark, tmp_path_factory):
+def nights(either, tmp_path_factory):
     """The second night drops fruit and brings law; the third brings fruit back, with one more topic."""
     root = tmp_path_factory.mktemp("nightly") / "runs"
-    first = night(spark, root, 1, planted.FOUR)
-    names = root.parent / "names.csv"
-    names.write_text(f"topic,name\n{ids(first)['sea']},The <b>sea</b>\n")
-    name_topics(spark, str(root), str(names))
-    second = night(spark, root, 2, ("space", "music", "sea", "law"), max_perplexity_ratio=1.1)
-    return root, first, second, night(spark, root, 3, tuple(planted.THEMES), keep_runs=2)
+    first = night(either, root, 1, planted.FOUR)
+    with backend_for(either) as backend:
+        name_topics(backend, backend.place(root), {ids(first)["sea"]: "The <b>sea</b>"})
+    second = night(either, root, 2, ("space", "music", "sea", "law"), max_perplexity_ratio=1.1)
+    return root, first, second, night(either, root, 3, tuple(planted.THEMES), keep_runs=2)
 
 
 def test_ids_and_names_continue_and_are_never_reused(nights):
@@ -70,19 +74,19 @@ def test_ids_and_names_continue_and_are_never_reused(nights):
     ] == docs.top_topic.tolist()
 
 
-def test_the_pointer_retention_and_a_repeated_run(spark, nights):
+def test_the_pointer_retention_and_a_repeated_run(either, nights):
     root, *_, third = nights
     assert sorted(path.name for path in root.glob("2026*")) == ["2026-03-02", "2026-03-03"]
-    assert night(spark, root, 2, planted.FOUR).manifest == nights[2].manifest
+    assert night(either, root, 2, planted.FOUR).manifest == nights[2].manifest
     assert ldaspark.load(root).manifest == third.manifest
     with pytest.raises(InputError, match="--run"):
-        ldaspark.train(spark, "x.csv", root, topics=2, overwrite=True)
+        ldaspark.train(either, "x.csv", root, topics=2, overwrite=True)
 
 
-def test_a_refused_model_is_kept_aside(spark, nights):
+def test_a_refused_model_is_kept_aside(either, nights):
     root, *_, third = nights
     with pytest.raises(GateError, match="--min-npmi"):
-        night(spark, root, 4, tuple(planted.THEMES), topics=3, min_npmi=0.99)
+        night(either, root, 4, tuple(planted.THEMES), topics=3, min_npmi=0.99)
     assert json.loads((root / "latest.json").read_text()) == {"run": "2026-03-03"}
     refused = ldaspark.load(root / "2026-03-04/_refused")
     assert refused.n_topics == 3
@@ -122,3 +126,45 @@ def test_the_manuals_sql_runs(spark, nights):
     assert len(results) == 3
     assert all(results)
     assert [row.topic for row in results[0] if row.status == "new"] == [5]
+
+
+def test_filling_in_an_old_night_uses_no_id_of_a_later_one(tmp_path):
+    night(None, tmp_path, 1, ("fruit", "space", "music"))
+    later = night(None, tmp_path, 3, ("fruit", "space", "sea"))
+    filled = ldaspark.train(
+        None,
+        planted.texts(400, ("fruit", "space", "law")),
+        tmp_path,
+        topics=3,
+        run="2026-03-02",
+        previous=tmp_path / "2026-03-01",
+    )
+    assert (ids(later)["sea"], ids(filled)["law"]) == (3, 4)
+    assert ldaspark.load(tmp_path).manifest == later.manifest
+
+
+def test_retention_deletes_only_what_runs_wrote(tmp_path):
+    root, outside = tmp_path / "runs", tmp_path / "outside"
+    night(None, root, 1, planted.FOUR)
+    (root / "2026-03-01/notes.txt").write_text("the user's")
+    ldaspark.train(None, planted.texts(), outside, topics=2, iterations=2, run="2026-02-01")
+    (root / "2026-02-01").symlink_to(outside / "2026-02-01")
+    ldaspark.infer(None, ["apple"], root, root / "2026-02-02")
+    night(None, root, 2, planted.FOUR, keep_runs=1)
+    assert [path.name for path in (root / "2026-03-01").iterdir()] == ["notes.txt"]
+    assert ldaspark.load(root / "2026-02-01").n_topics == 2
+    assert len(planted.table(root / "2026-02-02", "doc_topics")) == 1
+
+
+def test_a_warm_start_keeps_topics_in_place_and_gives_surging_words_the_weakest():
+    old = planted.train(planted.texts(), topics=4)
+    fruit = planted.themes_of(old).index("fruit")
+    vocabulary, docs = planted.encode(planted.texts(themes=("law", "space", "music", "sea")))
+    ids, counts = (
+        Encoder(old.rules, vocabulary).ids(old.vocabulary),
+        np.bincount(np.concatenate(docs)),
+    )
+    start = warm_start.refit(old, ids, counts, unit_priors([Steer()] * 4, 48), [None] * 4)
+    expected = ["law" if at == fruit else theme for at, theme in enumerate(planted.themes_of(old))]
+    assert planted.themes_of(planted.as_model(vocabulary, docs, start)) == expected
+    assert start.shares == pytest.approx([0.25] * 4, abs=0.03)

@@ -2,9 +2,18 @@
 
 import hashlib
 
+import planted
+import pytest
+
 import ldaspark
 
+HASHES = {
+    "random": "b9c549adcbe9dc92965a6eb00fb2fcaf679c48fb5bbceceef2cf4eccb4db6b08",
+    "anchors": "1a5bb311c59ade52ac604d9d33758f8dc9446c74cee0c744bd432f2151bd60de",
+}
 
-def test_the_small_model_is_unchanged(trained):
-    found = hashlib.sha256(ldaspark.load(trained).topic_word.tobytes()).hexdigest()
-    assert found == "b9c549adcbe9dc92965a6eb00fb2fcaf679c48fb5bbceceef2cf4eccb4db6b08"
+
+@pytest.mark.parametrize("init", HASHES)
+def test_the_small_model_is_unchanged(either, corpus_file, tmp_path, init):
+    ldaspark.train(either, corpus_file, tmp_path, init=init, **planted.SMALL)
+    assert hashlib.sha256(ldaspark.load(tmp_path).topic_word.tobytes()).hexdigest() == HASHES[init]

@@ -10,12 +10,12 @@ import pytest
 from scipy import stats
 from scipy.special import gammaln
 
-from ldaspark.gibbs import dense, likelihood, sparse
-from ldaspark.gibbs.counts import from_cells
-from ldaspark.gibbs.draws import stream
+from ldaspark.gibbs.kernels import dense, likelihood, sparse
+from ldaspark.gibbs.kernels.counts import from_cells
+from ldaspark.gibbs.kernels.draws import stream
+from ldaspark.gibbs.kernels.tally import doc_topic_counts, word_delta
 from ldaspark.gibbs.priors import Steer, annealed, classical, unit_priors
 from ldaspark.gibbs.shard import pack
-from ldaspark.gibbs.tally import doc_topic_counts, word_delta
 
 SIX_TOKENS = [[0, 0, 1], [1, 2], [2]]
 STEERS = [Steer(0.5, [0], 0.6), Steer(0.3), Steer(0.2, [1, 2], 0.9)]

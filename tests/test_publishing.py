@@ -1,16 +1,20 @@
 import errno
 import json
+import signal
 import socket
+import subprocess
+import sys
 
 import pytest
+import races
 
 import ldaspark
 from ldaspark import InputError, LdasparkError
-from ldaspark.model import store
-from ldaspark.model.folder import LocalPlace
-from ldaspark.spark import lock
-from ldaspark.spark.failures import explained
-from ldaspark.spark.output import Output, locked
+from ldaspark.errors import file_errors
+from ldaspark.storage import lock
+from ldaspark.storage.manifest import manifest_of
+from ldaspark.storage.output import Output, locked
+from ldaspark.storage.place import LocalPlace
 
 
 class Failing(LocalPlace):
@@ -33,13 +37,16 @@ class Failing(LocalPlace):
 
     def move_to(self, target):
         self.spend()
-        target.write(self.read())  # a copy and then a deletion, as on an object store
+        for name in self.names():  # copies and then deletions, as on an object store
+            (self / name).move_to(target / name)
+        if not self.is_folder():
+            target.write(self.read())
         self.delete()
 
 
 def publish(folder, version, tables):
-    output = Output(folder, "model", None)
-    with explained():
+    with file_errors(), locked(LocalPlace(folder.path)) as held:
+        output = Output(folder, held)
         with output.staging() as staged:
             for name in tables:
                 for part in "12":
@@ -54,7 +61,7 @@ def test_a_failure_at_any_step_of_an_overwrite_loses_nothing(tmp_path):
     }
 
     def visible(path):
-        manifest = store.manifest_of(LocalPlace(path))
+        manifest = manifest_of(LocalPlace(path))
         if manifest:
             assert (
                 sorted(str(f.relative_to(path)) for f in path.glob("[abc]/*"))
@@ -74,7 +81,8 @@ def test_a_failure_at_any_step_of_an_overwrite_loses_nothing(tmp_path):
         except LdasparkError as error:
             seen.add(str(error)[:16])
         before = visible(path)
-        Output(LocalPlace(path), "model", None).recover()
+        with locked(LocalPlace(path)) as held:
+            Output(LocalPlace(path), held).recover()
         seen.add((before, visible(path)))
         assert (path / "notes.txt").exists()
     assert finished
@@ -87,7 +95,7 @@ def test_a_failure_at_any_step_of_an_overwrite_loses_nothing(tmp_path):
     }
 
 
-def test_outputs_that_are_refused_before_any_work(spark, trained, corpus_file, tmp_path):
+def test_outputs_that_are_refused_before_any_work(either, trained, corpus_file, tmp_path):
     (tmp_path / "thesis.doc").touch()
     for data, output, settings, message in [
         ("missing.csv", trained, {}, "already exists. Add --overwrite"),
@@ -97,7 +105,7 @@ def test_outputs_that_are_refused_before_any_work(spark, trained, corpus_file, t
         ("missing.csv", tmp_path / "new", {}, "no input at"),
     ]:
         with pytest.raises(InputError, match=message):
-            ldaspark.train(spark, data, output, topics=2, **settings)
+            ldaspark.train(either, data, output, topics=2, **settings)
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.doc"]
     assert ldaspark.load(trained).n_topics == 4
 
@@ -122,3 +130,33 @@ def test_a_dead_runs_claim_is_taken_over(tmp_path, monkeypatch, owner):
     claim.write_text(json.dumps(owner))
     with locked(LocalPlace(tmp_path)):
         assert not claim.exists()
+
+
+def test_fifty_races(tmp_path):
+    races.races(LocalPlace(tmp_path))
+
+
+def test_a_run_that_is_stopped_past_its_lease_publishes_nothing(tmp_path, corpus_file, monkeypatch):
+    line = [
+        "train",
+        "--input",
+        corpus_file,
+        "--output",
+        tmp_path,
+        "--topics",
+        3,
+        "--iterations",
+        3000,
+    ]
+    first = subprocess.Popen(
+        [sys.executable, "-m", "ldaspark", *map(str, line)], stderr=subprocess.PIPE, text=True
+    )
+    try:
+        next(line for line in first.stderr if "Sweep" in line)
+        first.send_signal(signal.SIGSTOP)
+        monkeypatch.setattr(lock, "LEASE_SECONDS", 1)
+        second = ldaspark.train(None, corpus_file, tmp_path, topics=2, overwrite=True)
+    finally:
+        first.send_signal(signal.SIGCONT)
+    assert ("Another run has taken over" in first.communicate()[1], first.returncode) == (True, 1)
+    assert ldaspark.load(tmp_path).manifest == second.manifest

@@ -1,16 +1,17 @@
-"""Interrupted runs, on a file system that is not `file:`."""
+"""Interrupted runs."""
 
 import logging
 from contextlib import contextmanager
 
 import numpy as np
+import planted
 import pytest
 
 import ldaspark
 from ldaspark import InputError
-from ldaspark.model.folder import LocalPlace
+from ldaspark.storage.place import LocalPlace
 
-SETTINGS = {"topics": 4, "iterations": 30, "shards": 3, "holdout": 0.1}
+SETTINGS = planted.SMALL
 
 
 class InterruptionError(Exception):
@@ -27,7 +28,7 @@ def at_sweep(sweep, action):
             pending.pop()()
         return True
 
-    logger = logging.getLogger("ldaspark.spark.fitting")
+    logger = logging.getLogger("ldaspark.pipeline.sampling")
     logger.setLevel(logging.DEBUG)
     logger.addFilter(watch)
     try:
@@ -93,3 +94,43 @@ def test_lost_shards_are_recovered_and_row_order_does_not_matter(
         ldaspark.train(spark, shuffled, tmp_path, **SETTINGS, checkpoint_interval=12)
     assert "Recovering" in caplog.text
     assert_same(tmp_path, trained)
+
+
+@pytest.mark.parametrize("starts_on_spark", [True, False])
+def test_either_backend_resumes_the_others_checkpoint(
+    spark, trained, corpus_file, tmp_path, caplog, starts_on_spark
+):
+    caplog.set_level(logging.INFO, "ldaspark")
+    first, second = (spark, None) if starts_on_spark else (None, spark)
+    with pytest.raises(InterruptionError), at_sweep(26, interrupt):
+        ldaspark.train(first, corpus_file, tmp_path, **SETTINGS, checkpoint_interval=25)
+    ldaspark.train(second, corpus_file, tmp_path, **SETTINGS)
+    assert "Resuming after sweep 25" in caplog.text
+    assert_same(tmp_path, trained)
+
+
+@pytest.mark.parametrize("as_frame", [False, True])
+def test_an_input_that_changed_is_named_and_not_retried(
+    spark, tmp_path, caplog, monkeypatch, as_frame
+):
+    """With a task a file there is no shuffle, whose files would have kept the old corpus."""
+    monkeypatch.setattr("ldaspark.pipeline.reading._FILE_COST", 10**7)
+    (folder := tmp_path / "input").mkdir()
+
+    def write(seed):
+        for name in "ab":
+            (folder / name).write_text("\n".join(planted.texts(seed=seed)))
+
+    def rewrite_and_lose_every_block():
+        write(1)
+        for rdd in spark.sparkContext._jsc.getPersistentRDDs().values():
+            rdd.unpersist(True)
+
+    write(0)
+    data = spark.read.text(str(folder)).toDF("text") if as_frame else folder
+    with (
+        pytest.raises(InputError, match="input changed"),
+        at_sweep(3, rewrite_and_lose_every_block),
+    ):
+        ldaspark.train(spark, data, tmp_path / "model", format="lines", **SETTINGS)
+    assert caplog.text.count("Recovering") == 1

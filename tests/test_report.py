@@ -1,5 +1,6 @@
 """The page, in headless Chromium."""
 
+import json
 import os
 import shutil
 
@@ -9,8 +10,8 @@ from selenium import webdriver
 from selenium.webdriver import Keys
 
 import ldaspark
-from ldaspark.model.folder import LocalPlace
 from ldaspark.report.page import write_report
+from ldaspark.storage.place import LocalPlace
 
 pytestmark = pytest.mark.skipif(
     not shutil.which("chromedriver"), reason="chromedriver is not installed"
@@ -77,6 +78,8 @@ def test_markup_stays_text_and_poor_topics_are_flagged(browser, trained, tmp_pat
         ]
         place.delete()
         place.write_table(pa.Table.from_pylist(rows))
+    manifest = json.loads((folder / "manifest.json").read_text())
+    (folder / "manifest.json").write_text(json.dumps(manifest | {"checksums": {}}))
     find = show(browser, folder, tmp_path)
     assert find("#name")[0].text.endswith(MARKUP)
     assert find(".document")[0].text.count(MARKUP) == 2

@@ -11,13 +11,14 @@ import pytest
 from scipy import optimize, stats
 
 from ldaspark.errors import DriftError
-from ldaspark.gibbs import dense, learning, sparse
-from ldaspark.gibbs.counts import add, from_cells
+from ldaspark.gibbs import learning
+from ldaspark.gibbs.kernels import dense, sparse
+from ldaspark.gibbs.kernels.counts import add, from_cells
+from ldaspark.gibbs.kernels.tally import doc_histogram
 from ldaspark.gibbs.priors import Steer, annealed, unit_priors
 from ldaspark.gibbs.schedule import COLD, plan
 from ldaspark.gibbs.shard import pack
 from ldaspark.gibbs.step import kernel_for
-from ldaspark.gibbs.tally import doc_histogram
 from ldaspark.gibbs.threads import ThreadEngine
 from ldaspark.settings import SamplerSettings
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from ldaspark import InputError
-from ldaspark.model import steering
+from ldaspark.model import names, steering
 from ldaspark.settings import TrainSettings
 from ldaspark.text.rules import TextRules
 
@@ -61,9 +61,10 @@ def test_bad_topic_files(text, message):
 
 
 def test_names_file():
-    assert steering.parse_names("Topic;Name\r\n3; Wars, old \r\n\r\n4;\r\n", "n.csv") == {
-        3: "Wars, old"
+    assert names.parse_names("Topic;Name\r\n3; Wars, old \r\n\r\n4;\r\n", "n.csv") == {
+        3: "Wars, old",
+        4: "",
     }
     for text in ("3,war\n", "topic,name\n3,a\n3,b\n", "topic,name\nx,a\n", "topic,name\n3,a,b\n"):
         with pytest.raises(InputError, match=r"n\.csv"):
-            steering.parse_names(text, "n.csv")
+            names.parse_names(text, "n.csv")

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import random
 import shutil
 from pathlib import Path
 
@@ -9,7 +10,6 @@ import numpy as np
 import pytest
 
 import ldaspark
-from ldaspark.ml import LDAModel
 
 VERSIONS = sorted((Path(__file__).parent / "fixtures").glob("format-*"))
 pytestmark = pytest.mark.parametrize("stored", VERSIONS, ids=lambda path: path.name)
@@ -32,15 +32,65 @@ def test_a_later_format_is_refused(stored, tmp_path):
         ldaspark.load(manifest.parent)
 
 
-def test_the_checkpoint_resumes(spark, stored, tmp_path, caplog):
+def test_the_checkpoint_resumes(either, stored, tmp_path, caplog):
     caplog.set_level(logging.INFO, "ldaspark")
     output = shutil.copytree(stored / "interrupted", tmp_path / "model")
     settings = json.loads((stored / "expected.json").read_text())["settings"]
-    model = ldaspark.train(spark, stored / "corpus.parquet", output, **settings)
+    model = ldaspark.train(either, stored / "corpus.parquet", output, **settings)
     assert "Resuming after sweep 26" in caplog.text
     assert model.topic_word == pytest.approx(ldaspark.load(stored / "model").topic_word, abs=0.01)
 
 
 def test_the_pipeline_stage_opens(spark, stored):
-    model = LDAModel.load(str(stored / "ml"))
+    model = ldaspark.ml.LDAModel.load(str(stored / "ml"))
     assert (model.getK(), model.vocabSize(), model.describeTopics().count()) == (2, 3, 2)
+
+
+def flipped(data, chance):
+    at = chance.randrange(len(data))
+    return data[:at] + bytes([data[at] ^ 1 << chance.randrange(8)]) + data[at + 1 :]
+
+
+@pytest.mark.parametrize("name", ["word_topic_counts", "vocabulary"])
+def test_a_flipped_bit_is_named(stored, tmp_path, name):
+    """Format 1 has no checksums: there, damage to the counts is caught or is harmless."""
+    folder, chance = shutil.copytree(stored / "model", tmp_path / "model"), random.Random(0)
+    file = next((folder / name).glob("*.parquet"))
+    sound, data, messages = ldaspark.load(folder), file.read_bytes(), []
+    for _ in range(50):
+        file.write_bytes(flipped(data, chance))
+        try:
+            assert np.array_equal(ldaspark.load(folder).topic_word, sound.topic_word)
+        except ldaspark.InputError as error:
+            messages.append(str(error))
+    assert all(name in message for message in messages)
+    assert len(messages) >= (50 if "checksums" in sound.manifest else 10)
+
+
+@pytest.mark.parametrize(
+    "name", ["word_topic_counts", "vocabulary", "topics", "priors.json", "text_rules.json"]
+)
+def test_a_doubled_or_missing_file_is_named(stored, tmp_path, name):
+    folder = shutil.copytree(stored / "model", tmp_path / "model")
+    if name.endswith(".json"):
+        (folder / name).unlink()
+    else:
+        shutil.copy(folder / name / "part-00000.parquet", folder / name / "part-00001.parquet")
+    with pytest.raises(ldaspark.InputError, match=f"damaged: .*{name}"):
+        ldaspark.load(folder)
+
+
+def test_the_next_night_keeps_the_ids_and_it_can_be_named_and_refined(stored, tmp_path, command):
+    folder, old = (
+        shutil.copytree(stored / "model", tmp_path / "old"),
+        ldaspark.load(stored / "model"),
+    )
+    settings = json.loads((stored / "expected.json").read_text())["settings"] | {"iterations": 40}
+    new = ldaspark.fit(stored / "corpus.parquet", previous=folder, **settings)
+    assert new.topic_ids == old.topic_ids
+    (tmp_path / "names.csv").write_text("topic,name\n1,Mine\n")
+    assert command("name", "--model", folder, "--names", tmp_path / "names.csv").returncode == 0
+    refined = ldaspark.refine(
+        None, stored / "corpus.parquet", folder, {"merge": [[1, 2]]}, tmp_path / "new"
+    )
+    assert (refined.topic_ids, refined.names[1], refined.rules) == ([0, 1, 3], "Mine", old.rules)

@@ -1,10 +1,12 @@
 import unicodedata
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import ldaspark
 from ldaspark import InputError
 from ldaspark.settings import TextSettings
 from ldaspark.text import vocabulary
@@ -23,9 +25,15 @@ def tokens(text, own="", **settings):
         ("The CAT didn't sit; 42 e-books on the 15th!", "cat sit books"),
         (
             "Straße STRASSE ﬁsh Ｆｕｌｌ cafe\u0301 İstanbul co\u00adoperate",
-            "strasse strasse fish full café istanbul cooperate",
+            "straße strasse fish full café istanbul cooperate",
         ),
-        ("हिन्दी भाषा தமிழ் مُحَمَّد", "हिन्दी भाषा தமிழ் مُحَمَّد"),
+        ("हिन्दी भाषा தமிழ் مُحَمَّد", "हिन्दी भाषा தமிழ் محمد"),
+        ("3D HTML5 B2B mp3, 2026 4.5 the 1990s 21st 1920x1080", "3d html5 b2b mp3"),
+        ("mainte-\nnance DEPART- \r\n  MENT co\u00ad\noperate", "maintenance department cooperate"),
+        (
+            "Anglo-\nSaxon self-\nservice pre-\nand post-war, list -\nitem",
+            "anglo saxon self service pre post war list item",
+        ),
         ("学校 机器学习", "学校 机器 器学 学习"),
         ("東京タワーiPhone", "東京 タワー iphone"),
         ("กินข้าว", "กิน นข้ ข้า าว"),
@@ -62,7 +70,9 @@ def test_bad_rules(settings, message):
         tokens("", **settings)
 
 
-@pytest.mark.parametrize("unit", ["a", "<a ", "<script>", "a.", "a@", "&", "é.", "<a b=", "a@b"])
+@pytest.mark.parametrize(
+    "unit", ["a", "<a ", "<script>", "a.", "a@", "&", "é.", "ab-\n", "ab- ", "<a b=", "a@b"]
+)
 def test_huge_runs_take_linear_time(unit):
     """A quadratic pattern would never return."""
     size = 10_000_000 if unit == "a" else 600_000
@@ -81,22 +91,23 @@ def test_tokens_are_bounded_and_the_same_in_any_unicode_form(text):
 @given(st.text("abcXYZ'.,-_1 \n"))
 def test_ascii_agrees_with_the_obvious_tokeniser(text):
     spaced = "".join(character if character.isalpha() else " " for character in text.lower())
-    assert unpack(Tokenizer(TextRules(min_word_length=1))(text)) == spaced.split()
+    assert unpack(Tokenizer(TextRules(min_word_length=1, version=1))(text)) == spaced.split()
 
 
 @given(st.lists(st.lists(st.text(min_size=1, max_size=3), max_size=6), max_size=6))
 def test_counting_and_encoding_agree_with_plain_python(docs):
     packed = [pack(doc) for doc in docs]
-    counted = vocabulary.word_counts(
-        vocabulary.unpack_batch(packed, TextRules()), TextRules()
-    ).to_pylist()
+    batch, rules = vocabulary.Tokens.of(packed), TextRules(as_given=True)
+    counted = vocabulary.word_counts(batch, rules).to_pylist()
     words = sorted({word for doc in docs for word in doc})
     assert {row["word"]: (row["count"], row["doc_count"]) for row in counted} == {
         word: (sum(doc.count(word) for doc in docs), sum(word in doc for doc in docs))
         for word in words
     }
-    encoded, unknown = vocabulary.Encoder(TextRules(), words[1:])(packed)
-    decoded = [[words[1:][i] for i in np.frombuffer(ids, "<i4")] for ids in encoded]
+    encoded, unknown = vocabulary.Encoder(rules, words[1:])(batch)
+    decoded = [
+        [words[1:][i] for i in ids] for ids in np.split(encoded.words, encoded.starts[1:])[:-1]
+    ]
     assert decoded == [[word for word in doc if word != words[0]] for doc in docs]
     assert unknown.tolist() == [
         len(doc) - len(kept) for doc, kept in zip(docs, decoded, strict=True)
@@ -105,10 +116,74 @@ def test_counting_and_encoding_agree_with_plain_python(docs):
 
 def test_phrases_join_from_the_left_and_never_across_documents():
     rules = TextRules(phrases=frozenset({("new", "york"), ("york", "times")}))
-    batch = vocabulary.unpack_batch([pack(["new", "york", "times", "new"]), pack(["york"])], rules)
-    assert [batch.spellings[code] for code in batch.codes] == ["new_york", "times", "new", "york"]
+    batch = vocabulary.with_phrases(
+        vocabulary.Tokens.of([pack(["new", "york", "times", "new"]), pack(["york"])]), rules
+    )
+    assert [batch.spellings[code] for code in batch.documents.words] == [
+        "new_york",
+        "times",
+        "new",
+        "york",
+    ]
 
 
 def test_another_languages_stop_words_are_recognised():
     german, english = "der und die das ist nicht regierung", "government states congress year law"
     assert [likely_language(words.split()) for words in (german, english)] == ["de", None]
+
+
+@pytest.mark.parametrize(
+    ("language", "texts", "word"),
+    [
+        ("de", ["Straße", "STRASSE", "straße", "STRASSE"], "straße"),
+        ("tr", ["IŞIK", "Işık", "ışık'ta"], "ışık"),
+        ("tr", ["İŞÇİ", "İşçi", "işçi"], "işçi"),
+        ("ar", ["كِتَاب", "كتاب", "كتـــاب"], "كتاب"),
+        ("ar", ["إسلام", "اسلام", "إسلام"], "إسلام"),
+        ("he", ["שָׁלוֹם", "שלום"], "שלום"),
+        ("el", ["ΔΡΟΜΟΣ", "δρόμος", "Δρόμος"], "δρόμος"),
+        ("ru", ["ёлка", "Елка", "Ёлка"], "ёлка"),
+        ("ro", ["ştiinţă", "știință", "Știință"], "știință"),
+    ],
+)
+def test_a_languages_spellings_are_one_word_shown_as_commonly_written(language, texts, word):
+    found = ldaspark.fit(texts, 2, language=language, dry_run=True)
+    assert found["commonest_words"] == {word: len(texts)}
+
+
+def test_a_stop_word_that_would_be_cut_takes_no_other_word_with_it():
+    own = "e-mail, COVID-19\nO'Brien\nStraße\n机器学习"
+    text = "E-mail (e-mail) mail covid-19 covid O’Brien brien STRASSE 机器学习 学习"
+    assert tokens(text, own) == "mail covid brien 学习"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "refund\n\nOn Mon, 5 Jan 2026 at 09:12, Help <a@b.example> wrote:\n> news\n>> letter",
+        "refund\n\nOn Mon, 5 Jan 2026 at 09:12, Help Desk\n<a@b.example> wrote:\n\nnews letter",
+        "refund\n-----Original Message-----\nFrom: Shop\n\nnews",
+        "refund\r\n________\r\nFrom: Shop\r\nSent: Monday\r\nTo: Me\r\n\r\nnews",
+        "From: a@b.example (Ann)\nSubject: news\nOrganization: Shop\nLines: 3\n\n"
+        "In article <1@b> Ann writes:\n|> news\nrefund\n-- \nAnn Lee",
+        "RT @shop: refund\n\nSent from my iPhone",
+        "> news\nrefund\n> letter",
+    ],
+)
+def test_only_the_writers_own_words_survive_stripping(text):
+    assert tokens(text, strip="quotes") == "refund"
+    assert tokens(text) != "refund"
+
+
+def test_stripping_leaves_plain_prose():
+    text = "Subject: refund\nprice > cost\nDickens wrote novels\nDate: soon"
+    assert tokens(text, strip="quotes") == tokens(text)
+
+
+def test_a_released_model_keeps_its_own_rules():
+    old = ldaspark.load(Path(__file__).parent / "fixtures/format-1/model")
+    new = ldaspark.fit(["apple plum", "star comet"], 2, iterations=2)
+    texts = ["apple2 star", "ap-\nple star", "apple star", "star"]
+    assert [old.explain(text).unknown for text in texts[:2]] == [[], ["ap", "ple"]]
+    assert [new.explain(text).unknown for text in texts[:2]] == [["apple2"], []]
+    assert np.array_equal(old.infer(texts[:2]), old.infer(texts[2:]))

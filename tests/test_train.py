@@ -5,19 +5,14 @@ import shutil
 
 import numpy as np
 import planted
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pyLDAvis
 import pytest
+from planted import table
 
 import ldaspark
 from ldaspark import InputError
-from ldaspark.model.folder import LocalPlace
-from ldaspark.spark.mallet import export_mallet
-from ldaspark.spark.train import dry_run
-
-
-def table(folder, name):
-    return LocalPlace(folder / name).read_table().to_pandas()
 
 
 def test_every_row_is_kept_with_a_status(trained):
@@ -88,51 +83,70 @@ def test_the_analysts_tables(trained):
     assert (table(trained, "topics_by_group").groupby("group").share.max() > 0.7).all()
 
 
-def test_spark_and_plain_python_score_alike(spark, trained, corpus_file, tmp_path):
-    ldaspark.infer(spark, corpus_file, trained, tmp_path / "scores", keep_columns="text")
+def test_both_backends_write_the_same_tables_in_few_jobs(spark, trained, corpus_file, tmp_path):
+    tracker = spark.sparkContext.statusTracker()
+    spark.sparkContext.setJobGroup("counted", "")
+    ldaspark.train(
+        spark, corpus_file, tmp_path, **planted.SMALL, **planted.EXTRAS, checkpoint_interval=99
+    )
+    jobs = len(tracker.getJobIdsForGroup("counted"))
+    spark.sparkContext.setJobGroup("others", "")
+    assert 0 < jobs - planted.SMALL["iterations"] <= 12
+    assert planted.contents(tmp_path) == planted.contents(trained)
+    ours, theirs = (ldaspark.load(each).manifest for each in (tmp_path, trained))
+    assert [ours[key] == theirs[key] for key in ("corpus", "measures", "checksums")] == [True] * 3
+
+
+def test_a_text_gets_one_answer_from_training_infer_and_plain_python(
+    either, trained, corpus_file, tmp_path
+):
+    ldaspark.infer(either, corpus_file, trained, tmp_path / "scores", keep_columns="text")
     scores = table(tmp_path / "scores", "doc_topics").sort_values("doc_id")
     assert scores.status.tolist()[239:] == ["ok", "null_text", "empty_text", "no_known_words"]
     theta = np.stack(scores.topic_distribution[:240])
     assert np.array_equal(theta, ldaspark.load(trained).infer(scores.text[:240]))
     sampled = np.stack(table(trained, "doc_topics").sort_values("doc_id").topic_distribution[:240])
-    assert abs(theta - sampled).mean() < 0.02
+    assert np.array_equal(theta, sampled)
     with pytest.raises(InputError, match="another job's output"):
-        ldaspark.infer(spark, corpus_file, trained, trained, overwrite=True)
+        ldaspark.infer(either, corpus_file, trained, trained, overwrite=True)
 
 
-def test_evaluate_counts_unknown_words(spark, trained):
+def test_evaluate_counts_unknown_words(either, trained):
     texts = planted.texts(40, seed=9)
-    found = ldaspark.evaluate(
-        spark, spark.createDataFrame([(f"{t} zebra",) for t in texts], ["text"]), trained
-    )
+    found = ldaspark.evaluate(either, [f"{text} zebra" for text in texts], trained)
     assert (found["unknown_tokens"], found["known_tokens"]) == (40, len(" ".join(texts).split()))
     assert 12 < found["perplexity"] < 25
     assert found["left_to_right_perplexity"] == pytest.approx(found["perplexity"], rel=0.1)
     assert [topic["name"] for topic in found["topics"]] == ldaspark.load(trained).names
 
 
-def test_select_and_compare(spark, trained, corpus_file, tmp_path):
+def test_select_and_compare(either, trained, corpus_file, tmp_path):
     found = ldaspark.select(
-        spark, corpus_file, tmp_path, topics=[2, 4], iterations=60, engine="threads"
+        either, corpus_file, tmp_path, topics=[2, 4], iterations=60, engine="threads"
     )
     two, four = found["candidates"]
-    assert found["recommended"] == 4
+    assert (found["recommended"], found["try_next"], four["recurrence"]) == (4, [6, 8], 1)
+    sizes = [
+        ldaspark.load(tmp_path / f"k4-seed{seed}").manifest["corpus"]["documents"]
+        for seed in (0, 1)
+    ]
+    assert 0.8 < sizes[1] / sizes[0] < 0.97
     assert four["perplexity"] < two["perplexity"]
     assert four["variation_of_information"] < 0.6
     assert table(tmp_path, "selection").topics.tolist() == [2, 4]
-    coarse = ldaspark.compare(spark, trained, tmp_path / two["model"])
+    coarse = ldaspark.compare(either, trained, tmp_path / two["model"])
     assert coarse["entropy_first"] == pytest.approx(2, abs=0.05)
     assert 0.8 < coarse["variation_of_information"] < 2
     assert len(coarse["matches"]) == 2
-    assert ldaspark.compare(spark, trained, trained)["variation_of_information"] == 0
+    assert ldaspark.compare(either, trained, trained)["variation_of_information"] == 0
 
 
-def test_one_document_fewer_than_shards_and_topics(spark, tmp_path):
-    frame = spark.createDataFrame([(7, "apple pear apple")], "id int, text string")
+def test_one_document_fewer_than_shards_and_topics(either, tmp_path):
+    frame = pa.table({"id": pa.array([7], pa.int32()), "text": ["apple pear apple"]})
     topics = tmp_path / "topics.json"
     topics.write_text('[{"name": "pears", "priority_words": ["pear"]}]')
     model = ldaspark.train(
-        spark,
+        either,
         frame,
         tmp_path / "m",
         topics=300,
@@ -161,10 +175,12 @@ def test_pyldavis_with_empty_documents(trained):
 
 
 @pytest.mark.skipif(not shutil.which("mallet"), reason="MALLET is not installed")
-def test_mallet_reads_the_state(spark, trained, tmp_path):
+def test_mallet_reads_the_state(command, trained, tmp_path):
     from benchmarks.mallet_tool import run_mallet
 
-    export_mallet(spark, str(trained), str(tmp_path / "out"), overwrite=False)
+    assert (
+        command("export-mallet", "--model", trained, "--output", tmp_path / "out").returncode == 0
+    )
     data, keys = tmp_path / "data", tmp_path / "counts"
     run_mallet(
         "cc.mallet.classify.tui.Csv2Vectors",
@@ -197,8 +213,8 @@ def test_mallet_reads_the_state(spark, trained, tmp_path):
     assert likeliest == dict(zip(model.vocabulary, model.topic_word.argmax(axis=0), strict=True))
 
 
-def test_dry_run(spark, corpus_file):
-    found = dry_run(spark, corpus_file, topics=4, max_doc_fraction=0.3)
+def test_dry_run(either, corpus_file):
+    found = ldaspark.train(either, corpus_file, dry_run=True, topics=4, max_doc_fraction=0.3)
     assert found["vocabulary"] + found["pruning"]["common"]["words"] == 48
     assert found["rows"] == 243
     assert len(found["commonest_words"]) == min(30, found["vocabulary"])

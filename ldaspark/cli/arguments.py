@@ -1,8 +1,12 @@
 """The commands and their flags, most of which derive from the settings."""
 
 import argparse
-from collections.abc import Iterator
-from typing import Any, Literal, NoReturn, get_args, get_origin
+import re
+from functools import cache
+from typing import Any, NoReturn
+
+from pydantic.fields import FieldInfo
+from pydantic_settings import BaseSettings, CliSettingsSource
 
 from ldaspark import settings
 from ldaspark.errors import InputError, suggestion
@@ -25,10 +29,22 @@ COMMANDS: dict[str, tuple[str, type[Settings], dict[str, str]]] = {
             "json": "print a JSON summary instead of the topics",
         },
     ),
+    "refine": (
+        "merge, split, hide or rename a model's topics",
+        settings.RefineSettings,
+        {
+            "model": _MODEL,
+            "input": "the corpus that the model was trained on",
+            "edits": "TOML file of `merge`, `split`, `hide`, `show` and `[names]`",
+            "output": "folder for the new model",
+            "report": "also write the HTML report to this file",
+            "json": "print a JSON summary instead of the topics",
+        },
+    ),
     "infer": (
         "score new documents",
         settings.InferSettings,
-        {"model": _MODEL, "input": _INPUT, "output": "folder for doc_topics/"},
+        {"model": _MODEL, "input": _INPUT, "output": "folder for the tables"},
     ),
     "evaluate": (
         "measure a model on documents; prints JSON",
@@ -61,8 +77,9 @@ COMMANDS: dict[str, tuple[str, type[Settings], dict[str, str]]] = {
 SWITCHES = {"dry_run", "json", "verbose"}
 COMMON = {
     "config": "TOML file of any of these flags, with underscores; flags win",
-    "master": "Spark master, local[*] by default; never overrides spark-submit's",
+    "master": "run on this Spark master, or with `none` on no Spark; never overrides spark-submit's",
     "conf": "a Spark property, as KEY=VALUE; may be repeated",
+    "status_file": "write the outcome here as JSON, for a scheduler that cannot trust the exit code",
     "verbose": "show stack traces, and Spark's own warnings",
 }
 
@@ -72,36 +89,57 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
 
-def _annotations(annotation: Any) -> Iterator[Any]:
-    yield annotation
-    for argument in get_args(annotation):
-        yield from _annotations(argument)
-
-
-def fields(kind: type[Settings]) -> Iterator[tuple[str, str, str, dict[str, Any]]]:
-    """Each setting's group, name, help line, and how argparse should take it."""
-    for name, field in kind.model_fields.items():
-        owner = next(base for base in kind.__mro__ if name in vars(base).get("__annotations__", ()))
-        options: dict[str, Any] = {"metavar": name.rpartition("_")[2].upper()}
-        for part in _annotations(field.annotation):
-            if get_origin(part) is Literal:
-                options["metavar"] = "|".join(get_args(part))
-        if field.annotation is bool:
-            options = {"action": argparse.BooleanOptionalAction}
-        elif get_origin(field.annotation) is tuple:
-            options["action"] = "append"
-        default = ",".join(field.default) if isinstance(field.default, tuple) else field.default
-        shown = (
-            f" [{default}]"
-            if not field.is_required() and default not in (None, "") and default is not False
-            else ""
+def groups_of(kind: type[Settings]) -> dict[str, str]:
+    """The title that each setting stands under."""
+    return {
+        name: str(
+            next(
+                base for base in kind.__mro__ if name in vars(base).get("__annotations__", ())
+            ).__doc__
         )
-        yield str(owner.__doc__), name, f"{field.description}{shown}", options
+        for name in kind.model_fields
+    }
+
+
+def help_line(field: FieldInfo) -> str:
+    default = ",".join(field.default) if isinstance(field.default, tuple) else field.default
+    hidden = field.is_required() or default in (None, "") or isinstance(default, bool)
+    return str(field.description) + ("" if hidden else f" [{default}]")
+
+
+def _add_settings(parser: argparse.ArgumentParser, kind: type[Settings]) -> None:
+    """pydantic-settings makes the flags. Their values stay text, for `Settings.of` to judge."""
+    titles, group = groups_of(kind), cache(parser.add_argument_group)
+
+    def add(_: Any, *flags: str, dest: str, **options: Any) -> None:
+        options["help"] = help_line(kind.model_fields[dest]).replace("%", "%%")
+        if "metavar" in options:
+            choices = re.search(r"\{([\w,]+)\}", options["metavar"])
+            is_choice = choices and not {"int", "float", "str"} & set(choices[1].split(","))
+            options["metavar"] = (
+                choices[1].replace(",", "|")
+                if choices and is_choice
+                else dest.rpartition("_")[2].upper()
+            )
+        group(titles[dest]).add_argument(*flags, dest=dest, **options)
+
+    flagged = type(kind.__name__, (kind, BaseSettings), {"__module__": __name__})
+    CliSettingsSource(
+        flagged,
+        root_parser=parser,
+        add_argument_method=add,
+        cli_kebab_case=True,
+        cli_implicit_flags=True,
+        cli_hide_none_type=True,
+        cli_avoid_json=True,
+    )
 
 
 def parse(arguments: list[str]) -> dict[str, Any]:
     """Only what was typed, so that a settings file can fill in the rest."""
-    parser = _Parser("ldaspark", description="Topic models (LDA) for Spark.", allow_abbrev=False)
+    parser = _Parser(
+        "ldaspark", description="Topic models (LDA), with or without Spark.", allow_abbrev=False
+    )
     parser.add_argument("--version", action="version", version=VERSION)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for command, (summary, kind, own) in COMMANDS.items():
@@ -121,10 +159,8 @@ def parse(arguments: list[str]) -> dict[str, Any]:
                     "store_true" if name in SWITCHES else "append" if name == "conf" else "store"
                 )
                 each.add_argument(flag(name), action=action, help=line)
-        groups: dict[str, Any] = {}
-        for title, name, line, options in fields(kind):
-            groups[title] = groups.get(title) or each.add_argument_group(title)
-            groups[title].add_argument(flag(name), help=line.replace("%", "%%"), **options)
+        if command in arguments[:1]:
+            _add_settings(each, kind)
     parsed, unknown = parser.parse_known_args(arguments)
     if unknown:
         _, kind, own = COMMANDS[parsed.command]

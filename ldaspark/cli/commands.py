@@ -2,134 +2,146 @@
 
 import logging
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
-import ldaspark
+from ldaspark.cli.call import Call
 from ldaspark.cli.console import print_json, print_topics
-from ldaspark.errors import GateError, InputError
+from ldaspark.errors import GateError
 
 log = logging.getLogger(__name__)
 
 
-class Call(NamedTuple):
-    spark: Callable[[], Any]  # starts the session on first use
-    flags: dict[str, Any]  # the command's own
-    settings: dict[str, Any]
-
-    def place(self, path: str) -> Any:
-        """A local path starts no JVM."""
-        from ldaspark.model.folder import LocalPlace, local_path
-
-        if (local := local_path(path)) is not None:
-            return LocalPlace(local)
-        from ldaspark.spark.hadoop import place
-
-        return place(self.spark(), path)
-
-
-def _topics_of(model: "ldaspark.TopicModel") -> list[dict[str, Any]]:
-    columns = model.topic_ids, model.names, model.shares.tolist(), model.top_words()
-    keys = "topic", "name", "share", "top_words"
-    return [dict(zip(keys, values, strict=True)) for values in zip(*columns, strict=True)]
-
-
-def _page_writer(file: Any) -> Callable[[Any], None]:
-    try:
-        from ldaspark.report.page import write_report
-    except ModuleNotFoundError:
-        raise InputError(
-            "The report needs more libraries. Install ldaspark with its `report` extra."
-        ) from None
-    if file.is_folder() or not file.uri.lower().endswith((".html", ".htm")):
-        raise InputError(f"The report's path {file} should name an .html file.")
-    return lambda folder: write_report(folder, file)
-
-
 def train(call: Call) -> None:
-    from ldaspark.spark.hadoop import place
-    from ldaspark.spark.train import dry_run
+    from ldaspark.pipeline.dry_run import dry_run
+    from ldaspark.pipeline.train import train
 
-    spark, flags = call.spark(), call.flags
-    if flags.get("dry_run"):
-        print_json(dry_run(spark, flags["input"], **call.settings))
-        return
-    write_page = flags.get("report") and _page_writer(place(spark, flags["report"]))
-    folder = place(spark, flags["output"])
-    folder = folder / call.settings["run"] if call.settings.get("run") else folder
+    if call["dry_run"]:
+        print_json(dry_run(call.backend, call["input"], call.settings))
+    else:
+        _make_model(call, lambda folder: train(call.backend, call["input"], folder, call.settings))
+
+
+def refine(call: Call) -> None:
+    from ldaspark.pipeline.refine import read_edits, refine
+
+    edits, old = read_edits(call.backend, call["edits"]), _model(call, "model")
+    _make_model(
+        call, lambda folder: refine(call.backend, call["input"], old, edits, folder, call.settings)
+    )
+
+
+def _make_model(call: Call, make: Callable[[Any], Any]) -> None:
+    from ldaspark.report.writer import page_writer
+
+    write_page = call["report"] and page_writer(call.backend.place(call["report"]))
+    given = call.backend.place(call["output"])
+    folder = given / call.settings.run if call.settings.run else given
     try:
-        model = ldaspark.train(spark, flags["input"], flags["output"], **call.settings)
+        model = make(given)
     except GateError as error:
-        if flags.get("json"):
+        if call["json"]:
             print_json({"status": "refused", "output": str(folder / "_refused")} | error.manifest)
         raise
     if write_page:
         write_page(folder)
     log.info("The model is in %s.", folder)
-    if flags.get("json"):
+    if call["json"]:
         print_json({"status": "published", "output": str(folder)} | model.manifest)
     else:
-        print_topics(_topics_of(model))
+        _show(folder, as_json=False)
+
+
+def _model(call: Call, name: str) -> Any:
+    from ldaspark.model import store
+
+    return store.load(call.backend.place(call[name]))
+
+
+def _show(given: Any, as_json: bool) -> None:
+    from ldaspark.model.folder import open_model, read_topics
+    from ldaspark.storage.manifest import resolve
+
+    folder = resolve(given)
+    manifest = open_model(folder)
+    rows = read_topics(folder, manifest).to_pylist()
+    if as_json:
+        print_json(rows)
+    else:
+        print_topics(rows, manifest.get("suggestions", {}))
 
 
 def infer(call: Call) -> None:
-    ldaspark.infer(
-        call.spark(), *map(call.flags.__getitem__, ["input", "model", "output"]), **call.settings
+    from ldaspark.pipeline.scoring import infer
+
+    table = infer(
+        call.backend,
+        call["input"],
+        _model(call, "model"),
+        call.backend.place(call["output"]),
+        call.settings,
     )
-    log.info("The scores are in %s/doc_topics.", call.flags["output"].rstrip("/"))
+    log.info("The scores are in %s.", table)
 
 
 def evaluate(call: Call) -> None:
-    print_json(
-        ldaspark.evaluate(call.spark(), call.flags["input"], call.flags["model"], **call.settings)
-    )
+    from ldaspark.pipeline.scoring import evaluate
+
+    print_json(evaluate(call.backend, call["input"], _model(call, "model"), call.settings))
 
 
 def compare(call: Call) -> None:
-    print_json(ldaspark.compare(call.spark(), call.flags["first"], call.flags["second"]))
+    from ldaspark.pipeline.compare import compare
+
+    print_json(compare(call.backend, _model(call, "first"), _model(call, "second")))
 
 
 def select(call: Call) -> None:
-    result = ldaspark.select(
-        call.spark(), call.flags["input"], call.flags["output"], **call.settings
-    )
-    if call.flags.get("json"):
+    from ldaspark.pipeline.select import select
+
+    result = select(call.backend, call["input"], call.backend.place(call["output"]), call.settings)
+    if call["json"]:
         print_json(result)
         return
-    print("topics  perplexity    NPMI  VI between seeds")
+    print("topics  perplexity    NPMI  VI between seeds  topics that recur")
     for row in result["candidates"]:
         distance = row["variation_of_information"]
-        bits = "-" if distance is None else f"{distance:.2f} bits"
-        print(f"{row['topics']:>6}  {row['perplexity']:>10.1f}  {row['npmi']:>6.3f}  {bits}")
+        stability = (
+            "-" if distance is None else f"{f'{distance:.2f} bits':<18}{row['recurrence']:.0%}"
+        )
+        print(f"{row['topics']:>6}  {row['perplexity']:>10.1f}  {row['npmi']:>6.3f}  {stability}")
     print(f"Recommended: --topics {result['recommended']}")
+    if result["try_next"]:
+        print(
+            f"That is at the edge of the values tried. Try {', '.join(map(str, result['try_next']))} next."
+        )
 
 
 def topics(call: Call) -> None:
-    from ldaspark.model import store
-
-    folder = store.resolve(call.place(call.flags["model"]))
-    store.open_model(folder)
-    with store.reading(folder):
-        rows = (folder / "topics").read_table().sort_by("topic").to_pylist()
-    (print_json if call.flags.get("json") else print_topics)(rows)
+    _show(call.place(call["model"]), bool(call["json"]))
 
 
 def name(call: Call) -> None:
-    from ldaspark.spark.naming import name_topics
+    from ldaspark.pipeline.brief import read_names
+    from ldaspark.pipeline.naming import name_topics
 
-    print_topics(_topics_of(name_topics(call.spark(), call.flags["model"], call.flags["names"])))
+    root = call.backend.place(call["model"])
+    name_topics(call.backend, root, read_names(call.backend, call["names"]))
+    _show(root, as_json=False)
 
 
 def report(call: Call) -> None:
-    _page_writer(call.place(call.flags["output"]))(call.place(call.flags["model"]))
-    log.info("The report is in %s.", call.flags["output"])
+    from ldaspark.report.writer import page_writer
+
+    page_writer(call.place(call["output"]))(call.place(call["model"]))
+    log.info("The report is in %s.", call["output"])
 
 
 def export_mallet(call: Call) -> None:
-    from ldaspark.spark.mallet import export_mallet
+    from ldaspark.pipeline.export import export_mallet
 
     export_mallet(
-        call.spark(),
-        call.flags["model"],
-        call.flags["output"],
-        bool(call.settings.get("overwrite")),
+        call.backend,
+        _model(call, "model"),
+        call.backend.place(call["output"]),
+        call.settings.overwrite,
     )

@@ -5,11 +5,12 @@ import logging
 import re
 import sys
 import time
-from datetime import timedelta
 from typing import Any
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+from ldaspark.cures import FLAGS
+from ldaspark.progress import pace
+
+log = logging.getLogger(__name__)
 
 _LINE_EVERY = 15  # seconds between progress lines under a scheduler
 
@@ -26,15 +27,33 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2 if sys.stdout.isatty() else None, allow_nan=False))
 
 
-def print_topics(topics: list[dict[str, Any]]) -> None:
+def print_topics(topics: list[dict[str, Any]], suggestions: dict[str, Any]) -> None:
+    """A line a topic on stdout. What to do about them goes to the log."""
     for topic in topics:
         words = " ".join(topic["top_words"])
-        name = (
-            ""
-            if words.startswith(f"{topic['name']} ") or words == topic["name"]
-            else f"[{topic['name']}] "
+        name = "" if f"{words} ".startswith(f"{topic['name']} ") else f"[{topic['name']}] "
+        marks = ", ".join([*topic.get("flags", ()), *["hidden"] * topic.get("hidden", False)])
+        print(
+            printable(
+                f"{topic['topic']:>4} {topic['share']:6.1%}  {name}{words}{f'  ({marks})' * bool(marks)}"
+            )
         )
-        print(printable(f"{topic['topic']:>4} {topic['share']:6.1%}  {name}{words}"))
+    sys.stdout.flush()
+    for name, (meaning, cure) in FLAGS.items():
+        if ids := [
+            str(each["topic"])
+            for each in topics
+            if name in each.get("flags", ()) and not each["hidden"]
+        ]:
+            log.info(
+                "Flagged %s, as %s: %s. Cure: %s.",
+                name,
+                meaning,
+                ", ".join(ids[:20]) + ", ..." * (len(ids) > 20),
+                cure,
+            )
+    if edits := [f"{key} = {value}" for key, value in suggestions.items() if value]:
+        log.info("Edits to consider for `refine`: %s.", "; ".join(edits))
 
 
 class Display(logging.Handler):
@@ -43,18 +62,24 @@ class Display(logging.Handler):
     def __init__(self, verbose: bool) -> None:
         super().__init__()
         self._verbose, self._last_line = verbose, 0.0
-        self._bar: Progress | None = None
-        self._console = Console(
-            stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True
-        )
+        self._bar: Any = None
+        self._held: str | None = None
 
     def emit(self, record: logging.LogRecord) -> None:
-        if progress := getattr(record, "progress", None):
+        self.show_held()
+        if hasattr(record, "held") and not self._verbose:  # so that a quick error is the only line
+            self._held = record.getMessage()
+        elif progress := getattr(record, "progress", None):
             self._show(progress)
         elif record.levelno > logging.DEBUG:
             self._line(("Warning: " if record.levelno > logging.INFO else "") + record.getMessage())
         elif self._verbose:
             print(self.format(record), file=sys.stderr)
+
+    def show_held(self) -> None:
+        if self._held:
+            self._line(self._held)
+            self._held = None
 
     def close(self) -> None:
         if self._bar:
@@ -63,24 +88,28 @@ class Display(logging.Handler):
 
     def _line(self, text: str) -> None:
         if self._bar:
-            self._console.print(printable(text))
+            self._bar.console.print(printable(text))
         else:
             stamp = "" if sys.stderr.isatty() else time.strftime("%H:%M:%S ")
             print(stamp + printable(text), file=sys.stderr, flush=True)
 
     def _show(self, progress: Any) -> None:
-        sweeps, total, temperature, rate, left = progress
-        heat = f"temperature {temperature:.3g}" if temperature else "priors settled"
-        text = f"{heat}, {rate / 1e6:.3g}M tokens/s, {timedelta(seconds=round(left))} left"
+        sweeps, total, text = progress.sweeps, progress.total, pace(progress)
         if sys.stderr.isatty():
             if not self._bar:
+                from rich.console import Console
+                from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+                console = Console(
+                    stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True
+                )
                 columns = (
                     TextColumn("Sweep"),
                     MofNCompleteColumn(),
                     BarColumn(20),
                     TextColumn("{task.description}"),
                 )
-                self._bar = Progress(*columns, console=self._console, refresh_per_second=4)
+                self._bar = Progress(*columns, console=console, refresh_per_second=4)
                 self._bar.add_task("")
                 self._bar.start()
             self._bar.update(self._bar.task_ids[0], description=text, completed=sweeps, total=total)

@@ -7,15 +7,13 @@ import sys
 import tomllib
 import traceback
 import warnings
-from collections.abc import Callable
 from contextlib import ExitStack
-from functools import cache
 from typing import Any
 
-from ldaspark.cli import arguments, commands
+from ldaspark.cli import arguments, commands, status
+from ldaspark.cli.call import Call
 from ldaspark.cli.console import Display, printable
-from ldaspark.errors import InputError, LdasparkError
-from ldaspark.formats.decoding import decode
+from ldaspark.errors import InputError, LdasparkError, file_errors
 from ldaspark.settings import flag
 
 
@@ -47,8 +45,14 @@ def main(argv: list[str] | None = None) -> int:
     try:
         with ExitStack() as stack:
             stack.callback(display.close)
-            _run(arguments.parse(argv), stack)
-            sys.stdout.flush()
+            stack.enter_context(file_errors())
+            call = Call(argv, arguments.parse(argv), stack, started=_stop_on_signals)
+            if call["config"]:
+                call.values.update(_read_config(call) | call.values)
+            with status.recorded(call), call.explaining():
+                _run(call)
+                display.show_held()
+                sys.stdout.flush()
     except LdasparkError as error:
         if verbose:
             traceback.print_exc()
@@ -56,62 +60,34 @@ def main(argv: list[str] | None = None) -> int:
         return error.exit_code
     except BrokenPipeError:  # as in `ldaspark topics model | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except OSError as error:
-        print(f"Error: {printable(str(error))}. Check the path and the disk.", file=sys.stderr)
-        return 1
     except KeyboardInterrupt as stopped:
         print("Stopped. Run the same command again to resume.", file=sys.stderr)
-        return 128 + int(stopped.args[0] if stopped.args else signal.SIGINT)
+        return status.exit_code_of(stopped)
     finally:
         logger.removeHandler(display)
+        logger.propagate = True
     return 0
 
 
-def _run(typed: dict[str, Any], stack: ExitStack) -> None:
-    command = typed.pop("command")
+def _run(call: Call) -> None:
+    values = call.values
+    command = values.pop("command")
     _, kind, own = arguments.COMMANDS[command]
-    values = dict(typed)
-    spark = cache(lambda: _start_spark(command, values, stack))
-    if file := typed.get("config"):
-        values.update(_read_config(file, spark) | typed)
     names = {name.lower() for name in own} | arguments.COMMON.keys()
-    flags = {name: values[name] for name in names & values.keys()}
-    settings = {name: values[name] for name in values.keys() - names}
-    checked = kind.of(settings, also=names)
+    call.settings = kind.of({name: values[name] for name in values.keys() - names}, also=names)
     for name in arguments.required(own):
-        if not isinstance(flags.get(name.lower()), str) and not (
-            name == "output" and flags.get("dry_run")
-        ):
+        if not isinstance(call[name.lower()], str) and not (name == "output" and call["dry_run"]):
             raise InputError(f"{flag(name)} is required. See `ldaspark {command} --help`.")
-    run = getattr(commands, command.replace("-", "_"))
-    run(commands.Call(spark, flags, checked.model_dump(exclude_unset=True)))
+    getattr(commands, command.replace("-", "_"))(call)
 
 
-def _start_spark(command: str, values: dict[str, Any], stack: ExitStack) -> Any:
-    from ldaspark.spark import failures, session
+def _read_config(call: Call) -> dict[str, Any]:
+    from ldaspark.inputs.decoding import read_text
 
-    properties = {}
-    for pair in values.get("conf", []):
-        key, equals, properties[key] = str(pair).partition("=")
-        if not equals:
-            raise InputError(f"--conf {pair!r} should be KEY=VALUE.")
-    stack.enter_context(failures.explained())
-    spark = stack.enter_context(
-        session.session(command, values.get("master"), properties, "verbose" in values)
-    )
-    _stop_on_signals()  # Spark has put in a handler of its own
-    return spark
-
-
-def _read_config(path: str, spark: Callable[[], Any]) -> dict[str, Any]:
-    file = commands.Call(spark, {}, {}).place(path)
-    if not file.exists() or file.is_folder():
-        raise InputError(f"--config: there is no file {file}. Check the path.")
+    file = call.place(call["config"])
     try:
-        loaded = tomllib.loads(decode(file.read(), "utf-8"))
-    except InputError:
-        raise InputError(f"--config: {file} is not UTF-8 text. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
+        loaded = tomllib.loads(read_text(file, "--config"))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
             f"--config: {file} is not TOML: {error}. Text values need quotes."
         ) from None

@@ -5,8 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.counts import Counts, starts_of
+from ldaspark.gibbs.documents import starts_of
+from ldaspark.gibbs.kernels.counts import Counts
 from ldaspark.gibbs.priors import Priors
+
+# How documents are scored. A stored model keeps its version, and so its scores.
+# 1: thirty passes of CVB0 over all topics.
+# 2: two passes of EM choose a document's likeliest topics, and CVB0 works on those alone.
+SCORING = 2
 
 
 class Estimate(NamedTuple):
@@ -16,6 +22,7 @@ class Estimate(NamedTuple):
     samples: int
     priors: Priors
     topic_mass: NDArray[np.float64]  # [K] the denominator
+    scoring: int = SCORING
 
     @classmethod
     def of(cls, count_sums: Counts, samples: int, priors: Priors) -> "Estimate":

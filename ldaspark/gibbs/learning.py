@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import digamma
 
-from ldaspark.gibbs.counts import Counts
+from ldaspark.gibbs.kernels.counts import Counts
 from ldaspark.gibbs.priors import Priors, classical
 
 _UPDATES = 20
+_COUNTED = 1 << 16
 _LIMITS = 1e-5, 1e4
 
 
@@ -20,29 +21,37 @@ def learn(unit: Priors, current: Priors, histogram: Counts, counts: Counts) -> P
     """
     n_docs = histogram.values[histogram.topics == unit.n_topics].sum()
     alpha = current.alpha * (counts.values.sum() / n_docs if current.by_length else 1)
-    beta = _fit_beta(current.beta_totals.mean() / counts.n_rows, counts, unit)
-    return classical(
-        unit, _rounded(fit_alpha(alpha, histogram)), float(_rounded(beta)), counts.n_rows
-    )
+    beta = fit_beta(current.beta_totals.mean() / counts.n_rows, counts, unit)
+    alpha = fit_alpha(alpha, histogram, keep_shape=bool(np.ptp(unit.alpha) > 0))
+    return classical(unit, _rounded(alpha), float(_rounded(beta)), counts.n_rows)
 
 
-def fit_alpha(alpha: NDArray[np.float64], histogram: Counts) -> NDArray[np.float64]:
+def fit_alpha(
+    alpha: NDArray[np.float64], histogram: Counts, keep_shape: bool = False
+) -> NDArray[np.float64]:
+    """With `keep_shape`, as when the user has set the proportions, only the sum is learned."""
     sizes, is_length = histogram.rows(), histogram.topics == len(alpha)
     lengths, n_docs = sizes[is_length], histogram.values[is_length]
     sizes, topics, docs = (part[~is_length] for part in (sizes, *histogram[1:]))
     for _ in range(_UPDATES):
         gains = np.bincount(topics, docs * _digamma_gap(alpha[topics], sizes), len(alpha))
         cost = (n_docs * _digamma_gap(alpha.sum(), lengths)).sum()
+        if keep_shape:
+            gains = np.full(len(alpha), (alpha * gains).sum() / alpha.sum())
         alpha = np.clip(alpha * gains / cost, *_LIMITS)
     return alpha
 
 
-def _fit_beta(beta: float, counts: Counts, unit: Priors) -> float:
+def fit_beta(beta: float, counts: Counts, unit: Priors) -> float:
     n_words, n_topics, values = counts.n_rows, unit.n_topics, counts.values
     if len(unit.special_words):  # priority words would drag β up, so the other cells decide it
         special = unit.special_words * n_topics + unit.special_topics
         values = values[~np.isin(counts.rows() * n_topics + counts.topics, special)]
-    values, n_cells = np.unique(values, return_counts=True)
+    small = np.bincount(np.minimum(values, _COUNTED))[
+        :_COUNTED
+    ]  # several times quicker than a sort
+    large, n_large = np.unique(values[values >= _COUNTED], return_counts=True)
+    values, n_cells = np.append(np.flatnonzero(small), large), np.append(small[small > 0], n_large)
     totals = counts.totals(n_topics)
     for _ in range(_UPDATES):
         gain = (n_cells * _digamma_gap(beta, values)).sum()

@@ -5,20 +5,23 @@ from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ldaspark import machine
 from ldaspark.errors import DriftError
-from ldaspark.gibbs import likelihood
-from ldaspark.gibbs.counts import Counts, add
+from ldaspark.gibbs import anchors
+from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.kernels import likelihood
+from ldaspark.gibbs.kernels.counts import Counts, add
 from ldaspark.gibbs.learning import learn
 from ldaspark.gibbs.priors import Priors, annealed, classical
-from ldaspark.gibbs.schedule import Schedule
+from ldaspark.gibbs.schedule import COLD, WARM, Schedule, plan
 from ldaspark.gibbs.step import Outcome, Recount, Start, Sweep, Task
 from ldaspark.settings import SamplerSettings
 
 _SCORE_EVERY = 10
 _LEARN_EVERY = 5
-_THETA_SAMPLES = 8
 
 
 class Engine(Protocol):
@@ -54,11 +57,13 @@ class Sampler(NamedTuple):
     n_words: int
     n_tokens: int
     earlier: Estimate | None = None
+    settled: Priors | None = None  # to go on with, in place of annealing
 
     def start(self, engine: Engine) -> State:
         priors = self._priors_at(self.schedule.start)
         outcomes = engine.run(Start(self.settings.seed, self.n_words, priors, self.earlier))
-        return State(0, self.schedule, add([each.delta for each in outcomes], priors.n_topics))
+        counts = add([each.delta for each in outcomes], priors.n_topics, machine.cores())
+        return State(0, self.schedule, counts, self.settled)
 
     def rounds(self, engine: Engine, state: State) -> Iterator[State]:
         while state.sweeps < state.schedule.iterations:
@@ -78,11 +83,6 @@ class Sampler(NamedTuple):
             state.count_sums or state.counts, state.samples or 1, self._priors(state)
         )
 
-    def theta_task(self, state: State) -> Sweep:
-        """The sweeps that θ is averaged over. Taken last, they keep θ's sums out of every round."""
-        sweeps = min(_THETA_SAMPLES, state.schedule.samples)
-        return Sweep(self.settings.seed, state.sweeps, sweeps, state.counts, self._priors(state))
-
     def _round(self, engine: Engine, state: State) -> State:
         began, schedule, n_topics = time.perf_counter(), state.schedule, self.unit.n_topics
         first = state.sweeps
@@ -99,7 +99,9 @@ class Sampler(NamedTuple):
 
         task = Sweep(self.settings.seed, first, end - first, state.counts, priors, target, learning)
         outcomes = engine.run(task)
-        counts = add([state.counts, *(outcome.delta for outcome in outcomes)], n_topics)
+        counts = add(
+            [state.counts, *(outcome.delta for outcome in outcomes)], n_topics, machine.cores()
+        )
 
         annealing = not state.learned and self.settings.priors != "fixed"
         state = state._replace(sweeps=end, counts=counts)
@@ -107,11 +109,15 @@ class Sampler(NamedTuple):
             histogram = add([o.histogram for o in outcomes if o.histogram], n_topics + 1)
             state = state._replace(learned=learn(self.unit, priors, histogram, counts))
         if end > schedule.burn_in:
-            sums = add([state.count_sums, counts], n_topics) if state.count_sums else counts
+            sums = (
+                add([state.count_sums, counts], n_topics, machine.cores())
+                if state.count_sums
+                else counts
+            )
             state = state._replace(count_sums=sums, samples=state.samples + 1)
         score = None
         if target:
-            words = likelihood.words_part(counts, counts.totals(n_topics), target)
+            words = likelihood.words_part(counts, counts.totals(n_topics), target, machine.cores())
             score = (words + sum(outcome.micronats for outcome in outcomes) / 1e6) / self.n_tokens
             if self._is_flat(state, score):
                 state = state._replace(schedule=schedule._replace(burn_in=end))
@@ -140,3 +146,25 @@ class Sampler(NamedTuple):
             return classical(unit, alpha, settings.beta or 0.01, self.n_words)
         word_temperature = temperature * settings.word_temperature_ratio
         return annealed(unit, self.n_tokens, temperature, word_temperature)
+
+
+def sampler_for(
+    settings: SamplerSettings,
+    unit: Priors,
+    word_counts: NDArray[np.int64],
+    sample: Documents,
+    earlier: Estimate | None = None,
+    go_on: bool = False,
+) -> Sampler:
+    """The one place where a sampler is put together.
+
+    It starts from `earlier`, with that model's own priors if it is to `go_on`; or else from the
+    anchor words of the `sample`, or at random.
+    """
+    schedule = plan(settings, WARM if earlier else COLD)
+    if not earlier and settings.init == "anchors":
+        earlier = anchors.start(sample, word_counts, unit)
+    settled = earlier.priors if earlier and go_on else None
+    return Sampler(
+        settings, schedule, unit, len(word_counts), int(word_counts.sum()), earlier, settled
+    )

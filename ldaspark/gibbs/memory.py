@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.gibbs.kernels.fold_in import WHOLE_CELLS
 from ldaspark.gibbs.step import DELTA_TOKENS
 
 _PROCESS = 350e6  # Python with numpy, numba, pyarrow and pyspark loaded
@@ -19,11 +20,15 @@ class Needs(NamedTuple):
     driver: int  # its Python process
     worker: int  # each Python worker
 
+    def on_threads(self, threads: int) -> float:
+        """All in one process, where the threads share the snapshot."""
+        return self.driver + 2 * self.shards + threads * (self.worker - _PROCESS) / 2
+
 
 def needs(word_counts: NDArray[np.int64], n_topics: int, n_shards: int, n_tasks: int) -> Needs:
     tokens, n_words = int(word_counts.sum()), len(word_counts)
     # Non-zero cells are at their most at the start, when topics are drawn at random.
-    cells = float((n_topics * -np.expm1(word_counts * np.log1p(-1 / n_topics))).sum())
+    cells = float((n_topics * (1 - (1 - 1 / n_topics) ** word_counts)).sum())
     per_token = 2 + (1 if n_topics <= 256 else 2)
     shards = tokens * per_token + 8 * float(np.minimum(word_counts, n_shards).sum())
     tallied = min(tokens / n_tasks, max(DELTA_TOKENS, tokens / n_shards))
@@ -34,6 +39,7 @@ def needs(word_counts: NDArray[np.int64], n_topics: int, n_shards: int, n_tasks:
         round(
             _PROCESS
             + 4 * cells * _CELL_IN_MEMORY
+            + 4 * min(n_words * n_topics, WHOLE_CELLS)
             + 2.5 * shards / n_tasks
             + 4 * tallied
             + 40 * tokens / n_shards

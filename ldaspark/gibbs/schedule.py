@@ -1,9 +1,12 @@
 """What each sweep of a run is for: cooling, settling, or sampling."""
 
+import logging
 import math
 from typing import NamedTuple
 
 from ldaspark.settings import SamplerSettings
+
+log = logging.getLogger(__name__)
 
 
 class Recipe(NamedTuple):
@@ -45,8 +48,16 @@ class Schedule(NamedTuple):
 
 
 def plan(settings: SamplerSettings, recipe: Recipe) -> Schedule:
-    iterations = settings.iterations or max(recipe.iterations, settings.samples or 0)
+    usual = recipe.iterations // 4
+    iterations = settings.iterations or recipe.iterations + max((settings.samples or 0) - usual, 0)
     samples = settings.samples or max(1, iterations // 4)
+    if settings.samples and iterations - samples < min(usual, samples // 2):
+        log.warning(
+            "--samples %d leaves a burn-in of %d sweeps, so the topics average over their start."
+            " Raise --iterations, or drop it.",
+            samples,
+            iterations - samples,
+        )
     start, end = settings.start_temperature, settings.end_temperature
     end = end or min(recipe.end_temperature, start or math.inf)
     start = start or max(recipe.start_temperature, end)

@@ -1,49 +1,11 @@
 """A shard: some documents' tokens and their topics, packed word by word."""
 
-import math
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.counts import starts_of
-
-
-class Documents(NamedTuple):
-    """Word ids, document by document."""
-
-    starts: NDArray[np.int64]  # [documents + 1]
-    words: NDArray[np.int32]  # [tokens]
-
-    @classmethod
-    def from_bytes(cls, encoded: Sequence[bytes]) -> "Documents":
-        """From each document's word ids as little-endian int32."""
-        lengths = np.array([len(words) // 4 for words in encoded], np.int64)
-        return cls(starts_of(lengths), np.frombuffer(bytearray().join(encoded), "<i4"))
-
-    @property
-    def lengths(self) -> NDArray[np.int64]:
-        return np.diff(self.starts)
-
-    def owners(self) -> NDArray[np.int64]:
-        """The document of each token."""
-        return np.repeat(np.arange(len(self.starts) - 1), self.lengths)
-
-    def positions(self) -> NDArray[np.int64]:
-        """Of each token in its document."""
-        return np.arange(len(self.words)) - self.starts[self.owners()]
-
-    def scrambled(self) -> "Documents":
-        """Each bag of words in an order that looks random, and depends on that bag alone."""
-        keys = (self.positions() * 1_000_003 + self.words).astype(np.uint64)
-        for _ in range(2):
-            keys = (keys ^ keys >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
-        return self._replace(words=self.words[np.lexsort((keys, self.owners()))])
-
-    def keeping(self, kept: NDArray[np.bool_]) -> "Documents":
-        """The same documents with only some of their tokens."""
-        return Documents(starts_of(kept)[self.starts], self.words[kept])
+from ldaspark.gibbs.documents import Documents, starts_of
 
 
 class Shard(NamedTuple):
@@ -66,12 +28,6 @@ class Shard(NamedTuple):
         """The documents, each sorted by word, and where each of their tokens lies in the shard."""
         order = np.argsort(self.docs, kind="stable")
         return Documents(starts_of(self.doc_lengths), self.token_words()[order]), order
-
-
-def default_shards(n_tokens: int) -> int:
-    """A power of two: enough to use a cluster, few enough that tokens outnumber a shard's words."""
-    wanted = max(math.sqrt(n_tokens / 200_000), n_tokens / 2_000_000, 1)
-    return min(1 << math.ceil(math.log2(wanted)), 16_384)
 
 
 def topic_type(n_topics: int) -> type[np.unsignedinteger[Any]]:

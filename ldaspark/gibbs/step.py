@@ -1,18 +1,18 @@
 """The pure step: shards and a task in, new shards and what changed out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs import dense, fold_in, likelihood, sparse
-from ldaspark.gibbs.counts import Counts, add
-from ldaspark.gibbs.draws import stream
 from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.kernels import dense, fold_in, likelihood, sparse
+from ldaspark.gibbs.kernels.counts import Counts, add
+from ldaspark.gibbs.kernels.draws import stream
+from ldaspark.gibbs.kernels.tally import doc_histogram, doc_topic_counts, word_delta
 from ldaspark.gibbs.priors import Priors
 from ldaspark.gibbs.shard import Shard, topic_type
-from ldaspark.gibbs.tally import doc_histogram, doc_topic_counts, word_delta
 
 WARM_PASSES = 5
 DELTA_TOKENS = 1 << 24  # tallied at a time, which bounds the copies that a tally makes
@@ -75,7 +75,7 @@ def advance(shards: Sequence[Shard], task: Task) -> tuple[list[Shard], Outcome]:
         return after, Outcome(_delta([], after, task.n_words, n_topics), 0, None)
 
     totals = task.counts.totals(n_topics)
-    after = [shard._replace(topics=[*samples(shard, task, totals)][-1]) for shard in shards]
+    after = [_swept(shard, task, totals) for shard in shards]
     micronats, histograms = 0, []
     for shard in after if task.scored_under or task.histogram else ():
         doc_counts = doc_topic_counts(shard, n_topics)
@@ -88,17 +88,16 @@ def advance(shards: Sequence[Shard], task: Task) -> tuple[list[Shard], Outcome]:
     return after, Outcome(_delta(shards, after, task.counts.n_rows, n_topics), micronats, histogram)
 
 
-def samples(shard: Shard, task: Sweep, totals: NDArray[np.int64]) -> Iterator[NDArray[Any]]:
-    """The shard's topics after each of the task's sweeps."""
+def _swept(shard: Shard, task: Sweep, totals: NDArray[np.int64]) -> Shard:
     counts, n_topics = task.counts, task.priors.n_topics
     kernel, end = kernel_for(shard, n_topics), task.first + task.sweeps
     for number in range(task.first, end):
-        random = stream(task.seed, number + 1, shard.number)
-        swept = shard._replace(topics=kernel.sweep(shard, counts, totals, task.priors, random))
-        yield swept.topics
+        before, random = shard, stream(task.seed, number + 1, shard.number)
+        shard = shard._replace(topics=kernel.sweep(shard, counts, totals, task.priors, random))
         if number + 1 < end:
-            counts = add([counts, word_delta([shard], [swept], counts.n_rows, n_topics)], n_topics)
-            shard, totals = swept, counts.totals(n_topics)
+            counts = add([counts, word_delta([before], [shard], counts.n_rows, n_topics)], n_topics)
+            totals = counts.totals(n_topics)
+    return shard
 
 
 def combine(outcomes: Sequence[Outcome], n_topics: int) -> Outcome:

@@ -1,18 +1,23 @@
 """The engine for one machine: the same step on threads, which the kernels' `nogil` allows."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import numpy as np
+
+from ldaspark.gibbs.documents import balanced
 from ldaspark.gibbs.shard import Shard
 from ldaspark.gibbs.step import Outcome, Task, advance
 
 
 class ThreadEngine:
-    def __init__(self, shards: Sequence[Shard], threads: int | None = None) -> None:
-        threads = min(threads or os.cpu_count() or 1, len(shards))
-        self._groups = [list(shards[first::threads]) for first in range(threads)]
+    def __init__(self, shards: Sequence[Shard], threads: int = 1) -> None:
+        threads = max(min(threads, len(shards)), 1)
+        bins, _ = balanced(np.array([len(shard.docs) for shard in shards], np.int64), threads)
+        self._groups = [
+            [shards[at] for at in np.flatnonzero(bins == each).tolist()] for each in range(threads)
+        ]
         self._pool = ThreadPoolExecutor(threads)
 
     @property

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ldaspark.gibbs.shard import Documents
+from ldaspark.gibbs.documents import Documents
 from ldaspark.model.topic_model import TopicModel
 
 TOP_WORDS = 10
@@ -43,13 +43,22 @@ def coherence(together: NDArray[np.int64], n_docs: int) -> dict[str, NDArray[np.
     """
     first, second = np.triu_indices(together.shape[1], 1)
     both, alone = together[:, first, second], np.diagonal(together, axis1=1, axis2=2)
+    umass = np.log((both + 1) / np.where(alone[:, first], alone[:, first], max(n_docs, 1)))
+    pairs = max(len(first), 1)
+    return {
+        "npmi": pairwise_npmi(together, n_docs).sum(axis=1) / pairs,
+        "umass": umass.sum(axis=1) / pairs,
+    }
+
+
+def pairwise_npmi(together: NDArray[np.int64], n_docs: int) -> NDArray[np.float64]:
+    """[topic, pair], in the order of `triu_indices`."""
+    first, second = np.triu_indices(together.shape[1], 1)
+    both, alone = together[:, first, second], np.diagonal(together, axis1=1, axis2=2)
     with np.errstate(all="ignore"):
         joint = both / n_docs
         npmi = np.log(joint * n_docs * n_docs / alone[:, first] / alone[:, second]) / -np.log(joint)
-    npmi = np.where(both == 0, -1, np.where(both == n_docs, 1, npmi))
-    umass = np.log((both + 1) / np.where(alone[:, first], alone[:, first], max(n_docs, 1)))
-    pairs = max(len(first), 1)
-    return {"npmi": npmi.sum(axis=1) / pairs, "umass": umass.sum(axis=1) / pairs}
+    return np.where(both == 0, -1, np.where(both == n_docs, 1, npmi))
 
 
 def exclusivity(model: TopicModel) -> NDArray[np.float64]:

@@ -1,6 +1,5 @@
 """Ids and names for freshly trained topics, and what changed since the previous model."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -9,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.counts import from_cells
 from ldaspark.gibbs.estimate import Estimate
-from ldaspark.metrics.matching import Match, match
+from ldaspark.gibbs.kernels.counts import from_cells
+from ldaspark.metrics.matching import match, similarities
+from ldaspark.model.edits import Edited
+from ldaspark.model.names import with_names
 from ldaspark.model.topic_model import TopicModel
-
-log = logging.getLogger(__name__)
 
 CONTINUED, DRIFTED = 0.8, 0.5  # the least similarity of each
 
@@ -25,8 +24,15 @@ _CHANGES = pa.schema(
         "status": pa.string(),
         **dict.fromkeys(["similarity", "share", "previous_share", "share_change"], pa.float64()),
         **dict.fromkeys(["words_added", "words_removed"], pa.list_(pa.string())),
+        "became": pa.list_(pa.int32()),
     }
 )
+
+
+class _Fate(NamedTuple):
+    status: str
+    similarity: float | None = None
+    became: Sequence[int] = ()
 
 
 class Lineage(NamedTuple):
@@ -36,37 +42,69 @@ class Lineage(NamedTuple):
     changes: pa.Table | None
 
 
-def identify(model: TopicModel, previous: TopicModel | None, names: Mapping[int, str]) -> Lineage:
+def identify(
+    model: TopicModel, previous: TopicModel | None, names: Mapping[int, str], next_id: int
+) -> Lineage:
+    """A topic that continues one of the previous model's has its id, its name and its marks."""
     matches = {pair.first: pair for pair in match(model, previous, DRIFTED)} if previous else {}
-    next_id = previous.manifest.get("next_topic_id", previous.n_topics) if previous else 0
-    ids, titles = [], []
-    for topic, (steered, words) in enumerate(
-        zip(model.steered_as, model.top_words(3), strict=True)
-    ):
+    ids, titles, named = [], [], set()
+    for topic, steered in enumerate(model.steered_as):
         if previous and (pair := matches.get(topic)):
             ids.append(previous.topic_ids[pair.second])
-            newly_steered = steered != previous.steered_as[pair.second] and steered
-            titles.append(newly_steered or previous.names[pair.second])
+            steered = steered if steered != previous.steered_as[pair.second] else None
+            titles.append(steered or previous.names[pair.second])
         else:
             ids.append(next_id)
-            titles.append(steered or " ".join(words))
+            titles.append(steered or "")
             next_id += 1
-    model = replace(model, topic_ids=ids, names=renamed(ids, titles, names))
-    changes = _changes(model, previous, matches) if previous else None
+        named |= {ids[-1]} if steered else set()
+    model = replace(model, topic_ids=ids, names=titles, named=frozenset(named))
+    if previous:
+        marks = previous.named | named, previous.hidden, previous.merged
+        named, hidden, merged = (frozenset(ids) & each for each in marks)  # type: ignore[assignment]
+        model = replace(
+            model,
+            named=frozenset(named),
+            hidden=hidden if len(hidden) < len(ids) else frozenset(),
+            merged=merged,
+        )
     order = np.argsort(ids)
-    return Lineage(_reordered(model, order), np.argsort(order), next_id, changes)
+    model = with_names(_reordered(model, order), names)
+    if not previous:
+        return Lineage(model, np.argsort(order), next_id, None)
+    fates = dict.fromkeys(ids, _Fate("new")) | dict.fromkeys(previous.topic_ids, _Fate("retired"))
+    for topic, pair in matches.items():
+        status = "continued" if pair.similarity >= CONTINUED else "drifted"
+        fates[ids[topic]] = _Fate(status, pair.similarity, [ids[topic]])
+    return Lineage(model, np.argsort(order), next_id, _changes(model, previous, fates))
 
 
-def renamed(ids: Sequence[int], names: Sequence[str], given: Mapping[int, str]) -> list[str]:
-    for topic in sorted(given.keys() - set(ids)):
-        log.warning("The names file has topic %d (%r), which the model lacks.", topic, given[topic])
-    return [given.get(topic, name) for topic, name in zip(ids, names, strict=True)]
+def refined(model: TopicModel, previous: TopicModel, edited: Edited, next_id: int) -> Lineage:
+    """The edits have fixed the ids."""
+    edits = edited.edits
+    reshaped = {*edits.split, *(group[0] for group in edits.merge)} - model.named
+    model = with_names(model, dict.fromkeys(reshaped, "") | edits.names, lasting=True)
+    alike = similarities(model, previous)
+    fates = dict.fromkeys(model.topic_ids, _Fate("new"))
+    for position, topic in enumerate(previous.topic_ids):
+        became = edited.became[topic]
+        done = {
+            "merged": any(topic in group for group in edits.merge),
+            "split": topic in edits.split,
+            "hidden": topic in edits.hide,
+            "renamed": topic in edits.names,
+            "continued": True,
+        }
+        similarity = float(alike[model.topic_ids.index(became[0]), position])
+        fates[topic] = _Fate(next(filter(done.get, done)), similarity, became)
+    changes = _changes(model, previous, fates)
+    return Lineage(model, np.arange(model.n_topics), next_id + len(edits.split), changes)
 
 
 def _reordered(model: TopicModel, order: NDArray[np.int64]) -> TopicModel:
     if (np.diff(order) > 0).all():
         return model
-    sums, samples, priors, _ = model.estimate
+    sums, samples, priors = model.estimate[:3]
     sums = from_cells(sums.rows(), np.argsort(order)[sums.topics], sums.values, sums.n_rows)
     return replace(
         model,
@@ -77,31 +115,41 @@ def _reordered(model: TopicModel, order: NDArray[np.int64]) -> TopicModel:
     )
 
 
-def _changes(model: TopicModel, previous: TopicModel, matches: Mapping[int, Match]) -> pa.Table:
+def _changes(model: TopicModel, previous: TopicModel, fates: Mapping[int, _Fate]) -> pa.Table:
+    now: dict[int, Any]
+    before: dict[int, Any]
     now, before = (
-        list(zip(each.topic_ids, each.names, each.shares, each.top_words(), strict=True))
+        {
+            topic: rest
+            for topic, *rest in zip(
+                each.topic_ids, each.names, each.shares, each.top_words(), strict=True
+            )
+        }
         for each in (model, previous)
     )
-    nothing: Any = None, None, 0.0, []
-    continuing = {pair.second for pair in matches.values()}
-    pairs: list[tuple[Any, Any, str, float | None]] = [
-        (nothing, old, "retired", None)
-        for topic, old in enumerate(before)
-        if topic not in continuing
-    ]
-    for topic, new in enumerate(now):
-        if pair := matches.get(topic):
-            status = "continued" if pair.similarity >= CONTINUED else "drifted"
-            pairs.append((new, before[pair.second], status, pair.similarity))
-        else:
-            pairs.append((new, nothing, "new", None))
-    rows = [
-        (
-            *(old if new is nothing else new)[:2],
-            *(status, similarity, new[2], old[2], new[2] - old[2]),
-            [word for word in new[3] if word not in old[3]],
-            [word for word in old[3] if word not in new[3]],
+    nothing: Any = None, 0.0, []
+    rows: list[Any] = []
+    for topic, (status, similarity, became) in sorted(fates.items()):
+        (name, share, words), (old_name, old_share, old_words) = (
+            now.get(topic, nothing),
+            before.get(topic, nothing),
         )
-        for new, old, status, similarity in pairs
-    ]
-    return pa.table(list(map(list, zip(*rows, strict=True))), _CHANGES).sort_by("topic")
+        added, removed = (
+            [w for w in words if w not in old_words],
+            [w for w in old_words if w not in words],
+        )
+        rows.append(
+            (
+                topic,
+                name or old_name,
+                status,
+                similarity,
+                share,
+                old_share,
+                share - old_share,
+                added,
+                removed,
+                became,
+            )
+        )
+    return pa.table(list(map(list, zip(*rows, strict=True))), _CHANGES)

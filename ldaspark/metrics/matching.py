@@ -1,11 +1,10 @@
 """Topics compared by their words, which needs no common corpus or vocabulary."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.optimize import linear_sum_assignment
 
 from ldaspark.model.topic_model import TopicModel
 
@@ -22,7 +21,7 @@ def similarities(first: TopicModel, second: TopicModel) -> NDArray[np.float64]:
     The root keeps one very common word, such as `film`, from making all topics look alike.
     """
     n_first, n_second = len(first.vocabulary), len(second.vocabulary)
-    in_first = first.encoder.ids(second.vocabulary)
+    in_first = first.encoder.ids_of_anothers(second.vocabulary)
     second_ids = np.where(in_first >= 0, in_first, n_first + np.arange(n_second))
 
     def roots(model: TopicModel, ids: NDArray[np.int64]) -> sparse.csr_array:
@@ -38,6 +37,19 @@ def similarities(first: TopicModel, second: TopicModel) -> NDArray[np.float64]:
 def match(first: TopicModel, second: TopicModel, at_least: float = 0) -> list[Match]:
     """The one-to-one pairs with the greatest total similarity."""
     table = similarities(first, second)
-    rows, columns = linear_sum_assignment(np.where(table >= at_least, table, 0), maximize=True)
+    rows, columns = _best_pairs(np.where(table >= at_least, table, 0))
     pairs = (Match(int(i), int(j), float(table[i, j])) for i, j in zip(rows, columns, strict=True))
     return [pair for pair in pairs if pair.similarity >= at_least]
+
+
+def recurrence(first: list[list[str]], second: list[list[str]]) -> float:
+    """The share of topics that, paired one to one, have six of their top ten words in common."""
+    ours, theirs = ([set(words[:10]) for words in topics] for topics in (first, second))
+    shared = np.array([[len(a & b) / max(len(a), 1) for b in theirs] for a in ours])
+    return float((shared[_best_pairs(shared)] >= 0.6).mean())
+
+
+def _best_pairs(table: NDArray[np.float64]) -> Any:
+    from scipy.optimize import linear_sum_assignment  # slow to load, and a first run needs none
+
+    return linear_sum_assignment(table, maximize=True)

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs import fold_in
+from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
-from ldaspark.gibbs.shard import Documents
+from ldaspark.gibbs.kernels import fold_in
+from ldaspark.model.topic_model import TopicModel
 
 
 def _tally(logs: NDArray[np.float64], tokens: int) -> NDArray[np.int64]:
@@ -34,3 +35,15 @@ def perplexity(tally: NDArray[Any]) -> float | None:
     """None when no token was scored."""
     tokens, micronats = tally
     return math.exp(-micronats / 1e6 / tokens) if tokens else None
+
+
+def log_prior(model: TopicModel) -> float:
+    """Σ β_wk·log φ_wk, as in MLlib, whose concentrations are ours plus one."""
+    priors, total = model.estimate.priors, 0.0
+    for topic, phi in enumerate(model.topic_rows()):
+        logs, special = np.log(phi), priors.special_topics == topic
+        extra = (priors.special_beta[special] - priors.beta[topic]) * logs[
+            priors.special_words[special]
+        ]
+        total += priors.beta[topic] * logs.sum() + extra.sum()
+    return float(total)

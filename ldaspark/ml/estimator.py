@@ -3,36 +3,23 @@
 import uuid
 import warnings
 from contextlib import ExitStack
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-from numpy.typing import NDArray
 from pyspark.ml import Estimator
 from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as sql
-from pyspark.sql.types import BinaryType
 
 from ldaspark.errors import InputError, suggestion
-from ldaspark.gibbs import schedule
-from ldaspark.gibbs.loop import Sampler
-from ldaspark.gibbs.priors import Steer, unit_priors
+from ldaspark.gibbs.priors import Steer
+from ldaspark.limits import MAX_WORDS
 from ldaspark.ml.model import LDAModel
 from ldaspark.ml.params import SETTINGS, VARIATIONAL, LDAParams, setter
-from ldaspark.ml.vectors import as_documents, plain_vectors
-from ldaspark.model.topic_model import TopicModel
-from ldaspark.settings import MAX_WORDS, SamplerSettings
-from ldaspark.spark import resources, sharding
-from ldaspark.spark.batches import cached, documents_of, sum_arrays, with_columns
-from ldaspark.spark.checkpoints import Checkpoints
-from ldaspark.spark.failures import explained
-from ldaspark.spark.fitting import Fit
-from ldaspark.spark.hadoop import place
-from ldaspark.spark.rows import EMPTY, OK
-from ldaspark.spark.session import require_classic
-from ldaspark.text.rules import TextRules
+from ldaspark.ml.vectors import documents_in, plain_vectors
+from ldaspark.pipeline.bags import train_on_bags
+from ldaspark.settings import SamplerSettings
+from ldaspark.spark.backend import SparkBackend, spark_backend
+from ldaspark.storage.checkpoints import Checkpoints
 
 
 class LDA(Estimator[LDAModel], LDAParams, DefaultParamsReadable["LDA"], DefaultParamsWritable):
@@ -61,24 +48,19 @@ class LDA(Estimator[LDAModel], LDAParams, DefaultParamsReadable["LDA"], DefaultP
         return self._set(**{name: value for name, value in params.items() if value is not None})
 
     def _fit(self, dataset: DataFrame) -> LDAModel:
-        spark = dataset.sparkSession
-        require_classic(spark)
         settings, steers = self._settings()
-        with explained(), ExitStack() as stack:
-            encoded, counts = self._encoded(dataset, stack)
-            sharded = sharding.assign(encoded, settings.shards)
-            plan, unit = schedule.plan(settings, schedule.COLD), unit_priors(steers, len(counts))
-            sampler = Sampler(settings, plan, unit, len(counts), sharded.n_tokens)
-            layout = resources.lay_out(spark, counts, settings.topics, sharded.n_shards)
-            resources.check(spark, layout, settings.engine == "threads")
-            fit = Fit(sharded, sampler, layout, self._checkpoints(dataset, stack))
-            estimate = fit.run(lambda state, _: sampler.estimate(state))
-        ids, words = list(range(settings.topics)), [str(word) for word in range(len(counts))]
-        corpus = {"documents": sharded.n_docs, "tokens": sharded.n_tokens}
-        names, rules = [str(topic) for topic in ids], TextRules(as_given=True)
-        trained = TopicModel(
-            words, counts, rules, estimate, ids, names, [None] * len(ids), {"corpus": corpus}
-        )
+        with spark_backend(dataset.sparkSession) as backend, ExitStack() as stack:
+            name = self.getFeaturesCol()
+            vectors = dataset.select(plain_vectors(dataset, name).alias("vector"))
+            first = vectors.where("vector.values is not null").select("vector.size").first()
+            if not first or not 0 < first[0] <= MAX_WORDS:
+                raise InputError(
+                    f"The dataset needs vectors, of at most {MAX_WORDS:,} words. Check featuresCol."
+                )
+            bags = documents_in(backend, dataset, name, first[0])
+            trained = train_on_bags(
+                backend, bags, first[0], settings, steers, self._checkpoints(backend, stack)
+            )
         return self._copyValues(LDAModel(trained)._resetUid(self.uid))
 
     def _settings(self) -> tuple[SamplerSettings, list[Steer]]:
@@ -112,49 +94,12 @@ class LDA(Estimator[LDAModel], LDAParams, DefaultParamsReadable["LDA"], DefaultP
             Steer(proportion) for proportion in np.broadcast_to(alpha or 1.0, n_topics)
         ]
 
-    def _encoded(self, dataset: DataFrame, stack: ExitStack) -> tuple[DataFrame, NDArray[np.int64]]:
-        """The rows as `sharding.assign` takes them, and each word's count."""
-        vectors = dataset.select(plain_vectors(dataset, self.getFeaturesCol()).alias("vector"))
-        first = vectors.where("vector.values is not null").select("vector.size").first()
-        if not first or not 0 < first[0] <= MAX_WORDS:
-            raise InputError(
-                f"The dataset needs vectors, of at most {MAX_WORDS:,} words. Check featuresCol."
-            )
-        n_words = first[0]
-
-        def as_bytes(batch: pa.RecordBatch) -> list[pa.Array]:
-            starts, words = as_documents(batch["vector"], n_words)
-            return [pa.array([words[a:b].tobytes() for a, b in pairwise(starts)], pa.binary())]
-
-        n_tokens = sql.shiftright(sql.length("words"), 2)
-        columns = {
-            "doc_id": sql.lit(0),
-            "key": sql.xxhash64("words"),
-            "n_tokens": n_tokens,
-            "status": sql.when(n_tokens > 0, OK).otherwise(EMPTY),
-            "held_out": sql.lit(False),
-        }
-        frame = cached(
-            with_columns(vectors, {"words": BinaryType()}, as_bytes, ["vector"]).withColumns(
-                columns
-            ),
-            stack,
-        )
-        (counts,) = sum_arrays(
-            frame,
-            [(n_words,)],
-            lambda batch: [np.bincount(documents_of(batch).words, minlength=n_words)],
-        )
-        return frame, counts
-
-    def _checkpoints(self, dataset: DataFrame, stack: ExitStack) -> Checkpoints | None:
+    def _checkpoints(self, backend: SparkBackend, stack: ExitStack) -> Checkpoints | None:
         """As in MLlib: only in the context's checkpoint folder, if it has one."""
-        spark, interval = dataset.sparkSession, self.getCheckpointInterval()
-        root = spark.sparkContext.getCheckpointDir()
+        interval = self.getCheckpointInterval()
+        root = not backend.is_connect and backend.spark.sparkContext.getCheckpointDir()
         if not root or interval < 1:
             return None
-        folder = place(spark, root) / f"ldaspark-{uuid.uuid4().hex}"
+        folder = backend.place(root) / f"ldaspark-{uuid.uuid4().hex}"
         stack.callback(folder.delete)
-        return Checkpoints(
-            spark, folder, {}, interval if self.isSet(self.checkpointInterval) else None
-        )
+        return Checkpoints(folder, interval if self.isSet(self.checkpointInterval) else None)

@@ -9,7 +9,7 @@ from pyspark.sql import functions as sql
 
 from ldaspark.errors import InputError
 from ldaspark.ml.params import HasHeldOutCol
-from ldaspark.spark.batches import column
+from ldaspark.spark.frames import column
 
 
 class LDAEvaluator(

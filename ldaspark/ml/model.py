@@ -1,7 +1,6 @@
 """The fitted Model, which wraps a plain TopicModel."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,18 +22,18 @@ from pyspark.sql.pandas.functions import pandas_udf
 from pyspark.sql.types import ArrayType, DoubleType, IntegerType, StructType
 
 from ldaspark.errors import InputError
-from ldaspark.gibbs import fold_in
+from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
-from ldaspark.gibbs.shard import Documents
+from ldaspark.gibbs.kernels import fold_in
 from ldaspark.metrics import perplexity
 from ldaspark.ml.params import LDAParams
-from ldaspark.ml.vectors import as_documents, plain_vectors
+from ldaspark.ml.vectors import as_documents, documents_in, plain_vectors
 from ldaspark.model import store
 from ldaspark.model.topic_model import TopicModel
+from ldaspark.pipeline.scoring import model_id
 from ldaspark.spark import session
-from ldaspark.spark.batches import share, sum_arrays
-from ldaspark.spark.failures import explained
-from ldaspark.spark.hadoop import place
+from ldaspark.spark.backend import spark_backend
+from ldaspark.storage.manifest import MANIFEST, manifest_of, resolve
 
 _PARTICLES = 10
 _VECTOR = pa.struct(
@@ -85,22 +84,40 @@ class LDAModel(Model, LDAParams, MLReadable["LDAModel"], MLWritable):
         return -nats / tokens if tokens else float("nan")
 
     def _scored(self, dataset: DataFrame) -> tuple[int, float]:
-        shared, n_words = share(dataset.sparkSession, self._trained.estimate), self.vocabSize()
-
-        def tally(batch: pa.RecordBatch) -> list[Any]:
-            documents = as_documents(batch["vector"], n_words)
-            return [perplexity.left_to_right(shared(), documents.scrambled(), _PARTICLES)]
-
-        vectors = dataset.select(plain_vectors(dataset, self.getFeaturesCol()).alias("vector"))
-        with explained():
-            tokens, micronats = sum_arrays(vectors, [(2,)], tally)[0].tolist()
+        with spark_backend(dataset.sparkSession) as backend:
+            bags = documents_in(backend, dataset, self.getFeaturesCol(), self.vocabSize())
+            shared = bags.share(self._trained.estimate)
+            tallies = bags.each(
+                lambda each: perplexity.left_to_right(shared(), each.scrambled(), _PARTICLES)
+            )
+            tokens, micronats = (np.zeros(2, np.int64) + tallies.total(sum)).tolist()  # type: ignore[arg-type]
         return tokens, micronats / 1e6
+
+    def trainingLogLikelihood(self) -> float:
+        """log P(words, topics | priors) of the last sample; NaN for a model that did not record it."""
+        manifest = self._trained.manifest
+        return (
+            float(manifest.get("measures", {}).get("log_likelihood", "nan"))
+            * manifest["corpus"]["tokens"]
+        )
+
+    def logPrior(self) -> float:
+        """log P(φ | β), up to a constant. The mixtures are integrated out, so they add nothing."""
+        return perplexity.log_prior(self._trained)
+
+    def getCheckpointFiles(self) -> list[str]:
+        """None: the model does not depend on its checkpoints, which `fit` has removed."""
+        return []
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         output = self.getTopicDistributionCol()
         if output in dataset.columns:
             raise InputError(f"The column {output!r} already exists. Set topicDistributionCol.")
-        shared, n_words = share(dataset.sparkSession, self._trained.estimate), self.vocabSize()
+        with spark_backend(dataset.sparkSession) as backend:
+            shared, n_words = (
+                backend.share(self._trained.estimate, model_id(self._trained)),
+                self.vocabSize(),
+            )
         vectors = plain_vectors(dataset, self.getFeaturesCol())
 
         def scored(score: Callable[[Estimate, Documents], NDArray[np.float64]]) -> Column:
@@ -144,19 +161,26 @@ class _Writer(MLWriter):
         self._model = model
 
     def saveImpl(self, path: str) -> None:
-        trained, folder = self._model._trained, place(self.sparkSession, path)
-        if folder.exists():
-            raise InputError(f"{folder} already exists. Use write().overwrite().save(path).")
-        DefaultParamsWriter.saveMetadata(self._model, path, self.sc)
-        store.save(trained, folder / "model", {}, {})
-        (folder / "model" / store.MANIFEST).write_json(
-            trained.manifest | store.model_manifest(trained)
-        )
+        with spark_backend(self.sparkSession) as backend:
+            trained, folder = self._model._trained, backend.place(path)
+            if folder.exists():
+                raise InputError(f"{folder} already exists. Use write().overwrite().save(path).")
+            DefaultParamsWriter.saveMetadata(self._model, path, self.sc)
+            (folder / "model" / MANIFEST).write_json(
+                trained.manifest | store.save(trained, folder / "model", {}, {})
+            )
 
 
 class _Reader(MLReader[LDAModel]):
     def load(self, path: str) -> LDAModel:
-        model = LDAModel(store.load(place(self.sparkSession, path) / "model"))
+        with spark_backend(self.sparkSession) as backend:
+            folder = backend.place(path)
+            if manifest_of(resolve(folder)):
+                raise InputError(
+                    f"{folder} was written by `ldaspark train`, and reads text, not count vectors."
+                    " Open it with ldaspark.load, and score with ldaspark.infer."
+                )
+            model = LDAModel(store.load(folder / "model"))
         metadata = DefaultParamsReader.loadMetadata(path, self.sc)
         DefaultParamsReader.getAndSetParams(model._resetUid(metadata["uid"]), metadata)
         return model

@@ -24,6 +24,7 @@ SETTINGS = {
     "endTemperature": "end_temperature",
     "samples": "samples",
     "priors": "priors",
+    "init": "init",
     "shards": "shards",
     "engine": "engine",
 }
@@ -71,6 +72,7 @@ class LDAParams(HasHeldOutCol, HasMaxIter, HasFeaturesCol, HasSeed, HasCheckpoin
     endTemperature = _param("endTemperature", TypeConverters.toFloat)
     samples = _param("samples", TypeConverters.toInt)
     priors = _param("priors", TypeConverters.toString)
+    init = _param("init", TypeConverters.toString)
     shards = _param("shards", TypeConverters.toInt)
     engine = _param("engine", TypeConverters.toString)
 

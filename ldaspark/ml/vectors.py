@@ -7,11 +7,12 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
 from pyspark.sql.types import ArrayType
 
+from ldaspark.corpus.encoding import from_counts
 from ldaspark.errors import InputError
-from ldaspark.gibbs.counts import starts_of
-from ldaspark.gibbs.shard import Documents
-from ldaspark.settings import MAX_DOC_TOKENS
-from ldaspark.spark.batches import column
+from ldaspark.gibbs.documents import Documents, starts_of
+from ldaspark.parts import Parts
+from ldaspark.spark.backend import SparkBackend
+from ldaspark.spark.frames import column
 
 
 def plain_vectors(frame: DataFrame, name: str) -> Column:
@@ -35,6 +36,15 @@ def plain_vectors(frame: DataFrame, name: str) -> Column:
     )
 
 
+def documents_in(
+    backend: SparkBackend, frame: DataFrame, name: str, n_words: int
+) -> Parts[Documents]:
+    vectors = frame.select(plain_vectors(frame, name).alias("vector"))
+    return backend.from_frame(
+        vectors, lambda batches: (as_documents(batch["vector"], n_words) for batch in batches)
+    )
+
+
 def as_documents(vectors: pa.StructArray, n_words: int) -> Documents:
     """From `plain_vectors`. A null vector is an empty document."""
     size, indices, values = vectors.flatten()
@@ -44,18 +54,6 @@ def as_documents(vectors: pa.StructArray, n_words: int) -> Documents:
         raise InputError(
             f"A vector has size {wrong[0]}, not {n_words}. Use one vectoriser throughout."
         )
-    if len(wrong := counts[~(np.isfinite(counts) & (counts >= 0) & (counts == np.floor(counts)))]):
-        raise InputError(
-            f"The vectors must hold whole counts, but one holds {wrong[0]:g}. Gibbs sampling assigns"
-            " tokens, not weights: drop IDF or any other scaling, and pass CountVectorizer's output."
-        )
-    starts = np.append(0, np.cumsum(counts))[cell_starts]
-    if np.diff(starts).max(initial=0) > MAX_DOC_TOKENS:
-        raise InputError(
-            f"A document has over {MAX_DOC_TOKENS:,} tokens, which is the limit. Split it."
-        )
     words = np.arange(len(counts)) - np.repeat(cell_starts[:-1], lengths)
     words[np.repeat(indices.is_valid().to_numpy(zero_copy_only=False), lengths)] = indices.flatten()
-    return Documents(
-        starts.astype(np.int64), np.repeat(words.astype(np.int32), counts.astype(np.int64))
-    )
+    return from_counts(cell_starts, words, counts)

@@ -1,128 +1,136 @@
-"""The few file operations that the driver needs, and their form on a local disk."""
+"""A model's folder, as files: whether it is whole, its tables, and a copy of it."""
 
 import json
-import os
-import re
-import shutil
-from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, Self
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from xxhash import xxh3_64_hexdigest
+
+from ldaspark.errors import InputError, suggestion
+from ldaspark.storage.manifest import FORMAT_VERSION, MANIFEST, manifest_of
+from ldaspark.storage.place import Place
+
+Value = TypeVar("Value")
+
+# What loading reads. The larger tables have Parquet's own checksums, page by page.
+CHECKED = "vocabulary", "topics", "word_topic_counts", "priors.json", "text_rules.json"
 
 
-class Place(ABC):
-    """A file or a folder, which need not exist."""
-
-    @property
-    @abstractmethod
-    def uri(self) -> str:
-        """Its absolute address, as Hadoop writes it."""
-
-    @abstractmethod
-    def __truediv__(self, name: str) -> Self: ...
-
-    @abstractmethod
-    def exists(self) -> bool: ...
-
-    @abstractmethod
-    def is_folder(self) -> bool: ...
-
-    @abstractmethod
-    def names(self) -> list[str]:
-        """What a folder holds, sorted; nothing if there is no such folder."""
-
-    @abstractmethod
-    def read(self) -> bytes: ...
-
-    @abstractmethod
-    def write(self, data: bytes) -> None:
-        """Create or replace a file, and the folders above it."""
-
-    @abstractmethod
-    def delete(self) -> None:
-        """Remove a file or a whole folder, if it is there."""
-
-    @abstractmethod
-    def move_to(self, target: Self) -> None:
-        """Move one file, replacing the target. It may not be atomic."""
-
-    def __str__(self) -> str:
-        return self.uri.removeprefix("file:")
-
-    def read_json(self) -> Any:
-        """None for a file that is missing or was cut short."""
-        try:
-            return json.loads(self.read())
-        except (FileNotFoundError, NotADirectoryError, ValueError):
-            return None
-
-    def write_json(self, value: Any) -> None:
-        self.write(json.dumps(value, indent=1, allow_nan=False).encode())
-
-    def parquet_files(self) -> Iterator[pq.ParquetFile]:
-        parts = [name for name in self.names() if name.endswith(".parquet") and name[0] not in "._"]
-        if not parts:
-            raise FileNotFoundError(f"{self} holds no Parquet file")
-        return (pq.ParquetFile(pa.BufferReader((self / part).read())) for part in parts)
-
-    def read_table(self) -> pa.Table:
-        return pa.concat_tables(file.read() for file in self.parquet_files())
-
-    def write_table(self, table: pa.Table) -> None:
-        sink = pa.BufferOutputStream()
-        pq.write_table(table, sink)
-        (self / "part-00000.parquet").write(sink.getvalue().to_pybytes())
+def open_model(folder: Place) -> dict[str, Any]:
+    """The manifest of a folder that must hold a complete model."""
+    manifest = manifest_of(folder)
+    if not manifest and not folder.exists():
+        raise InputError(f"There is no model at {folder}. Check the path.")
+    if not manifest:
+        raise InputError(
+            f"{folder} is not a complete model: it has no {MANIFEST} by ldaspark."
+            " If its training was interrupted, run that command again."
+        )
+    if manifest["ldaspark"] != "model":
+        raise InputError(f"{folder} holds {manifest['ldaspark']}, not a model. Check the path.")
+    with reading(folder / MANIFEST):
+        if manifest["format_version"] > FORMAT_VERSION:
+            raise InputError(
+                f"{folder} has format version {manifest['format_version']}, and this release reads"
+                f" up to {FORMAT_VERSION}. Upgrade ldaspark."
+            )
+    return manifest
 
 
-def local_path(path: str | os.PathLike[str]) -> str | None:
-    """The path on this machine, or None for an address on another file system."""
-    path = os.fspath(path)
-    if path.startswith("file:"):
-        return re.sub("^file:(//)?", "", path)
-    return None if re.match(r"[A-Za-z][\w+.-]+:/", path) else path
+def damaged(file: Place, how: str) -> InputError:
+    return InputError(f"The model is damaged: {file} {how}. Restore or retrain it.")
 
 
-class LocalPlace(Place):
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser().resolve()
+@contextmanager
+def reading(file: Place) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except FileNotFoundError:
+        raise damaged(file, "is missing") from None
+    except (OSError, LookupError, TypeError, ValueError, pa.ArrowException) as error:
+        if getattr(error, "errno", None):
+            raise
+        raise damaged(file, f"cannot be read ({str(error).strip()[:200]})") from None
 
-    @property
-    def uri(self) -> str:
-        return f"file:{self.path}"
 
-    def __truediv__(self, name: str) -> Self:
-        return type(self)(self.path / name)
+def files_of(folder: Place, name: str) -> dict[str, bytes]:
+    """Of a table or a JSON file, by their paths in the folder."""
+    with reading(folder / name):
+        is_json = name.endswith(".json")
+        paths = (
+            [name] if is_json else [f"{name}/{part}" for part in (folder / name).parquet_names()]
+        )
+        return {path: (folder / path).read() for path in paths}
 
-    def exists(self) -> bool:
-        return self.path.exists()
 
-    def is_folder(self) -> bool:
-        return self.path.is_dir()
+def checksums(folder: Place) -> dict[str, str]:
+    """Of those of the checked files that the folder has."""
+    names = [name for name in folder.names() if name in CHECKED]
+    return {
+        path: xxh3_64_hexdigest(data)
+        for name in names
+        for path, data in files_of(folder, name).items()
+    }
 
-    def names(self) -> list[str]:
-        return sorted(os.listdir(self.path)) if self.path.is_dir() else []
 
-    def read(self) -> bytes:
-        return self.path.read_bytes()
+def verified(folder: Place, manifest: dict[str, Any], name: str) -> list[bytes]:
+    """The contents of a table's files, or of a JSON file. Format 1 has no checksums."""
+    files = files_of(folder, name)
+    recorded = {
+        p: s for p, s in manifest.get("checksums", {}).items() if p.partition("/")[0] == name
+    }
+    for path in sorted(files.keys() | recorded.keys()) if recorded else ():
+        if path not in files or path not in recorded:
+            raise damaged(
+                folder / path, "is missing" if path in recorded else "is not its own file"
+            )
+        if xxh3_64_hexdigest(files[path]) != recorded[path]:
+            raise damaged(folder / path, "has changed since it was written")
+    return list(files.values())
 
-    def write(self, data: bytes) -> None:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        draft = self.path.with_name(f".{self.path.name}.draft")
-        try:
-            draft.write_bytes(data)
-            draft.replace(self.path)
-        finally:
-            draft.unlink(missing_ok=True)
 
-    def delete(self) -> None:
-        if self.path.is_dir():
-            shutil.rmtree(self.path)
-        else:
-            self.path.unlink(missing_ok=True)
+def read_topics(folder: Place, manifest: dict[str, Any]) -> pa.Table:
+    return part(folder, manifest, "topics", lambda table: numbered(table, "position"))
 
-    def move_to(self, target: Self) -> None:
-        target.path.parent.mkdir(parents=True, exist_ok=True)
-        self.path.replace(target.path)
+
+def part(
+    folder: Place, manifest: dict[str, Any], name: str, convert: Callable[[Any], Value]
+) -> Value:
+    contents = verified(folder, manifest, name)
+    with reading(folder / name):
+        if name.endswith(".json"):
+            return convert(json.loads(contents[0]))
+        table = pa.concat_tables(pq.ParquetFile(pa.BufferReader(data)).read() for data in contents)
+        table.validate(full=True)
+        return convert(table)
+
+
+def numbered(table: pa.Table, column: str) -> pa.Table:
+    table = table.sort_by(column)
+    if not np.array_equal(table[column].to_numpy(), np.arange(len(table))):
+        raise ValueError(f"a {column} is missing or comes twice")
+    return table
+
+
+def table(folder: Place, manifest: dict[str, Any], name: str) -> Place:
+    names = [each for each in manifest.get("tables", []) if not each.endswith(".json")]
+    if name not in names:
+        raise InputError(
+            f"The model has no table {name!r}.{suggestion(name, names)} It has {', '.join(names)}."
+        )
+    return folder / name
+
+
+def copy(source: Place, target: Place) -> None:
+    if source.is_folder():
+        for name in source.names():
+            if not name.startswith("."):
+                copy(source / name, target / name)
+    else:
+        target.write(source.read())

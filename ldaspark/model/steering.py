@@ -3,20 +3,17 @@
 import json
 import logging
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, NamedTuple
 
-import numpy as np
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from ldaspark.errors import InputError, suggestion
-from ldaspark.formats import delimited
-from ldaspark.formats.records import BROKEN, Flaw, plain
 from ldaspark.gibbs.priors import Steer
 from ldaspark.settings import TrainSettings
 from ldaspark.text.rules import TextRules
 from ldaspark.text.tokenizer import Tokenizer
-from ldaspark.text.vocabulary import Encoder
+from ldaspark.text.vocabulary import Encoder, Tokens
 
 log = logging.getLogger(__name__)
 
@@ -53,12 +50,22 @@ def parse_topics(text: str, file: str) -> list[TopicEntry]:
     try:
         is_json = file.lower().endswith(".json")
         listed = json.loads(text) if is_json else tomllib.loads(text).get("topic")
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"The topics file {file} cannot be parsed: {error}. Mend it.") from None
     if not isinstance(listed, list):
         raise InputError(
             f"{file} should hold [[topic]] tables or, if it is .json, a list of objects."
         )
+    return entries_of(listed, file)
+
+
+def entries_of(listed: Sequence[Any] | Mapping[str, Any], file: str) -> list[TopicEntry]:
+    """From a list of entries, or a dict from each topic's name to its entry or its priority words."""
+    if isinstance(listed, Mapping):
+        listed = [
+            {"name": name, **(value if isinstance(value, Mapping) else {"priority_words": value})}
+            for name, value in listed.items()
+        ]
     entries = []
     for number, entry in enumerate(listed, start=1):
         try:
@@ -101,13 +108,13 @@ def steer(entries: Sequence[TopicEntry], rules: TextRules, vocabulary: Sequence[
     tokenizer, encoder = Tokenizer(rules), Encoder(rules, vocabulary)
 
     def ids(words: list[str], topic: str) -> frozenset[int]:
-        encoded, unknown = encoder([tokenizer(word) for word in words])
-        for word, known, missing in zip(words, encoded, unknown, strict=True):
+        encoded, unknown = encoder(Tokens.of([tokenizer(word) for word in words]))
+        for word, known, missing in zip(words, encoded.lengths, unknown, strict=True):
             if missing or not known:
                 log.warning(
                     "Topic %r: %r is a stop word, absent or pruned, and is ignored.", topic, word
                 )
-        return frozenset(np.frombuffer(b"".join(encoded), "<i4").tolist())
+        return frozenset(encoded.words.tolist())
 
     steers = []
     for number, entry in enumerate(entries):
@@ -125,29 +132,3 @@ def steer(entries: Sequence[TopicEntry], rules: TextRules, vocabulary: Sequence[
             f"Every topic excludes {vocabulary[word]!r}. Put it in --stop-words instead."
         )
     return Steering(steers, [entry.name for entry in entries])
-
-
-def parse_names(text: str, file: str) -> dict[int, str]:
-    """A CSV file with the header `topic,name`."""
-    names: dict[int, str] = {}
-    try:
-        rows = list(
-            delimited.parse(iter(text.splitlines(True)), ["topic", "name"], ",;\t", "double")
-        )
-    except InputError:
-        raise InputError(f"The names file {file} needs the header `topic,name`. Add it.") from None
-    for row in rows:
-        if isinstance(row, Flaw):
-            if row.kind == BROKEN:
-                raise InputError(
-                    f"Line {row.line} of {file} is not `topic,name`. Quote a name with commas."
-                )
-            continue
-        cells = {plain(column): value.strip() for column, value in row.items()}
-        if not cells["topic"].isdecimal() or int(cells["topic"]) in names:
-            raise InputError(
-                f"In {file}, {cells['topic']!r} is no topic id, or comes twice. Mend it."
-            )
-        if cells["name"]:
-            names[int(cells["topic"])] = cells["name"]
-    return names

@@ -1,97 +1,101 @@
-"""The model folder: the part that loading needs. docs/output.md describes the format."""
+"""The part of a model's folder that loading needs. docs/output.md describes the format."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from ldaspark.errors import InputError
-from ldaspark.gibbs.counts import Counts, from_cells
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.priors import Priors
-from ldaspark.model.folder import Place
+from ldaspark.model import folder as files
 from ldaspark.model.topic_model import TopicModel
-from ldaspark.text.rules import TextRules
+from ldaspark.storage.checkpoints import counts_of, counts_table
+from ldaspark.storage.manifest import heading, manifest_of, resolve
+from ldaspark.storage.place import Place
+from ldaspark.text.rules import VERSION, TextRules
 
-FORMAT_VERSION = 1
-MANIFEST = "manifest.json"
-LATEST = "latest.json"
 _STORED_WORDS = 50
-
-
-def manifest_of(folder: Place) -> dict[str, Any] | None:
-    """The manifest, if the folder is a finished output of ldaspark."""
-    manifest = (folder / MANIFEST).read_json()
-    return manifest if isinstance(manifest, dict) and "ldaspark" in manifest else None
-
-
-def resolve(folder: Place) -> Place:
-    """The folder itself or, for a root of runs, its latest good run."""
-    latest = (folder / LATEST).read_json()
-    return folder / latest["run"] if latest else folder
-
-
-def open_model(folder: Place) -> dict[str, Any]:
-    """The manifest of a folder that must hold a complete model."""
-    manifest = manifest_of(folder)
-    if not folder.exists():
-        raise InputError(f"There is no model at {folder}. Check the path.")
-    if not manifest:
-        raise InputError(
-            f"{folder} is not a complete model: it has no {MANIFEST} by ldaspark."
-            " If its training was interrupted, run that command again."
-        )
-    if manifest["ldaspark"] != "model":
-        raise InputError(f"{folder} holds {manifest['ldaspark']}, not a model. Check the path.")
-    if manifest["format_version"] > FORMAT_VERSION:
-        raise InputError(
-            f"{folder} has format version {manifest['format_version']}, and this release reads up"
-            f" to {FORMAT_VERSION}. Upgrade ldaspark."
-        )
-    return manifest
-
-
-@contextmanager
-def reading(folder: Place) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, TypeError, pa.ArrowException) as error:
-        raise InputError(
-            f"The model at {folder} is damaged ({error}). Restore or retrain it."
-        ) from None
 
 
 def load(folder: Place) -> TopicModel:
     folder = resolve(folder)
-    manifest = open_model(folder)
-    with reading(folder):
-        words = (folder / "vocabulary").read_table().sort_by("word_id")
-        topics = (folder / "topics").read_table().sort_by("position")
-        sums = read_counts(folder / "word_topic_counts", len(words))
-        priors = Priors.from_lists((folder / "priors.json").read_json())
-        rules = TextRules.from_json((folder / "text_rules.json").read_json())
-    if manifest_of(folder) != manifest:
-        raise InputError(f"The model at {folder} was replaced while it was read. Try again.")
+    manifest = files.open_model(folder)
+    try:
+        return _read(folder, manifest)
+    finally:
+        if manifest_of(folder) != manifest:
+            raise InputError(f"The model at {folder} was replaced while it was read. Try again.")
+
+
+def _read(folder: Place, manifest: dict[str, Any]) -> TopicModel:
+    def words_of(table: pa.Table) -> tuple[list[str], Any]:
+        table = files.numbered(table, "word_id")
+        if len(table["word"].drop_null().unique()) < len(table):
+            raise ValueError("a word is missing or comes twice")
+        return table["word"].to_pylist(), table["count"].to_numpy()
+
+    def estimate_of(cells: pa.Table) -> Estimate:
+        """Every sample holds each token once, which is all the checksum that format 1 has."""
+        sums = counts_of(cells, len(words))
+        by_word = np.bincount(sums.rows(), sums.values, len(words))
+        in_order = np.diff(sums.rows() << 16 | sums.topics).all() and sums.topics.max() < len(
+            topics
+        )
+        if not in_order or not np.array_equal(by_word, counts * manifest["samples"]):
+            raise ValueError("its counts are not those of vocabulary/")
+        estimate = Estimate.of(sums, manifest["samples"], priors)
+        if not np.allclose(estimate.shares, topics["share"].to_numpy(), rtol=1e-12, atol=0):
+            raise ValueError("its counts do not give the shares in topics/")
+        return estimate._replace(scoring=manifest.get("scoring_version", 1))
+
+    words, counts = files.part(folder, manifest, "vocabulary", words_of)
+    topics = files.read_topics(folder, manifest)
+    priors = files.part(folder, manifest, "priors.json", Priors.from_lists)
+    rules = files.part(folder, manifest, "text_rules.json", TextRules.from_json)
+    if rules.version > VERSION:
+        raise InputError(f"{folder} has text rules of a later release. Upgrade ldaspark.")
+    estimate = files.part(folder, manifest, "word_topic_counts", estimate_of)
+    with files.reading(folder / "topics"):
+        rows = topics.to_pylist()
+        named, hidden, merged = [
+            frozenset(
+                row["topic"] for row in rows if row.get(mark, mark == "named" and _looks_named(row))
+            )
+            for mark in ("named", "hidden", "merged")
+        ]
+        ids, names, steered_as = (
+            [row[key] for row in rows] for key in ("topic", "name", "steered_as")
+        )
     return TopicModel(
-        words["word"].to_pylist(),
-        words["count"].to_numpy(),
+        words,
+        counts,
         rules,
-        Estimate.of(sums, manifest["samples"], priors),
-        topics["topic"].to_pylist(),
-        topics["name"].to_pylist(),
-        topics["steered_as"].to_pylist(),
+        estimate,
+        ids,
+        names,
+        steered_as,
         manifest,
+        named,
+        hidden,
+        merged,
+        folder,
     )
+
+
+def _looks_named(row: dict[str, Any]) -> bool:
+    """Format 1 did not record who gave a name. Its own were three of a topic's top words."""
+    words = row["name"].split(" ")
+    return len(words) != 3 or not set(words) <= set(row["top_words"])
 
 
 def save(
     model: TopicModel, folder: Place, topic_columns: dict[str, Any], word_columns: dict[str, Any]
-) -> None:
-    """All that `load` reads but the manifest, which is the caller's to write last."""
+) -> dict[str, Any]:
+    """All that `load` reads but the manifest, which is the caller's to write last, with these entries."""
     ids, names = pa.array(model.topic_ids, pa.int32()), pa.array(model.names, pa.string())
     words = pa.array(model.vocabulary, pa.string())
+    marks = {"named": model.named, "hidden": model.hidden, "merged": model.merged}
     topics = {
         "topic": ids,
         "name": names,
@@ -99,8 +103,10 @@ def save(
         "top_words": model.top_words(),
         "position": np.arange(model.n_topics, dtype=np.int32),
         "steered_as": pa.array(model.steered_as, pa.string()),
+        **topic_columns,
+        **{name: [topic in marked for topic in model.topic_ids] for name, marked in marks.items()},
     }
-    (folder / "topics").write_table(pa.table(topics | topic_columns))
+    (folder / "topics").write_table(pa.table(topics))
     best, probabilities = (part[:, :_STORED_WORDS] for part in model.ranking)
     positions, ranks = np.indices(best.shape, np.int32).reshape(2, -1)
     topic_words = {
@@ -115,26 +121,11 @@ def save(
     (folder / "vocabulary").write_table(
         pa.table(vocabulary | {"count": model.word_counts} | word_columns)
     )
-    write_counts(folder / "word_topic_counts", model.estimate.count_sums)
+    (folder / "word_topic_counts").write_table(counts_table(model.estimate.count_sums))
     (folder / "priors.json").write_json(model.estimate.priors.as_lists())
     (folder / "text_rules.json").write_json(model.rules.as_json())
-
-
-def model_manifest(model: TopicModel) -> dict[str, Any]:
-    """The entries that `load` needs."""
-    return {
-        "ldaspark": "model",
-        "format_version": FORMAT_VERSION,
+    return heading("model") | {
         "samples": model.estimate.samples,
+        "scoring_version": model.estimate.scoring,
+        "checksums": files.checksums(folder),
     }
-
-
-def write_counts(folder: Place, counts: Counts) -> None:
-    columns = [counts.rows().astype(np.int32), counts.topics.astype(np.int32), counts.values]
-    folder.write_table(pa.table(columns, ["word_id", "position", "count"]))
-
-
-def read_counts(folder: Place, n_words: int) -> Counts:
-    cells = folder.read_table()
-    words, topics, values = (cells[name].to_numpy() for name in ("word_id", "position", "count"))
-    return from_cells(words, topics, values, n_words)

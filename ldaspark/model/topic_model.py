@@ -1,22 +1,33 @@
 """The model that `ldaspark.load` returns."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import os
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import sparse
 
 from ldaspark.errors import InputError
-from ldaspark.gibbs import fold_in
+from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
-from ldaspark.gibbs.shard import Documents
+from ldaspark.gibbs.kernels import fold_in
+from ldaspark.inputs.memory import documents_of
+from ldaspark.model import folder as files
+from ldaspark.model import neighbours, notebook
+from ldaspark.model.explanation import Explanation, explain
+from ldaspark.storage.cloud import direct_place
+from ldaspark.storage.manifest import manifest_of
+from ldaspark.storage.output import check_apart, claimed
+from ldaspark.storage.place import LocalPlace, Place
 from ldaspark.text.rules import TextRules
 from ldaspark.text.tokenizer import Tokenizer, pack
-from ldaspark.text.vocabulary import Encoder
+from ldaspark.text.vocabulary import Encoder, Tokens
 
+_SCORED_AT_ONCE = 5000
 RANKED_WORDS = 100
 
 
@@ -32,13 +43,24 @@ class TopicModel:
     names: list[str]
     steered_as: list[str | None]  # each topic's name in the topics file
     manifest: dict[str, Any] = field(default_factory=dict)
+    # Ids of the topics that a person has named, hidden, or made by merging.
+    named: frozenset[int] = frozenset()
+    hidden: frozenset[int] = frozenset()
+    merged: frozenset[int] = frozenset()
+    folder: Place | None = None  # with its tables
 
     def __repr__(self) -> str:
         return f"<TopicModel of {self.n_topics} topics over {len(self.vocabulary):,} words>"
 
+    def _repr_html_(self) -> str:
+        return notebook.topics(self.topic_ids, self.names, self.shares, self.top_words())
+
     def __getstate__(self) -> dict[str, Any]:
         """Without what is cached, which may be a dense K x W table."""
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+        folder = LocalPlace(self.folder.path) if isinstance(self.folder, LocalPlace) else None
+        return {name: getattr(self, name) for name in self.__dataclass_fields__} | {
+            "folder": folder
+        }
 
     @property
     def n_topics(self) -> int:
@@ -48,6 +70,11 @@ class TopicModel:
     def shares(self) -> NDArray[np.float64]:
         """Each topic's share of the training tokens."""
         return self.estimate.shares
+
+    @property
+    def shown(self) -> NDArray[np.bool_]:
+        """By position: whether a topic is not hidden."""
+        return ~np.isin(self.topic_ids, list(self.hidden))
 
     @property
     def mean_alpha(self) -> NDArray[np.float64]:
@@ -66,21 +93,73 @@ class TopicModel:
         ranked = self.ranking[0] if count <= RANKED_WORDS else self.ranked(count)[0]
         return [[self.vocabulary[word] for word in words[:count]] for words in ranked]
 
-    def infer(self, texts: Iterable[str | Sequence[str] | None]) -> NDArray[np.float64]:
+    def infer(self, texts: Any) -> NDArray[np.float64]:
         """One topic mixture for each text or list of tokens; NaN where no word is known."""
         if isinstance(texts, str):
             raise InputError("infer takes a list of texts. Write infer([text]).")
-        documents = Documents.from_bytes(self.encoder([*map(self._packed, texts)])[0])
-        theta = fold_in.mixtures(self.estimate, documents)
-        theta[documents.lengths == 0] = np.nan
+        rows = documents_of(texts)
+        theta = np.empty((len(rows), self.n_topics))
+        for first in range(0, len(rows), _SCORED_AT_ONCE):
+            documents = self.encode(rows[first : first + _SCORED_AT_ONCE])
+            some = theta[first : first + _SCORED_AT_ONCE]
+            some[:] = fold_in.mixtures(self.estimate, documents)
+            some[documents.lengths == 0] = np.nan
         return theta
+
+    def explain(self, text: str | Sequence[str]) -> Explanation:
+        """Each word's topic, and the words that are unknown."""
+        return explain(self, self._tokens([text]), self.infer([text])[0])
+
+    def similar(self, text: str | Sequence[str], count: int = 10) -> pa.Table:
+        """The rows of doc_topics whose mixtures are nearest to the text's, the nearest first."""
+        return neighbours.nearest(self.table_place("doc_topics"), self.infer([text])[0], count)
+
+    def table(self, name: str) -> pa.Table:
+        """One of the output tables."""
+        place = self.table_place(name)
+        with files.reading(place):
+            return place.read_table()
+
+    def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Write the model's folder, with all its tables."""
+        source, target = self._folder(), direct_place(path)
+        check_apart(target, [source.uri])
+        with claimed(target, "model", overwrite) as output:
+            with output.staging() as staged:
+                for name in self.manifest["tables"]:
+                    files.copy(source / name, staged / name)
+            output.publish(self.manifest)
+
+    def table_place(self, name: str) -> Place:
+        return files.table(self._folder(), self.manifest, name)
+
+    def _folder(self) -> Place:
+        if not self.folder or manifest_of(self.folder) != self.manifest:
+            raise InputError(
+                "This model's tables are gone: its folder was removed or replaced, or it was pickled."
+                " Load it again; keep a model from `fit` with model.save."
+            )
+        return self.folder
+
+    def encode(self, texts: Sequence[Any]) -> Documents:
+        return self.encoder(self._tokens(texts))[0]
+
+    def _tokens(self, texts: Sequence[Any]) -> Tokens:
+        return Tokens.of([*map(self._packed, texts)])
 
     def _packed(self, text: Any) -> bytes:
         if isinstance(text, str):
             return self._tokenizer(text)
         if isinstance(text, bytes):
             raise InputError("infer takes text, not bytes. Decode them first.")
-        return pack(text) if isinstance(text, Iterable) else b""  # None, or pandas's NaN
+        if isinstance(text, dict):
+            raise InputError("infer takes texts, not records. Pass the column with the text.")
+        tokens = list(text) if hasattr(text, "__iter__") else []  # None, or pandas's NaN
+        if not all(token is None or isinstance(token, str) for token in tokens):
+            raise InputError(
+                "infer takes texts or lists of tokens, and tokens are strings. Convert them."
+            )
+        return pack(tokens)
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:

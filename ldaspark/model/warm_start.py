@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ldaspark.errors import InputError
-from ldaspark.gibbs.counts import from_cells
 from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.kernels.counts import from_cells
 from ldaspark.gibbs.priors import Priors
 from ldaspark.model.topic_model import TopicModel
 
@@ -54,7 +54,10 @@ def refit(
     columns = {topic: by_topic[:, [source]] for topic, source in sources.items()}
     if fresh is not None and surge is not None:
         columns[fresh] = sparse.csc_array(surge[:, None])
-    _fill_by_splitting(columns, unit, n_words)
+    whole = {
+        topic for topic, source in sources.items() if previous.topic_ids[source] in previous.merged
+    }
+    _fill_by_splitting(columns, unit, n_words, whole)
 
     cells = sparse.hstack([columns[topic] for topic in range(n_topics)]).tocoo()
     excluded = unit.special_beta < unit.beta[unit.special_topics] * 1e-6
@@ -72,7 +75,7 @@ def refit(
     priors = unit.with_totals(np.full(n_topics, before.beta_totals.mean() * scale))
     return Estimate.of(
         counts, _RESOLUTION, priors._replace(alpha=alpha, by_length=before.by_length)
-    )
+    )._replace(scoring=1)
 
 
 def _sources(
@@ -99,10 +102,15 @@ def _surge(
     return excess * surging if enough else None
 
 
-def _fill_by_splitting(columns: dict[int, Any], unit: Priors, n_words: int) -> None:
-    """A topic with no past starts from its priority words, or with a part of the largest topic."""
+def _fill_by_splitting(
+    columns: dict[int, Any], unit: Priors, n_words: int, whole: set[int]
+) -> None:
+    """A topic with no past starts from its priority words, or with a part of the largest topic.
+
+    Those that a person has merged are left `whole`.
+    """
     random = np.random.default_rng(0)
-    sizes = {topic: column.sum() for topic, column in columns.items()}
+    sizes = {topic: column.sum() for topic, column in columns.items() if topic not in whole}
     seeded = unit.special_topics[unit.special_beta > unit.beta[unit.special_topics]]
     for topic in sorted(set(range(unit.n_topics)) - columns.keys()):
         if topic in seeded or not sizes:

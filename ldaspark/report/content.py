@@ -9,8 +9,8 @@ from sklearn.manifold import TSNE
 
 from ldaspark.metrics.matching import similarities
 from ldaspark.model import store
-from ldaspark.model.folder import Place
 from ldaspark.model.topic_model import TopicModel
+from ldaspark.storage.place import Place
 
 MAX_TOPICS = 1500
 _WORDS = 15

@@ -3,9 +3,9 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
-from ldaspark.model import store
-from ldaspark.model.folder import Place
 from ldaspark.report.content import content
+from ldaspark.storage.manifest import resolve
+from ldaspark.storage.place import Place
 
 _STATUSES = {
     "ok": "given topics",
@@ -21,7 +21,7 @@ def write_report(model: Place, file: Place) -> None:
         loader=PackageLoader("ldaspark.report", "."), autoescape=True, undefined=StrictUndefined
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    values = content(store.resolve(model))
+    values = content(resolve(model))
     data = {key: values[key] for key in ("topics", "periods", "groups", "trace")}
     page = environment.get_template("page.html").render(
         **values,

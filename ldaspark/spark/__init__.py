@@ -1,1 +1,1 @@
-"""The jobs, and all else that needs Spark."""
+"""The backend on Spark."""

@@ -1,6 +1,7 @@
 """One round as one Spark job: broadcast, sweep, and bring back the deltas."""
 
 import gc
+import math
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
@@ -13,9 +14,12 @@ from pyspark import RDD, Accumulator, AccumulatorParam, Broadcast, StorageLevel
 from ldaspark.errors import DriftError
 from ldaspark.gibbs.shard import Shard
 from ldaspark.gibbs.step import Outcome, Task, advance, combine
+from ldaspark.parts import Parts, merged
+from ldaspark.pipeline.sizing import Layout
+from ldaspark.spark.parts import AS_BYTES, RddParts
 
-# Deserialised, so that the JVM keeps Python's bytes as they are, with no copy or compression.
-_AS_BYTES = StorageLevel(useDisk=True, useMemory=True, useOffHeap=False, deserialized=True)
+_DIRECT_PARTITIONS = 8
+_REPLICATED = StorageLevel(True, True, False, True, replication=2)
 
 Inbox = dict[tuple[int, int], Outcome]  # by round and partition
 
@@ -35,20 +39,27 @@ class SparkEngine:
     """Each round's shards are a local checkpoint, so no lineage, block or snapshot piles up.
 
     With few partitions the outcomes come back with the tasks' results, which saves a second job.
-    Otherwise `word_ranges` are the bounds by which executors merge them first.
+    Otherwise `word_ranges` are the bounds by which executors merge them first. Shards that are
+    `replicated` outlive any one executor, at the price of crossing the network every round.
     """
 
-    def __init__(self, shards: "RDD[Shard]", n_topics: int, word_ranges: list[int] | None) -> None:
-        self._state: RDD[Any] = shards
+    def __init__(
+        self,
+        shards: RddParts[Shard],
+        n_topics: int,
+        word_ranges: list[int] | None,
+        replicated: bool = False,
+    ) -> None:
+        self._state: RDD[Any] = shards.rdd
+        self._parts, self._level = shards, _REPLICATED if replicated else AS_BYTES
         self._n_topics, self._word_ranges = n_topics, word_ranges
-        self._partitions = shards.getNumPartitions()
-        self._inbox = shards.context.accumulator({}, _Keyed())
+        self._partitions = shards.count
+        self._inbox = shards.rdd.context.accumulator({}, _Keyed())
         self._snapshot: Broadcast[Task] | None = None
         self._round = 0
 
-    @property
-    def shards(self) -> "RDD[Shard]":
-        return self._state.filter(lambda item: isinstance(item, Shard))
+    def state(self) -> Parts[Shard]:
+        return self._parts.of(self._state).only(Shard)
 
     def run(self, task: Task) -> list[Outcome]:
         context = self._state.context
@@ -59,7 +70,7 @@ class SparkEngine:
         # A plain RDD over the same blocks: PySpark's own would keep every earlier round alive.
         java = swept._jrdd
         state: RDD[Any] = RDD(java, context, swept._jrdd_deserializer)
-        state.persist(_AS_BYTES).localCheckpoint()
+        state.persist(self._level).localCheckpoint()
         try:
             if self._word_ranges:
                 outcomes = self._merged(state, self._word_ranges)
@@ -94,6 +105,29 @@ class SparkEngine:
         return outcomes
 
 
+class FrameEngine:
+    """A round as two jobs, for Spark Connect: the sweep, with a local checkpoint, and its outcomes."""
+
+    def __init__(self, shards: Parts[Shard], n_topics: int) -> None:
+        self._state: Parts[Any] = shards
+        self._merge = partial(combine, n_topics=n_topics)
+
+    def state(self) -> Parts[Shard]:
+        return self._state.only(Shard)
+
+    def run(self, task: Task) -> list[Outcome]:
+        def step(own: Iterable[Shard]) -> list[Any]:
+            shards, outcome = advance(list(own), task)
+            _shorten_turnaround(type(task))
+            return [outcome, *shards]
+
+        self._state = self.state().map(step).keep()
+        return [self._state.only(Outcome).total(self._merge)]
+
+    def close(self) -> None:
+        self._state.release()
+
+
 def _step(
     snapshot: "Broadcast[Task]",
     inbox: "Accumulator[Inbox] | None",
@@ -118,17 +152,18 @@ def _pieces(bounds: list[int], item: Any) -> Iterator[tuple[int, Outcome]]:
 
 
 def _merge(n_topics: int, pieces: Iterable[tuple[int, Outcome]]) -> Iterator[Outcome]:
-    held: list[Outcome] = []
-    for _, piece in pieces:
-        held = [combine([*held, piece], n_topics)] if len(held) == 16 else [*held, piece]
-    yield combine(held, n_topics)
+    yield from merged(partial(combine, n_topics=n_topics), (piece for _, piece in pieces))
 
 
-def word_ranges(word_counts: Any, n_topics: int, nodes: int) -> list[int]:
-    """Bounds of ranges with about the same number of cells."""
-    cells = np.cumsum(np.minimum(word_counts, n_topics))
+def word_ranges(layout: Layout, max_results: float) -> list[int] | None:
+    """Bounds of ranges with about the same number of cells; None if the driver can take every delta."""
+    partitions, snapshot = layout.partitions, layout.needs.snapshot
+    if partitions <= _DIRECT_PARTITIONS and partitions * snapshot < min(max_results / 2, 512e6):
+        return None
+    nodes = max(math.ceil(math.sqrt(partitions)), math.ceil(snapshot / 64e6), 2)
+    cells = np.cumsum(np.minimum(layout.word_counts, layout.n_topics))
     inner = np.searchsorted(cells, cells[-1] * np.arange(1, nodes) / nodes)
-    return [0, *inner.tolist(), len(word_counts)]
+    return [0, *inner.tolist(), len(cells)]
 
 
 def _shorten_turnaround(kind: type) -> None:

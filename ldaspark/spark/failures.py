@@ -1,6 +1,5 @@
 """Spark's failures, which arrive as pages of stack trace, told in one line."""
 
-import errno
 import logging
 import re
 from collections.abc import Iterator
@@ -9,16 +8,36 @@ from contextlib import contextmanager
 from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
 
-from ldaspark.errors import InputError, LdasparkError
+from ldaspark.errors import DISK_FULL, InputChangedError, InputError, LdasparkError, file_errors
 
 log = logging.getLogger(__name__)
 
 SPARK_ERRORS = Py4JError, PySparkException
 
-_DISK_FULL = "The disk is full. Free some space and run the same command again; nothing is lost."
 _KNOWN: list[tuple[str, type[LdasparkError], str]] = [
-    (r"ldaspark\.errors\.InputError: (.*)", InputError, "{}"),
-    (r"No space left on device|DSQuotaExceeded|Disk quota exceeded", LdasparkError, _DISK_FULL),
+    (r"ldaspark\.errors\.Input\w*Error: (.*)", InputError, "{}"),
+    (
+        r"FAILED_READ_FILE\.FILE_NOT_EXIST|underlying files have been updated|RemoteFileChanged",
+        InputError,
+        str(InputChangedError()),
+    ),
+    (
+        r"No module named 'distutils'",
+        InputError,
+        "Spark 3.5 needs setuptools on Python 3.12 and later. Install it, on the executors too.",
+    ),
+    (
+        r"sun\.misc\.Unsafe or java\.nio\.DirectByteBuffer",
+        InputError,
+        "Spark 3.5 cannot use Arrow on Java 21. Point JAVA_HOME at Java 17, or use Spark 4.",
+    ),
+    (
+        r"Illegal Parquet type: (INT64 \(TIMESTAMP\(NANOS)",
+        InputError,
+        "Spark cannot read times in nanoseconds on this file system. Add"
+        " --conf spark.sql.legacy.parquet.nanosAsLong=true.",
+    ),
+    (r"No space left on device|DSQuotaExceeded|Disk quota exceeded", LdasparkError, DISK_FULL),
     (
         r"ModuleNotFoundError: (.*)",
         LdasparkError,
@@ -75,7 +94,13 @@ def is_hopeless(error: BaseException) -> bool:
     gone = re.search(
         r"SparkContext was shut down|stopped SparkContext|Job \d+ cancelled|has shut down", text
     )
-    return bool(gone) or any(re.search(pattern, text) for pattern, _, _ in _KNOWN)
+    # The same step on the same data would raise the same error of Python's own.
+    repeats = re.search(
+        r"^\s*(?:pyarrow\.\S+|(?:Type|Value|Key|Index|Attribute|Assertion)Error): ",
+        text,
+        re.MULTILINE,
+    )
+    return bool(gone or repeats) or any(re.search(pattern, text) for pattern, _, _ in _KNOWN)
 
 
 def cause(error: BaseException) -> str:
@@ -88,6 +113,12 @@ def cause(error: BaseException) -> str:
 
 @contextmanager
 def explained() -> Iterator[None]:
+    with file_errors(), _explained():
+        yield
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
     try:
         yield
     except SPARK_ERRORS as error:
@@ -99,11 +130,7 @@ def explained() -> Iterator[None]:
         raise LdasparkError(
             f"Spark failed: {cause(error)}. See --verbose for its trace."
         ) from error
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise LdasparkError(_DISK_FULL) from error
-        if isinstance(error, ConnectionError):
-            raise LdasparkError(
-                "Spark has shut down. Run the same command again to resume."
-            ) from error
-        raise LdasparkError(f"{error}. Check the path and its permissions.") from error
+    except BrokenPipeError:  # of whoever reads our output
+        raise
+    except ConnectionError as error:
+        raise LdasparkError("Spark has shut down. Run the same command again to resume.") from error

@@ -1,63 +1,59 @@
-"""How a run is laid out on this cluster, and whether it fits. None of this affects the model."""
+"""What a classic session's cluster has, and whether a run fits it."""
 
 import logging
 import math
-from pathlib import Path
-from typing import Any, NamedTuple
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-import psutil
-from numpy.typing import NDArray
 from pyspark.sql import SparkSession
 
+from ldaspark import machine
 from ldaspark.errors import InputError
-from ldaspark.gibbs.memory import Needs, needs
-from ldaspark.spark.engine import word_ranges
+from ldaspark.limits import size
+from ldaspark.spark.failures import SPARK_ERRORS
 from ldaspark.spark.session import is_local
+
+if TYPE_CHECKING:
+    from ldaspark.pipeline.sizing import Layout
 
 log = logging.getLogger(__name__)
 
-_TASK_TOKENS = 64_000_000
-_DIRECT_PARTITIONS = 8
 _SMALLER = "lower --topics or --max-vocabulary"
+_ELASTIC_EXECUTORS = 32  # to plan for, where dynamic allocation sets no lower limit
+PATIENCE_SECONDS = 15.0
 
 
-class Layout(NamedTuple):
-    partitions: int
-    word_ranges: list[int] | None  # for a merge on the executors
-    needs: Needs
+def setting(spark: SparkSession, name: str, default: str) -> str:
+    return str(spark.sparkContext._conf.get(name, default))
 
 
-def size(count: float) -> str:
-    return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB"
+def is_elastic(spark: SparkSession) -> bool:
+    return setting(
+        spark, "spark.dynamicAllocation.enabled", "false"
+    ).lower() == "true" and not is_local(spark)
 
 
-def lay_out(
-    spark: SparkSession, word_counts: NDArray[np.int64], n_topics: int, n_shards: int
-) -> Layout:
-    """One task a core, each with several shards, so that fewer deltas travel."""
-    cores = spark.sparkContext.defaultParallelism
-    if spark.conf.get("spark.dynamicAllocation.enabled", "false") == "true":
-        cores = n_shards
-    partitions = min(n_shards, cores * math.ceil(word_counts.sum() / cores / _TASK_TOKENS))
-    needed = needs(word_counts, n_topics, n_shards, partitions)
-    results = partitions * needed.snapshot
-    if partitions <= _DIRECT_PARTITIONS and results < min(_max_results(spark) / 2, 256e6):
-        return Layout(partitions, None, needed)
-    nodes = max(math.ceil(math.sqrt(partitions)), math.ceil(needed.snapshot / 64e6), 2)
-    return Layout(partitions, word_ranges(word_counts, n_topics, nodes), needed)
+def cores(spark: SparkSession) -> int:
+    """Dynamic allocation adds executors only for tasks that are waiting."""
+    most = min(
+        int(setting(spark, "spark.dynamicAllocation.maxExecutors", "1000")), _ELASTIC_EXECUTORS
+    )
+    elastic = most * int(setting(spark, "spark.executor.cores", "1")) * is_elastic(spark)
+    return max(spark.sparkContext.defaultParallelism, elastic)
 
 
-def check(spark: SparkSession, layout: Layout, threads: bool) -> None:
-    needed, context = layout.needs, spark.sparkContext
-    here = needed.driver + (needed.worker + 3 * needed.shards if threads else 0)
+def check(spark: SparkSession, layout: "Layout", threads: bool) -> None:
+    needed = layout.needs
+    here = needed.on_threads(machine.cores()) if threads else needed.driver
     if is_local(spark) and not threads:
-        here += min(layout.partitions, context.defaultParallelism) * needed.worker
+        here += min(layout.partitions, cores(spark)) * needed.worker
     log.info(
         f"Memory: about {size(needed.driver)} in the driver's Python, {size(needed.worker)} in each"
         f" worker, and {size(needed.shards)} of shards."
     )
-    if here > (limit := _machine_memory()):
+    if here > (limit := machine.memory()):
         cure = (
             f"Use --engine spark, or {_SMALLER}" if threads else f"Use a larger one, or {_SMALLER}"
         )
@@ -65,10 +61,10 @@ def check(spark: SparkSession, layout: Layout, threads: bool) -> None:
     # Spark sends a task's result and a broadcast through the driver's heap.
     jvm: Any = spark._jvm
     limits = [
-        (needed.snapshot, _max_results(spark), "spark.driver.maxResultSize"),
+        (needed.snapshot, max_results(spark), "spark.driver.maxResultSize"),
         (4 * needed.snapshot, jvm.Runtime.getRuntime().maxMemory(), "spark.driver.memory"),
         (
-            needed.worker * int(spark.conf.get("spark.executor.cores", None) or 1),
+            needed.worker * int(setting(spark, "spark.executor.cores", "1")),
             _bytes(spark, "spark.executor.pyspark.memory", "0", "m"),
             "spark.executor.pyspark.memory",
         ),
@@ -80,20 +76,40 @@ def check(spark: SparkSession, layout: Layout, threads: bool) -> None:
             )
 
 
-def _max_results(spark: SparkSession) -> float:
+def max_results(spark: SparkSession) -> float:
     return _bytes(spark, "spark.driver.maxResultSize", "1g", "")
 
 
 def _bytes(spark: SparkSession, name: str, default: str, unit: str) -> float:
     """A size property, where 0 means no limit and a bare number is in `unit`."""
     jvm: Any = spark._jvm
-    text = spark.sparkContext.getConf().get(name, default)
-    parse = jvm.org.apache.spark.network.util.JavaUtils.byteStringAsBytes
+    text, parse = (
+        setting(spark, name, default),
+        jvm.org.apache.spark.network.util.JavaUtils.byteStringAsBytes,
+    )
     return float(parse(text + unit if text.isdigit() else text) or math.inf)
 
 
-def _machine_memory() -> float:
-    """The container's limit, where there is one."""
-    group = Path("/sys/fs/cgroup/memory.max")
-    limit = group.read_text().strip() if group.exists() else ""
-    return float(min(psutil.virtual_memory().total, int(limit) if limit.isdigit() else math.inf))
+@contextmanager
+def watching(spark: SparkSession) -> Iterator[None]:
+    """Say so while a job has no executor: Spark's own log, which would, is off."""
+    done, context = threading.Event(), spark.sparkContext
+
+    def watch() -> None:
+        with suppress(*SPARK_ERRORS, OSError, AttributeError):  # Spark has stopped
+            while not done.wait(PATIENCE_SECONDS):
+                if (
+                    context.statusTracker().getActiveJobsIds()
+                    and context._jsc.sc().getExecutorIds().isEmpty()
+                ):
+                    log.warning(
+                        "Waiting for executors. Check that the cluster has the cores"
+                        " and memory that the job asks for."
+                    )
+
+    if not is_local(spark):
+        threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

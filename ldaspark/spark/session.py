@@ -5,9 +5,12 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
+from typing import Any, cast
 
 import psutil
 from py4j.protocol import Py4JError
@@ -37,12 +40,21 @@ def is_connect(spark: SparkSession) -> bool:
     return type(spark).__module__.startswith("pyspark.sql.connect")
 
 
-def require_classic(spark: SparkSession) -> None:
-    if is_connect(spark):
-        raise InputError(
-            "Training needs broadcasts and cached RDDs, which Spark Connect does not have."
-            " Train with spark-submit or on a classic session; scoring works on Connect."
-        )
+class Deferred:
+    """A command's session. Spark SQL takes seconds to start, and a job on plain files never needs it."""
+
+    def __init__(self, context: SparkContext) -> None:
+        self.sparkContext, self._jvm = context, context._jvm
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._session, name)
+
+    @cached_property
+    def _session(self) -> SparkSession:
+        return SparkSession(self.sparkContext)
+
+    def stop(self) -> None:
+        vars(self).get("_session", self.sparkContext).stop()
 
 
 def is_local(spark: SparkSession) -> bool:
@@ -53,28 +65,25 @@ def active() -> SparkSession:
     return SparkSession.builder.getOrCreate()
 
 
-def parallelism(spark: SparkSession) -> int:
-    return 1 if is_connect(spark) else spark.sparkContext.defaultParallelism
-
-
 @contextmanager
 def session(
     name: str, master: str | None, properties: Mapping[str, str], verbose: bool = False
 ) -> Iterator[SparkSession]:
     remote = master if master and master.startswith("sc://") else os.environ.get("SPARK_REMOTE")
-    builder = SparkSession.builder
     if remote:
-        builder = builder.remote(remote)
+        spark = SparkSession.builder.remote(remote).getOrCreate()
     elif SparkSession.getActiveSession():  # a platform's own, which is not ours to stop
         yield active()
         return
     else:
-        if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has started the JVM
+        if submitted := "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has started the JVM
             SparkContext._ensure_initialized()
         else:
             _launch(name, master, properties, quiet=not verbose and _LOG_LEVEL not in properties)
-        builder = builder.config(conf=_configuration(properties, verbose))
-    spark = builder.getOrCreate()
+        conf = _configuration(properties, verbose)
+        if submitted and conf.get("spark.master", "local").startswith("local"):
+            _spare_the_cores()
+        spark = cast(SparkSession, Deferred(SparkContext(conf=conf)))
     for logger in ("py4j", "SQLQueryContextLogger", "DataFrameQueryContextLogger"):
         logging.getLogger(logger).disabled = True  # they print the traces of errors that we explain
     try:
@@ -105,6 +114,31 @@ def _launch(name: str, master: str | None, properties: Mapping[str, str], quiet:
     SparkContext._ensure_initialized(gateway=gateway)
 
 
+def _spare_the_cores() -> None:
+    """Turn off the optimising compiler, as `_launch` does, in a JVM that is already running."""
+    gateway: Any = SparkContext._gateway
+    jvm = gateway.jvm
+
+    def array(kind: Any, *items: Any) -> Any:
+        made = gateway.new_array(kind, len(items))
+        for at, item in enumerate(items):
+            made[at] = item
+        return made
+
+    with suppress(Py4JError), tempfile.NamedTemporaryFile("w") as file:  # only HotSpot has it
+        print('[{match: "*.*", c2: {Exclude: true}}]', file=file, flush=True)
+        name = jvm.javax.management.ObjectName("com.sun.management:type=DiagnosticCommand")
+        given = (
+            array(jvm.Object, array(jvm.String, file.name)),
+            array(jvm.String, "[Ljava.lang.String;"),
+        )
+        # Through the interface, since py4j may not look into the server's own class.
+        methods = jvm.java.lang.Class.forName("javax.management.MBeanServer").getMethods()
+        invoke = next(method for method in methods if method.getName() == "invoke")
+        server = jvm.java.lang.management.ManagementFactory.getPlatformMBeanServer()
+        invoke.invoke(server, array(jvm.Object, name, "compilerDirectivesAdd", *given))
+
+
 def _configuration(properties: Mapping[str, str], verbose: bool) -> SparkConf:
     conf = SparkConf().setAll(list(properties.items()))  # with all that the launcher read
     local = conf.get("spark.master", "local").startswith("local")
@@ -113,6 +147,16 @@ def _configuration(properties: Mapping[str, str], verbose: bool) -> SparkConf:
     defaults = (
         TUNING | (_LOCAL_DEFAULTS if local else {}) | {_LOG_LEVEL: "WARN" if verbose else "OFF"}
     )
+    home = Path(__file__).parents[2]
+    own_python = shutil.which(
+        conf.get("spark.pyspark.python", None) or os.environ.get("PYSPARK_PYTHON", "")
+    )
+    is_ours = own_python and Path(own_python).parent == Path(sys.executable).parent
+    if local and is_ours and home.is_dir() and not conf.contains("spark.executorEnv.PYTHONPATH"):
+        defaults |= {
+            "spark.python.daemon.module": "ldaspark.spark.daemon",
+            "spark.executorEnv.PYTHONPATH": str(home),
+        }
     # A socket's path holds about a hundred characters, which a scheduler's TMPDIR can pass.
     if os.access("/tmp", os.W_OK):
         defaults["spark.python.unix.domain.socket.dir"] = "/tmp"

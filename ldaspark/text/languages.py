@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 
-import pycountry
 import regex
 import Stemmer
 import stopwordsiso
 
 from ldaspark.errors import InputError, suggestion
 from ldaspark.settings import TextSettings
-from ldaspark.text import english
-from ldaspark.text.rules import TextRules, fold
+from ldaspark.text import english, folding
+from ldaspark.text.rules import VERSION, TextRules
 from ldaspark.text.tokenizer import Tokenizer, unpack
 
 
-def rules_for(settings: TextSettings, own_stop_words: str = "") -> TextRules:
-    codes = [_code(name) for name in settings.language if name.lower() != "none"]
+def rules_for(
+    settings: TextSettings, own_stop_words: str = "", version: int = VERSION
+) -> TextRules:
+    codes = tuple(_code(name) for name in settings.language if name.lower() != "none")
     if settings.token_pattern:
         try:
             regex.compile(settings.token_pattern)
@@ -26,16 +27,38 @@ def rules_for(settings: TextSettings, own_stop_words: str = "") -> TextRules:
         token_pattern=settings.token_pattern,
         min_word_length=settings.min_word_length,
         keep_markup=settings.keep_markup,
+        version=version,
     )
-    lines = (line for line in own_stop_words.splitlines() if not line.startswith("# "))
-    own = unpack(Tokenizer(rules)("\n".join(lines)))
-    return rules._replace(stop_words=frozenset(own).union(*map(stop_words, codes)))
+    own = "\n".join(line for line in own_stop_words.splitlines() if not line.startswith("# "))
+    listed = [word for code in codes for word in stop_words(code)]
+    if version == 1:
+        return rules._replace(
+            stop_words=frozenset([*unpack(Tokenizer(rules)(own)), *map(folding.fold, listed)])
+        )
+    rules = rules._replace(languages=codes, strip_quotes="quotes" in settings.strip)
+    words, compounds = _own_stop_words(own, rules)
+    words += [folding.spelling(word, codes) for word in listed]
+    return rules._replace(
+        stop_words=frozenset(folding.term(word, codes) for word in words),
+        compound_stop_words=frozenset(compounds),
+    )
+
+
+def _own_stop_words(text: str, rules: TextRules) -> tuple[list[str], list[str]]:
+    """Plain words; and those such as `e-mail`, which must not take `mail` with them."""
+    tokenizer, words, compounds = Tokenizer(rules._replace(min_word_length=1)), [], []
+    for entry in regex.findall(r"[^\s,;、，]+", folding.spelling(text, rules.languages)):
+        tokens, bare = unpack(tokenizer(entry)), regex.sub(r"^\W+|\W+$", "", entry)
+        if rules.token_pattern or tokens == [bare]:
+            words += tokens
+        elif tokens:
+            words.append(bare)  # a phrase, such as new_york
+            compounds.append(bare)
+    return words, compounds
 
 
 def stop_words(code: str) -> frozenset[str]:
-    return (
-        english.STOP_WORDS if code == "en" else frozenset(map(fold, stopwordsiso.stopwords(code)))
-    )
+    return english.STOP_WORDS if code == "en" else frozenset(stopwordsiso.stopwords(code))
 
 
 def likely_language(commonest: Sequence[str]) -> str | None:
@@ -51,6 +74,8 @@ def _code(name: str) -> str:
     codes = stopwordsiso.langs()
     if typed in codes:
         return typed
+    import pycountry  # which takes longer to load than a small job does to run
+
     known = {
         regex.sub(r"^modern | \(.*", "", language.name.lower()): language.alpha_2
         for language in pycountry.languages

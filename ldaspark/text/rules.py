@@ -1,15 +1,11 @@
 """The text rules that a model is saved with."""
 
-import unicodedata
 from typing import Any, NamedTuple
 
-import regex
-
-# Joiners, soft hyphens, direction marks and the like; Arabic's stretching stroke; and the dot that
-# folding leaves behind the i of a Turkish İ. A zero-width space parts words, so it stays.
-_INVISIBLE = regex.compile(
-    r"[\p{Default_Ignorable_Code_Point}\u0640--\u200b]|(?<=i)\u0307", regex.V1
-)
+# Any change to how text becomes words needs a new version, beside which the old ones stay as they are.
+# 1: a word is a run of letters, case-folded.
+# 2: words may hold digits and span lines, and are spelled as written but counted as their terms.
+VERSION = 2
 
 
 class TextRules(NamedTuple):
@@ -22,20 +18,28 @@ class TextRules(NamedTuple):
     keep_markup: bool = False
     phrases: frozenset[tuple[str, str]] = frozenset()
     as_given: bool = False  # trained on tokens: text is only split at spaces
+    version: int = VERSION
+    languages: tuple[str, ...] = ()  # whose rules of case and spelling apply
+    compound_stop_words: frozenset[str] = frozenset()  # such as e-mail, which would be cut in two
+    strip_quotes: bool = False
+    boilerplate: frozenset[str] = frozenset()  # lines, as `stripping.line_key` gives them
 
     def as_json(self) -> dict[str, Any]:
-        sets = {"stop_words": sorted(self.stop_words), "phrases": sorted(map(list, self.phrases))}
-        return self._asdict() | sets
+        stored = {
+            name: sorted(value) if isinstance(value, frozenset) else value
+            for name, value in self._asdict().items()
+        }
+        # A checkpoint holds a digest of this, so version 1 has only the entries that it had.
+        return dict(
+            list(stored.items())[: self._fields.index("version") if self.version == 1 else None]
+        )
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "TextRules":
-        phrases = frozenset((first, second) for first, second in stored["phrases"])
-        return cls(**stored)._replace(stop_words=frozenset(stored["stop_words"]), phrases=phrases)
-
-
-def fold(text: str) -> str:
-    """One spelling for text that differs only in case, in Unicode form, or invisibly."""
-    if text.isascii():
-        return text.lower()
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", folded))
+        values: dict[str, Any] = (
+            {"version": 1} | stored | {"phrases": map(tuple, stored["phrases"])}
+        )
+        for name, default in cls._field_defaults.items():
+            if isinstance(default, frozenset | tuple):
+                values[name] = type(default)(values.get(name, ()))
+        return cls(**values)

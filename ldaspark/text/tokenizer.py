@@ -1,7 +1,7 @@
 """Text to tokens.
 
-A document's tokens travel packed in one string of bytes: UTF-8, each followed by END. That costs
-Spark and Arrow one value a document, where an array of strings would cost one a token.
+A document's tokens travel packed in one string of bytes: UTF-8, each followed by END. That is
+what a document's key is hashed from, and it costs Python one object a document, not one a token.
 """
 
 import html
@@ -12,7 +12,8 @@ from itertools import pairwise
 
 import regex
 
-from ldaspark.text.rules import TextRules, fold
+from ldaspark.text import folding, stripping
+from ldaspark.text.rules import TextRules
 
 END = b"\xff"  # never part of UTF-8
 MAX_WORD_LENGTH = 100
@@ -24,11 +25,21 @@ _KATAKANA = r"\p{Katakana}\u30fc"
 _UNSPACED = "".join(_PAIRED) + _KATAKANA
 UNSPACED = regex.compile(f"[{_UNSPACED}]")
 _LETTER = rf"[\p{{L}}--[{_UNSPACED}]]"
-_RUN = regex.compile(
-    rf"{_LETTER}[{_LETTER}\p{{M}}]*+|[[{_KATAKANA}]&&\p{{L}}]++|("
+_OTHER_RUNS = (
+    rf"|[[{_KATAKANA}]&&\p{{L}}]++|("
     + "|".join(rf"[[{script}]&&\p{{L}}][[[{script}]&&\p{{L}}]\p{{M}}]*+" for script in _PAIRED)
-    + ")",
-    regex.V1,
+    + ")"
+)
+_RUNS = {  # by version of the rules
+    1: rf"{_LETTER}[{_LETTER}\p{{M}}]*+{_OTHER_RUNS}",
+    2: rf"[{_LETTER}\d][{_LETTER}\p{{M}}\d]*+{_OTHER_RUNS}",
+}
+_NUMBER = re.compile(r"\d+(?:st|nd|rd|th|s|e|er|re|ème|o|a)?|\d+(?:[xt]\d+z?)+")
+_SUFFIX = regex.compile(r"(?<=[\p{L}\d])'\p{L}+")  # Turkish adds one to a name, as in İzmir'de
+# Starting with the hyphen itself lets the search skip ahead.
+_BROKEN_WORD = re.compile(
+    r"[-\u00ad\u2010](?<=[^\W\d]{2}.)(?:(?<!\b[Ww]ell.)(?<!\b[Ss]elf.)|(?=\s*+(?:ness|less|ish)))"
+    r"[ \t]*+\r?\n\s*+(?!(?:and|or|und|oder|en|of|och|og)\s)(?=([^\W\d]))"
 )
 _CHARACTER = regex.compile(r"\p{L}\p{M}*+")
 
@@ -55,6 +66,16 @@ def unpack(packed: bytes) -> list[str]:
     return [token.decode() for token in packed.split(END)[:-1]]
 
 
+def without_markup(text: str) -> str:
+    return _TAG.sub(" ", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
+
+
+def _joined(broken: re.Match[str]) -> str:
+    """A capital after a small letter starts a word of its own, as in Anglo-Saxon."""
+    before = broken.string[broken.start() - 1]
+    return " " if broken[1].isupper() and before.islower() else ""
+
+
 class Tokenizer(dict[str, bytes]):
     """Splits text at spaces, and remembers the tokens of each piece.
 
@@ -64,13 +85,28 @@ class Tokenizer(dict[str, bytes]):
     def __init__(self, rules: TextRules) -> None:
         self._rules = rules
         self._custom = rules.token_pattern and regex.compile(rules.token_pattern, regex.IGNORECASE)
+        self._run = regex.compile(_RUNS[rules.version], regex.V1)
+        self._turkish = not folding.DOTLESS.isdisjoint(rules.languages[:1])
+        self._compounds = rules.compound_stop_words and regex.compile(
+            rf"(?<![{_LETTER}\d])\L<words>(?![{_LETTER}\d])|\L<unspaced>",
+            regex.V1,
+            words=rules.compound_stop_words,
+            unspaced=["\0", *filter(UNSPACED.match, rules.compound_stop_words)],
+        )
 
     def __call__(self, text: str) -> bytes:
         """The packed tokens, before phrases and stems."""
-        if self._rules.as_given:
+        rules = self._rules
+        if rules.as_given:
             return pack(text.split())
-        if not self._rules.keep_markup:
-            text = _TAG.sub(" ", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
+        if rules.boilerplate:
+            text = stripping.without_lines(text, rules.boilerplate)
+        if rules.strip_quotes:
+            text = stripping.without_quotes(text)
+        if not rules.keep_markup:
+            text = without_markup(text)
+        if rules.version > 1 and "\n" in text:
+            text = _BROKEN_WORD.sub(_joined, text)
         if self._custom:
             found = (match[0] for match in self._custom.finditer(self._cleaned(text)))
             return pack(word for word in found if self._is_kept(word))
@@ -78,7 +114,8 @@ class Tokenizer(dict[str, bytes]):
 
     def __missing__(self, piece: str) -> bytes:
         word = piece.strip(string.punctuation)
-        if word.isascii() and word.isalpha():  # most pieces, and several times quicker
+        # Most pieces, and several times quicker.
+        if word.isascii() and word.isalpha() and not self._turkish:
             packed = word.lower().encode() + END if self._is_kept(word.lower()) else b""
         else:
             packed = pack(self._words(self._cleaned(piece)))
@@ -89,15 +126,20 @@ class Tokenizer(dict[str, bytes]):
         return packed
 
     def _cleaned(self, text: str) -> str:
-        text = fold(text)
+        rules = self._rules
+        text = folding.fold(text) if rules.version == 1 else folding.spelling(text, rules.languages)
         may_hold_address = "@" in text or ":" in text or "www." in text
-        return _ADDRESS.sub(" ", text) if may_hold_address and not self._rules.keep_markup else text
+        return _ADDRESS.sub(" ", text) if may_hold_address and not rules.keep_markup else text
 
     def _words(self, piece: str) -> Iterator[str]:
         stop_words = self._rules.stop_words
-        for run in _RUN.finditer(piece):
+        if self._compounds:
+            piece = self._compounds.sub(" ", piece)
+        if self._turkish:
+            piece = _SUFFIX.sub("", piece)
+        for run in self._run.finditer(piece):
             if not run[1]:
-                if self._is_kept(run[0]):
+                if self._is_kept(run[0]) and not _NUMBER.fullmatch(run[0]):
                     yield run[0]
                 continue
             characters = _CHARACTER.findall(run[0])
@@ -109,5 +151,8 @@ class Tokenizer(dict[str, bytes]):
                     yield (first + second)[:MAX_WORD_LENGTH]
 
     def _is_kept(self, word: str) -> bool:
-        fits = self._rules.min_word_length <= len(word) <= MAX_WORD_LENGTH
-        return fits and word not in self._rules.stop_words
+        rules = self._rules
+        term = word if rules.version == 1 else folding.term(word, rules.languages)
+        return (
+            rules.min_word_length <= len(word) <= MAX_WORD_LENGTH and term not in rules.stop_words
+        )

@@ -1,95 +1,103 @@
 """Packed tokens to counts and to word ids, a batch at a time. Python sees each spelling once."""
 
 from collections.abc import Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import Stemmer
 from numpy.typing import NDArray
 
+from ldaspark.gibbs.documents import Documents
+from ldaspark.text import folding
 from ldaspark.text.rules import TextRules
 from ldaspark.text.tokenizer import END, UNSPACED
 
 
-class Batch(NamedTuple):
-    """Some documents' tokens, as positions in the batch's own list of spellings."""
+class Tokens(NamedTuple):
+    """Some documents, whose words are positions in their own list of spellings."""
 
     spellings: list[str]
-    codes: NDArray[np.int64]  # [tokens]
-    owners: NDArray[np.int64]  # [tokens] the document of each
-    n_docs: int
+    documents: Documents
+
+    @classmethod
+    def of(cls, packed: Sequence[bytes]) -> "Tokens":
+        data = b"".join(packed)
+        offsets = np.append(0, np.flatnonzero(np.frombuffer(data, np.uint8) == END[0]) + 1)
+        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+        coded = pa.Array.from_buffers(
+            pa.large_binary(), len(offsets) - 1, buffers
+        ).dictionary_encode()
+        starts = np.searchsorted(offsets, np.cumsum([0, *map(len, packed)]))
+        spellings = [spelling[:-1].decode() for spelling in coded.dictionary.to_pylist()]
+        return cls(spellings, Documents(starts, coded.indices.to_numpy()))
+
+    def take(self, chosen: NDArray[Any]) -> "Tokens":
+        documents = self.documents.take(chosen)
+        used = np.bincount(documents.words, minlength=len(self.spellings)) > 0
+        codes = (np.cumsum(used, dtype=np.int32) - 1)[documents.words]
+        spellings = [self.spellings[code] for code in np.flatnonzero(used).tolist()]
+        return Tokens(spellings, documents._replace(words=codes))
 
 
-def _terms(spellings: Sequence[str], rules: TextRules) -> list[str]:
+def terms_of(spellings: Sequence[str], rules: TextRules) -> list[str]:
     """What each spelling counts as."""
+    terms = list(spellings)
+    if rules.version > 1 and not rules.as_given:
+        terms = [each if each.isascii() else folding.term(each, rules.languages) for each in terms]
     if not rules.stemmer:
-        return list(spellings)
+        return terms
     stem = Stemmer.Stemmer(rules.stemmer, 0).stemWords
-    return ["_".join(stem(spelling.split("_"))) for spelling in spellings]
+    return ["_".join(stem(term.split("_"))) for term in terms]
 
 
-def unpack_batch(packed: Sequence[bytes], rules: TextRules) -> Batch:
-    data = b"".join(packed)
-    offsets = np.append(0, np.flatnonzero(np.frombuffer(data, np.uint8) == END[0]) + 1)
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
-    tokens = pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers).dictionary_encode()
-    ends = np.searchsorted(offsets, np.cumsum([0, *map(len, packed)]))
-    batch = Batch(
-        [spelling[:-1].decode() for spelling in tokens.dictionary.to_pylist()],
-        tokens.indices.to_numpy().astype(np.int64),
-        np.repeat(np.arange(len(packed)), np.diff(ends)),
-        len(packed),
-    )
-    return _with_phrases(batch, rules.phrases) if rules.phrases else batch
-
-
-def _neighbours(batch: Batch) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def _neighbours(documents: Documents) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Each token that has a next one in its document, and the two codes in one number."""
-    firsts = np.flatnonzero(batch.owners[:-1] == batch.owners[1:])
-    return firsts, batch.codes[firsts] << 32 | batch.codes[firsts + 1]
+    firsts = np.flatnonzero(np.diff(documents.owners()) == 0)
+    return firsts, documents.words[firsts].astype(np.int64) << 32 | documents.words[firsts + 1]
 
 
-def _with_phrases(batch: Batch, phrases: frozenset[tuple[str, str]]) -> Batch:
+def with_phrases(tokens: Tokens, rules: TextRules) -> Tokens:
     """Join known pairs, from the left."""
-    code = {spelling: i for i, spelling in enumerate(batch.spellings)}
-    present = sorted((code[a], code[b]) for a, b in phrases if a in code and b in code)
+    if not rules.phrases:
+        return tokens
+    spellings, documents = tokens
+    code = {spelling: i for i, spelling in enumerate(spellings)}
+    present = sorted((code[a], code[b]) for a, b in rules.phrases if a in code and b in code)
     keys = np.array([first << 32 | second for first, second in present], np.int64)
-    firsts, pairs = _neighbours(batch)
-    codes, kept = batch.codes.copy(), np.ones(len(batch.codes), bool)
+    firsts, pairs = _neighbours(documents)
+    codes, kept = documents.words.copy(), np.ones(len(documents.words), bool)
     found = np.isin(pairs, keys)
     for token, phrase in zip(firsts[found], np.searchsorted(keys, pairs[found]), strict=True):
         if kept[token]:
             codes[token], kept[token + 1] = len(code) + phrase, False
-    joined = [f"{batch.spellings[first]}_{batch.spellings[second]}" for first, second in present]
-    return Batch(batch.spellings + joined, codes[kept], batch.owners[kept], batch.n_docs)
+    joined = [f"{spellings[first]}_{spellings[second]}" for first, second in present]
+    return Tokens(spellings + joined, documents._replace(words=codes).keeping(kept))
 
 
-def pair_counts(batch: Batch) -> pa.RecordBatch:
+def pair_counts(tokens: Tokens) -> pa.Table:
     """How often each word follows each other: the candidates for phrases."""
-    pairs, counts = np.unique(_neighbours(batch)[1], return_counts=True)
+    pairs, counts = np.unique(_neighbours(tokens.documents)[1], return_counts=True)
     first, second = pairs >> 32, pairs & 0xFFFFFFFF
     # Overlapping pairs of characters follow one another by construction.
-    spaced = np.array([not UNSPACED.match(spelling) for spelling in batch.spellings], bool)
+    spaced = np.array([not UNSPACED.match(spelling) for spelling in tokens.spellings], bool)
     kept = spaced[first] & spaced[second] & (first != second)
-    spellings = pa.array(batch.spellings, pa.string())
+    spellings = pa.array(tokens.spellings, pa.string())
     columns = [spellings.take(first[kept]), spellings.take(second[kept]), counts[kept]]
-    return pa.record_batch(columns, ["first", "second", "count"])
+    return pa.table(columns, ["first", "second", "count"])
 
 
-def word_counts(batch: Batch, rules: TextRules) -> pa.RecordBatch:
+def word_counts(tokens: Tokens, rules: TextRules) -> pa.Table:
     """Tokens by spelling. Each term's documents are counted once, on one of its spellings."""
-    terms = _terms(batch.spellings, rules)
-    counts = np.bincount(batch.codes, minlength=len(terms))
-    leader = {terms[code]: code for code in np.flatnonzero(counts).tolist()}
-    leaders = np.array([leader.get(term, 0) for term in terms], np.int64)
-    cells = np.sort(batch.owners << 32 | leaders[batch.codes])
-    distinct = cells[np.diff(cells, prepend=-1) != 0]
-    doc_counts = np.bincount(distinct & 0xFFFFFFFF, minlength=len(terms))
-    columns = [pa.array(terms, pa.string()), pa.array(batch.spellings, pa.string())]
-    table = pa.record_batch([*columns, counts, doc_counts], ["term", "word", "count", "doc_count"])
-    return table.filter(counts > 0)
+    spellings, documents = with_phrases(tokens, rules)
+    terms = pa.array(terms_of(spellings, rules), pa.string())
+    counts = np.bincount(documents.words, minlength=len(terms))
+    codes, used = terms.dictionary_encode().indices.to_numpy(), np.flatnonzero(counts)
+    leaders = np.zeros(len(terms), np.int32)
+    leaders[codes[used]] = used
+    doc_counts = documents._replace(words=leaders[codes][documents.words]).doc_counts(len(terms))
+    columns = [terms, pa.array(spellings, pa.string()), counts, doc_counts]
+    return pa.table(columns, ["term", "word", "count", "doc_count"]).filter(counts > 0)
 
 
 class Encoder:
@@ -97,20 +105,27 @@ class Encoder:
 
     def __init__(self, rules: TextRules, vocabulary: Sequence[str]) -> None:
         self._rules = rules
-        self._ids = {term: i for i, term in enumerate(_terms(vocabulary, rules))}
+        self._ids = {term: i for i, term in enumerate(terms_of(vocabulary, rules))}
 
     def ids(self, spellings: Sequence[str]) -> NDArray[np.int32]:
         """−1 for a word that is not in the vocabulary."""
-        return np.array(
-            [self._ids.get(term, -1) for term in _terms(spellings, self._rules)], np.int32
-        )
+        known = self._ids.get
+        return np.array([known(term, -1) for term in terms_of(spellings, self._rules)], np.int32)
 
-    def __call__(self, packed: Sequence[bytes]) -> tuple[list[bytes], NDArray[np.int64]]:
-        """Each document's known words as little-endian int32, and its number of unknown tokens."""
-        batch = unpack_batch(packed, self._rules)
-        words = self.ids(batch.spellings)[batch.codes]
-        known = words >= 0
-        ends = np.searchsorted(batch.owners[known], np.arange(batch.n_docs + 1)) * 4
-        data = words[known].astype("<i4").tobytes()
-        unknown = np.bincount(batch.owners[~known], minlength=batch.n_docs)
-        return [data[start:end] for start, end in pairwise(ends.tolist())], unknown
+    def ids_of_anothers(self, words: Sequence[str]) -> NDArray[np.int32]:
+        """For another model's words, which another version of the rules may have spelled."""
+        rules, ids = self._rules, self.ids(words)
+        if rules.as_given:
+            return ids
+        own = [
+            folding.fold(w) if rules.version == 1 else folding.spelling(w, rules.languages)
+            for w in words
+        ]
+        return np.where(ids < 0, self.ids(own), ids)
+
+    def __call__(self, tokens: Tokens) -> tuple[Documents, NDArray[np.int64]]:
+        """Each document's known words, and its number of unknown tokens."""
+        spellings, documents = with_phrases(tokens, self._rules)
+        words = self.ids(spellings)[documents.words]
+        known = documents._replace(words=words).keeping(words >= 0)
+        return known, documents.lengths - known.lengths

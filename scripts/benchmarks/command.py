@@ -1,6 +1,5 @@
-"""The whole `ldaspark train` process on `local[2]`, timed and weighed from outside."""
+"""Whole processes, timed and weighed from outside."""
 
-import json
 import subprocess
 import sys
 import tempfile
@@ -10,64 +9,69 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import psutil
-from corpora import Corpus
 
 import ldaspark
 
+COMMAND = [sys.executable, "-m", "ldaspark"]
+PLAIN = [*COMMAND, "train"]
+LOCAL_SPARK = [*PLAIN, "--master", "local[2]"]
+SUBMITTED = [
+    Path(sys.executable).with_name("spark-submit"),
+    "--master",
+    "local[2]",
+    Path(__file__).parents[2] / "jobs/train.py",
+]
+
+
+class Process(NamedTuple):
+    seconds: float
+    peak_bytes: int  # of all its processes together, with shared pages counted in each
+
 
 class Run(NamedTuple):
-    seconds: float
+    process: Process
     manifest: dict[str, Any]
     rounds: np.ndarray  # seconds of each
-    model: ldaspark.TopicModel
-    peak_bytes: int  # of all its processes together
-    driver_bytes: int  # of the driver's Python alone
 
     @property
     def tokens_per_second(self) -> float:
         """Over all rounds, the first one's loading of kernels included."""
         return self.manifest["corpus"]["tokens"] * self.manifest["sweeps"] / self.rounds.sum()
 
-    def topic_word(self, corpus: Corpus) -> np.ndarray:
-        assert sorted(self.model.vocabulary) == corpus.vocabulary
-        return self.model.topic_word[:, np.argsort(self.model.vocabulary)]
+    def __str__(self) -> str:
+        corpus, timings = self.manifest["corpus"], self.manifest["timings"]
+        return (
+            f"{corpus['tokens']:,} tokens, {corpus['shards']} shards, {self.manifest['sweeps']} sweeps:"
+            f" {self.process.seconds:.1f} s; {', '.join(f'{name} {time:.1f}' for name, time in timings.items())};"
+            f" median round {np.median(self.rounds):.3f} s; peak {self.process.peak_bytes / 1e9:.1f} GB"
+        )
 
 
-def on_tokens(corpus: Corpus, *flags: object, python: str = sys.executable) -> Run:
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "tokens.parquet")
-        pd.DataFrame({"tokens": corpus.train_words()}).reset_index(names="id").to_parquet(file)
-        return train(file, "--min-doc-count", 1, *flags, python=python)
+def timed(*line: object, **options: Any) -> Process:
+    began, peak = time.perf_counter(), 0
+    with tempfile.TemporaryFile("w+") as log:
+        process = subprocess.Popen(list(map(str, line)), stdout=log, stderr=log, **options)
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess, subprocess.TimeoutExpired):
+                parent = psutil.Process(process.pid)
+                peak = max(
+                    peak,
+                    sum(
+                        each.memory_info().rss
+                        for each in [parent, *parent.children(recursive=True)]
+                    ),
+                )
+                process.wait(1)
+        if process.returncode:
+            log.seek(0)
+            raise RuntimeError(log.read()[-3000:])
+    return Process(time.perf_counter() - began, peak)
 
 
-def train(data: Path, *flags: object, python: str = sys.executable) -> Run:
+def train(start: list[Any], data: Path, *flags: object) -> Run:
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "model")
-        line = [
-            python,
-            "-m",
-            "ldaspark",
-            "train",
-            "--master",
-            "local[2]",
-            "--input",
-            data,
-            "--output",
-            output,
-            *flags,
-        ]
-        began, peak, driver = time.perf_counter(), 0, 0
-        process = psutil.Popen(list(map(str, line)), stdout=subprocess.DEVNULL)
-        while process.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                sizes = [
-                    each.memory_info().rss for each in [process, *process.children(recursive=True)]
-                ]
-                peak, driver = max(peak, sum(sizes)), max(driver, sizes[0])
-            time.sleep(0.5)
-        seconds = time.perf_counter() - began
-        manifest = json.loads((output / "manifest.json").read_text())
-        rounds = pd.read_parquet(output / "trace").seconds.to_numpy()
-        return Run(seconds, manifest, rounds, ldaspark.load(output), peak, driver)
+        process = timed(*start, "--input", data, "--output", output, *flags)
+        model = ldaspark.load(output)
+        return Run(process, model.manifest, model.table("trace")["seconds"].to_numpy())

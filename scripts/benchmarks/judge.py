@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from corpora import Corpus
-from scipy import sparse
+from scipy import optimize, sparse
 
 _ALPHA_SUM = 5.0  # MALLET's default
 _DOCUMENTS = 2500
@@ -47,3 +47,10 @@ class Judge:
             alone = np.diag(joint)
             scores.append((np.log(joint / np.outer(alone, alone)) / -np.log(joint))[pairs].mean())
         return float(np.mean(scores))
+
+
+def recurrence(first: np.ndarray, second: np.ndarray) -> float:
+    """The share of topics that, paired one to one, have six of their top ten words in common."""
+    ours, theirs = (np.argsort(-each, axis=1, kind="stable")[:, :10] for each in (first, second))
+    shared = np.array([[len(np.intersect1d(a, b)) for b in theirs] for a in ours])
+    return float((shared[optimize.linear_sum_assignment(shared, maximize=True)] >= 6).mean())

@@ -6,28 +6,13 @@ Film reviews are mixed in as 5% of the documents on nights five to seven.
 """
 
 import argparse
-from dataclasses import replace
-from typing import Any
 
 import corpora
 import numpy as np
 import ours
 from judge import Judge
 
-from ldaspark.metrics.lineage import Lineage, identify
-from ldaspark.model.topic_model import TopicModel
-
 WINDOW, TOPICS, WITH_FILMS = 10_000, 50, range(5, 8)
-
-
-def night(
-    corpus: corpora.Corpus, previous: TopicModel | None, **values: Any
-) -> tuple[Lineage, ours.Run]:
-    run = ours.train(corpus, 2, previous=previous, topics=TOPICS, **values)
-    lineage = identify(run.model, previous, {})
-    return lineage._replace(
-        model=replace(lineage.model, manifest={"next_topic_id": lineage.next_id})
-    ), run
 
 
 def main(values: dict[str, str]) -> None:
@@ -41,9 +26,14 @@ def main(values: dict[str, str]) -> None:
         corpus = corpora.prepare(
             speeches[first : first + WINDOW] + (films if number in WITH_FILMS else [])
         )
-        lineage, warm = night(corpus, previous, **values if previous else {})
+        warm = ours.train(
+            corpus,
+            2,
+            topics=TOPICS,
+            **values | {"previous": previous.folder.path} if previous else {},
+        )
         if previous:
-            judge, changes = Judge(corpus), lineage.changes.to_pylist()
+            judge, changes = Judge(corpus), warm.model.table("changes").to_pylist()
             cold = [ours.train(corpus, 2, topics=TOPICS, seed=seed) for seed in range(2)]
             ratio = judge(warm.topic_word).perplexity / np.mean(
                 [judge(run.topic_word).perplexity for run in cold]
@@ -59,11 +49,11 @@ def main(values: dict[str, str]) -> None:
             ]
             print(
                 f"night {number:2}: {kept / TOPICS:.0%} of ids keep six words;"
-                f" {warm.state.sweeps} sweeps give"
-                f" {ratio - 1:+.2%} perplexity against {cold[0].state.sweeps} cold; {', '.join(news)}",
+                f" {warm.model.manifest['sweeps']} sweeps give"
+                f" {ratio - 1:+.2%} perplexity against a cold run; {', '.join(news)}",
                 flush=True,
             )
-        previous = lineage.model
+        previous = warm.model
 
 
 if __name__ == "__main__":

@@ -28,10 +28,10 @@ def installed(peer: str) -> bool:
     return importlib.util.find_spec(modules.get(peer, peer)) is not None
 
 
-def tomotopy(corpus: Corpus, n_topics: int, sweeps: int, threads: int) -> Run:
+def tomotopy(corpus: Corpus, n_topics: int, sweeps: int, threads: int, seed: int = 1) -> Run:
     import tomotopy
 
-    model = tomotopy.LDAModel(k=n_topics, seed=1)
+    model = tomotopy.LDAModel(k=n_topics, seed=seed)
     for doc in corpus.train_words():
         model.add_doc(doc)
     with warnings.catch_warnings(action="ignore"):  # that several workers are not repeatable
@@ -41,6 +41,16 @@ def tomotopy(corpus: Corpus, n_topics: int, sweeps: int, threads: int) -> Run:
     seconds = time.perf_counter() - began
     phi = np.array([model.get_topic_word_dist(topic) for topic in range(n_topics)], np.float64)
     return Run(seconds, phi[:, np.argsort(list(model.used_vocabs))])
+
+
+def topica(corpus: Corpus, n_topics: int, sweeps: int, threads: int, seed: int = 1) -> Run:
+    """Its default sampler, with no sweeps beyond those asked for."""
+    import topica
+
+    model, docs = topica.LDA(n_topics, seed=seed, num_threads=threads), corpus.train_words()
+    began = time.perf_counter()
+    model.fit(docs, iters=sweeps, num_samples=1, sample_interval=1, keep_theta_draws=False)
+    return Run(time.perf_counter() - began, model.topic_word[:, np.argsort(model.vocabulary)])
 
 
 def mallet(corpus: Corpus, n_topics: int, sweeps: int, threads: int, seed: int = 1) -> Run:

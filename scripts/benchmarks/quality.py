@@ -1,77 +1,68 @@
-"""Perplexity and coherence with default settings, beside every peer, under one evaluator.
+"""Perplexity, coherence and recurrence with default settings, beside the peers, under one evaluator.
 
-python scripts/benchmarks/quality.py
+python scripts/benchmarks/quality.py [--variational]    which adds MLlib, scikit-learn and gensim
 """
 
-from collections.abc import Callable
-from functools import partial
+import sys
+from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
-import command
 import corpora
 import numpy as np
 import ours
 import peers
-from judge import Judge
+from judge import Judge, recurrence
 
 from ldaspark.spark.session import session
 
+SWEEPS = {"mallet": 1000, "tomotopy": 200, "topica": 200}
 
-def show(name: str, seconds: float, qualities: list[Any]) -> None:
-    perplexity, npmi = np.mean(qualities, axis=0)
+
+def show(name: str, judge: Judge, runs: Sequence[Any]) -> None:
+    perplexity, npmi = np.mean([judge(run.topic_word) for run in runs], axis=0)
+    pairs = [recurrence(one.topic_word, other.topic_word) for one, other in combinations(runs, 2)]
+    same = f"  {np.mean(pairs):.0%} recur" if pairs else ""
     print(
-        f"  {name:<46}{seconds:6.1f} s  perplexity {perplexity:5.0f}  NPMI {npmi:6.3f}", flush=True
+        f"  {name:<34}{len(runs)} runs  perplexity {perplexity:5.0f}  NPMI {npmi:6.3f}{same}",
+        flush=True,
     )
 
 
-def peer(name: str, note: str, judge: Judge, *trainers: Callable[[], peers.Run]) -> None:
-    if not peers.installed(name):
-        print(f"  {name} skipped")
-        return
-    runs = [train() for train in trainers]
-    seconds = np.median([np.nanmax([run.seconds, run.process_seconds]) for run in runs])
-    show(f"{name}, {note}", seconds, [judge(run.topic_word) for run in runs])
-
-
-def beside_mallet(name: str, n_topics: int, mallet_seeds: int) -> tuple[corpora.Corpus, Judge]:
+def beside_peers(name: str, n_topics: int) -> tuple[corpora.Corpus, Judge]:
     corpus = corpora.prepare(corpora.texts(name))
     judge = Judge(corpus)
     print(f"{name}, K = {n_topics}")
-    runs = [ours.train(corpus, 2, topics=n_topics, seed=seed) for seed in range(3)]
+    for init, seeds in [("anchors", 3), ("random", 2)]:
+        show(
+            f"ldaspark, {init}",
+            judge,
+            [ours.train(corpus, 2, topics=n_topics, seed=seed, init=init) for seed in range(seeds)],
+        )
     show(
-        "ldaspark, rounds on threads, mean of 3 seeds",
-        runs[-1].seconds,
-        [judge(run.topic_word) for run in runs],
-    )
-    peer(
-        "mallet",
-        f"1,000 sweeps, whole process, {mallet_seeds} seeds",
+        "ldaspark, 90% samples",
         judge,
-        *(partial(peers.mallet, corpus, n_topics, 1000, 2, 1 + n) for n in range(mallet_seeds)),
+        [ours.train(corpus.sample(seed), 2, topics=n_topics, seed=seed) for seed in range(3)],
     )
+    for peer, sweeps in SWEEPS.items():
+        if peers.installed(peer):
+            show(
+                f"{peer}, {sweeps} sweeps",
+                judge,
+                [getattr(peers, peer)(corpus, n_topics, sweeps, 2, seed) for seed in (1, 2)],
+            )
+        else:
+            print(f"  {peer} skipped")
     return corpus, judge
 
 
-def mllib(corpus: corpora.Corpus) -> peers.Run:
-    with session("benchmark", "local[2]", {}) as spark:
-        return peers.mllib(spark, corpus, 100, 100)
-
-
 if __name__ == "__main__":
-    beside_mallet("sotu", 50, mallet_seeds=3)
-    imdb, judge = beside_mallet("imdb", 100, mallet_seeds=1)
-    for flags in ("", "--engine threads", "--iterations 20"):
-        whole = command.on_tokens(imdb, "--topics", 100, *flags.split())
-        show(f"ldaspark, whole process {flags}", whole.seconds, [judge(whole.topic_word(imdb))])
-    for setting in (
-        {"shards": 1},
-        {"shards": 64},
-        {"sweeps_per_merge": 2},
-        {"sweeps_per_merge": 5},
-    ):
-        run = ours.train(imdb, 2, topics=100, **setting)
-        show(f"ldaspark, {setting}", run.seconds, [judge(run.topic_word)])
-    peer("tomotopy", "200 sweeps", judge, lambda: peers.tomotopy(imdb, 100, 200, 2))
-    peer("mllib", "100 iterations, training alone", judge, lambda: mllib(imdb))
-    peer("scikit-learn", "3 passes", judge, lambda: peers.scikit_learn(imdb, 100, 3, 2))
-    peer("gensim", "1 pass", judge, lambda: peers.gensim(imdb, 100, 1))
+    sotu, judge = beside_peers("sotu", 50)
+    for setting in ({"shards": 1}, {"shards": 64}, {"sweeps_per_merge": 5}):
+        show(f"ldaspark, {setting}", judge, [ours.train(sotu, 2, topics=50, **setting)])
+    imdb, judge = beside_peers("imdb", 100)
+    if "--variational" in sys.argv:
+        with session("benchmark", "local[2]", {}) as spark:
+            show("mllib, 100 iterations", judge, [peers.mllib(spark, imdb, 100, 100)])
+        show("scikit-learn, 3 passes", judge, [peers.scikit_learn(imdb, 100, 3, 2)])
+        show("gensim, 1 pass", judge, [peers.gensim(imdb, 100, 1)])

@@ -4,6 +4,7 @@ python scripts/benchmarks/recipes.py [docs/annealing.png]
 """
 
 import sys
+from functools import partial
 from typing import Any
 
 import corpora
@@ -12,8 +13,9 @@ import numpy as np
 import ours
 from judge import Judge
 
-from ldaspark.gibbs.priors import Steer
-from ldaspark.metrics.variation import variation
+import ldaspark
+
+train = partial(ours.train, threads=2, init="random")  # so that the recipe alone is compared
 
 RECIPES: dict[str, dict[str, Any]] = {
     "default": {},
@@ -44,7 +46,7 @@ def recipes(sets: dict[str, tuple[corpora.Corpus, int]]) -> None:
         judge = Judge(corpus)
         for name, values in RECIPES.items():
             found = [
-                judge(ours.train(corpus, 2, topics=n_topics, seed=seed, **values).topic_word)
+                judge(train(corpus, topics=n_topics, seed=seed, **values).topic_word)
                 for seed in range(3)
             ]
             print(
@@ -60,9 +62,7 @@ def annealing(sets: dict[str, tuple[corpora.Corpus, int]], file: str) -> None:
         judge = Judge(corpus)
         for schedule, label in [("geometric", "annealed"), ("constant", "constant temperature")]:
             runs = (
-                ours.train(
-                    corpus, 2, topics=n_topics, iterations=n, schedule=schedule, priors="annealed"
-                )
+                train(corpus, topics=n_topics, iterations=n, schedule=schedule, priors="annealed")
                 for n in budgets
             )
             found = [judge(run.topic_word).perplexity for run in runs]
@@ -77,32 +77,22 @@ def annealing(sets: dict[str, tuple[corpora.Corpus, int]], file: str) -> None:
 
 
 def seed_words(corpus: corpora.Corpus) -> None:
-    ids = [[corpus.vocabulary.index(word) for word in words.split()] for words in SEEDS]
     for share in (0.8, 0.3):
-        steers = [Steer(1, words, share) for words in ids] + [Steer()] * (50 - len(ids))
-        model = ours.train(corpus, 2, steers, topics=50).model
+        topics = [{"priority_words": words.split(), "priority_share": share} for words in SEEDS]
+        model = train(corpus, topics=50, topics_file=topics).model
         for words, top in zip(SEEDS, model.top_words(), strict=False):
             print(f"share {share}, {words}: {' '.join(top)}")
 
 
 def wallach(corpus: corpora.Corpus) -> None:
     for priors in ("learned", "annealed", "fixed"):
-        topics = {
-            k: np.concatenate(
-                [shard.topics for shard in ours.train(corpus, 2, topics=k, priors=priors).shards]
-            )
-            for k in (25, 50, 100)
-        }
-        tables = {
-            k: np.histogram2d(topics[25], topics[k], [range(26), range(k + 1)])[0]
-            for k in (50, 100)
-        }
+        few, *more = (train(corpus, topics=k, priors=priors).model for k in (25, 50, 100))
         print(
             priors,
-            {
-                f"VI(25, {k})": round(variation(table)["variation_of_information"], 2)
-                for k, table in tables.items()
-            },
+            [
+                round(ldaspark.compare(None, few, each)["variation_of_information"], 2)
+                for each in more
+            ],
         )
 
 

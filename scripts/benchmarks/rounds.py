@@ -1,45 +1,67 @@
 """What a round costs, term by term, and the sizing guide's formula against Spark `local[2]`.
 
-python scripts/benchmarks/rounds.py [OTHER_PYTHON ...]    others time their own Spark's overhead
+python scripts/benchmarks/rounds.py
 """
 
-import sys
+import tempfile
+import time
+from pathlib import Path
+from unittest.mock import patch
 
 import command
 import corpora
 import numpy as np
 import ours
+import pandas as pd
 
-SWEEPS = 30
+from ldaspark.gibbs.threads import ThreadEngine
+
+SWEEPS = 40
 
 
-def overhead(python: str, corpus: corpora.Corpus) -> float:
-    """The median round on so little text that only Spark's part is left."""
-    run = command.on_tokens(corpus, "--topics", 2, "--shards", 2, python=python)
-    seconds = float(np.median(run.rounds))
-    print(f"Spark {run.manifest['versions']['spark']}: f = {1000 * seconds:.0f} ms", flush=True)
-    return seconds
+def on_spark(corpus: corpora.Corpus, n_topics: int, *flags: object) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "tokens.parquet")
+        pd.DataFrame({"tokens": corpus.train_words()}).to_parquet(file)
+        run = command.train(
+            command.LOCAL_SPARK,
+            file,
+            "--min-doc-count",
+            1,
+            "--topics",
+            n_topics,
+            "--iterations",
+            SWEEPS,
+            *flags,
+        )
+    return float(np.median(run.rounds))
 
 
 def check(corpus: corpora.Corpus, n_topics: int, fixed: float) -> None:
-    """Both rates come from one thread with no Spark, so nothing is fitted to the measured round."""
-    alone = ours.train(corpus, 1, topics=n_topics, iterations=SWEEPS)
-    sweep = np.median(alone.sweep_seconds)
-    merge = np.median(np.array([row.seconds for row in alone.state.trace]) - alone.sweep_seconds)
-    cells = len(alone.state.counts.values)
-    run = command.on_tokens(corpus, "--topics", n_topics, "--iterations", SWEEPS)
+    """Both rates come from a run with no Spark, so nothing is fitted to the measured round."""
+    sweeps, run = [], ThreadEngine.run
+
+    def timed(engine: ThreadEngine, task: object) -> object:
+        began, outcomes = time.perf_counter(), run(engine, task)
+        sweeps.append(time.perf_counter() - began)
+        return outcomes
+
+    with patch.object(ThreadEngine, "run", timed):
+        model = ours.train(corpus, 2, topics=n_topics, iterations=SWEEPS).model
+    rounds, sweep = model.table("trace")["seconds"].to_numpy(), np.median(sweeps)
+    merge, cells = np.median(rounds - sweeps[1:-1]), len(model.estimate.count_sums.values)
     print(
         f"K = {n_topics}, M = {corpus.n_tokens / 1e6:.1f}M, C = {cells / 1e6:.2f}M:"
-        f" r = {corpus.n_tokens / sweep / 1e6:.1f}M tokens/s, d = {1e9 * merge / cells:.0f} ns;"
-        f" formula {fixed + sweep / 2 + merge:.2f} s, measured {np.median(run.rounds):.2f} s",
+        f" r = {corpus.n_tokens / sweep / 2e6:.1f}M tokens/s, d = {1e9 * merge / cells:.0f} ns;"
+        f" formula {fixed + sweep + merge:.3f} s, measured {on_spark(corpus, n_topics):.3f} s",
         flush=True,
     )
 
 
 if __name__ == "__main__":
     texts = corpora.texts("imdb")
-    imdb, tiny = corpora.prepare(texts), corpora.prepare(texts[:50])
-    fixed, *_ = [overhead(python, tiny) for python in [sys.executable, *sys.argv[1:]]]
-    check(imdb, 100, fixed)
-    check(imdb._replace(train=imdb.train * 4), 100, fixed)
-    check(imdb, 1000, fixed)
+    # On so little text, only Spark's part of a round is left.
+    imdb, fixed = corpora.prepare(texts), on_spark(corpora.prepare(texts[:50]), 2, "--shards", 2)
+    print(f"f = {1000 * fixed:.0f} ms")
+    for n_topics in (100, 1000):
+        check(imdb, n_topics, fixed)

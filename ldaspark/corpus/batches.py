@@ -1,0 +1,70 @@
+"""A batch of rows, as it is after tokenising and after encoding."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ldaspark.errors import InputError
+from ldaspark.gibbs.documents import Documents
+from ldaspark.limits import MAX_DOC_TOKENS
+from ldaspark.text.vocabulary import Tokens
+
+STATUSES = "ok", "null_text", "empty_text", "no_known_words", "broken"
+OK, NULL, EMPTY, NO_WORDS, BROKEN = range(len(STATUSES))
+
+
+class Facts(NamedTuple):
+    """What is known of each row, beside its words."""
+
+    ids: pa.Array
+    doc_hashes: NDArray[np.int64]  # of the raw text
+    keys: NDArray[np.int64]  # of the tokens
+    digests: NDArray[np.int64]  # of the key and the id
+    statuses: NDArray[np.int8]
+    held_out: NDArray[np.bool_]
+    left_out: NDArray[np.bool_]  # of training and of the measures, as a later copy is
+    kept: pa.StructArray  # the input's columns that the tables need
+
+    @property
+    def trains(self) -> NDArray[np.bool_]:
+        return np.asarray((self.statuses == OK) & ~self.held_out & ~self.left_out)
+
+    def take(self, rows: NDArray[np.int64]) -> "Facts":
+        return Facts(*(column.take(rows) for column in self))  # type: ignore[arg-type]
+
+
+class Run(NamedTuple):
+    """Consecutive rows of a file. Sorted, the runs give the order in which rows are numbered."""
+
+    file: str
+    offset: int
+    batch: int  # within the partition that read it
+    rows: int
+
+
+class Tokenised(NamedTuple):
+    facts: Facts
+    tokens: Tokens
+    runs: Sequence[Run] = ()  # until rows that have no ids are numbered
+    counts: dict[str, int] = {}  # noqa: RUF012  # for the census
+    broken: str | None = None  # why a row is
+
+
+class Encoded(NamedTuple):
+    facts: Facts
+    documents: Documents
+    n_unknown: NDArray[Any]
+
+
+def no_columns(rows: int) -> pa.StructArray:
+    return pa.repeat(pa.scalar({}, pa.struct([])), rows)
+
+
+def check_lengths(lengths: NDArray[Any]) -> None:
+    if lengths.max(initial=0) > MAX_DOC_TOKENS:
+        raise InputError(
+            f"A document has over {MAX_DOC_TOKENS:,} tokens, which is the limit. Split it."
+        )

@@ -1,0 +1,92 @@
+"""Which of the input's columns a job reads, and what for."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from ldaspark.errors import InputError
+from ldaspark.inputs.records import find_column, find_columns, plain
+from ldaspark.settings import InputSettings, TableSettings
+
+DEFAULT_IDS = "id", "doc_id"
+
+
+class Columns(NamedTuple):
+    """By the input's own names."""
+
+    schema: pa.Schema  # of all that are read
+    id: str | None
+    texts: list[str]
+    tokens: str | None
+    kept: list[str]  # that doc_topics carries
+    date: str | None
+    group: str | None
+
+    @property
+    def id_type(self) -> pa.DataType:
+        return self.schema.field(self.id).type if self.id else pa.int64()
+
+
+def named_in(settings: InputSettings) -> list[str]:
+    """Every name that the settings may mean."""
+    names = [*settings.text_column, settings.tokens_column or "tokens", *settings.keep_columns]
+    names += [settings.id_column] if settings.id_column else DEFAULT_IDS
+    return [*names, *filter(None, _breakdowns(settings).values())]
+
+
+def choose(
+    schema: pa.Schema, settings: InputSettings, default_ids: Sequence[str] = DEFAULT_IDS
+) -> Columns:
+    names = schema.names
+    texts, tokens = _content(schema, settings)
+    date, group = (
+        name and find_column(name, names, flag) for flag, name in _breakdowns(settings).items()
+    )
+    kept = [
+        *find_columns(settings.keep_columns, names, "--keep-columns"),
+        *filter(None, [date, group]),
+    ]
+    found = (name for name in default_ids if name in map(plain, names))
+    wanted = settings.id_column or next(found, None)
+    id_name = wanted and find_column(wanted, names, "--id-column")
+    if id_name and pa.types.is_map(schema.field(id_name).type):
+        raise InputError(f"The id column {id_name!r} is a map. Name another with --id-column.")
+    read = dict.fromkeys(filter(None, [id_name, *texts, tokens, *kept]))
+    return Columns(
+        pa.schema({name: schema.field(name).type for name in read}),
+        id_name,
+        texts,
+        tokens,
+        list(dict.fromkeys(kept)),
+        date,
+        group,
+    )
+
+
+def _breakdowns(settings: InputSettings) -> dict[str, str | None]:
+    tables = settings if isinstance(settings, TableSettings) else TableSettings()
+    return {"--date-column": tables.date_column, "--group-column": tables.group_column}
+
+
+def _content(schema: pa.Schema, settings: InputSettings) -> tuple[list[str], str | None]:
+    names, tokens = schema.names, settings.tokens_column
+    default_text = "text_column" not in settings.model_fields_set
+    if tokens and not default_text:
+        raise InputError("--text-column and --tokens-column cannot go together. Drop one.")
+    if not tokens and default_text and "tokens" in names and set(names) <= {*DEFAULT_IDS, "tokens"}:
+        tokens = "tokens"
+    if tokens:
+        name = find_column(tokens, names, "--tokens-column")
+        kind = schema.field(name).type
+        if kind != pa.string() and (
+            not pa.types.is_list(kind) or pa.types.is_nested(kind.value_type)
+        ):
+            raise InputError(f"{name!r} holds {kind}, not tokens. See --tokens-column.")
+        return [], name
+    found = find_columns(settings.text_column, names, "--text-column")
+    for name in found:
+        if (kind := schema.field(name).type) not in (pa.string(), pa.binary()):
+            cure = "--tokens-column" if pa.types.is_list(kind) else "another --text-column"
+            raise InputError(f"The column {name!r} holds {kind}, not text. Use {cure}.")
+    return found, None

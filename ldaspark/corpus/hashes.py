@@ -1,0 +1,50 @@
+"""Spark's `xxhash64`: XXH64 from the seed 42, each value's hash seeding the next.
+
+Stored models, checkpoints and the hold-out depend on these values.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from xxhash import xxh64_intdigest as xxh64
+
+SEED = 42
+
+
+def chained(values: Iterable[bytes | None], seed: int = SEED) -> int:
+    for value in values:
+        if value is not None:
+            seed = xxh64(value, seed)
+    return seed
+
+
+def signed(hashes: Iterable[int]) -> NDArray[np.int64]:
+    return np.fromiter(hashes, np.uint64).view(np.int64)
+
+
+def of_bytes(values: Iterable[bytes | None]) -> NDArray[np.int64]:
+    return signed(SEED if value is None else xxh64(value, SEED) for value in values)
+
+
+def of_keys(keys: NDArray[np.int64]) -> NDArray[np.int64]:
+    return of_bytes(keys.astype("<i8").view("V8").tolist())
+
+
+def as_bytes(values: pa.Array) -> list[bytes | None]:
+    """Values of any type, as text."""
+    if pa.types.is_nested(values.type):
+        return [None if value is None else repr(value).encode() for value in values.to_pylist()]
+    text = values if pa.types.is_binary(values.type) else values.cast(pa.string())
+    return list(text.view(pa.binary()).to_pylist())
+
+
+def digests(keys: NDArray[np.int64], ids: pa.Array) -> NDArray[np.int64]:
+    seeds = of_keys(keys).view(np.uint64).tolist()
+    return signed(chained([text], seed) for text, seed in zip(as_bytes(ids), seeds, strict=True))
+
+
+def total(hashes: NDArray[np.int64]) -> int:
+    """A sum that no order changes. Sums of such sums are taken modulo 2^64."""
+    return int(hashes.view(np.uint64).sum())

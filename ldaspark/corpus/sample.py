@@ -1,0 +1,43 @@
+"""A sample of the training text, of bounded size and chosen by content, for the start to look at."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ldaspark.corpus.batches import Encoded
+from ldaspark.gibbs.documents import Documents, mixed, starts_of
+
+TOKENS = 3_000_000
+_PIECE = 500  # tokens; pairs of words cost the square of a document's length
+
+
+class Sample(NamedTuple):
+    """Distinct pieces of documents, in order of their keys. Those with the lowest keys are kept."""
+
+    keys: NDArray[np.uint64]
+    pieces: Documents
+
+
+def of(batch: Encoded, share: float) -> Sample:
+    """`share` of the batch is more than enough."""
+    documents, trains = batch.documents, batch.facts.trains
+    counts = -(-documents.lengths // _PIECE)
+    owners = np.repeat(np.arange(len(counts)), counts)
+    places = np.arange(len(owners)) - starts_of(counts)[owners]
+    starts = documents.starts[owners] + documents.lengths[owners] * places // counts[owners]
+    keys = mixed(batch.facts.keys[owners] + places)
+    chosen = trains[owners] & (keys / 2.0**64 <= share)
+    return Sample(
+        keys[chosen],
+        Documents(np.append(starts, len(documents.words)), documents.words).take(chosen),
+    )
+
+
+def merge(samples: Sequence[Sample]) -> Sample:
+    keys, firsts = np.unique(np.concatenate([each.keys for each in samples]), return_index=True)
+    pieces = Documents.joined([each.pieces for each in samples])
+    # With the piece that passes the limit, or the order of merging would decide the last few.
+    fitting = starts_of(pieces.lengths[firsts])[:-1] < TOKENS
+    return Sample(keys[fitting], pieces.take(firsts[fitting]))

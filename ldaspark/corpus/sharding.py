@@ -1,0 +1,148 @@
+"""Documents into token-balanced shards, by their content.
+
+Keys fall into a fixed number of buckets, and the driver deals out the buckets, largest first.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ldaspark.corpus import hashes
+from ldaspark.corpus.batches import Encoded, Facts
+from ldaspark.errors import InputError
+from ldaspark.gibbs.documents import Documents, balanced
+from ldaspark.gibbs.shard import Shard, pack
+from ldaspark.limits import MAX_SHARD_TOKENS
+from ldaspark.parts import Parts
+
+NOTHING_LEFT = "No document is left to train on. Check the input, and lower --holdout."
+_EVERYWHERE = -1
+_HEAVY = 100_000  # tokens, under which no bucket is worth spreading
+
+
+class Buckets(NamedTuple):
+    tokens: NDArray[np.int64]
+    docs: NDArray[np.int64]
+    longest: NDArray[np.int64]
+
+
+class Deal(NamedTuple):
+    """Each bucket's shard. One that is full of copies is spread over all shards, by its rows' ids."""
+
+    shard_of: NDArray[np.int64]  # [buckets]
+    loads: NDArray[np.int64]  # [shards] tokens
+
+    def shards(self, facts: Facts) -> NDArray[np.int64]:
+        shards = self.shard_of[hashes.of_keys(facts.keys) % len(self.shard_of)]
+        return np.where(shards == _EVERYWHERE, facts.digests % len(self.loads), shards)
+
+
+class Members(NamedTuple):
+    """Training documents, as they travel to their shards."""
+
+    shards: NDArray[np.int64]
+    keys: NDArray[np.int64]
+    digests: NDArray[np.int64]
+    documents: Documents | None
+    names: pa.Table | None  # doc_id and doc_hash
+
+
+def default_shards(n_tokens: int, version: int = 2) -> int:
+    """A power of two: enough to use a cluster, few enough that tokens outnumber a shard's words.
+
+    A checkpoint of format `version` 1 was made with fewer.
+    """
+    wanted = max(math.sqrt(n_tokens / 200_000), n_tokens / 2_000_000, 1)
+    if version > 1:
+        wanted = max(wanted, min(n_tokens / 200_000, 64))
+    return min(1 << math.ceil(math.log2(wanted)), 16_384)
+
+
+def bucket_sizes(batch: Encoded, wanted: int | None) -> Buckets:
+    count, trains = max(4096, 8 * (wanted or 0)), batch.facts.trains
+    buckets, lengths = (
+        hashes.of_keys(batch.facts.keys[trains]) % count,
+        batch.documents.lengths[trains],
+    )
+    sizes = Buckets(*np.zeros((3, count), np.int64))
+    np.add.at(sizes.tokens, buckets, lengths)
+    np.add.at(sizes.docs, buckets, 1)
+    np.maximum.at(sizes.longest, buckets, lengths)
+    return sizes
+
+
+def merge_buckets(parts: Sequence[Buckets]) -> Buckets:
+    tokens, docs, longest = zip(*parts, strict=True)
+    return Buckets(np.sum(tokens, axis=0), np.sum(docs, axis=0), np.max(longest, axis=0))
+
+
+def deal(buckets: Buckets, wanted: int | None, version: int) -> Deal:
+    n_tokens = int(buckets.tokens.sum())
+    if not n_tokens:
+        raise InputError(NOTHING_LEFT)
+    n_shards = wanted or default_shards(n_tokens, version)
+    heavy = buckets.tokens > np.maximum(max(n_tokens / n_shards / 2, _HEAVY), 4 * buckets.longest)
+    heavy &= version > 1
+    n_shards = min(n_shards, int(np.where(heavy, buckets.docs, buckets.docs > 0).sum()))
+    shard_of, loads = balanced(np.where(heavy, 0, buckets.tokens), n_shards)
+    loads += buckets.tokens[heavy].sum() // n_shards
+    if loads.max() > MAX_SHARD_TOKENS:
+        raise InputError(
+            f"A shard would pass the limit of {MAX_SHARD_TOKENS:,} tokens. Raise --shards."
+        )
+    return Deal(np.where(heavy, _EVERYWHERE, shard_of), loads)
+
+
+def members(
+    batches: Parts[Encoded], dealt: Deal, tasks: NDArray[np.int64], named: bool
+) -> Parts[Any]:
+    """Keyed by the task of their shard: with their words, or else `named`."""
+
+    def scatter(own: Iterable[Encoded]) -> Iterator[tuple[int, Members]]:
+        for facts, documents, _ in own:
+            shards = dealt.shards(facts)
+            targets = np.where(facts.trains, tasks[shards], -1)
+            for task in np.unique(targets[targets >= 0]).tolist():
+                rows = np.flatnonzero(targets == task)
+                names = (
+                    pa.table({"doc_id": facts.ids, "doc_hash": facts.doc_hashes}).take(rows)
+                    if named
+                    else None
+                )
+                words = None if named else documents.take(rows)
+                yield (
+                    task,
+                    Members(shards[rows], facts.keys[rows], facts.digests[rows], words, names),
+                )
+
+    return batches.map(scatter)
+
+
+def in_order(parts: Sequence[Members]) -> dict[int, NDArray[np.int64]]:
+    """Each shard's documents, as positions among all of these members."""
+    if not parts:
+        return {}
+    shards, keys, digests = (np.concatenate([part[field] for part in parts]) for field in range(3))
+    order = np.lexsort((digests, keys, shards))
+    numbers, firsts = np.unique(shards[order], return_index=True)
+    return dict(zip(numbers.tolist(), np.split(order, firsts[1:]), strict=True))
+
+
+def packed(batches: Parts[Encoded], dealt: Deal, tasks: NDArray[np.int64]) -> Parts[Shard]:
+    """`tasks` has each shard's partition."""
+    return members(batches, dealt, tasks, named=False).group(int(tasks.max()) + 1).map(_pack)
+
+
+def _pack(items: Iterable[Members]) -> Iterator[Shard]:
+    if parts := list(items):
+        positions, documents = (
+            in_order(parts),
+            Documents.joined([p.documents for p in parts if p.documents]),
+        )
+        parts.clear()
+        for number, rows in positions.items():
+            yield pack(number, documents.take(rows))

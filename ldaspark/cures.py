@@ -1,0 +1,25 @@
+"""Each reason to distrust a topic, as `topics/.flags` names it: what it means, and its cure."""
+
+FLAGS = {
+    "tiny": (
+        "it holds under a tenth of an average topic's text",
+        "lower --topics, or hide it with `refine`",
+    ),
+    "duplicate": (
+        "its words are nearly those of another topic",
+        "merge the two with `refine`, or lower --topics",
+    ),
+    "incoherent": (
+        "its top words meet less often than chance would have it",
+        "split or hide it with `refine`, or add its words to --stop-words",
+    ),
+    "boilerplate": (
+        "its words come in one fixed block, as in a footer or a signature",
+        "train with --strip quotes,boilerplate, or hide it with `refine`",
+    ),
+    "few_documents": (
+        "a handful of documents carry it",
+        "read them, and cut up or leave out very long ones",
+    ),
+    "copies": ("most of its text is copies", "train with --duplicates once"),
+}

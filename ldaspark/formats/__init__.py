@@ -1,1 +1,0 @@
-"""Parsers for text files, with no Spark: lines in, records out."""

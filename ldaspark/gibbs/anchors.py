@@ -1,0 +1,154 @@
+"""A start from anchor words, after Arora et al. (2013). docs/method.md has the steps.
+
+A word's profile is the distribution of the words that it meets. Anchors are the words with the most
+distinct profiles, and every other word's profile is then a mixture of theirs.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ldaspark.gibbs.documents import Documents
+from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.kernels.algebra import Floats, mixtures_of, times, times_sparse
+from ldaspark.gibbs.kernels.counts import from_cells
+from ldaspark.gibbs.priors import Priors
+
+MAX_TOPICS = 300
+_COLUMNS = 3000
+_CANDIDATES_A_TOPIC, _LEAST_CANDIDATES = 10, 1000
+_CELLS = 4_000_000  # words times topics that are solved for
+_PASSES = 12
+_RESOLUTION = 16
+_SPENT = 1e-4  # of the first anchor's squared norm: what is left is rounding
+
+
+def start(sample: Documents, word_counts: NDArray[np.int64], unit: Priors) -> Estimate | None:
+    """A model to draw the first topics from; None where the start should be random."""
+    n_words, n_topics = len(word_counts), unit.n_topics
+    sample = sample.take(sample.lengths > 1)
+    if n_topics > MAX_TOPICS or not len(sample.words):
+        return None
+    cells = np.ones(len(sample.words), np.float32), sample.words, sample.starts
+    bags = sparse.csr_array(cells, (len(sample.lengths), n_words), copy=True)
+    bags.sum_duplicates()
+    profiles = _Profiles(bags, sample.lengths)
+    rows, topics = _anchors(profiles, unit)
+    words = np.sort(profiles.ranked[: _CELLS // n_topics])
+    shares = np.zeros((len(words), n_topics), np.float32)
+    shares[:, topics] = mixtures_of(profiles.dots(words, rows), times(rows, rows.T), _PASSES)
+    return _estimate(words, shares, word_counts, unit)
+
+
+class _Profiles:
+    """Q[w, c] = Σ_d n_dw·(n_dc − [w = c]) / (L_d − 1), with rows normalised and columns scaled."""
+
+    def __init__(self, bags: Any, lengths: NDArray[np.int64]) -> None:
+        doc_counts = np.bincount(bags.indices, minlength=bags.shape[1])
+        self.ranked = np.argsort(-doc_counts, kind="stable")[: np.count_nonzero(doc_counts)]
+        self._columns = self.ranked[:_COLUMNS]
+        self._met = bags[:, self._columns]
+        owners, met = (
+            np.repeat(np.arange(len(lengths)), np.diff(each.indptr)) for each in (bags, self._met)
+        )
+        weights = bags.data / (lengths - 1)[owners]
+        bags.data = weights.astype(np.float32)
+        self._weighted = bags.T.tocsr()  # [word, document]
+        # bincount adds in the order given.
+        self._own = np.bincount(bags.indices, weights, bags.shape[1]).astype(np.float32)
+        totals = np.bincount(
+            bags.indices,
+            weights * np.bincount(met, self._met.data, len(lengths))[owners],
+            bags.shape[1],
+        )
+        totals[self._columns] = totals[self._columns] - self._own[self._columns]
+        self._inverse = (1 / np.maximum(totals, 1e-3)).astype(np.float32)
+        by_doc = np.bincount(
+            met, self._met.data * self._inverse[self._columns][self._met.indices], len(lengths)
+        )
+        sums = np.bincount(self._met.indices, self._met.data * (by_doc / (lengths - 1))[met])
+        means = (sums - (self._own * self._inverse)[self._columns]).astype(np.float32)
+        # Two roots, which every CPU rounds alike, where a power is not.
+        self._scales = np.float32(1) / np.sqrt(np.sqrt(np.maximum(means, np.float32(1e-3))))
+
+    def rows(self, words: NDArray[Any]) -> Floats:
+        rows = times_sparse(self._weighted[words], self._met)
+        _, own, columns = np.intersect1d(words, self._columns, return_indices=True)
+        rows[own, columns] -= self._own[words[own]]
+        return np.asarray(rows * self._inverse[words, None] * self._scales)
+
+    def dots(self, words: NDArray[Any], others: Floats) -> Floats:
+        """`rows(words) @ others.T`, without the rows."""
+        scaled = np.asarray(others * self._scales).T
+        dots = times(self._weighted[words], times(self._met, scaled))
+        _, own, columns = np.intersect1d(words, self._columns, return_indices=True)
+        dots[own] -= self._own[words[own], None] * scaled[columns]
+        return np.asarray(dots * self._inverse[words, None])
+
+
+def _anchors(profiles: _Profiles, unit: Priors) -> tuple[Floats, list[int]]:
+    """The anchors' profiles, and their topics: fewer than K where the words run out."""
+    candidates = profiles.rows(
+        profiles.ranked[: max(_CANDIDATES_A_TOPIC * unit.n_topics, _LEAST_CANDIDATES)]
+    )
+    mean = candidates.mean(axis=0)
+    given = dict.fromkeys(
+        np.flatnonzero(unit.alpha >= 0.499)[: int(unit.n_topics > 2)].tolist(), mean
+    )
+    favoured = unit.special_beta > unit.beta[unit.special_topics]
+    for topic in np.unique(unit.special_topics[favoured]).tolist():
+        given[topic] = profiles.rows(
+            unit.special_words[favoured & (unit.special_topics == topic)]
+        ).mean(axis=0)
+    rows = np.concatenate(
+        [np.reshape(list(given.values()), (-1, len(mean))), candidates], dtype=np.float32
+    )
+    chosen = _most_distinct(rows - mean, len(given), unit.n_topics)
+    others = [
+        topic for topic in np.argsort(-unit.alpha, kind="stable").tolist() if topic not in given
+    ]
+    pairs = [
+        (row, topic)
+        for row, topic in zip(chosen, [*given, *others], strict=False)
+        if rows[row].any()
+    ]
+    return rows[[row for row, _ in pairs]], [topic for _, topic in pairs]
+
+
+def _most_distinct(rows: Floats, given: int, count: int) -> list[int]:
+    """After the first `given`, the row furthest from the flat through those before it, again and again."""
+    chosen = [0 if given else int(np.cumsum(rows * rows, axis=1)[:, -1].argmax())]
+    rows = rows - rows[chosen]
+    across = np.ascontiguousarray(rows.T)
+    left = (across * across).sum(axis=0)
+    spent = _SPENT * left.max()
+    parts = np.zeros((count, len(rows)), np.float32)  # each row's part along each direction
+    for step in range(1, count):
+        row = step if step < given else int(left.argmax())
+        if left[row] > spent:
+            dots = times(rows[[row]], across) - times(parts[:step, [row]].T, parts[:step])
+            parts[step] = dots[0] / np.sqrt(left[row])
+            left = left - parts[step] * parts[step]
+        elif step >= given:
+            break
+        chosen.append(row)
+    return chosen
+
+
+def _estimate(
+    words: NDArray[Any], shares: Floats, word_counts: NDArray[np.int64], unit: Priors
+) -> Estimate:
+    """A word with no shares has only the prior, and takes its topic from its document."""
+    n_words, n_topics = len(word_counts), unit.n_topics
+    known = np.isin(unit.special_words, words)
+    special = np.searchsorted(words, unit.special_words[known]), unit.special_topics[known]
+    favoured = (unit.special_beta > unit.beta[unit.special_topics])[known]
+    shares[special] = np.where(favoured, shares[special] + 1, 0)
+    totals = np.maximum(np.cumsum(shares, axis=1)[:, -1:], np.float32(1e-9))
+    counts = np.rint(shares / totals * word_counts[words, None] * _RESOLUTION).astype(np.int64)
+    rows, topics = np.nonzero(counts)
+    table = from_cells(words[rows], topics, counts[rows, topics], n_words)
+    priors = unit.with_totals(np.full(n_topics, 0.01 * n_words))
+    return Estimate.of(table, _RESOLUTION, priors._replace(alpha=unit.alpha * 1.0, by_length=True))

@@ -1,0 +1,82 @@
+"""Documents as word ids. This needs no numba, which the processes that tokenise are spared."""
+
+import heapq
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def starts_of(lengths: NDArray[Any]) -> NDArray[np.int64]:
+    """Where consecutive runs of these lengths begin, and where the last one ends."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, dtype=np.int64, out=starts[1:])
+    return starts
+
+
+def balanced(sizes: NDArray[np.int64], count: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """A bin for each size, and the bins' loads."""
+    heap, bins = [(0, number) for number in range(count)], np.zeros(len(sizes), np.int64)
+    for at in np.argsort(-sizes, kind="stable").tolist():
+        load, number = heap[0]
+        bins[at] = number
+        heapq.heapreplace(heap, (load + int(sizes[at]), number))
+    return bins, np.array([load for load, _ in sorted(heap, key=lambda pair: pair[1])])
+
+
+def mixed(numbers: NDArray[Any]) -> NDArray[np.uint64]:
+    """A hash of each number."""
+    keys = numbers.astype(np.uint64)
+    for _ in range(2):
+        keys = (keys ^ keys >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
+    return keys
+
+
+class Documents(NamedTuple):
+    """Word ids, document by document."""
+
+    starts: NDArray[np.int64]  # [documents + 1]
+    words: NDArray[np.int32]  # [tokens]
+
+    @classmethod
+    def joined(cls, parts: Sequence["Documents"]) -> "Documents":
+        lengths = np.concatenate([part.lengths for part in parts])
+        return cls(starts_of(lengths), np.concatenate([part.words for part in parts]))
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.diff(self.starts)
+
+    def owners(self) -> NDArray[np.int64]:
+        """The document of each token."""
+        return np.repeat(np.arange(len(self.starts) - 1), self.lengths)
+
+    def positions(self) -> NDArray[np.int64]:
+        """Of each token in its document."""
+        return np.arange(len(self.words)) - self.starts[self.owners()]
+
+    def doc_counts(self, n_words: int) -> NDArray[np.int64]:
+        """The number of documents that hold each word."""
+        cells = np.sort(self.owners() << 32 | self.words)
+        return np.bincount(cells[np.diff(cells, prepend=-1) != 0] & 0xFFFFFFFF, minlength=n_words)
+
+    def between(self, first: int, end: int) -> "Documents":
+        starts = self.starts[first : end + 1]
+        return Documents(starts - starts[0], self.words[starts[0] : starts[-1]])
+
+    def scrambled(self) -> "Documents":
+        """Each bag of words in an order that looks random, and depends on that bag alone."""
+        keys = mixed(self.positions() * 1_000_003 + self.words)
+        return self._replace(words=self.words[np.lexsort((keys, self.owners()))])
+
+    def keeping(self, kept: NDArray[np.bool_]) -> "Documents":
+        """The same documents with only some of their tokens."""
+        return Documents(starts_of(kept)[self.starts], self.words[kept])
+
+    def take(self, chosen: NDArray[Any]) -> "Documents":
+        """The documents at these positions, or where this mask is set."""
+        lengths, firsts = self.lengths[chosen], self.starts[:-1][chosen]
+        starts = starts_of(lengths)
+        tokens = np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], lengths)
+        return Documents(starts, self.words[tokens])

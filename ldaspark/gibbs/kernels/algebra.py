@@ -1,0 +1,108 @@
+"""The linear algebra of the start. BLAS would sum in an order of the CPU's own choosing.
+
+Every inner loop adds a multiple of one row to another, which vectorises with no reordering.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ldaspark import machine
+from ldaspark.gibbs.kernels.counts import on_threads
+from ldaspark.gibbs.kernels.jit import inline, kernel
+
+Floats = NDArray[np.float32]
+
+
+class Sparse(NamedTuple):
+    """A matrix, row by row."""
+
+    starts: NDArray[np.int64]
+    columns: NDArray[np.int32]
+    values: Floats
+
+    @classmethod
+    def of(cls, matrix: Any) -> "Sparse":
+        rows = matrix.tocsr()
+        return cls(
+            rows.indptr.astype(np.int64),
+            rows.indices.astype(np.int32),
+            rows.data.astype(np.float32),
+        )
+
+    def rows(self, rows: slice) -> "Sparse":
+        return self._replace(starts=self.starts[rows.start : rows.stop + 1])
+
+
+def times(left: Any, right: Floats) -> Floats:
+    """One of scipy's sparse matrices, or a dense one, times a dense one."""
+    if isinstance(left, np.ndarray):
+        rows, width = left.shape
+        columns = np.tile(np.arange(width, dtype=np.int32), rows)
+        rows_of = Sparse(np.arange(rows + 1) * width, columns, left.astype(np.float32).ravel())
+    else:
+        rows_of = Sparse.of(left)
+    product = np.zeros((left.shape[0], right.shape[1]), np.float32)
+    right = np.ascontiguousarray(right, np.float32)
+    _by_rows(len(product), lambda rows: _times(rows_of.rows(rows), right, product[rows]))
+    return product
+
+
+def times_sparse(left: Any, right: Any) -> Floats:
+    """The product of two sparse matrices, dense."""
+    product = np.zeros((left.shape[0], right.shape[1]), np.float32)
+    ours, theirs = Sparse.of(left), Sparse.of(right)
+    _by_rows(len(product), lambda rows: _times_sparse(ours.rows(rows), theirs, product[rows]))
+    return product
+
+
+def mixtures_of(targets: Floats, gram: Floats, passes: int) -> Floats:
+    """For each row t, the c ≥ 0 that minimises c·gram·c/2 − t·c, by coordinate descent."""
+    found = np.zeros_like(targets)
+    _by_rows(len(found), lambda rows: _descend(targets[rows].copy(), gram, passes, found[rows]))
+    return found
+
+
+def _by_rows(count: int, work: Callable[[slice], None]) -> None:
+    """Rows do not depend on one another, so the number of threads changes nothing."""
+    step = max(count // 16, 32)
+    on_threads(
+        work, [slice(first, first + step) for first in range(0, count, step)], machine.cores()
+    )
+
+
+@inline
+def _add(total: Floats, factor: np.float32, row: Floats) -> None:
+    for at in range(len(total)):
+        total[at] += factor * row[at]
+
+
+@kernel
+def _times(left: Sparse, right: Floats, product: Floats) -> None:
+    for row in range(len(product)):
+        for cell in range(left.starts[row], left.starts[row + 1]):
+            _add(product[row], left.values[cell], right[left.columns[cell]])
+
+
+@kernel
+def _times_sparse(left: Sparse, right: Sparse, product: Floats) -> None:
+    for row in range(len(product)):
+        total = product[row]
+        for cell in range(left.starts[row], left.starts[row + 1]):
+            inner, factor = left.columns[cell], left.values[cell]
+            for other in range(np.uint64(right.starts[inner]), np.uint64(right.starts[inner + 1])):
+                total[np.uint32(right.columns[other])] += factor * right.values[other]
+
+
+@kernel
+def _descend(residuals: Floats, gram: Floats, passes: int, found: Floats) -> None:
+    for row in range(len(found)):
+        own, residual = found[row], residuals[row]
+        for _ in range(passes):
+            for at in range(len(own)):
+                if own[at] > 0 or residual[at] > 0:
+                    new = max(own[at] + residual[at] / gram[at, at], np.float32(0))
+                    _add(residual, own[at] - new, gram[at])
+                    own[at] = new

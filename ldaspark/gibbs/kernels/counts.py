@@ -1,0 +1,192 @@
+"""Sparse tables of counts by topic, and their sums."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ldaspark.gibbs.documents import starts_of
+from ldaspark.gibbs.kernels import lanes
+from ldaspark.gibbs.kernels.jit import inline, kernel
+
+_AT_ONCE = 4
+_THREADS_CELLS = 50_000  # that are worth a thread
+
+
+class Counts(NamedTuple):
+    """The non-zero cells of a table with one column a topic. Rows are usually words."""
+
+    starts: NDArray[np.int64]  # [rows + 1] where each row's cells begin
+    topics: NDArray[np.uint16]  # [cells]
+    values: NDArray[np.int64]  # [cells] negative only in a delta
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.starts) - 1
+
+    def rows(self) -> NDArray[np.int64]:
+        """The row of each cell."""
+        return np.repeat(np.arange(self.n_rows), np.diff(self.starts))
+
+    def totals(self, n_topics: int) -> NDArray[np.int64]:
+        totals = np.zeros(n_topics, np.int64)
+        _add_by_topic(self, totals)
+        return totals
+
+    def between(self, first: int, end: int) -> "Counts":
+        """The same table with the rows outside a range emptied."""
+        low, high = self.starts[first], self.starts[end]
+        starts = np.clip(self.starts, low, high) - low
+        return Counts(starts, self.topics[low:high], self.values[low:high])
+
+    def equals(self, other: "Counts") -> bool:
+        return all(
+            np.array_equal(getattr(self, name), getattr(other, name)) for name in self._fields
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Travel in the narrowest types that fit: usually three bytes a cell, not ten."""
+        return _widened, tuple(map(narrowed, [np.diff(self.starts), self.topics, self.values]))
+
+
+def narrowed(values: NDArray[Any]) -> NDArray[Any]:
+    """The same integers in the narrowest type that holds them."""
+    low, high = int(values.min(initial=0)), int(values.max(initial=0))
+    return values.astype(np.min_scalar_type(min(low, -high - 1) if low < 0 else high), copy=False)
+
+
+def _widened(lengths: NDArray[Any], topics: NDArray[Any], values: NDArray[Any]) -> Counts:
+    return Counts(starts_of(lengths), topics.astype(np.uint16), values.astype(np.int64))
+
+
+def from_cells(
+    rows: NDArray[Any], topics: NDArray[Any], values: NDArray[Any], n_rows: int
+) -> Counts:
+    """A table from distinct cells in any order."""
+    order = np.argsort(rows.astype(np.int64) << 16 | topics, kind="stable")
+    return _widened(np.bincount(rows, minlength=n_rows), topics[order], values[order])
+
+
+def add(tables: Sequence[Counts], n_topics: int, threads: int = 1) -> Counts:
+    """The sum of tables. Its rows are sorted by topic, so equal sums are equal arrays."""
+    n_rows, largest = (
+        max(table.n_rows for table in tables),
+        max(tables, key=lambda table: len(table.topics)),
+    )
+    bounds = row_ranges(largest, min(threads, len(largest.topics) // _THREADS_CELLS + 1))
+    bounds[-1] = n_rows
+    parts = on_threads(
+        lambda rows: _sum([_rows(table, *rows) for table in tables], n_topics),
+        [*pairwise(bounds)],
+        threads,
+    )
+    if len(parts) == 1:
+        return parts[0]
+    firsts = starts_of(np.array([len(part.topics) for part in parts]))
+    total = room_for(n_rows, firsts[-1])
+
+    def fill(number: int) -> None:
+        part, cells = parts[number], slice(firsts[number], firsts[number + 1])
+        total.starts[bounds[number] + 1 : bounds[number + 1] + 1] = part.starts[1:] + cells.start
+        total.topics[cells], total.values[cells] = part.topics, part.values
+
+    on_threads(fill, range(len(parts)), threads)
+    return trimmed(total)
+
+
+def row_ranges(table: Counts, count: int) -> list[int]:
+    """Bounds of up to so many ranges with about the same number of cells."""
+    inner = np.searchsorted(table.starts, len(table.topics) * np.arange(1, count) // count)
+    return [0, *sorted(set(inner.tolist()) - {0, table.n_rows}), table.n_rows]
+
+
+def on_threads(work: Callable[[Any], Any], items: Sequence[Any], threads: int) -> list[Any]:
+    if threads == 1 or len(items) < 2:
+        return [*map(work, items)]
+    return [*_pool(threads).map(work, items)]
+
+
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads)
+
+
+os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def _rows(table: Counts, first: int, end: int) -> Counts:
+    """Those of a range of rows that the table has. Its starts still point into the whole."""
+    return table._replace(starts=table.starts[min(first, table.n_rows) : end + 1])
+
+
+def _sum(tables: list[Counts], n_topics: int) -> Counts:
+    while len(tables) > _AT_ONCE:
+        tables = [*tables[_AT_ONCE:], _sum(tables[:_AT_ONCE], n_topics)]
+    n_rows, cells = (
+        max(table.n_rows for table in tables),
+        sum(table.starts[-1] - table.starts[0] for table in tables),
+    )
+    total = room_for(n_rows, min(cells, n_rows * n_topics))
+    sums, seen = np.zeros(n_topics, np.int64), np.zeros(n_topics // 64 + 1, np.int64)
+    # A tuple of one length, so that the kernel is compiled once, and nothing is copied.
+    nothing = trimmed(room_for(0, 0))
+    _add_rows((*tables, *[nothing] * (_AT_ONCE - len(tables))), sums, seen, total)
+    return trimmed(total)
+
+
+def room_for(n_rows: int, cells: int) -> Counts:
+    """A table for a kernel to fill. The spare cell takes writes that are made and then not kept."""
+    return Counts(
+        np.zeros(n_rows + 1, np.int64),
+        np.empty(cells + 1, np.uint16),
+        np.empty(cells + 1, np.int64),
+    )
+
+
+def trimmed(table: Counts) -> Counts:
+    cells = table.starts[-1]
+    return Counts(table.starts, table.topics[:cells], table.values[:cells])
+
+
+@kernel
+def _add_by_topic(table: Counts, totals: NDArray[np.int64]) -> None:
+    for cell in range(len(table.topics)):
+        totals[table.topics[cell]] += table.values[cell]
+
+
+@inline
+def _add_row(table: Counts, row: int, sums: NDArray[np.int64], seen: NDArray[np.int64]) -> None:
+    if row + 1 < len(table.starts):
+        for cell in range(np.uint64(table.starts[row]), np.uint64(table.starts[row + 1])):
+            topic = table.topics[cell]
+            sums[topic] += table.values[cell]
+            seen[topic >> 6] |= 1 << (topic & 63)
+
+
+@kernel
+def _add_rows(
+    tables: tuple[Counts, ...], sums: NDArray[np.int64], seen: NDArray[np.int64], total: Counts
+) -> None:
+    first, second, third, fourth = tables
+    filled = 0
+    for row in range(len(total.starts) - 1):
+        _add_row(first, row, sums, seen)
+        _add_row(second, row, sums, seen)
+        _add_row(third, row, sums, seen)
+        _add_row(fourth, row, sums, seen)
+        # Walking a bitmap sorts the row's topics for a 64th of the cost of a pass over all topics.
+        for block in range(len(seen)):
+            bits, seen[block] = seen[block], 0
+            while bits:
+                topic = np.uint16(block * 64 + lanes.lowest_bit(bits))
+                bits &= bits - 1
+                total.topics[np.uint64(filled)] = topic
+                total.values[np.uint64(filled)] = sums[topic]
+                filled += sums[topic] != 0
+                sums[topic] = 0
+        total.starts[row + 1] = filled

@@ -1,0 +1,196 @@
+"""A document's expected tokens by topic, against a fixed φ. Nothing here is random.
+
+Both ways are CVB0: the Gibbs update, with probabilities in place of draws.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ldaspark.gibbs.kernels import lanes
+from ldaspark.gibbs.kernels.draws import total
+from ldaspark.gibbs.kernels.jit import inline, kernel
+from ldaspark.gibbs.kernels.lanes import WIDTH, aligned_zeros
+
+Floats = NDArray[np.float32]
+
+# A document keeps so many topics, and one more for so many of all topics, and of its distinct words.
+_LEAST_TOPICS, _OF_TOPICS, _OF_WORDS = 32, 8, 4
+_EM_PASSES = 2
+_BISECTIONS = 14
+
+
+class Bags(NamedTuple):
+    """Documents as distinct words. Rows over topics are padded to whole vectors."""
+
+    starts: NDArray[np.int64]  # [documents + 1]
+    rows: NDArray[np.int64]  # [cells] of phi
+    repeats: Floats  # [cells]
+    phi: Floats
+    alpha: Floats
+    scales: Floats  # [documents] what α is multiplied by
+
+
+class _Kept(NamedTuple):
+    """One document's topics. Rows are as wide as their number."""
+
+    topics: NDArray[np.uint16]
+    alpha: Floats
+    counts: Floats
+    next_counts: Floats
+    phi: Floats  # [cells x row]
+    shares: Floats  # [cells x row] of one token
+
+
+def over_all_topics(bags: Bags, passes: int, mass: Floats) -> None:
+    """Each word sees the update of the one before it."""
+    _expected_counts(
+        bags,
+        passes,
+        aligned_zeros((np.diff(bags.starts).max() + 1) * len(bags.alpha), np.float32),
+        mass,
+    )
+
+
+def over_likeliest_topics(bags: Bags, passes: int, mass: Floats) -> None:
+    """All words of a pass see the same counts, so that the CPU can overlap their work."""
+    width, cells = len(bags.alpha), np.diff(bags.starts)
+    sizes = np.minimum(
+        (_LEAST_TOPICS + width // _OF_TOPICS + cells // _OF_WORDS) // WIDTH * WIDTH, width
+    )
+    rows = [aligned_zeros(count, np.float32) for count in [width] * 3 + [(cells * sizes).max()] * 2]
+    _pruned_counts(bags, sizes, passes, _Kept(np.zeros(width + 1, np.uint16), *rows), mass)
+
+
+@inline
+def _em_pass(bags: Bags, doc: int, theta: Floats, counts: Floats) -> None:
+    """From the counts to the next ones. `theta` is scratch."""
+    width, zero, scale = len(bags.alpha), lanes.splat(np.float32(0)), lanes.splat(bags.scales[doc])
+    for at in range(0, width, WIDTH):
+        lanes.store(
+            theta,
+            at,
+            lanes.add(lanes.load(counts, at), lanes.multiply(lanes.load(bags.alpha, at), scale)),
+        )
+        lanes.store(counts, at, zero)
+    for cell in range(bags.starts[doc], bags.starts[doc + 1]):
+        row, ahead, sums = (
+            bags.rows[cell] * width,
+            bags.rows[min(cell + 1, len(bags.rows) - 1)] * width,
+            zero,
+        )
+        for at in range(0, width, WIDTH):
+            lanes.prefetch(bags.phi, ahead + at)
+            sums = lanes.add(
+                sums, lanes.multiply(lanes.load(theta, at), lanes.load(bags.phi, row + at))
+            )
+        factor = lanes.splat(bags.repeats[cell] / total(sums))
+        for at in range(0, width, WIDTH):
+            lanes.store(
+                counts,
+                at,
+                lanes.add(
+                    lanes.load(counts, at), lanes.multiply(lanes.load(bags.phi, row + at), factor)
+                ),
+            )
+    for at in range(0, width, WIDTH):
+        lanes.store(counts, at, lanes.multiply(lanes.load(counts, at), lanes.load(theta, at)))
+
+
+@inline
+def _choose(counts: Floats, size: int, topics: NDArray[np.uint16]) -> None:
+    """The topics with the largest counts, by bisecting for a limit that at most `size` pass."""
+    low, high = np.float32(1e-6), np.float32(1e8)
+    for _ in range(_BISECTIONS):
+        middle, over = np.sqrt(low * high), len(counts)
+        for at in range(0, len(counts), WIDTH):
+            over -= lanes.count_up_to(lanes.load(counts, at), middle)
+        low, high = (middle, high) if over > size else (low, middle)
+    filled = 0
+    for least, most in ((high, np.float32(np.inf)), (low, high), (np.float32(-1), low)):
+        for topic in range(len(counts) if filled < size else 0):
+            topics[filled] = topic
+            filled = min(filled + int((counts[topic] > least) & (counts[topic] <= most)), size)
+
+
+@kernel
+def _pruned_counts(
+    bags: Bags, sizes: NDArray[np.int64], passes: int, kept: _Kept, mass: Floats
+) -> None:
+    zero = lanes.splat(np.float32(0))
+    for doc in range(len(mass)):
+        first, cells, size = bags.starts[doc], bags.starts[doc + 1] - bags.starts[doc], sizes[doc]
+        for _ in range(_EM_PASSES):
+            _em_pass(bags, doc, kept.counts, mass[doc])
+        _choose(mass[doc], size, kept.topics)
+        for at in range(size):
+            kept.alpha[at] = bags.alpha[kept.topics[at]] * bags.scales[doc]
+            kept.counts[at] = mass[doc, kept.topics[at]]
+        for cell in range(cells):
+            row = bags.phi[bags.rows[first + cell]]
+            for at in range(0, size, WIDTH):
+                lanes.store(kept.phi, cell * size + at, lanes.gather(row, kept.topics, at))
+                lanes.store(kept.shares, cell * size + at, zero)
+        for _ in range(passes):
+            for at in range(0, size, WIDTH):
+                lanes.store(kept.next_counts, at, zero)
+            for cell in range(cells):
+                own, sums = cell * size, zero
+                for at in range(0, size, WIDTH):
+                    others = lanes.subtract(
+                        lanes.load(kept.counts, at), lanes.load(kept.shares, own + at)
+                    )
+                    theta = lanes.add(lanes.maximum(others, zero), lanes.load(kept.alpha, at))
+                    weights = lanes.multiply(theta, lanes.load(kept.phi, own + at))
+                    lanes.store(kept.shares, own + at, weights)
+                    sums = lanes.add(sums, weights)
+                inverse, repeats = (
+                    lanes.splat(np.float32(1) / total(sums)),
+                    lanes.splat(bags.repeats[first + cell]),
+                )
+                for at in range(0, size, WIDTH):
+                    share = lanes.multiply(lanes.load(kept.shares, own + at), inverse)
+                    lanes.store(kept.shares, own + at, share)
+                    lanes.store(
+                        kept.next_counts,
+                        at,
+                        lanes.add(lanes.load(kept.next_counts, at), lanes.multiply(share, repeats)),
+                    )
+            for at in range(0, size, WIDTH):
+                lanes.store(kept.counts, at, lanes.load(kept.next_counts, at))
+        for at in range(0, len(bags.alpha), WIDTH):
+            lanes.store(mass, doc * len(bags.alpha) + at, zero)
+        for at in range(size):
+            mass[doc, kept.topics[at]] = kept.counts[at]
+
+
+@kernel
+def _expected_counts(
+    bags: Bags,
+    passes: int,
+    shares: Floats,
+    mass: Floats,
+) -> None:
+    width, zero = len(bags.alpha), lanes.splat(np.float32(0))
+    for doc in range(len(mass)):
+        counts, scale = mass[doc], lanes.splat(bags.scales[doc])
+        first, end = bags.starts[doc], bags.starts[doc + 1]
+        shares[: (end - first + 1) * width] = 0  # the first row is scratch
+        for _ in range(passes):
+            for cell in range(first, end):
+                own, row, sums = (cell - first + 1) * width, bags.rows[cell] * width, zero
+                for at in range(0, width, WIDTH):
+                    others = lanes.subtract(lanes.load(counts, at), lanes.load(shares, own + at))
+                    alpha = lanes.multiply(lanes.load(bags.alpha, at), scale)
+                    theta = lanes.add(lanes.maximum(others, zero), alpha)
+                    weights = lanes.multiply(theta, lanes.load(bags.phi, row + at))
+                    lanes.store(shares, at, weights)
+                    sums = lanes.add(sums, weights)
+                inverse = lanes.splat(np.float32(1) / total(sums))
+                for at in range(0, width, WIDTH):
+                    share = lanes.multiply(lanes.load(shares, at), inverse)
+                    change = lanes.subtract(share, lanes.load(shares, own + at))
+                    change = lanes.multiply(change, lanes.splat(bags.repeats[cell]))
+                    lanes.store(counts, at, lanes.add(lanes.load(counts, at), change))
+                    lanes.store(shares, own + at, share)

@@ -1,0 +1,57 @@
+"""How kernels are compiled, and where their machine code is kept."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+log = logging.getLogger(__name__)
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Empty inside a zip, where numba could only cache under a home that may not be writable.
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_REVISION = hashlib.sha256(_SOURCES).hexdigest()[:8]
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Says, once, why nothing seems to happen. numba raises no such event for code from its cache."""
+
+    said = False
+
+    def on_start(self, compiling: Any) -> None:
+        if not self.said and compiling.data["dispatcher"].__module__.startswith(__package__):
+            self.said = True
+            again = "Later runs reuse them" if _SOURCES else "From a zip, every run does so"
+            log.info("Compiling kernels for this CPU, which takes up to half a minute. %s.", again)
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, once a process; the result is kept on disk where that is possible.
+
+    There is no `fastmath`: float sums keep their written order, so every CPU gives the same bits.
+    """
+    # numba's cache misses edits to a callee in another file, but it is keyed by this name.
+    function.__qualname__ += f"_{_REVISION}"
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    if _SOURCES:
+        with suppress(RuntimeError):  # no cache folder is writable
+            compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def inline(function: Function) -> Function:
+    """A piece of a kernel, which must not allocate. Its arrays cost no reference counting."""
+    options: dict[str, Any] = {"forceinline": True, "error_model": "numpy", "_nrt": False}
+    return cast(Function, numba.njit(**options)(function))

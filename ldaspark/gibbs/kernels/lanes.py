@@ -1,0 +1,245 @@
+"""Sixteen-lane vector instructions for numba kernels.
+
+The width is fixed rather than the CPU's own. LLVM splits a vector into whatever registers there
+are, and each lane does the same IEEE arithmetic everywhere.
+"""
+
+from collections.abc import Callable
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+from numpy.typing import DTypeLike, NDArray
+
+WIDTH = 16
+
+_I32, _I64 = ir.IntType(32), ir.IntType(64)
+_FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
+_ZEROS = ir.Constant(_FLOATS, [0.0] * WIDTH)
+
+
+class _Lanes(types.Type):  # type: ignore[misc]
+    """The numba type of sixteen float32 values in registers."""
+
+
+_LANES = _Lanes("lanes")
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+
+
+def padded(count: int) -> int:
+    """The count rounded up to whole vectors."""
+    return -(-count // WIDTH) * WIDTH
+
+
+def aligned_zeros(count: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = count * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 64, np.uint8)
+    offset = -raw.ctypes.data % 64
+    return raw[offset : offset + size].view(dtype)
+
+
+def _instruction(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Declare a function of an IR builder as a numba intrinsic.
+
+    A parameter type of None stands for any array, which arrives as a pointer to its data.
+    """
+
+    def declare(emit: Callable[..., Any]) -> Any:
+        def signature(*given: Any) -> Any:
+            kinds = [kind or found for kind, found in zip(parameters, given, strict=True)]
+            return result(*kinds), generate
+
+        def generate(context: Any, builder: Any, called: Any, values: Any) -> Any:
+            values = [
+                value if kind else context.make_array(found)(context, builder, value).data
+                for kind, found, value in zip(parameters, called.args, values, strict=True)
+            ]
+            return emit(builder, *values) or context.get_dummy_value()
+
+        # numba reads the number of arguments from the typing function's own signature.
+        typers: list[Callable[..., Any]] = [
+            lambda context, a: signature(a),
+            lambda context, a, b: signature(a, b),
+            lambda context, a, b, c: signature(a, b, c),
+        ]
+        typer = typers[len(parameters) - 1]
+        typer.__name__ = emit.__name__
+        return intrinsic(typer)
+
+    return declare
+
+
+def _indices(values: Any) -> Any:
+    return ir.Constant(ir.VectorType(_I32, WIDTH), list(values))
+
+
+def _address(builder: Any, data: Any, start: Any) -> Any:
+    vector = ir.VectorType(data.type.pointee, WIDTH)
+    return builder.bitcast(builder.gep(data, [start]), vector.as_pointer())
+
+
+def _load(builder: Any, data: Any, start: Any) -> Any:
+    return builder.load(_address(builder, data, start), align=1)
+
+
+def _splat(builder: Any, value: Any) -> Any:
+    empty = ir.Constant(ir.VectorType(value.type, WIDTH), ir.Undefined)
+    first = builder.insert_element(empty, value, _I32(0))
+    return builder.shuffle_vector(first, empty, _indices([0] * WIDTH))
+
+
+def _bits(builder: Any, mask: Any) -> Any:
+    return builder.zext(builder.bitcast(mask, ir.IntType(WIDTH)), _I64)
+
+
+@_instruction(_LANES, types.float32)
+def splat(builder: Any, value: Any) -> Any:
+    """The value in every lane."""
+    return _splat(builder, value)
+
+
+@_instruction(_LANES, None, types.int64)
+def load(builder: Any, data: Any, start: Any) -> Any:
+    """Sixteen float32 or uint16 elements, as floats."""
+    values = _load(builder, data, start)
+    return values if values.type == _FLOATS else builder.uitofp(values, _FLOATS)
+
+
+@_instruction(types.none, None, types.int64, _LANES)
+def store(builder: Any, data: Any, start: Any, values: Any) -> None:
+    builder.store(values, _address(builder, data, start), align=1)
+
+
+@_instruction(_LANES, None, None, types.int64)
+def gather(builder: Any, table: Any, keys: Any, start: Any) -> Any:
+    """`table[keys[start : start + 16]]`, by scalar loads: gather instructions are no faster."""
+    values = _ZEROS
+    for lane in range(WIDTH):
+        key = builder.load(builder.gep(keys, [builder.add(start, _I64(lane))]))
+        value = builder.load(builder.gep(table, [builder.zext(key, _I64)]))
+        values = builder.insert_element(values, value, _I32(lane))
+    return values
+
+
+@_instruction(_LANES, _LANES, _LANES)
+def add(builder: Any, left: Any, right: Any) -> Any:
+    return builder.fadd(left, right)
+
+
+@_instruction(_LANES, _LANES, _LANES)
+def subtract(builder: Any, left: Any, right: Any) -> Any:
+    return builder.fsub(left, right)
+
+
+@_instruction(_LANES, _LANES, _LANES)
+def multiply(builder: Any, left: Any, right: Any) -> Any:
+    return builder.fmul(left, right)
+
+
+@_instruction(_LANES, _LANES, _LANES)
+def maximum(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", left, right), left, right)
+
+
+@_instruction(_LANES, _LANES, _LANES)
+def divide(builder: Any, left: Any, right: Any) -> Any:
+    return builder.fdiv(left, right)
+
+
+@_instruction(types.UniTuple(_LANES, 2), types.uint64, types.int64)
+def uniforms(builder: Any, stream: Any, position: Any) -> Any:
+    """Two vectors of independent numbers in [0, 1): 16 outputs of SplitMix64, 48 bits of each."""
+
+    def constant(value: int) -> Any:
+        return _splat(builder, _I64(value))
+
+    def fraction(bits: Any) -> Any:
+        integers = builder.trunc(builder.and_(bits, constant(0xFFFFFF)), ir.VectorType(_I32, WIDTH))
+        return builder.fmul(
+            builder.sitofp(integers, _FLOATS), ir.Constant(_FLOATS, [2.0**-24] * WIDTH)
+        )
+
+    step = 0x9E3779B97F4A7C15
+    first = builder.add(stream, builder.mul(position, _I64(step * WIDTH % 2**64)))
+    offsets = ir.Constant(ir.VectorType(_I64, WIDTH), [step * i % 2**64 for i in range(WIDTH)])
+    bits = builder.add(_splat(builder, first), offsets)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        bits = builder.mul(builder.xor(bits, builder.lshr(bits, constant(shift))), constant(factor))
+    return cgutils.pack_array(builder, [fraction(builder.lshr(bits, constant(40))), fraction(bits)])
+
+
+@_instruction(types.UniTuple(_LANES, 2), None, types.int64, _LANES)
+def search_rows(builder: Any, data: Any, start: Any, draws: Any) -> Any:
+    """For each row of a 16 x 16 table of weights: the column a draw falls in, and how far in."""
+    table = builder.gep(data, [start])
+    vectors = [_load(builder, table, _I64(row * WIDTH)) for row in range(WIDTH)]
+    for size in (8, 4, 2, 1):  # transpose, by swapping ever smaller blocks
+        low = _indices(i - size + WIDTH if i & size else i for i in range(WIDTH))
+        high = _indices(i + WIDTH if i & size else i + size for i in range(WIDTH))
+        for row in (row for row in range(WIDTH) if not row & size):
+            pair = vectors[row], vectors[row + size]
+            vectors[row], vectors[row + size] = (
+                builder.shuffle_vector(*pair, m) for m in (low, high)
+            )
+    ends = list(accumulate(vectors, builder.fadd))
+    targets = builder.fmul(draws, ends[-1])
+    columns = before = _ZEROS
+    for column, end in enumerate(ends[:-1], start=1):
+        passed = builder.fcmp_ordered("<=", end, targets)
+        columns = builder.select(passed, ir.Constant(_FLOATS, [float(column)] * WIDTH), columns)
+        before = builder.select(passed, end, before)
+    return cgutils.pack_array(builder, [columns, builder.fsub(targets, before)])
+
+
+@_instruction(_LANES, _LANES)
+def running_sum(builder: Any, values: Any) -> Any:
+    """Each lane plus all the lanes before it."""
+    for shift in (1, 2, 4, 8):
+        order = [WIDTH] * shift + list(range(WIDTH - shift))
+        values = builder.fadd(values, builder.shuffle_vector(values, _ZEROS, _indices(order)))
+    return values
+
+
+@_instruction(types.float32, _LANES, types.int64)
+def extract(builder: Any, values: Any, lane: Any) -> Any:
+    return builder.extract_element(values, lane)
+
+
+@_instruction(types.int64, _LANES, types.float32)
+def count_up_to(builder: Any, values: Any, limit: Any) -> Any:
+    """How many lanes are at most the limit."""
+    return builder.ctpop(_bits(builder, builder.fcmp_ordered("<=", values, _splat(builder, limit))))
+
+
+@_instruction(types.int64, None, types.int64, types.uint16)
+def matches(builder: Any, keys: Any, start: Any, key: Any) -> Any:
+    """One bit for each of sixteen uint16 keys, set where it equals the key."""
+    equal = builder.icmp_unsigned("==", _load(builder, keys, start), _splat(builder, key))
+    return _bits(builder, equal)
+
+
+@_instruction(types.int64, None, types.int64)
+def nonzero(builder: Any, data: Any, start: Any) -> Any:
+    """One bit for each of sixteen integers, set where it is not zero."""
+    values = _load(builder, data, start)
+    return _bits(builder, builder.icmp_signed("!=", values, ir.Constant(values.type, None)))
+
+
+@_instruction(types.int64, types.int64)
+def lowest_bit(builder: Any, bits: Any) -> Any:
+    return builder.cttz(bits, ir.IntType(1)(0))
+
+
+@_instruction(types.none, None, types.int64)
+def prefetch(builder: Any, data: Any, index: Any) -> None:
+    """Start loading an element into the cache. An index past the end is harmless."""
+    byte = ir.IntType(8).as_pointer()
+    kind = ir.FunctionType(ir.VoidType(), [byte, _I32, _I32, _I32])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    address = builder.bitcast(builder.gep(data, [index]), byte)
+    builder.call(function, [address, _I32(0), _I32(3), _I32(1)])

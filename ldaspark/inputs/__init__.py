@@ -1,0 +1,1 @@
+"""Files and tables to rows: formats, columns and flaws. Nothing here needs Spark."""

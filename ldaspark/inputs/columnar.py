@@ -1,0 +1,197 @@
+"""Parquet, ORC and tables in memory, in the types that Spark has too."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ldaspark.errors import InputError
+from ldaspark.inputs.records import BATCH_BYTES, BATCH_ROWS, FILE, FLAW, OFFSET, REASON
+from ldaspark.storage.place import Place
+
+_SPLIT_BYTES = 32_000_000
+_WIDER = {8: pa.int16(), 16: pa.int32(), 32: pa.int64(), 64: pa.decimal128(20, 0)}
+
+
+def plain_type(kind: pa.DataType, zone: str | None = None) -> pa.DataType:
+    """One type for all that differ only in layout. With a `zone`, instants are shown in it."""
+    types = pa.types
+    if types.is_dictionary(kind):
+        return plain_type(kind.value_type, zone)
+    if isinstance(kind, pa.BaseExtensionType):
+        return plain_type(kind.storage_type, zone)
+    if str(kind) in ("null", "large_string", "string_view"):
+        return pa.string()
+    if str(kind) in ("large_binary", "binary_view") or types.is_fixed_size_binary(kind):
+        return pa.binary()
+    if types.is_timestamp(kind):
+        return pa.timestamp("us", kind.tz and (zone or kind.tz))
+    if types.is_unsigned_integer(kind):
+        return _WIDER[kind.bit_width]
+    if types.is_map(kind):
+        return pa.map_(plain_type(kind.key_type, zone), plain_type(kind.item_type, zone))
+    if types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind):
+        return pa.list_(plain_type(kind.value_type, zone))
+    if types.is_struct(kind):
+        return pa.struct([(field.name, plain_type(field.type, zone)) for field in kind])
+    return pa.date32() if types.is_date64(kind) else kind
+
+
+def outer(schema: pa.Schema) -> pa.Schema:
+    """Without the fields that `with_nested` added."""
+    return pa.schema([field for field in schema if not field.metadata])
+
+
+def with_nested(fields: Iterable[pa.Field], zone: str | None = None) -> pa.Schema:
+    """The columns, and the fields inside them under names such as `message.body`."""
+
+    def flattened(field: pa.Field) -> Iterator[pa.Field]:
+        yield field
+        for inner in field.flatten() if pa.types.is_struct(field.type) else ():
+            yield from flattened(inner)
+
+    whole = [pa.field(field.name, plain_type(field.type, zone)) for field in fields]
+    names = {field.name for field in whole}
+    inner = (each for field in whole for each in list(flattened(field))[1:])
+    return pa.schema(
+        [
+            *whole,
+            *(field.with_metadata({"inner": ""}) for field in inner if field.name not in names),
+        ]
+    )
+
+
+def outer_names(wanted: Iterable[str], present: Sequence[str]) -> list[str]:
+    """The columns that hold the wanted ones."""
+    return [p for p in present if any(name == p or name.startswith(f"{p}.") for name in wanted)]
+
+
+def selected(batch: Any, schema: pa.Schema) -> pa.Table:
+    """These columns of a batch, in these types. One that it lacks is null."""
+    table, found = pa.table(batch), dict[str, Any]()
+    while True:
+        found = dict(zip(table.column_names, table.columns, strict=True)) | found
+        if set(schema.names) <= found.keys() or not any(
+            map(pa.types.is_struct, table.schema.types)
+        ):
+            break
+        table = table.flatten()
+    columns = [
+        _cast(found[field.name], field.type)
+        if field.name in found
+        else pa.nulls(len(table), field.type)
+        for field in schema
+    ]
+    return pa.table(columns, schema=schema)
+
+
+def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.Array:
+    # Concatenating copies a slice, which would otherwise be pickled with all that it was cut from.
+    chunks = [chunk.cast(kind, safe=False) for chunk in column.chunks]
+    return pa.concat_arrays(chunks) if chunks else pa.array([], kind)
+
+
+def with_origin(table: pa.Table, file: str, offset: int) -> pa.Table:
+    """Sound rows from one split of a file."""
+    none, rows = pa.nulls(len(table), pa.string()), len(table)
+    origin = {
+        FILE: pa.repeat(file, rows),
+        OFFSET: pa.repeat(offset, rows),
+        FLAW: none,
+        REASON: none,
+    }
+    for name, values in origin.items():
+        table = table.append_column(name, values)
+    return table
+
+
+def batches_of(table: Any) -> Iterator[Any]:
+    """Slices that are about the size of a batch."""
+    count = max(-(-table.nbytes // BATCH_BYTES), -(-len(table) // BATCH_ROWS))
+    bounds = np.unique(np.linspace(0, len(table), count + 1).astype(np.int64)).tolist()
+    return (table.slice(first, end - first) for first, end in pairwise(bounds))
+
+
+@contextmanager
+def _reading(file: Place) -> Iterator[Any]:
+    try:
+        with file.open() as opened:
+            yield opened
+    except (pa.ArrowException, OSError) as error:
+        if isinstance(error, MemoryError) or getattr(error, "errno", None):
+            raise
+        raise InputError(
+            f"Cannot read {file}: it is damaged or of another format. Remove it, or see --format."
+        ) from None
+
+
+def describe(file: Place, kind: str) -> tuple[pa.Schema, list[range]]:
+    """A file's columns, and its row groups or stripes in runs that are worth a task each."""
+    with _reading(file) as opened:
+        if kind == "orc":
+            from pyarrow import orc
+
+            reader = orc.ORCFile(opened)
+            return reader.schema, [range(each, each + 1) for each in range(reader.nstripes)]
+        reader = _parquet(opened)
+        groups = range(reader.num_row_groups)
+        ends = np.cumsum([reader.metadata.row_group(each).total_byte_size for each in groups])
+        firsts = np.unique(ends // _SPLIT_BYTES, return_index=True)[1].tolist()
+        return reader.schema_arrow, [range(*pair) for pair in pairwise([*firsts, len(groups)])]
+
+
+def merged(schemas: dict[str, pa.Schema]) -> pa.Schema:
+    """Of files, by name, whose columns have changed over time."""
+    kinds: dict[str, pa.DataType] = {}
+    for file, schema in schemas.items():
+        for field in schema:
+            own = field.type if pa.types.is_null(field.type) else plain_type(field.type, "UTC")
+            known = kinds.setdefault(field.name, own)
+            if own != known:
+                try:
+                    both = [pa.schema({"column": each}) for each in (known, own)]
+                    (kinds[field.name],) = pa.unify_schemas(
+                        both, promote_options="permissive"
+                    ).types
+                except pa.ArrowException:
+                    if pa.types.is_nested(known) or pa.types.is_nested(own):
+                        raise InputError(
+                            f"The column {field.name!r} holds {own} in {file}, and {known} in"
+                            " other files. Choose files that agree, with a pattern."
+                        ) from None
+                    kinds[field.name] = pa.string()
+    return with_nested(pa.schema(kinds))
+
+
+def read(file: Place, kind: str, groups: range, schema: pa.Schema) -> Iterator[pa.Table]:
+    with _reading(file) as opened:
+        for group in groups:
+            for batch in (_stripe if kind == "orc" else _row_group)(opened, group, schema.names):
+                yield from (selected(part, schema) for part in batches_of(batch))
+
+
+def _parquet(opened: Any) -> pq.ParquetFile:
+    return pq.ParquetFile(
+        opened,
+        coerce_int96_timestamp_unit="us",
+        page_checksum_verification=True,
+        buffer_size=1 << 20,
+    )
+
+
+def _stripe(opened: Any, stripe: int, wanted: Sequence[str]) -> list[pa.RecordBatch]:
+    from pyarrow import orc
+
+    reader = orc.ORCFile(opened)
+    return [reader.read_stripe(stripe, outer_names(wanted, reader.schema.names))]
+
+
+def _row_group(opened: Any, group: int, wanted: Sequence[str]) -> Iterator[pa.RecordBatch]:
+    reader = _parquet(opened)
+    sizes, names = reader.metadata.row_group(group), outer_names(wanted, reader.schema_arrow.names)
+    rows = min(sizes.num_rows * BATCH_BYTES // max(sizes.total_byte_size, 1) + 1, BATCH_ROWS)
+    yield from reader.iter_batches(rows, [group], names, use_threads=False)

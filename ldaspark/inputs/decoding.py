@@ -1,0 +1,65 @@
+"""Bytes to lines of text. A byte-order mark, where there is one, says which encoding it is."""
+
+import codecs
+import io
+from collections.abc import Iterable, Iterator
+
+import webencodings
+
+from ldaspark.errors import InputError
+from ldaspark.storage.place import Place
+
+
+def decode(data: bytes, encoding: str) -> str:
+    """A whole document."""
+    return "".join(_texts([data], encoding))
+
+
+def lines_of(chunks: Iterable[bytes], encoding: str) -> Iterator[str]:
+    """With their endings."""
+    rest = ""
+    for text in _texts(chunks, encoding):
+        *lines, rest = io.StringIO(rest + text, newline="").readlines()
+        yield from lines
+    yield from filter(None, [rest])
+
+
+def read_text(file: Place, flag: str) -> str:
+    """A small file of the user's."""
+    if not file.exists() or file.is_folder():
+        raise InputError(f"{flag}: there is no file {file}. Check the path.")
+    try:
+        return decode(file.read(), "utf-8")
+    except InputError:
+        raise InputError(f"{flag}: {file} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def newline_width(encoding: str, opening: bytes = b"") -> int:
+    """In bytes, in a file that opens so."""
+    width = len("\n\n".encode(encoding)) - len("\n".encode(encoding))
+    return max(width, 2 if opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else 1)
+
+
+def _texts(chunks: Iterable[bytes], encoding: str) -> Iterator[str]:
+    try:
+        if encoding.startswith("utf-32"):  # whose mark starts like UTF-16's
+            texts = codecs.iterdecode(chunks, encoding)
+        else:
+            unmarked = webencodings.Encoding(encoding, codecs.lookup(encoding))
+            texts = webencodings.iter_decode(chunks, unmarked, errors="strict")[0]
+        first = next(texts, "")
+        if first.count("\0", 0, 60) > 3:  # UTF-16 without its mark is valid UTF-8
+            raise _undecodable(encoding, first[:12].encode())
+        yield from filter(None, [first.removeprefix("\ufeff")])
+        yield from texts
+    except UnicodeError as error:
+        start = getattr(error, "start", 0)
+        example = getattr(error, "object", b"")[max(start - 15, 0) : start + 15]
+        raise _undecodable(encoding, example) from None
+
+
+def _undecodable(encoding: str, example: bytes) -> InputError:
+    return InputError(
+        f"it is not {encoding} text, near {example!r}. Name its encoding with --encoding"
+        " (Excel and Windows often save cp1252 or utf-16)."
+    )

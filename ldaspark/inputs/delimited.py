@@ -1,0 +1,72 @@
+"""CSV and TSV."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from ldaspark.inputs.header import HEADER_WITHIN, find_header, numbered_columns
+from ldaspark.inputs.records import SKIPPED, Flaw, Record, broken
+
+_QUOTES: dict[str, dict[str, Any]] = {
+    "double": {},
+    "backslash": {"escapechar": "\\"},
+    "none": {"quoting": csv.QUOTE_NONE},
+}
+_CURE = " If the file is sound, see --delimiter and --quotes (backslash, or none)."
+
+
+class Dialect(NamedTuple):
+    delimiters: str = ",;\t|"  # the likeliest first
+    quotes: str = "double"
+    header: bool = True
+    ragged: bool = False  # a row may be shorter or longer than the header, as on a sheet
+
+
+def parse(lines: Iterator[str], wanted: Sequence[str], dialect: Dialect) -> Iterator[Record]:
+    csv.field_size_limit(2**31 - 1)
+    opening = list(islice(lines, HEADER_WITHIN))
+    if not "".join(opening).strip():
+        return
+    if dialect.header:
+        header = find_header(opening, wanted, dialect.delimiters)
+    else:
+        header = numbered_columns(opening, dialect.delimiters, dialect.ragged)
+    yield from [Flaw(SKIPPED)] * header.line
+    read: list[str] = []  # the lines of the row being parsed
+
+    def remembered() -> Iterator[str]:
+        for line in chain(opening[header.line + 1 :], lines):
+            read.append(line)
+            yield line
+
+    spaced = (
+        f"{header.delimiter} " in opening[header.line] and dialect.header
+    )  # typed as `id, text`
+    rows = csv.reader(
+        remembered(),
+        delimiter=header.delimiter,
+        skipinitialspace=spaced,
+        strict=True,
+        **_QUOTES[dialect.quotes],
+    )
+    width, number = len(header.columns), header.line + 2
+    while True:
+        read.clear()
+        try:
+            row = next(rows, None)
+            if row is None:
+                return
+            if not "".join(read).strip() or (len(row) > 1 and not "".join(row).strip()):
+                yield Flaw(SKIPPED)
+            elif not dialect.ragged and (len(row) < width or "".join(row[width:]).strip()):
+                raise csv.Error(
+                    f"{len(row)} fields where the {'header' if dialect.header else 'first row'} has {width}"
+                )
+            else:
+                yield dict(zip(header.columns, row, strict=False))
+        except csv.Error as error:
+            reason = f"{error}" if "fields" in f"{error}" else "a quote is stray or never closed"
+            # A stray quote swallows the rows after it, so each line counts as a lost row.
+            yield from [broken(number, reason, read[0], _CURE)] * len(read)
+        number += len(read)

@@ -1,0 +1,133 @@
+"""Which files a path means, their format, and the columns that their folders' names give."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+import pyarrow as pa
+
+from ldaspark.errors import InputError
+from ldaspark.storage.place import DirectPlace, Place, is_hidden
+
+_EXTENSIONS = {
+    **dict.fromkeys(["parquet", "pq", "parq"], "parquet"),
+    **dict.fromkeys(["jsonl", "ndjson"], "jsonl"),
+    **dict.fromkeys(["tsv", "tab"], "tsv"),
+    **dict.fromkeys(["ldac", "lda-c"], "ldac"),
+    **dict.fromkeys(["xlsx", "xlsm"], "xlsx"),
+    **dict.fromkeys(["txt", "text", "md", "html", "htm"], "text"),
+    **{name: name for name in ("orc", "csv", "json", "uci", "mallet")},
+}
+_PATTERN = re.compile(r"[*?\[{]")
+_NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__"
+COLUMNAR = "parquet", "orc"
+UNSURE = "txt"  # one text file, which holds either a document a line or a table
+
+
+class Listing(NamedTuple):
+    """The files of an input, in the order of their names."""
+
+    base: Place  # the folder that the names start from
+    sizes: dict[str, int]  # by name; 0 where only Spark can tell
+    alone: bool  # the path named this one file
+    partitions: dict[str, dict[str, str | None]]  # by name, for the files that have any
+
+    def keeping(self, names: Iterable[str]) -> "Listing":
+        return self._replace(sizes={name: self.sizes[name] for name in names})
+
+
+def split_pattern(path: str) -> tuple[str, str]:
+    """The folder before a path's first wildcard, and the rest; no rest if it has none."""
+    wildcard = _PATTERN.search(path)
+    cut = path.rfind("/", 0, wildcard.start()) + 1 if wildcard else len(path)
+    return path[:cut] or ".", path[cut:]
+
+
+def matching(base: DirectPlace, pattern: str) -> Iterator[tuple[str, int]]:
+    """The files that Hadoop's pattern means: those that it matches, and those in such folders."""
+    if choice := re.search(r"\{([^{}]*)\}", pattern):
+        for option in choice[1].split(","):
+            yield from matching(base, pattern[: choice.start()] + option + pattern[choice.end() :])
+        return
+    if not pattern:
+        yield from base.sizes()
+        return
+    first, _, rest = pattern.partition("/")
+    for name in base.names():
+        if fnmatchcase(name, first.replace("[^", "[!")) and not is_hidden(name):
+            if (base / name).is_folder():
+                yield from (
+                    (f"{name}/{below}", size) for below, size in matching(base / name, rest)
+                )
+            elif not rest:
+                yield name, file_size(base / name)
+
+
+def file_size(file: DirectPlace) -> int:
+    with file.open() as opened:
+        return int(opened.size())
+
+
+def listing_of(base: Place, files: Iterable[tuple[str, int]], alone: bool = False) -> Listing:
+    sizes = dict(sorted(files))
+    partitions = {}
+    for name in sizes:
+        pairs = (folder.split("=", 1) for folder in name.split("/")[:-1] if "=" in folder[1:])
+        if found := {unquote(k): None if v == _NULL_FOLDER else unquote(v) for k, v in pairs}:
+            partitions[name] = found
+    return Listing(base, sizes, alone, partitions)
+
+
+def partition_table(listing: Listing) -> pa.Table:
+    """A row for each file. Values are numbers or dates only where that keeps their spelling."""
+    names = dict.fromkeys(name for found in listing.partitions.values() for name in found)
+    rows = [listing.partitions.get(file, {}) for file in listing.sizes]
+    return pa.table({name: _typed([row.get(name) for row in rows]) for name in names})
+
+
+def _typed(values: list[str | None]) -> pa.Array:
+    kinds: list[tuple[Any, pa.DataType]] = [
+        (int, pa.int32()),
+        (int, pa.int64()),
+        (date.fromisoformat, pa.date32()),
+    ]
+    for convert, kind in kinds:
+        try:
+            converted = [None if value is None else convert(value) for value in values]
+            if [None if value is None else str(value) for value in converted] == values:
+                return pa.array(converted, kind)
+        except (ValueError, OverflowError):
+            continue
+    return pa.array(values, pa.string())
+
+
+def is_archive(name: str) -> bool:
+    return name.lower().endswith(".zip")
+
+
+def compression_of(name: str) -> str | None:
+    return {"gz": "gzip", "bz2": "bz2"}.get(name.lower().rpartition(".")[2])
+
+
+def format_of(names: Sequence[str], alone: bool) -> str:
+    examples = {}
+    for path in names:
+        name = path.rpartition("/")[2]
+        stem = name.lower().rpartition(".")[0] if compression_of(name) else name.lower()
+        kind = "uci" if stem.startswith("docword.") else _EXTENSIONS.get(stem.rpartition(".")[2])
+        examples[kind] = name
+    if None in examples:
+        raise InputError(
+            f"The format of {examples[None]!r} is not clear from its name. Give --format, or a"
+            " pattern such as 'folder/*.csv'; save other spreadsheets as .xlsx or CSV first."
+        )
+    if len(examples) > 1:
+        raise InputError(
+            f"The input mixes formats ({', '.join(map(repr, examples.values()))})."
+            " Choose files with a pattern such as 'folder/*.csv', or give --format."
+        )
+    (kind,) = examples
+    return UNSURE if kind == "text" and alone else str(kind)

@@ -1,0 +1,169 @@
+"""JSON Lines, and JSON as programs write it: arrays, indented, wrapped, or by pandas."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+import pyarrow as pa
+
+from ldaspark.errors import InputError
+from ldaspark.inputs.records import SKIPPED, Flaw, Record, broken, names_any
+
+_DECODER = json.JSONDecoder(strict=False)  # people leave tabs in strings
+_BETWEEN = re.compile(r"[\s\x1e]*")
+_WORDS = pa.list_(pa.string())
+
+
+def parse_lines(lines: Iterator[str], wanted: Sequence[str] = ()) -> Iterator[Record]:
+    for number, line in enumerate(lines, start=1):
+        if not line.strip():
+            yield Flaw(SKIPPED)
+            continue
+        try:
+            value = _DECODER.decode(line)
+            yield from [_record(each, number) for each in _wrapped(value, wanted) or [value]]
+        except (ValueError, RecursionError) as error:
+            if isinstance(error, InputError):
+                raise
+            yield broken(number, "not one JSON object", line)
+
+
+def parse(lines: Iterator[str], wanted: Sequence[str], tokens: bool = False) -> Iterator[Record]:
+    """A `.json` file. `wanted` are the columns of text or, with `tokens`, of lists."""
+    opening: list[str] = []
+    filled = islice((line for line in lines if opening.append(line) or line.strip()), 2)  # type: ignore[func-returns-value]
+    first = [line.strip() for line in filled]
+    if len(first) == 2 and not first[0].startswith("[") and any(map(_is_object, first)):
+        yield from parse_lines(chain(opening, lines), wanted)
+        return
+    text = "".join(chain(opening, lines))
+    try:
+        values = list(_values(text))
+        for value in values:
+            rows = _rows(value, wanted, tokens, alone=len(values) == 1)
+            yield from (_record(row, 0) for row in rows)
+    except json.JSONDecodeError as error:
+        near = text[max(error.pos - 40, 0) : error.pos + 40]
+        raise InputError(
+            f"the JSON breaks at line {error.lineno}, near {near!r}. Mend it."
+        ) from None
+    except RecursionError:
+        raise InputError("the JSON is nested too deeply. Write one flat object a row.") from None
+
+
+def _is_object(line: str) -> bool:
+    try:
+        return isinstance(_DECODER.decode(line), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _values(text: str) -> Iterator[Any]:
+    at = 0
+    while (at := _BETWEEN.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+        value, at = _DECODER.raw_decode(text, at)
+        yield value
+
+
+def _rows(value: Any, wanted: Sequence[str], tokens: bool, alone: bool) -> list[Any]:
+    """The records that one top-level value holds."""
+    if isinstance(value, list):
+        return [row for each in value for row in _wrapped(each, wanted) or [each]]
+    if not isinstance(value, dict) or not value:
+        return [value]
+    if found := _wrapped(value, wanted):
+        return found
+    cells = list(value.values())
+    if {"columns", "data"} <= value.keys() and all(isinstance(each, list) for each in cells):
+        rows = (row if isinstance(row, list) else [row] for row in value["data"])
+        return [dict(zip(map(str, value["columns"]), row, strict=False)) for row in rows]
+    if alone and all(isinstance(each, dict) for each in cells):
+        if names_any(wanted, value) or next(iter(cells[0]), "").isdecimal():  # column by column
+            index = dict.fromkeys(key for column in cells for key in column)
+            return [{name: column.get(key) for name, column in value.items()} for key in index]
+        if not names_any(wanted, dict(_flattened(value, ""))):  # a record under each key
+            return cells
+    lists = all(isinstance(each, list) and len(each) == len(cells[0]) for each in cells)
+    if alone and lists and names_any(wanted, value):
+        if not tokens or any(isinstance(item, list) for each in cells for item in each):
+            return [dict(zip(value, row, strict=True)) for row in zip(*cells, strict=True)]
+    elif alone and not names_any(wanted, dict(_flattened(value, ""))):
+        # So that the message about the missing column lists the records' own.
+        return max(_arrays(value).values(), key=len, default=[value])
+    return [value]
+
+
+def _arrays(value: dict[str, Any]) -> dict[str, list[Any]]:
+    return {
+        key: each
+        for key, each in _flattened(value, "")
+        if isinstance(each, list) and each and isinstance(each[0], dict)
+    }
+
+
+def _wrapped(value: Any, wanted: Sequence[str]) -> list[Any] | None:
+    """The array under a key whose records have a wanted column, if the object itself has none."""
+    if not wanted or not isinstance(value, dict) or names_any(wanted, value):
+        return None
+    if names_any(wanted, dict(_flattened(value, ""))):
+        return None
+    arrays = {
+        key: rows
+        for key, rows in _arrays(value).items()
+        if any(
+            isinstance(row, dict) and names_any(wanted, dict(_flattened(row, ""))) for row in rows
+        )
+    }
+    if len(arrays) > 1:
+        raise InputError(
+            f"it has records under several keys ({', '.join(map(repr, arrays))})."
+            " Save the ones to read as a file of their own."
+        )
+    return next(iter(arrays.values()), None)
+
+
+def _record(value: Any, line: int) -> Record:
+    if not isinstance(value, dict):
+        return broken(line, "not a JSON object", json.dumps(value))
+    return dict(_flattened(value, ""))
+
+
+def _flattened(record: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def type_of(value: Any) -> pa.DataType:
+    if isinstance(value, int) and not isinstance(value, bool):
+        return pa.int64() if abs(value) < 2**63 else pa.string()
+    return {bool: pa.bool_(), float: pa.float64(), list: _WORDS}.get(type(value), pa.string())
+
+
+def common_type(kinds: set[pa.DataType]) -> pa.DataType:
+    """The type of a column whose values have these types."""
+    if len(kinds) == 1:
+        return next(iter(kinds))
+    return pa.float64() if kinds == {pa.int64(), pa.float64()} else pa.string()
+
+
+def as_array(values: list[Any], kind: pa.DataType) -> pa.Array:
+    if kind == pa.string():
+        values = list(map(_as_text, values))
+    elif kind == pa.float64():
+        values = [value if value is None else float(value) for value in values]
+    elif kind == _WORDS:
+        values = [value and list(map(_as_text, value)) for value in values]
+    return pa.array(values, kind)
+
+
+def _as_text(value: Any) -> str | None:
+    if value is None:
+        return None
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    # JSON can hold half of a surrogate pair, as in a tweet cut short; UTF-8 cannot.
+    return text if text.isascii() else text.encode(errors="replace").decode()

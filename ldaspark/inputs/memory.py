@@ -1,0 +1,81 @@
+"""What a Python program holds, as a table."""
+
+from collections.abc import Iterable, Mapping, Set
+from typing import Any
+
+import pyarrow as pa
+
+from ldaspark.errors import InputError
+from ldaspark.inputs.columnar import plain_type
+
+_KINDS = "a list of texts or of token lists, a pandas, polars or Arrow table, a Spark DataFrame, or a path"
+
+
+def is_table(data: Any) -> bool:
+    return isinstance(data, Mapping | pa.RecordBatchReader) or len(getattr(data, "shape", ())) == 2
+
+
+def as_table(data: Any, wanted: Iterable[str] = ()) -> pa.Table:
+    """A bare column becomes `text` or `tokens`. A column that is not `wanted` may be unusable."""
+    if hasattr(data, "collect_schema") and not hasattr(data, "shape"):  # polars, lazy
+        data = data.collect()
+    if not is_table(data) or (not hasattr(data, "keys") and hasattr(data, "ravel")):
+        values = documents_of(data)
+        if values and all(isinstance(value, Mapping) for value in values):
+            names = dict.fromkeys(name for row in values for name in row)
+            return as_table({name: [row.get(name) for row in values] for name in names})
+        column = _column(values, "The input")
+        return pa.table({"tokens" if pa.types.is_list(plain_type(column.type)) else "text": column})
+    if not hasattr(data, "items"):
+        return pa.table(data)
+    index = getattr(data, "index", None)
+    if index is not None and any(name and name not in data for name in index.names):
+        data = data.reset_index()
+    columns = [
+        _column(values, f"The column {name!r}", name not in wanted) for name, values in data.items()
+    ]
+    if len(set(map(len, columns))) > 1:
+        raise InputError("The input's columns differ in length. Give each a value for every row.")
+    return pa.table(columns, [str(name) for name, _ in data.items()])
+
+
+def documents_of(data: Any) -> list[Any]:
+    """The values of a column, or of a table that has just one."""
+    if isinstance(data, str | bytes | Set) or not (isinstance(data, Iterable) or is_table(data)):
+        raise InputError(f"The input is a {type(data).__name__}. Pass {_KINDS}.")
+    if is_table(data):
+        if hasattr(data, "toarray"):
+            raise InputError("The input is a matrix of counts. Give it to ldaspark.sklearn.LDA.")
+        if not hasattr(data, "ravel"):
+            table = as_table(data)
+            if table.num_columns != 1:
+                raise InputError(
+                    f"The table has the columns {', '.join(map(repr, table.column_names))}."
+                    " Pass the one with the text, as in table['text']."
+                )
+            return list(table.column(0).to_pylist())
+        if data.shape[1] != 1:
+            raise InputError(
+                f"The array has {data.shape[1]} columns. Pass one column of texts, or lists of tokens."
+            )
+        data = data.ravel()
+    convert = next(
+        (name for name in ("to_pylist", "to_list", "tolist") if hasattr(data, name)), None
+    )
+    return list(getattr(data, convert)() if convert else data)
+
+
+def _column(values: Any, what: str, lenient: bool = False) -> Any:
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, TypeError, OverflowError, UnicodeError) as error:
+        if (
+            all(value is None or isinstance(value, str | float | int) for value in values)
+            or lenient
+        ):
+            # A spreadsheet's column of text, where a cell held only a number.
+            texts = (None if value is None or value != value else str(value) for value in values)
+            return pa.array([text and text.encode(errors="replace") for text in texts], pa.string())
+        raise InputError(
+            f"{what} mixes kinds of values ({error}). Make them all texts or all lists."
+        ) from None

@@ -1,0 +1,14 @@
+"""The stated limits, which docs/sizing.md lists."""
+
+MAX_TOPICS = 20_000
+MAX_WORDS = 5_000_000
+MAX_DOC_TOKENS = 10_000_000
+MAX_SHARD_TOKENS = 200_000_000
+MAX_ARCHIVE_BYTES = 2_000_000_000  # unpacked
+MAX_ARCHIVE_FILES = 200_000
+MAX_WORKBOOK_BYTES = 500_000_000  # unpacked
+
+
+def size(count: float) -> str:
+    """Bytes, for a message."""
+    return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB"

@@ -1,0 +1,1 @@
+"""The backend on this machine's cores, with no JVM."""

@@ -1,0 +1,73 @@
+"""A job on this machine."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from ldaspark import machine
+from ldaspark.errors import InputError, file_errors
+from ldaspark.limits import size
+from ldaspark.local.parts import LocalParts
+from ldaspark.parts import Item, Parts
+from ldaspark.pipeline.backend import Backend, Path
+from ldaspark.pipeline.reading import Reader
+from ldaspark.storage.cloud import direct_place
+from ldaspark.storage.place import Place, TemporaryPlace
+
+if TYPE_CHECKING:
+    from ldaspark.pipeline.sizing import Layout
+
+log = logging.getLogger(__name__)
+
+_BYTES_A_TOKEN = 5  # of the shards, with their old and new topics, at the least
+
+
+class LocalBackend(Backend):
+    """`submit` is the line to suggest for a corpus that needs a cluster."""
+
+    def __init__(self, stack: ExitStack, submit: str) -> None:
+        self.cores, self._stack, self._submit = machine.cores(), stack, submit
+
+    def place(self, path: Path) -> Place:
+        return direct_place(path)
+
+    def parts(self, partitions: Sequence[Sequence[Item]]) -> Parts[Item]:
+        return LocalParts([partial(iter, items) for items in partitions], self.cores, self._stack)
+
+    def reader(self) -> Reader:
+        return Reader(self)
+
+    def table(self, tables: Parts[pa.Table], schema: pa.Schema) -> pa.Table:
+        return pa.concat_tables(
+            [schema.empty_table(), *(table.select(schema.names) for table in tables.collect())]
+        )
+
+    def scratch(self) -> Place:
+        return TemporaryPlace.new()
+
+    def check(self, layout: "Layout", threads: bool) -> None:
+        needed = layout.needs.on_threads(min(self.cores, layout.partitions))
+        log.info("Memory: about %s.", size(needed))
+        self._check(needed, "Lower --topics or --max-vocabulary, or use")
+
+    def check_tokens(self, n_tokens: float) -> None:
+        self._check(n_tokens * _BYTES_A_TOKEN, "Use")
+
+    def _check(self, needed: float, cure: str) -> None:
+        if needed > machine.memory():
+            raise InputError(
+                f"This run needs {size(needed)} or more, on a machine with {size(machine.memory())}."
+                f" {cure} a cluster: {self._submit}"
+            )
+
+
+@contextmanager
+def local_backend(
+    submit: str = "spark-submit jobs/train.py --input PATH --output DIR --topics K",
+) -> Iterator[Backend]:
+    with file_errors(), ExitStack() as stack:
+        yield LocalBackend(stack, submit)

@@ -1,0 +1,160 @@
+"""Partitions on this machine. Steps run on threads, and what is kept waits in a temporary file."""
+
+import os
+import pickle
+import tempfile
+import threading
+import weakref
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import loky
+
+from ldaspark.errors import LdasparkError
+from ldaspark.parts import Item, Other, Parts
+
+Partition = Callable[[], Iterable[Any]]
+
+_PARTITION_BYTES = 128_000_000
+_WORTH_PROCESSES = 3  # items; starting one costs about as much as tokenising two batches
+
+
+class _Spill:
+    """The file has no name, so that even a killed run leaves nothing behind."""
+
+    def __init__(self) -> None:
+        self._file, self._lock, self.size = tempfile.TemporaryFile(buffering=0), threading.Lock(), 0  # noqa: SIM115
+        self.close = weakref.finalize(self, self._file.close)
+
+    def put(self, data: bytes) -> slice:
+        with self._lock:
+            span, self.size = slice(self.size, self.size + len(data)), self.size + len(data)
+        view, at = memoryview(data), span.start
+        while at < span.stop:
+            at += os.pwrite(self._file.fileno(), view[at - span.start :], at)
+        return span
+
+    def items(self, spans: Sequence[slice]) -> Iterator[Any]:
+        return (
+            pickle.loads(os.pread(self._file.fileno(), span.stop - span.start, span.start))
+            for span in spans
+        )
+
+
+class LocalParts(Parts[Item]):
+    def __init__(
+        self,
+        partitions: Sequence[Partition],
+        cores: int,
+        stack: ExitStack,
+        spill: _Spill | None = None,
+    ) -> None:
+        self._partitions, self._cores, self._stack, self._spill = partitions, cores, stack, spill
+        self.count = len(partitions)
+
+    def numbered(self, step: Callable[[int, Iterator[Item]], Iterable[Other]]) -> Parts[Other]:
+        def run(number: int) -> Iterable[Other]:
+            return step(number, iter(self._partitions[number]()))
+
+        return LocalParts(
+            [partial(run, number) for number in range(self.count)], self._cores, self._stack
+        )
+
+    def union(self, other: Parts[Any]) -> Parts[Any]:
+        assert isinstance(other, LocalParts)
+        return LocalParts([*self._partitions, *other._partitions], self._cores, self._stack)
+
+    def group(self, count: int) -> Parts[Any]:
+        spill, groups = _Spill(), [list[slice]() for _ in range(count)]
+        for key, span in chain(*self._run(lambda item: (item[0], spill.put(_pickled(item[1]))))):
+            groups[key % count].append(span)
+        # The file goes when the last step that reads it does.
+        return LocalParts(
+            [partial(spill.items, spans) for spans in groups], self._cores, self._stack
+        )
+
+    def keep(self) -> Parts[Item]:
+        spill = self._new_spill()
+        return self._kept(spill, self._run(lambda item: spill.put(_pickled(item))))
+
+    def spread(self, step: Callable[[Item], Other]) -> Parts[Other]:
+        """This process reads, and takes a turn at the step whenever the others all have work."""
+        spill, spans, items = self._new_spill(), [], self.stream()
+        first = [item for _, item in zip(range(_WORTH_PROCESSES), items, strict=False)]
+        helpers = self._cores - 1 if len(first) == _WORTH_PROCESSES else 0
+        pool = loky.ProcessPoolExecutor(helpers) if helpers else None
+        pending: deque[Future[bytes]] = deque()
+        try:
+            for item in chain(first, items):
+                while pending and pending[0].done():
+                    spans.append(spill.put(pending.popleft().result()))
+                if pool and sum(not each.done() for each in pending) < 2 * helpers:
+                    pending.append(pool.submit(_pickled_result, step, item))
+                else:
+                    spans.append(spill.put(_pickled_result(step, item)))
+            spans += [spill.put(each.result()) for each in pending]
+        except loky.BrokenProcessPool:
+            raise LdasparkError(
+                "A worker process died, perhaps for lack of memory. Run again."
+            ) from None
+        finally:
+            if pool:
+                pool.shutdown(wait=False, kill_workers=True)
+        count = min(self._cores * (spill.size // _PARTITION_BYTES // self._cores + 1), len(spans))
+        return self._kept(spill, [spans[number::count] for number in range(count)])
+
+    def release(self) -> None:
+        if self._spill:
+            self._spill.close()
+
+    def collect(self) -> list[Item]:
+        return list(chain(*self._run(lambda item: item)))
+
+    def stream(self) -> Iterator[Item]:
+        return (item for partition in self._partitions for item in partition())
+
+    def share(self, value: Other) -> Callable[[], Other]:
+        return lambda: value
+
+    def _new_spill(self) -> _Spill:
+        spill = _Spill()
+        self._stack.callback(spill.close)
+        return spill
+
+    def _kept(self, spill: _Spill, spans: Sequence[Sequence[slice]]) -> Parts[Any]:
+        return LocalParts(
+            [partial(spill.items, own) for own in spans], self._cores, self._stack, spill
+        )
+
+    def _run(self, take: Callable[[Any], Other]) -> list[list[Other]]:
+        """After a failure or a signal, each thread stops at its next item."""
+        stopped = threading.Event()
+
+        def run(partition: Partition) -> list[Other]:
+            taken = []
+            for item in () if stopped.is_set() else partition():
+                if stopped.is_set():
+                    break
+                taken.append(take(item))
+            return taken
+
+        if self.count == 1:
+            return [run(self._partitions[0])]
+        with ThreadPoolExecutor(self._cores) as pool:
+            try:
+                return list(pool.map(run, self._partitions))
+            finally:
+                stopped.set()
+
+
+def _pickled(item: Any) -> bytes:
+    return pickle.dumps(item, pickle.HIGHEST_PROTOCOL)
+
+
+def _pickled_result(step: Callable[[Any], Any], item: Any) -> bytes:
+    return _pickled(step(item))

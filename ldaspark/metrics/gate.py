@@ -1,0 +1,36 @@
+"""The quality gate."""
+
+from typing import Any
+
+from ldaspark.settings import NightlySettings, flag
+
+
+def objections(
+    settings: NightlySettings, manifest: dict[str, Any], previous: dict[str, Any] | None
+) -> list[str]:
+    """Why a model, described by its manifest, should not be published."""
+    usable, measures = manifest["statuses"]["ok"], manifest["measures"]
+    found = {
+        "min_npmi": ("mean NPMI", measures["npmi"]),
+        "max_empty_share": ("the share of empty rows", 1 - usable / manifest["input"]["rows"]),
+    }
+    if previous:
+        found["max_perplexity_ratio"] = (
+            "perplexity over the previous model's",
+            measures.get("perplexity_ratio"),
+        )
+        found["max_shrinkage"] = (
+            "the share of documents lost",
+            1 - usable / previous["statuses"]["ok"],
+        )
+    reasons = []
+    for name, (what, value) in found.items():
+        limit = getattr(settings, name)
+        if limit is not None and value is None:
+            reasons.append(f"{what} could not be measured, as no held-out word is shared")
+        elif (
+            limit is not None
+            and (limit - value if name.startswith("min") else value - limit) > 1e-12
+        ):
+            reasons.append(f"{what} is {value:.4g}, past {flag(name)} {limit:g}")
+    return reasons

@@ -1,0 +1,193 @@
+"""An edits file, and the model that it makes of an old one, for a few sweeps to settle."""
+
+import tomllib
+from collections import Counter, deque
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError
+from scipy import sparse
+
+from ldaspark.errors import InputError, suggestion
+from ldaspark.gibbs.documents import Documents
+from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.kernels import fold_in
+from ldaspark.gibbs.kernels.counts import from_cells
+from ldaspark.gibbs.loop import sampler_for
+from ldaspark.gibbs.priors import Priors, Steer, unit_priors
+from ldaspark.gibbs.shard import pack
+from ldaspark.gibbs.step import WARM_PASSES
+from ldaspark.gibbs.threads import ThreadEngine
+from ldaspark.model.topic_model import TopicModel
+from ldaspark.settings import SamplerSettings
+
+_SPLIT_SWEEPS = 60
+
+
+class Edits(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    merge: list[Annotated[list[StrictInt], Field(min_length=2)]] = []  # the first id survives
+    split: list[StrictInt] = []
+    hide: list[StrictInt] = []
+    show: list[StrictInt] = []  # what an earlier edit hid
+    names: dict[int, str] = {}
+
+
+class Edited(NamedTuple):
+    model: TopicModel  # with its final ids, in order
+    became: dict[int, list[int]]  # by the old model's ids
+    proportions: NDArray[np.float64]
+    edits: Edits
+
+
+def parse_edits(text: str, file: str) -> Edits:
+    try:
+        return edits_of(tomllib.loads(text), file)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"The edits file {file} is not TOML: {error}. Mend it.") from None
+
+
+def edits_of(values: Mapping[str, Any], file: str) -> Edits:
+    try:
+        return Edits.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key, *inner = first["loc"] or ("it",)
+        problem = f"is wrong ({first['msg']})."
+        if first["type"] == "extra_forbidden":
+            problem = f"is no key.{suggestion(str(key), Edits.model_fields)}"
+        elif key == "names" and inner and inner[0] in Edits.model_fields:
+            problem = f"takes in {inner[0]}. Put [names] last."
+        raise InputError(
+            f"In {file}, {key} {problem} Write merge = [[3, 17]], split = [5], hide = [12], and then"
+            ' [names] with lines such as 3 = "Delivery".'
+        ) from None
+
+
+def check(edits: Edits, model: TopicModel) -> None:
+    reshaped = [*(topic for group in edits.merge for topic in group), *edits.split]
+    for topic in sorted({*reshaped, *edits.hide, *edits.show, *edits.names} - set(model.topic_ids)):
+        raise InputError(
+            f"The edits name topic {topic}, which the model lacks. Its topics are {_listed(model.topic_ids)}."
+        )
+    for topic, count in Counter(reshaped).items():
+        if count > 1:
+            raise InputError(
+                f"The edits merge or split topic {topic} more than once. Do one, and refine again."
+            )
+    gone = {topic: group[0] for group in edits.merge for topic in group[1:]}
+    for topic in sorted(gone.keys() & {*edits.hide, *edits.names}):
+        raise InputError(
+            f"Topic {topic} is merged into {gone[topic]}. Name or hide {gone[topic]} instead."
+        )
+    left = set(model.topic_ids) - gone.keys()
+    if len(left) + len(edits.split) < 2 or not left - (model.hidden - set(edits.show)) - set(
+        edits.hide
+    ):
+        raise InputError("The edits must leave two topics, and one that is not hidden. Drop some.")
+
+
+def _listed(ids: list[int]) -> str:
+    return ", ".join(map(str, ids)) if len(ids) <= 200 or ids[-1] >= len(ids) else f"0 to {ids[-1]}"
+
+
+def apply(edits: Edits, old: TopicModel, sample: Documents, next_id: int) -> Edited:
+    gone = {topic: group[0] for group in edits.merge for topic in group[1:]}
+    born = {topic: next_id + number for number, topic in enumerate(sorted(edits.split))}
+    became = {
+        topic: [topic, born[topic]] if topic in born else [gone.get(topic, topic)]
+        for topic in old.topic_ids
+    }
+    ids = sorted({new for each in became.values() for new in each})
+    sums, samples, priors = old.estimate[:3]
+    words, before = sums.rows(), np.array(old.topic_ids)[sums.topics]
+    after = np.array([became[topic][0] for topic in old.topic_ids])[sums.topics]
+    cells = [(words, after, sums.values.copy())]
+    if born:
+        draws = np.random.default_rng(0).random(len(sample.words), np.float32)
+        drawn = np.array(old.topic_ids)[
+            fold_in.draw_topics(old.estimate, sample, draws, WARM_PASSES)
+        ]
+        for topic, new in born.items():
+            own = before == topic
+            parted = np.rint(
+                sums.values[own]
+                * _second_half(sample.keeping(drawn == topic), sums.n_rows, topic)[words[own]]
+            )
+            cells[0][2][own] -= parted.astype(np.int64)
+            cells.append((words[own], np.full(len(parted), new), parted.astype(np.int64)))
+    rows, topics, values = map(np.concatenate, zip(*cells, strict=True))
+    table = sparse.coo_array(
+        (values, (rows, np.searchsorted(ids, topics))), (sums.n_rows, len(ids))
+    ).tocsr()
+    table.eliminate_zeros()
+    merged = table.tocoo()
+
+    def shared_out(masses: NDArray[np.float64]) -> NDArray[np.float64]:
+        found = np.zeros(len(ids))
+        for topic, mass in zip(old.topic_ids, masses, strict=True):
+            found[np.searchsorted(ids, became[topic])] += mass / len(became[topic])
+        return found
+
+    parents = np.searchsorted(old.topic_ids, [*(t for t in ids if t not in born.values()), *born])
+    priors = _inherited(priors, parents)._replace(alpha=shared_out(priors.alpha))
+    hidden = (old.hidden - set(edits.show)) | set(edits.hide)
+    hidden |= {new for topic, new in born.items() if topic in hidden}
+    fresh = [None] * len(born)
+    model = replace(
+        old,
+        estimate=Estimate.of(
+            from_cells(merged.row, merged.col, merged.data, sums.n_rows), samples, priors
+        ),
+        topic_ids=ids,
+        names=[*(old.names[at] for at in parents[: len(ids) - len(born)]), *[""] * len(born)],
+        steered_as=[*(old.steered_as[at] for at in parents[: len(ids) - len(born)]), *fresh],
+        hidden=hidden.intersection(ids),
+        merged=(old.merged | set(gone.values())).intersection(ids) - born.keys(),
+    )
+    gamma = old.manifest.get("proportions")
+    return Edited(
+        model,
+        became,
+        shared_out(np.array(gamma)) if gamma else np.full(len(ids), 1 / len(ids)),
+        edits,
+    )
+
+
+def _inherited(priors: Priors, parents: NDArray[np.int64]) -> Priors:
+    """Each topic with the β of its parent, at that position in the old model."""
+    cells, topics = np.nonzero(priors.special_topics[:, None] == parents)
+    special = priors.special_words[cells], topics, priors.special_beta[cells]
+    return Priors(
+        priors.alpha[parents],
+        priors.by_length,
+        priors.beta[parents],
+        priors.beta_totals[parents],
+        *special,
+    )
+
+
+def _second_half(tokens: Documents, n_words: int, topic: int) -> NDArray[np.float64]:
+    """Each word's share in the smaller of two topics that are fitted to one topic's tokens."""
+    tokens = tokens.take(tokens.lengths > 1)
+    if not len(tokens.words):
+        raise InputError(
+            f"Topic {topic} has too little text in this input to split. Drop that edit."
+        )
+    counts = np.bincount(tokens.words, minlength=n_words)
+    fits = []
+    for seed, init in enumerate(["anchors", "random", "random"]):
+        settings = SamplerSettings.of(
+            {"topics": 2, "iterations": _SPLIT_SWEEPS, "seed": seed, "init": init}
+        )
+        sampler = sampler_for(settings, unit_priors([Steer()] * 2, n_words), counts, tokens)
+        engine = ThreadEngine([pack(0, tokens)])
+        (state,) = deque(sampler.rounds(engine, sampler.start(engine)), maxlen=1)
+        fits.append((round(state.trace[-1].log_likelihood or 0, 6), -seed, sampler.estimate(state)))
+    estimate = max(fits, key=lambda fit: fit[:2])[2]
+    weights = estimate.rows(np.arange(n_words)) * estimate.topic_mass
+    return np.asarray(weights[:, estimate.shares.argmin()] / weights.sum(axis=1))

@@ -1,0 +1,118 @@
+"""Topics' names: those that people give, and those made from a topic's words."""
+
+import logging
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ldaspark.errors import InputError
+from ldaspark.inputs import delimited
+from ldaspark.inputs.records import BROKEN, Flaw, plain
+from ldaspark.model.topic_model import TopicModel
+
+log = logging.getLogger(__name__)
+
+_WORDS = 3
+_CHOSEN_FROM, _KEPT_WITHIN = 15, 25  # of a topic's top words
+# A spreadsheet would run a cell that starts so, and the report saves it behind an apostrophe.
+_GUARDED = re.compile(r"^'(?='*[=+\-@])")
+
+
+def parse_names(text: str, file: str) -> dict[int, str]:
+    """A CSV file with the header `topic,name`."""
+    names: dict[int, str] = {}
+    try:
+        rows = list(
+            delimited.parse(
+                iter(text.splitlines(True)), ["topic", "name"], delimited.Dialect(",;\t")
+            )
+        )
+    except InputError:
+        raise InputError(f"The names file {file} needs the header `topic,name`. Add it.") from None
+    for row in rows:
+        if isinstance(row, Flaw):
+            if row.kind == BROKEN:
+                raise InputError(
+                    f"Line {row.line} of {file} is not `topic,name`. Quote a name with commas."
+                )
+            continue
+        cells = {plain(column): value.strip() for column, value in row.items()}
+        if not cells["topic"].isdecimal() or int(cells["topic"]) in names:
+            raise InputError(
+                f"In {file}, {cells['topic']!r} is no topic id, or comes twice. Mend it."
+            )
+        names[int(cells["topic"])] = _GUARDED.sub("", cells["name"])
+    return names
+
+
+def names_of(given: Mapping[str, Any] | list[Any]) -> dict[int, str]:
+    """From a dict by topic id, or a list in order of id from 0."""
+    pairs = given.items() if isinstance(given, Mapping) else enumerate(given)
+    names = {}
+    for topic, name in pairs:
+        if not str(topic).isdecimal() or not isinstance(name, str | None):
+            raise InputError(
+                f"The names should be texts by topic id, not {topic!r}: {name!r}. Mend it."
+            )
+        names[int(topic)] = (name or "").strip()
+    return names
+
+
+def with_names(model: TopicModel, given: Mapping[int, str], lasting: bool = False) -> TopicModel:
+    """A blank name hands the naming back. An automatic name lasts while the topic has its words.
+
+    With `lasting`, it stays in any case.
+    """
+    for topic in sorted(given.keys() - set(model.topic_ids)):
+        log.warning("The names file has topic %d (%r), which the model lacks.", topic, given[topic])
+    names = {
+        topic: given.get(topic, name)
+        for topic, name in zip(model.topic_ids, model.names, strict=True)
+    }
+    named = frozenset(topic for topic in names if names[topic] and topic in {*model.named, *given})
+    taken = {frozenset(names[topic].split()) for topic in named}
+    nameless = []
+    for position, words in enumerate(model.top_words(_KEPT_WITHIN)):
+        topic = model.topic_ids[position]
+        own = frozenset(names[topic].split())
+        if topic not in named:
+            fits = own not in taken and own <= {*" ".join(words).split(), f"({topic})"}
+            if own and (lasting or fits):
+                taken.add(own)
+            else:
+                nameless.append(position)
+    telling = _telling_words(model) if nameless else []
+    for position in sorted(nameless, key=(-model.shares).__getitem__):
+        topic, words = model.topic_ids[position], telling[position]
+        options = [[*words[: _WORDS - 1], word] for word in words[_WORDS - 1 :]] or [words]
+        options.append([*words[:_WORDS], f"({topic})"])
+        names[topic] = next(
+            name for name in map(" ".join, options) if frozenset(name.split()) not in taken
+        )
+        taken.add(frozenset(names[topic].split()))
+    return replace(model, names=list(names.values()), named=named)
+
+
+def _telling_words(model: TopicModel) -> list[list[str]]:
+    """Each topic's top words, by their probability times the share of their tokens that it has."""
+    ids, phi = model.ranking[0][:, :_CHOSEN_FROM], model.ranking[1][:, :_CHOSEN_FROM]
+    owned = phi * model.estimate.topic_mass[:, None] / np.maximum(model.word_counts[ids], 1)
+    telling = []
+    for row, scores in zip(ids, phi * np.minimum(owned, 1), strict=True):
+        words: list[str] = []
+        for word in (model.vocabulary[at] for at in row[np.argsort(-scores, kind="stable")]):
+            # Not both `war` and `wars`, nor `york` beside `new_york`.
+            if not any(_overlap(word, other) for other in words):
+                words.append(word)
+        telling.append(words)
+    return telling
+
+
+def _overlap(first: str, second: str) -> bool:
+    short, long = sorted([first, second], key=len)
+    return short in long.split("_") or (
+        len(short) > 2 and long.startswith(short) and len(long) - len(short) < 4
+    )

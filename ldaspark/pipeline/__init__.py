@@ -1,0 +1,1 @@
+"""The jobs, each told once, over whichever backend."""

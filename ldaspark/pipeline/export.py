@@ -1,0 +1,27 @@
+"""A model, exported to MALLET."""
+
+from ldaspark.errors import InputError
+from ldaspark.model.topic_model import TopicModel
+from ldaspark.pipeline.backend import Backend
+from ldaspark.pipeline.compare import assignments_of
+from ldaspark.storage.manifest import heading
+from ldaspark.storage.output import claimed
+from ldaspark.storage.parts import LINES
+from ldaspark.storage.place import Place
+from ldaspark.tables import mallet
+
+_MAX_TOKENS = 500_000_000  # MALLET holds a corpus in one JVM, and one task writes these files
+
+
+def export_mallet(backend: Backend, model: TopicModel, folder: Place, overwrite: bool) -> None:
+    if model.word_counts.sum() > _MAX_TOKENS:
+        raise InputError(
+            f"The model has over {_MAX_TOKENS:,} tokens, the limit of this export. Train on a sample."
+        )
+    together = assignments_of(backend, model).each(lambda table: (0, table)).group(1)
+    shared = together.share(model)
+    with claimed(folder, "mallet", overwrite) as output:
+        with output.staging() as staged:
+            lines = together.map(lambda tables: mallet.lines(shared(), tables))
+            backend.write(lines, staged, dict.fromkeys([mallet.STATE, mallet.CORPUS], LINES))
+        output.publish(heading("mallet"))

@@ -1,0 +1,168 @@
+"""Choosing K: several models over one prepared corpus."""
+
+import logging
+from collections.abc import Sequence
+from functools import partial
+from itertools import combinations
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ldaspark.corpus import lexicon
+from ldaspark.corpus.batches import Encoded
+from ldaspark.errors import InputError
+from ldaspark.gibbs.documents import mixed
+from ldaspark.limits import MAX_TOPICS
+from ldaspark.metrics.matching import recurrence
+from ldaspark.metrics.variation import variation
+from ldaspark.model import steering, store
+from ldaspark.model.topic_model import TopicModel
+from ldaspark.pipeline.backend import Backend
+from ldaspark.pipeline.brief import Brief
+from ldaspark.pipeline.compare import contingency
+from ldaspark.pipeline.preparing import Corpus, prepare, shard, text_rules
+from ldaspark.pipeline.train import train_on
+from ldaspark.settings import SelectSettings, TrainSettings
+from ldaspark.storage.checkpoints import Checkpoints
+from ldaspark.storage.manifest import FORMAT_VERSION, heading, manifest_of
+from ldaspark.storage.output import Output, check_apart, claimed
+from ldaspark.storage.place import Place
+
+log = logging.getLogger(__name__)
+
+_NEAR_BEST = 1.02
+_NPMI_NOISE = 0.01
+_LEFT_OUT = 10  # one document in so many
+_STAMP = "_selected.json"
+_TABLE = pa.schema(
+    {
+        "topics": pa.int32(),
+        **dict.fromkeys(["perplexity", "npmi", "variation_of_information"], pa.float64()),
+        "recommended": pa.bool_(),
+        "model": pa.string(),
+        "recurrence": pa.float64(),
+    }
+)
+
+
+def select(backend: Backend, data: Any, folder: Place, chosen: SelectSettings) -> dict[str, Any]:
+    check_apart(folder, backend.reader().addresses(data, chosen))
+    # What is staged survives an interruption, so that finished models are not trained again.
+    with claimed(folder, "selection", chosen.overwrite, lasting=True) as output:
+        corpus = prepare(backend, data, chosen, text_rules(backend, chosen))
+        if not corpus.sizes()["held_out_documents"]:
+            raise InputError("No document was held out to measure perplexity on. Raise --holdout.")
+        seeds, tried = range(chosen.seed, chosen.seed + chosen.seeds), sorted(set(chosen.topics))
+        corpora = {
+            seed: corpus if seed == chosen.seed else _resampled(corpus, seed) for seed in seeds
+        }
+        rows = []
+        for n_topics in tried:
+            models = [
+                _model(backend, corpora[seed], chosen, n_topics, seed, output) for seed in seeds
+            ]
+            rows.append(
+                _row(backend, models) | {"topics": n_topics, "model": _name(n_topics, chosen.seed)}
+            )
+        for name in set(output.staged.names()) - {_name(k, seed) for k in tried for seed in seeds}:
+            (output.staged / name).delete()
+        best = recommend(rows)
+        table = pa.Table.from_pylist(
+            [row | {"recommended": row["topics"] == best} for row in rows], _TABLE
+        )
+        (output.staged / "selection").write_table(table)
+        result = {
+            "recommended": best,
+            "try_next": beyond(best, tried),
+            "candidates": table.to_pylist(),
+        }
+        if result["try_next"]:
+            more = ",".join(map(str, sorted([best, *beyond(best, tried)])))
+            log.warning("%d is at the edge of the values tried. Try --topics %s next.", best, more)
+        output.publish(heading("selection") | result)
+        return result
+
+
+def recommend(rows: list[dict[str, Any]]) -> int:
+    """Of those within 2% of the best perplexity, the smallest K that is about the most coherent."""
+    lowest = min(row["perplexity"] for row in rows)
+    fitting = [row for row in rows if row["perplexity"] <= lowest * _NEAR_BEST]
+    highest = max(row["npmi"] for row in fitting)
+    return int(min(row["topics"] for row in fitting if row["npmi"] >= highest - _NPMI_NOISE))
+
+
+def beyond(best: int, tried: Sequence[int]) -> list[int]:
+    """Values past the edge that the best one lies on, if it does."""
+    factors = [
+        *([1 / 2, 2 / 3] if best == min(tried) else []),
+        *([3 / 2, 2] if best == max(tried) else []),
+    ]
+    return sorted({min(max(round(best * factor), 2), MAX_TOPICS) for factor in factors} - {best})
+
+
+def _name(n_topics: int, seed: int) -> str:
+    return f"k{n_topics}-seed{seed}"
+
+
+def _resampled(corpus: Corpus, seed: int) -> Corpus:
+    """Runs on the same documents start from the same anchors, and would agree whatever the K."""
+    batches = corpus.sharded.batches.each(partial(_leave_out, seed))
+    words = lexicon.recounted(batches, corpus.lexicon.words, corpus.lexicon.pruning)
+    return corpus._replace(
+        lexicon=words, sharded=shard(batches, words, len(corpus.sharded.deal.loads))
+    )
+
+
+def _leave_out(seed: int, batch: Encoded) -> Encoded:
+    facts = batch.facts
+    drawn = (mixed(facts.keys + seed % 2**62) >> np.uint64(32)) % _LEFT_OUT == 0
+    return batch._replace(facts=facts._replace(left_out=facts.left_out | (drawn & ~facts.held_out)))
+
+
+def _model(
+    backend: Backend,
+    corpus: Corpus,
+    chosen: SelectSettings,
+    n_topics: int,
+    seed: int,
+    selection: Output,
+) -> TopicModel:
+    values = chosen.model_dump(mode="json", exclude={"seeds"}) | {"topics": n_topics, "seed": seed}
+    folder, settings = selection.staged / _name(n_topics, seed), TrainSettings.of(values)
+    brief, output = (
+        Brief(settings, steering.lay_out([], settings), {}),
+        Output(folder, selection.lock),
+    )
+    output.recover()
+    stamp = {"identity": brief.identity(corpus), "settings": values | {"overwrite": None}}
+    if (folder / _STAMP).read_json() == stamp and manifest_of(folder):
+        return store.load(folder)
+    log.info("Training %d topics with seed %d.", n_topics, seed)
+    (folder / _STAMP).delete()
+    checkpoints = Checkpoints(output.checkpoints, settings.checkpoint_interval, output.lock.confirm)
+    if checkpoints.versions() != [FORMAT_VERSION]:  # its siblings follow today's text rules
+        output.checkpoints.delete()
+    checkpoints.adopt(brief.identity(corpus), FORMAT_VERSION, discard=settings.overwrite)
+    model = train_on(backend, corpus, brief, output, checkpoints)
+    (folder / _STAMP).write_json(stamp)
+    return model
+
+
+def _row(backend: Backend, models: list[TopicModel]) -> dict[str, Any]:
+    measures = [model.manifest["measures"] for model in models]
+    if measures[0]["perplexity"] is None:
+        raise InputError(
+            "No held-out document has two known words to measure perplexity on. Raise --holdout."
+        )
+    pairs = list(combinations(models, 2))
+    distances = [
+        variation(contingency(backend, *pair))["variation_of_information"] for pair in pairs
+    ]
+    recurring = [recurrence(ours.top_words(), theirs.top_words()) for ours, theirs in pairs]
+    return {
+        **{name: fmean(each[name] for each in measures) for name in ("perplexity", "npmi")},
+        "variation_of_information": fmean(distances) if pairs else None,
+        "recurrence": fmean(recurring) if pairs else None,
+    }

@@ -1,0 +1,34 @@
+"""Scoring a Structured Streaming DataFrame."""
+
+from collections.abc import Iterable, Iterator
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+
+from ldaspark.corpus.columns import choose
+from ldaspark.corpus.tokenising import Tokenising
+from ldaspark.inputs import columnar
+from ldaspark.model.topic_model import TopicModel
+from ldaspark.pipeline import scoring
+from ldaspark.pipeline.backend import Backend
+from ldaspark.settings import InferSettings
+from ldaspark.spark import frames, where
+
+
+def scores(
+    backend: Backend, stream: DataFrame, model: TopicModel, settings: InferSettings
+) -> DataFrame:
+    """A stream's rows cannot be numbered, so without an id column `doc_id` is null."""
+    stream = where.filtered(stream, settings.where)
+    columns = choose(frames.schema_of(stream), settings)
+    tokenise = Tokenising(columns, model.rules, settings.encoding, typed_in=False).tokenise
+    score, schema = scoring.scorer(backend, columns, model, settings)
+
+    def step(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+        tables = (
+            columnar.with_origin(table, "", 0)
+            for table in frames.tables_of(columns.schema, batches)
+        )
+        return score(map(tokenise, enumerate(tables)))
+
+    return frames.mapped(frames.narrowed(stream, columns.schema), step, schema)

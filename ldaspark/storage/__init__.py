@@ -1,0 +1,1 @@
+"""Outputs on any file system: places, locks, publishing, checkpoints and roots of runs."""

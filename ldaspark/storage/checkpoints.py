@@ -1,0 +1,169 @@
+"""Checkpoints in Parquet, which any later run can resume from, on either backend."""
+
+import logging
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ldaspark.errors import InputError
+from ldaspark.gibbs.kernels.counts import Counts, from_cells
+from ldaspark.gibbs.loop import State, TraceRow
+from ldaspark.gibbs.priors import Priors
+from ldaspark.gibbs.schedule import Schedule
+from ldaspark.gibbs.shard import Shard, doc_type, topic_type
+from ldaspark.storage.manifest import FORMAT_VERSION
+from ldaspark.storage.place import Place
+
+log = logging.getLogger(__name__)
+
+_MARK = "complete.json"
+_KEPT = 2
+_WORK_PER_COST = 25
+_WORK_PER_COST_AFTER_A_LOSS = 3
+_FIRST_COST = 1.0  # seconds, before one has been timed
+
+TRACE = pa.schema({"iteration": pa.int32(), **dict.fromkeys(TraceRow._fields[1:], pa.float64())})
+SHARDS = pa.schema({"number": pa.int32(), **dict.fromkeys(Shard._fields[1:], pa.binary())})
+
+
+def trace_table(state: State) -> pa.Table:
+    return pa.Table.from_pylist([row._asdict() for row in state.trace], TRACE)
+
+
+def counts_table(counts: Counts) -> pa.Table:
+    columns = [counts.rows().astype(np.int32), counts.topics.astype(np.int32), counts.values]
+    return pa.table(columns, ["word_id", "position", "count"])
+
+
+def counts_of(cells: pa.Table, n_words: int) -> Counts:
+    words, topics, values = (cells[name].to_numpy() for name in ("word_id", "position", "count"))
+    if len(words) and not (0 <= words.min() <= words.max() < n_words and topics.min() >= 0):
+        raise pa.ArrowInvalid("a count is of no word or topic")
+    return from_cells(words, topics, values, n_words)
+
+
+def shard_row(shard: Shard) -> pa.Table:
+    """One column of raw bytes for each of its arrays."""
+    return pa.table([[shard.number], *([array.tobytes()] for array in shard[1:])], schema=SHARDS)
+
+
+def shard_of(row: dict[str, Any], n_topics: int) -> Shard:
+    docs = doc_type(len(row["doc_lengths"]) // 4)
+    types: Any = np.int32, np.int32, docs, topic_type(n_topics), np.int32
+    pairs = zip(Shard._fields[1:], types, strict=True)
+    arrays: Any = (np.frombuffer(row[name], kind).copy() for name, kind in pairs)
+    return Shard(row["number"], *arrays)
+
+
+class Checkpoints:
+    """`confirm` fails if the folder is no longer this run's to change."""
+
+    def __init__(
+        self, folder: Place, interval: int | None, confirm: Callable[[], None] = lambda: None
+    ) -> None:
+        self._folder, self._interval, self._confirm = folder, interval, confirm
+        self._identity: dict[str, Any] = {}
+        self._version = FORMAT_VERSION
+        self._since, self._cost, self._work_per_cost = time.perf_counter(), 0.0, _WORK_PER_COST
+        self._last_sweeps = 0
+        self.seconds = 0.0
+
+    def usable(self) -> list[Place]:
+        """Those marked complete, newest first."""
+        folders = (self._folder / name for name in reversed(self._folder.names()))
+        return [folder for folder in folders if (folder / _MARK).read_json()]
+
+    def newest(self) -> dict[str, Any] | None:
+        """What the newest says of itself: its `format_version`, `identity` and `schedule`."""
+        for folder in self.usable()[:1]:
+            mark = dict((folder / _MARK).read_json())
+            if mark["format_version"] > FORMAT_VERSION:
+                raise InputError(
+                    f"The checkpoint {folder} is from a later release. Upgrade ldaspark."
+                )
+            return mark
+        return None
+
+    def versions(self) -> list[int]:
+        """The format of the run to try to resume, and then today's."""
+        return sorted({(self.newest() or {}).get("format_version", FORMAT_VERSION), FORMAT_VERSION})
+
+    def adopt(self, identity: dict[str, Any], version: int, discard: bool) -> bool:
+        """Name all that the run depends on. False if a checkpoint of another run was discarded."""
+        self._identity, self._version, self._since = identity, version, time.perf_counter()
+        changes = [
+            f"the {name}" if not name.startswith("--") else f"{name} (was {old!r})"
+            for name, old in (self.newest() or {}).get("identity", {}).items()
+            if identity.get(name, old) != old
+        ]
+        # A changed flag explains the changes to what is derived from it.
+        changes = [change for change in changes if change.startswith("--")] or changes[:1]
+        if changes and not discard:
+            raise InputError(
+                f"An unfinished run is checkpointed in {self._folder}, but {', '.join(changes)}"
+                " changed. Change it back to resume, or add --overwrite to start afresh."
+            )
+        if changes:
+            log.warning("Starting afresh: %s changed since the checkpoint.", ", ".join(changes))
+            self._folder.delete()
+        return not changes
+
+    def hasten(self) -> None:
+        """Work was lost, and on a cluster that loses executors it will be again."""
+        self._work_per_cost = _WORK_PER_COST_AFTER_A_LOSS
+
+    def due(self, state: State) -> bool:
+        if state.sweeps == state.schedule.iterations:
+            return False
+        if self._interval:
+            return state.sweeps - self._last_sweeps >= self._interval
+        # Writing takes a few rounds' time, which is all there is to go by at first.
+        cost = self._cost or max(_FIRST_COST, 3 * state.trace[-1].seconds)
+        return time.perf_counter() - self._since > self._work_per_cost * cost
+
+    def save(self, state: State, write_shards: Callable[[Place], None]) -> None:
+        """`write_shards` fills `shards/` in the folder that it is given."""
+        began, folder = time.perf_counter(), self._folder / f"{state.sweeps:09d}"
+        self._confirm()
+        (folder / _MARK).delete()
+        folder.delete()
+        write_shards(folder)
+        (folder / "counts").write_table(counts_table(state.counts))
+        if state.count_sums:
+            (folder / "count_sums").write_table(counts_table(state.count_sums))
+        (folder / "trace").write_table(trace_table(state))
+        mark = {
+            "format_version": self._version,
+            "identity": self._identity,
+            "sweeps": state.sweeps,
+            "samples": state.samples,
+            "schedule": state.schedule._asdict(),
+            "learned": state.learned and state.learned.as_lists(),
+        }
+        self._confirm()
+        (folder / _MARK).write_json(mark)
+        kept = [each.uri for each in self.usable() if each.uri <= folder.uri][:_KEPT]
+        for name in self._folder.names():
+            if (self._folder / name).uri not in kept:
+                (self._folder / name / _MARK).delete()
+                (self._folder / name).delete()
+        self._since, self._last_sweeps = time.perf_counter(), state.sweeps
+        self._cost = self._since - began
+        self.seconds += self._cost
+        log.info("Checkpoint after sweep %d, in %.1f s.", state.sweeps, self._cost)
+
+    def load(self, folder: Place, n_words: int) -> State:
+        mark = (folder / _MARK).read_json()
+        self._last_sweeps = mark["sweeps"]
+        return State(
+            mark["sweeps"],
+            Schedule(**mark["schedule"]),
+            counts_of((folder / "counts").read_table(), n_words),
+            mark["learned"] and Priors.from_lists(mark["learned"]),
+            counts_of((folder / "count_sums").read_table(), n_words) if mark["samples"] else None,
+            mark["samples"],
+            tuple(TraceRow(**row) for row in (folder / "trace").read_table().to_pylist()),
+        )

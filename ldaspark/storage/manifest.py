@@ -1,0 +1,31 @@
+"""The manifest, whose presence says that an output is whole."""
+
+from typing import Any
+
+from ldaspark.storage.place import Place
+
+FORMAT_VERSION = 2
+MANIFEST = "manifest.json"
+PARTITIONS = "_manifests"  # in an output that is written a partition at a time
+LATEST = "latest.json"
+
+
+def manifest_of(folder: Place, name: str = MANIFEST) -> dict[str, Any] | None:
+    """The manifest, if the folder is a finished output of ldaspark."""
+    manifest = (folder / name).read_json()
+    return manifest if isinstance(manifest, dict) and "ldaspark" in manifest else None
+
+
+def manifest_name(partition: str | None) -> str:
+    return f"{PARTITIONS}/{partition}.json" if partition else MANIFEST
+
+
+def heading(kind: str) -> dict[str, Any]:
+    """What every manifest starts with."""
+    return {"ldaspark": kind, "format_version": FORMAT_VERSION}
+
+
+def resolve(folder: Place) -> Place:
+    """The folder itself or, for a root of runs, its latest good run."""
+    latest = (folder / LATEST).read_json()
+    return folder / latest["run"] if isinstance(latest, dict) and "run" in latest else folder

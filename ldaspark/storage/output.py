@@ -1,0 +1,202 @@
+"""An output folder: claimed before any work, and published whole.
+
+Each run writes its tables in a folder of its own under `_ldaspark/`. Publishing first records a
+plan there; each later step can be repeated, so a run that dies part-way is completed by the next.
+The manifest goes last.
+"""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from ldaspark.errors import InputError
+from ldaspark.storage.lock import Lock
+from ldaspark.storage.manifest import LATEST, PARTITIONS, manifest_name, manifest_of
+from ldaspark.storage.place import Place, plain_uri
+
+log = logging.getLogger(__name__)
+
+WORK, REFUSED = "_ldaspark", "_refused"
+_STAGED = "staged"
+_AT_ONCE = 16  # requests to an object store
+
+
+def check_apart(folder: Place, inputs: Sequence[str]) -> None:
+    """The output must not hold the input, given as addresses, nor be read as part of it."""
+    output, *others = (plain_uri(uri) + "/" for uri in [folder.uri, *inputs])
+    if any(uri.startswith(output) for uri in others):
+        raise InputError(f"The output {folder} holds the input. Choose another --output.")
+    if any(output.startswith(uri) for uri in others):
+        raise InputError(f"The output {folder} is inside the input. Choose another --output.")
+
+
+def check_ours(folder: Place, marks: Sequence[str] = (WORK, REFUSED, PARTITIONS)) -> None:
+    if folder.exists() and not folder.is_folder():
+        raise InputError(f"The output {folder} is a file. Choose another --output.")
+    names = folder.names()
+    if names and not set(marks) & set(names) and not manifest_of(folder):
+        cure = "Add --run NAME" if LATEST in names else "Choose a new or empty --output"
+        raise InputError(f"{folder} holds {names[0]!r} and is no ldaspark model or table. {cure}.")
+
+
+def check_free(folder: Place, kind: str, overwrite: bool, partition: str | None = None) -> None:
+    if manifest_of(folder) if partition else (folder / PARTITIONS).exists():
+        cure = "Drop" if partition else "Add"
+        raise InputError(
+            f"{folder} has another layout. {cure} --partition, or choose another --output."
+        )
+    manifest = manifest_of(folder, manifest_name(partition))
+    if manifest and manifest["ldaspark"] != kind:
+        raise InputError(
+            f"{folder} holds another job's output ({manifest['ldaspark']}). Choose another --output."
+        )
+    if manifest and not overwrite:
+        what = f"{partition} in {folder}" if partition else folder
+        raise InputError(f"{what} already exists. Add --overwrite, or choose another --output.")
+
+
+def remove_tables(folder: Place, names: Iterable[str], partition: str | None = None) -> None:
+    """Only what lies directly in the folder, whatever a manifest says."""
+
+    def remove(name: str) -> None:
+        if partition and (folder / name).is_link():
+            raise InputError(f"{folder / name} is a link, which ldaspark did not make. Remove it.")
+        (folder / name / partition if partition else folder / name).delete()
+
+    _each(remove, set(names) & set(folder.names()))
+
+
+@contextmanager
+def locked(folder: Place, partition: str | None = None) -> Iterator[Lock]:
+    """A run that leaves nothing to resume from leaves nothing at all."""
+    existed, work = folder.exists(), _work(folder, partition)
+    lock = Lock(work / "claims", folder)
+    try:
+        lock.acquire()
+    except (PermissionError, NotADirectoryError) as error:
+        raise InputError(
+            f"Cannot write to {folder} ({error.strerror or error}). Choose another --output."
+        ) from None
+    try:
+        yield lock
+    except Exception:
+        lock.confirm()  # a run that was taken over fails in many ways, all with that one cause
+        raise
+    finally:
+        lock.release()
+        with suppress(OSError):
+            for leftover in [work / "claims", work, folder / WORK, *([] if existed else [folder])]:
+                leftover.prune()
+
+
+def _work(folder: Place, partition: str | None) -> Place:
+    if (work := folder / WORK).is_link():
+        raise InputError(f"{work} is a link, which ldaspark did not make. Remove it.")
+    return work / partition if partition else work
+
+
+class Output:
+    """With `lasting`, what is staged outlives the run, for the next one to go on with."""
+
+    def __init__(
+        self, folder: Place, lock: Lock, lasting: bool = False, partition: str | None = None
+    ) -> None:
+        self.folder, self.lock, self._work = folder, lock, _work(folder, partition)
+        self._partition, self._manifest = partition, manifest_name(partition)
+        self._staged_name = _STAGED if lasting else f"{_STAGED}-{lock.token}"
+        self.staged, self.checkpoints = self._work / self._staged_name, self._work / "checkpoints"
+        self._plan, self._cleared = self._work / "plan.json", self._work / "cleared.json"
+
+    def recover(self) -> dict[str, Any] | None:
+        """Complete an interrupted publication, and return its manifest."""
+        plan = self._plan.read_json()
+        if plan:
+            log.info("Completing the interrupted publication of %s.", self.folder)
+            self._carry_out(plan)
+        for name in self._work.names():
+            if name.startswith(_STAGED) and name != self._staged_name:
+                (self._work / name).delete()
+        return dict(plan["manifest"]) if plan and not plan["refused"] else None
+
+    @contextmanager
+    def staging(self) -> Iterator[Place]:
+        self.lock.confirm()
+        self.staged.delete()
+        try:
+            yield self.staged
+        except BaseException:
+            with suppress(OSError):  # on a full disk, this gives the space back
+                self.staged.delete()
+            raise
+
+    def publish(
+        self, manifest: dict[str, Any], refused: bool = False, partial: bool = False
+    ) -> dict[str, Any]:
+        """With `partial`, the staged tables replace their namesakes and the others stay."""
+        names, stale = self.staged.names(), set()
+        if not partial:
+            manifest = {"finished": datetime.now(UTC).isoformat()} | manifest | {"tables": names}
+            old = manifest_of(self.folder, self._manifest) or {}
+            stale |= {REFUSED, *old.get("tables", [])}
+        plan = {
+            "manifest": manifest,
+            "staged": self._staged_name,
+            "refused": refused,
+            "stale": [REFUSED] if refused else sorted({*stale, *names}),
+        }
+        self._confirmed(self._cleared.delete)
+        self._confirmed(self._plan.write_json, plan)
+        self._carry_out(plan)
+        return manifest
+
+    def _confirmed(self, change: Callable[..., None], *arguments: Any) -> None:
+        self.lock.confirm()
+        change(*arguments)
+
+    def _carry_out(self, plan: dict[str, Any]) -> None:
+        target = self.folder / REFUSED if plan["refused"] else self.folder
+        staged = self._work / plan.get("staged", _STAGED)
+        manifest = target / self._manifest
+        if not self._cleared.exists():
+            if not target.is_link():
+                self._confirmed(manifest.delete)
+            self._confirmed(remove_tables, self.folder, plan["stale"], self._partition)
+            self._confirmed(self._cleared.write, b"true")
+        self._confirmed(_move, staged, target)
+        self._confirmed(manifest.write_json, plan["manifest"])
+        for leftover in (self.checkpoints, staged, self._plan, self._cleared):
+            self._confirmed(leftover.delete)
+        self._work.prune()
+
+
+@contextmanager
+def claimed(
+    folder: Place, kind: str, overwrite: bool, lasting: bool = False, partition: str | None = None
+) -> Iterator[Output]:
+    check_ours(folder)
+    with locked(folder, partition) as lock:
+        output = Output(folder, lock, lasting, partition)
+        output.recover()
+        check_free(folder, kind, overwrite, partition)
+        yield output
+
+
+def _move(source: Place, target: Place) -> None:
+    """On an object store a folder's rename is many copies, which an earlier try may have begun."""
+    begun = set(target.names())
+
+    def move(name: str) -> None:
+        if name in begun and (source / name).is_folder():
+            _move(source / name, target / name)
+        else:
+            (source / name).move_to(target / name)
+
+    _each(move, source.names())
+
+
+def _each(change: Callable[[str], None], names: Iterable[str]) -> None:
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        list(pool.map(change, sorted(names)))

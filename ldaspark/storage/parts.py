@@ -1,0 +1,59 @@
+"""A task's share of some tables, written by Python itself."""
+
+import gzip
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ldaspark.storage.place import DirectPlace
+
+LINES = pa.schema({"line": pa.string()})  # a text file, which a single task writes
+
+
+class Rows(NamedTuple):
+    """Rows that are bound for a table, named by its path in the output."""
+
+    name: str
+    table: pa.Table
+
+
+def write_part(
+    folder: DirectPlace, schemas: Mapping[str, pa.Schema], number: int, items: Iterable[Any]
+) -> Iterator[Any]:
+    """Write the `Rows` among the items, and pass on the others. A repeated task replaces its files."""
+    with ExitStack() as stack:
+        writers = {}
+
+        def writer(name: str) -> Any:
+            if name not in writers:
+                writers[name] = _open(folder, name, schemas[name], number, stack)
+            return writers[name]
+
+        for name in schemas if number == 0 else ():  # a table with no rows still has its columns
+            writer(name)
+        for item in items:
+            if not isinstance(item, Rows):
+                yield item
+            elif len(item.table):
+                writer(item.name)(item.table)
+
+
+def _open(folder: DirectPlace, name: str, schema: pa.Schema, number: int, stack: ExitStack) -> Any:
+    if schema == LINES:
+        file = stack.enter_context((folder / name).writing())
+        if name.endswith(".gz"):
+            file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
+        return lambda table: file.write("\n".join([*table["line"].to_pylist(), ""]).encode())
+    table = folder / name
+    if number == 0:
+        (table / "_SUCCESS").write(b"")
+    file = stack.enter_context((table / f"part-{number:05d}.parquet").writing())
+    # Building a dictionary of weights, or of a shard's bytes, takes longer than writing them.
+    repeating = [field.name for field in schema if field.type in (pa.string(), pa.int32())]
+    writer = pq.ParquetWriter(
+        file, schema, use_dictionary=repeating, write_page_checksum=True, store_schema=False
+    )
+    return stack.enter_context(writer).write_table

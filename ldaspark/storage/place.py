@@ -1,0 +1,245 @@
+"""The few file operations that a job needs, and their form on a local disk."""
+
+import json
+import os
+import re
+import shutil
+import tempfile
+import uuid
+import weakref
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Self
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ldaspark.errors import InputError
+
+PART = "part-00000.parquet"
+
+
+class Place(ABC):
+    """A file or a folder, which need not exist. Failures are OSErrors."""
+
+    @property
+    @abstractmethod
+    def uri(self) -> str:
+        """Its absolute address, as Hadoop writes it."""
+
+    @abstractmethod
+    def __truediv__(self, name: str) -> Self: ...
+
+    @property
+    @abstractmethod
+    def parent(self) -> Self: ...
+
+    @property
+    def name(self) -> str:
+        return self.uri.rpartition("/")[2]
+
+    @abstractmethod
+    def exists(self) -> bool: ...
+
+    @abstractmethod
+    def is_folder(self) -> bool: ...
+
+    @abstractmethod
+    def names(self) -> list[str]:
+        """What a folder holds, sorted; nothing if there is no such folder."""
+
+    @abstractmethod
+    def read(self) -> bytes: ...
+
+    @abstractmethod
+    def write(self, data: bytes) -> None:
+        """Create or overwrite a file, and the folders above it. A failure may leave it cut short."""
+
+    @abstractmethod
+    def delete(self) -> None:
+        """Remove a file or a whole folder, if it is there. A link is removed, not followed."""
+
+    @abstractmethod
+    def prune(self) -> None:
+        """Remove a folder only if it is empty, though another process may be filling it."""
+
+    @abstractmethod
+    def move_to(self, target: Self) -> None:
+        """Move a file, replacing the target, or a folder to a free name. It may not be atomic."""
+
+    def is_link(self) -> bool:
+        return False
+
+    def __str__(self) -> str:
+        return self.uri.removeprefix("file:")
+
+    def replace(self, data: bytes) -> None:
+        """Write a file so that a failure leaves the old one."""
+        self.write(data)
+
+    def read_json(self) -> Any:
+        """None for a file that is missing or was cut short."""
+        try:
+            return json.loads(self.read())
+        except (FileNotFoundError, NotADirectoryError, ValueError, RecursionError):
+            return None
+
+    def write_json(self, value: Any) -> None:
+        self.replace(json_bytes(value))
+
+    def parquet_names(self) -> list[str]:
+        parts = [name for name in self.names() if name.endswith(".parquet") and name[0] not in "._"]
+        if not parts:
+            raise FileNotFoundError(f"{self} holds no Parquet file")
+        return parts
+
+    def parquet_files(self) -> Iterator[pq.ParquetFile]:
+        return (pq.ParquetFile((self / part).open()) for part in self.parquet_names())
+
+    def open(self) -> pa.NativeFile:
+        return pa.BufferReader(self.read())
+
+    def read_table(self) -> pa.Table:
+        return pa.concat_tables(file.read() for file in self.parquet_files())
+
+    def write_table(self, table: pa.Table) -> None:
+        (self / PART).write(parquet_bytes(table))
+
+
+class DirectPlace(Place):
+    """A place that any Python process can open for itself, an executor's too."""
+
+    @abstractmethod
+    def sizes(self) -> Iterator[tuple[str, int]]:
+        """The path below this folder, and the size, of each file that is not hidden."""
+
+    @abstractmethod
+    def writing(self) -> Any:
+        """A context with a stream to the file, which appears once it is whole."""
+
+
+def is_hidden(name: str) -> bool:
+    """Spark's rule, and the lock files that Excel leaves beside an open workbook."""
+    starts = name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name)
+    return starts or name.endswith("._COPYING_")
+
+
+def json_bytes(value: Any) -> bytes:
+    return json.dumps(value, indent=1, allow_nan=False).encode()
+
+
+def parquet_bytes(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, write_page_checksum=True)
+    return bytes(sink.getvalue().to_pybytes())
+
+
+def path_text(path: str | os.PathLike[str]) -> str:
+    if not (text := os.path.expanduser(path)):
+        raise InputError("A path is empty. Is a variable unset?")
+    return text
+
+
+def scheme_of(path: str | os.PathLike[str]) -> str | None:
+    found = re.match(r"(file):|([A-Za-z][\w+.-]+):/", os.fspath(path))
+    return found and (found[1] or found[2]).lower()
+
+
+def local_path(path: str | os.PathLike[str]) -> str | None:
+    """The path on this machine, or None for an address on another file system."""
+    return re.sub("^file:(//)?", "", path_text(path)) if scheme_of(path) in (None, "file") else None
+
+
+def plain_uri(uri: str) -> str:
+    """Hadoop writes both `file:/a` and `file:///a`."""
+    return re.sub(r":/+", ":/", uri, count=1).rstrip("/")
+
+
+class LocalPlace(DirectPlace):
+    """Links are followed in the path that the user gives, and in nothing below it."""
+
+    def __init__(self, path: str | os.PathLike[str], follow: bool = True) -> None:
+        self.path = Path(path).expanduser().resolve() if follow else Path(path)
+
+    @property
+    def uri(self) -> str:
+        return f"file:{self.path}"
+
+    def __truediv__(self, name: str) -> Self:
+        return type(self)(self.path / name, follow=False)
+
+    @property
+    def parent(self) -> Self:
+        return type(self)(self.path.parent, follow=False)
+
+    def exists(self) -> bool:
+        return os.path.exists(self.path)
+
+    def is_folder(self) -> bool:
+        return os.path.isdir(self.path)
+
+    def is_link(self) -> bool:
+        return self.path.is_symlink()
+
+    def names(self) -> list[str]:
+        try:
+            return sorted(os.listdir(self.path))
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+
+    def sizes(self) -> Iterator[tuple[str, int]]:
+        for entry in os.scandir(self.path):
+            if is_hidden(entry.name):
+                continue
+            if not entry.is_dir():
+                yield entry.name, entry.stat().st_size
+            elif not self.path.resolve().is_relative_to(Path(entry.path).resolve()):  # a loop
+                below = (self / entry.name).sizes()
+                yield from ((f"{entry.name}/{name}", size) for name, size in below)
+
+    def read(self) -> bytes:
+        return self.path.read_bytes()
+
+    def open(self) -> pa.NativeFile:
+        return pa.OSFile(os.fsencode(self.path))
+
+    def write(self, data: bytes) -> None:
+        with self.writing() as stream:
+            stream.write(data)
+
+    @contextmanager
+    def writing(self) -> Iterator[Any]:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        draft = self.path.with_name(f".{uuid.uuid4().hex}.draft")
+        try:
+            with draft.open("wb") as stream:
+                yield stream
+            draft.replace(self.path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def delete(self) -> None:
+        if self.is_folder() and not self.is_link():
+            shutil.rmtree(self.path)
+        else:
+            self.path.unlink(missing_ok=True)
+
+    def prune(self) -> None:
+        with suppress(OSError):
+            self.path.rmdir()
+
+    def move_to(self, target: Self) -> None:
+        target.path.parent.mkdir(parents=True, exist_ok=True)
+        self.path.replace(target.path)
+
+
+class TemporaryPlace(LocalPlace):
+    """A folder that lasts as long as the place that `new` returns."""
+
+    @classmethod
+    def new(cls) -> Self:
+        place = cls(tempfile.mkdtemp(prefix="ldaspark-"))
+        weakref.finalize(place, shutil.rmtree, place.path, ignore_errors=True)
+        return place

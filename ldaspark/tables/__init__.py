@@ -1,0 +1,1 @@
+"""Each output table: its schema, and the function from batches to its rows."""

@@ -1,0 +1,126 @@
+"""Each document's topic mixture, wide and long. Training and scoring give a text the same row."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ldaspark.corpus.batches import STATUSES, Encoded, Facts
+from ldaspark.corpus.columns import Columns
+from ldaspark.gibbs.documents import Documents, starts_of
+from ldaspark.gibbs.kernels import fold_in
+from ldaspark.inputs.records import plain
+from ldaspark.model.topic_model import TopicModel
+
+_CELLS = 1 << 21  # of θ at a time
+_LEAST_WEIGHT = 0.01
+_FIELDS = {
+    "status": pa.string(),
+    "n_tokens": pa.int32(),
+    "top_topic": pa.int32(),
+    "topic_distribution": pa.list_(pa.float64()),
+    "top_topic_name": pa.string(),
+    "top_weight": pa.float64(),
+}
+
+
+class Scored(NamedTuple):
+    """Some rows, and the mixtures of those that have words."""
+
+    facts: Facts
+    documents: Documents
+    n_unknown: NDArray[np.int64]
+    rows: NDArray[np.int64]  # that have words
+    theta: NDArray[np.float64]  # [those rows, K]
+    top: NDArray[np.int64]  # [those rows] the position of the largest topic that is not hidden
+
+    @property
+    def top_weights(self) -> NDArray[np.float64]:
+        return self.theta[np.arange(len(self.top)), self.top]
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        return self.documents.lengths[self.rows]
+
+
+def score(batch: Encoded, model: TopicModel) -> Iterator[Scored]:
+    n_rows, step = len(batch.n_unknown), max(_CELLS // model.n_topics, 1)
+    for first in range(0, max(n_rows, 1), step):
+        some = np.arange(first, min(first + step, n_rows))
+        documents = batch.documents.between(first, first + len(some))
+        rows = np.flatnonzero(documents.lengths)
+        theta = fold_in.mixtures(
+            model.estimate, Documents(np.unique(documents.starts), documents.words)
+        )
+        top = (theta * model.shown if model.hidden else theta).argmax(axis=1)
+        yield Scored(batch.facts.take(some), documents, batch.n_unknown[some], rows, theta, top)
+
+
+def schema(columns: Columns, model_id: str | None) -> pa.Schema:
+    """Scores, which have a `model_id`, say how many words were unknown and not who was held out."""
+    fields = {"doc_id": columns.id_type, **_FIELDS}
+    ours = {*fields, "held_out"}
+    fields |= {} if model_id else {"held_out": pa.bool_()}
+    for name in columns.kept:
+        fields[f"input_{name}" if plain(name) in ours else name] = columns.schema.field(name).type
+    # These came later, so it is they that give way to an input column of the same name.
+    for name, kind in (
+        {"model_id": pa.string(), "n_unknown": pa.int32()}.items() if model_id else ()
+    ):
+        fields[f"ldaspark_{name}" if name in map(plain, columns.kept) else name] = kind
+    return pa.schema(fields)
+
+
+def table(
+    scored: Scored, model: TopicModel, fields: pa.Schema, model_id: str | None, distributions: bool
+) -> pa.Table:
+    facts, lengths = scored.facts, scored.documents.lengths
+    places = pa.array(np.cumsum(lengths > 0) - 1, mask=lengths == 0)
+    top = pa.array(scored.top).take(places)
+    filled = (lengths > 0) & distributions
+    values = scored.theta.ravel() if distributions else np.empty(0)
+    columns = [
+        facts.ids,
+        pa.array(STATUSES).take(facts.statuses),
+        lengths.astype(np.int32),
+        pa.array(model.topic_ids, pa.int32()).take(top),
+        pa.ListArray.from_arrays(
+            starts_of(filled * model.n_topics), values, mask=pa.array(~filled)
+        ),
+        pa.array(model.names, pa.string()).take(top),
+        pa.array(scored.top_weights).take(places),
+        *([] if model_id else [facts.held_out]),
+        *facts.kept.flatten(),
+        *(
+            [pa.repeat(model_id, len(lengths)), scored.n_unknown.astype(np.int32)]
+            if model_id
+            else []
+        ),
+    ]
+    return pa.table(columns, schema=fields)
+
+
+def weights_schema(columns: Columns) -> pa.Schema:
+    return pa.schema(
+        {
+            "doc_id": columns.id_type,
+            "topic": pa.int32(),
+            "weight": pa.float64(),
+            "name": pa.string(),
+        }
+    )
+
+
+def weights(scored: Scored, model: TopicModel, fields: pa.Schema) -> pa.Table:
+    """The long form: weights of a hundredth or more, and always a document's largest."""
+    least = np.minimum(scored.top_weights, _LEAST_WEIGHT)[:, None]
+    rows, positions = np.nonzero((scored.theta >= least) & model.shown)
+    columns = [
+        scored.facts.ids.take(scored.rows[rows]),
+        pa.array(model.topic_ids, pa.int32()).take(positions),
+        scored.theta[rows, positions],
+        pa.array(model.names, pa.string()).take(positions),
+    ]
+    return pa.table(columns, schema=fields)

@@ -1,0 +1,117 @@
+"""The documents that show each topic best: distinct, and long enough to read."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from ldaspark.corpus.columns import Columns
+from ldaspark.gibbs.documents import starts_of
+from ldaspark.model.topic_model import TopicModel
+from ldaspark.tables.doc_topics import Scored
+
+_SHOWN, _CANDIDATES = 10, 25
+_EXCERPT, _PASSAGE = 400, 2000  # characters
+_ENDS = 100  # tokens kept from each end of a candidate, where headers and footers are
+_READABLE = 8  # tokens
+_GOOD_PART = 0.15
+_SAME = 0.8  # share of words in common
+
+
+def candidates(scored: Scored, columns: Columns) -> pa.Table:
+    """The documents that a topic leads and, with scores below zero, those that it has a good part of.
+
+    A few words can all fall in one topic, so length counts.
+    """
+    facts, leads = scored.facts, np.arange(scored.theta.shape[1]) == scored.top[:, None]
+    own, positions = np.nonzero(leads | (scored.theta >= _GOOD_PART))
+    rows, lengths, weights = scored.rows[own], scored.lengths[own], scored.theta[own, positions]
+    scores = weights * lengths / (lengths + 20) + np.where(
+        leads[own, positions], lengths >= _READABLE, -1
+    )
+    chosen = _best(positions, scores, facts.keys[rows], facts.digests[rows])
+    rows = rows[chosen]
+    documents = scored.documents.take(rows)
+    places = documents.positions()
+    ends = documents.keeping(
+        (places < _ENDS) | (places >= documents.lengths[documents.owners()] - _ENDS)
+    )
+    texts = [facts.kept.field(name).take(rows) for name in columns.texts if name in columns.kept]
+    parts = zip(*(text.cast(pa.binary()).to_pylist() for text in texts), strict=True)
+    passages = [
+        b" ".join(filter(None, part))[: 4 * _PASSAGE].decode(errors="replace")[:_PASSAGE]
+        for part in parts
+    ]
+    return pa.table(
+        {
+            "position": positions[chosen],
+            "score": scores[chosen],
+            "key": facts.keys[rows],
+            "digest": facts.digests[rows],
+            "doc_id": facts.ids.take(rows),
+            "weight": weights[chosen],
+            "words": pa.ListArray.from_arrays(*ends),
+            "passage": pa.array(passages if texts else [None] * len(rows), pa.string()),
+        }
+    )
+
+
+def merge(tables: Sequence[pa.Table]) -> pa.Table:
+    table = pa.concat_tables(tables)
+    return table.take(
+        _best(*(table[name].to_numpy() for name in ("position", "score", "key", "digest")))
+    )
+
+
+def _best(
+    positions: NDArray[Any], scores: NDArray[Any], keys: NDArray[Any], digests: NDArray[Any]
+) -> NDArray[np.int64]:
+    """The rows to keep, topic by topic from the best, with one of each text."""
+    order = np.lexsort((digests, keys, -scores, positions))
+    order = order[np.sort(np.unique(keys[order] + positions[order], return_index=True)[1])]
+    ranks = np.arange(len(order)) - starts_of(np.bincount(positions[order]))[positions[order]]
+    return np.asarray(order[ranks < _CANDIDATES])
+
+
+def words_by_topic(found: pa.Table) -> dict[int, list[NDArray[np.int32]]]:
+    by_topic: dict[int, list[NDArray[np.int32]]] = {}
+    for position, words in zip(
+        found["position"].to_pylist(), found["words"].to_numpy(), strict=True
+    ):
+        by_topic.setdefault(position, []).append(words)
+    return by_topic
+
+
+def table(found: pa.Table, model: TopicModel) -> pa.Table:
+    """Near copies, such as a retweet with a few words added, come only after all the others."""
+    rows, ranks, first = list[int](), list[int](), 0
+    found = found.filter(found["score"].to_numpy() > 0)
+    for documents in words_by_topic(found).values():
+        distinct: dict[int, set[int]] = {}
+        for at, words in enumerate(documents):
+            bag = set(words.tolist())
+            if all(
+                len(bag & other) < _SAME * max(len(bag), len(other)) for other in distinct.values()
+            ):
+                distinct[at] = bag
+            if len(distinct) == _SHOWN:
+                break
+        shown = [*distinct, *(at for at in range(len(documents)) if at not in distinct)][:_SHOWN]
+        rows += [first + at for at in shown]
+        ranks += range(1, len(shown) + 1)
+        first += len(documents)
+    best = found.take(pa.array(rows, pa.int64()))
+    return pa.table(
+        {
+            "topic": pa.array(model.topic_ids, pa.int32()).take(best["position"]),
+            "rank": pa.array(ranks, pa.int32()),
+            "doc_id": best["doc_id"],
+            "weight": best["weight"],
+            "excerpt": pc.utf8_slice_codeunits(best["passage"], 0, _EXCERPT),
+            "name": pa.array(model.names, pa.string()).take(best["position"]),
+            "passage": best["passage"],
+        }
+    )

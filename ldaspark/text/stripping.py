@@ -1,0 +1,71 @@
+"""The parts of a message that its writer did not write: quotes, headers, signatures, boilerplate."""
+
+import re
+
+_FIELD = (
+    r"(?:from|to|b?cc|sent|date|subject|reply-to|organi[sz]ation|lines|newsgroups|distribution"
+    r"|keywords|summary|references|in-reply-to|message-id|nntp-posting-host|received|return-path"
+    r"|path|sender|mime-version|content-[a-z-]+|x-[a-z-]+|von|an|gesendet|betreff|de|à|envoyé|objet"
+    r"|para|enviado(?: el)?|asunto)"
+)
+_KNOWN_FIELD = re.compile(rf"\*?{_FIELD} ?:", re.IGNORECASE)
+_ANY_FIELD = re.compile(r"[\w.-]+ ?:|[ \t]+\S")  # or the rest of one that was wrapped
+_QUOTED = re.compile(r"[ \t]*(?:[A-Z]{1,3}|[|:])?[ \t]?(?:>|&gt;)|\| ")
+_SAID = r"wrote|writes|a écrit|escribió|escreveu|ha scritto"
+_ATTRIBUTION = re.compile(
+    rf"(?=.*[\d@]).*\b(?:{_SAID}|says|said) ?:$|(?:\S+ ){{1,4}}(?:{_SAID}) ?:$"
+    r"|(?:Am|Op) .*\d.* (?:schrieb|schreef) .*:$|In article <"
+)
+_DATED = re.compile(r"(?:On|Le|El|Em|Am|Op|Il) .*\d")
+_END = re.compile(
+    r"--$|-{2,} ?(?:original|forwarded|ursprüngliche|message d'origine|mensaje original).*-$"
+    r"|begin forwarded message:|(?:sent from my|get outlook for|von meinem) [\w ]{1,30}\.?$",
+    re.IGNORECASE,
+)
+_RETWEET = re.compile(r"\bRT @\w+:?")
+_LONGEST_LINE = 300  # that is looked at as an attribution or a mark
+_DIGITS = re.compile(r"\d+")
+
+
+def without_quotes(text: str) -> str:
+    lines = _RETWEET.sub(" ", text).lstrip("\r\n").splitlines()
+    own: list[str] = []
+    start = _header_length(lines[:200])
+    for number in range(start, len(lines)):
+        line = lines[number].strip()
+        if _QUOTED.match(line):
+            continue
+        if len(line) <= _LONGEST_LINE:
+            if _END.match(line) or _header_length(lines[number : number + 3]):
+                break
+            wrapped = bool(own) and bool(_DATED.match(own[-1])) and not _DATED.match(line)
+            if _ATTRIBUTION.match(f"{own[-1][:_LONGEST_LINE]} {line}" if wrapped else line):
+                del own[len(own) - wrapped :]
+                following = filter(str.strip, lines[number + 1 : number + 4])
+                if (wrapped or _DATED.match(line)) and not _QUOTED.match(next(following, ">")):
+                    break  # the earlier message follows, with nothing to mark its lines
+                continue
+        own.append(line)
+    return "\n".join(own)
+
+
+def _header_length(lines: list[str]) -> int:
+    """Of the block of mail headers that the lines start with, if there is one."""
+    if not lines or not _KNOWN_FIELD.match(lines[0]):
+        return 0
+    fields = (
+        at
+        for at, line in enumerate(lines)
+        if not (_ANY_FIELD.match(line) or _KNOWN_FIELD.match(line))
+    )
+    length = next(fields, len(lines))
+    return length if sum(bool(_KNOWN_FIELD.match(line)) for line in lines[:length]) > 1 else 0
+
+
+def line_key(line: str) -> str:
+    """The same for lines that differ only in case, spacing or numbers."""
+    return _DIGITS.sub("0", " ".join(line.casefold().split()))
+
+
+def without_lines(text: str, boilerplate: frozenset[str]) -> str:
+    return "\n".join(line for line in text.splitlines() if line_key(line) not in boilerplate)

@@ -1,0 +1,71 @@
+from datetime import date, datetime
+
+import pyarrow as pa
+import pytest
+
+from ldaspark import InputError
+from ldaspark.inputs import dates
+
+
+def periods(values, written=None, period="day"):
+    values = pa.array(values)
+    halves = [dates.evidence_of(half, written) for half in (values[:1], values[1:])]
+    return dates.periods_of(
+        values, dates.decide(dates.merge_evidence(halves), written, "at"), period
+    ).to_pylist()
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        *(
+            "2026-02-13",
+            "2026-2-13 23:59:59.123-08:00",
+            "2026-02-13T00:30:00Z",
+            "20260213",
+            "2026/02/13",
+        ),
+        *(
+            "13/02/2026",
+            "2/13/2026 11:05 PM",
+            "13.02.26",
+            "13-Feb-2026",
+            "February 13th, 2026",
+            " 13 Feb 2026 ",
+        ),
+        *("Fri, 13 Feb 2026 23:30:00 -0800 (PST)", "Fri Feb 13 20:19:24 +0000 2026"),
+        *(1770984000, 1770984000000, "1770984000.5", 46066, datetime(2026, 2, 13, 5)),
+    ],
+)
+def test_one_day_as_it_gets_written(value):
+    assert periods([value]) == [date(2026, 2, 13)]
+
+
+def test_one_value_decides_the_order_for_the_whole_column():
+    assert periods(["03/04/2026", "25/04/2026", "NA"]) == [
+        date(2026, 4, 3),
+        date(2026, 4, 25),
+        None,
+    ]
+    assert periods(["03/04/2026", "04/25/2026"]) == [date(2026, 3, 4), date(2026, 4, 25)]
+    assert (
+        periods(["03/04/2026"], "day-first")
+        == periods(["2026|03|04"], "%Y|%d|%m")
+        == [date(2026, 4, 3)]
+    )
+
+
+@pytest.mark.parametrize(
+    "values", [["03/04/2026", "05/04/2026"], ["25/04/2026", "04/25/2026"], ["soon", "May"]]
+)
+def test_what_the_data_cannot_tell_names_the_flag(values):
+    with pytest.raises(InputError, match="--date-format"):
+        periods(values)
+
+
+def test_periods():
+    assert periods(["2026-02-13 1:05 pm"], period="hour") == [datetime(2026, 2, 13, 13)]
+    assert [periods(["2026-05-13"], period=each)[0] for each in ("week", "quarter")] == [
+        date(2026, 5, 11),
+        date(2026, 4, 1),
+    ]

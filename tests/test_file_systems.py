@@ -1,0 +1,42 @@
+"""Real HDFS and S3 servers, which scripts/servers.py starts."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+import servers
+
+pytestmark = [
+    pytest.mark.servers,
+    pytest.mark.skipif(not servers.installed(), reason="run `python scripts/servers.py install`"),
+]
+
+
+@pytest.fixture(scope="module", params=["hdfs", "s3"])
+def server(request, tmp_path_factory):
+    with ExitStack() as stack:
+        yield stack.enter_context(
+            getattr(servers, request.param)(tmp_path_factory.mktemp("server"))
+        )
+
+
+def run(server, *line, **environment):
+    variables = (
+        os.environ | server.environment | {"PYTHONPATH": str(Path(__file__).parent)} | environment
+    )
+    result = subprocess.run(
+        [sys.executable, *map(str, line)], env=variables, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stderr[-4000:]
+
+
+def test_nightly_runs_and_races(server, trained, corpus_file):
+    job = Path(__file__).with_name("on_a_server.py")
+    run(server, job, server.url, json.dumps(server.properties), corpus_file, trained)
+    if server.url.startswith("s3"):
+        both = f"[ldaspark.load(path).top_words() for path in ('s3://bucket/work/model', {str(trained)!r})]"
+        run(server, "-c", f"import ldaspark; a, b = {both}; assert a == b", JAVA_HOME="/nowhere")
