@@ -1,75 +1,89 @@
 """What the page shows, as plain values. Each part is capped, so that the page stays small."""
 
-from collections import Counter, defaultdict
+import html
+import re
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.manifold import TSNE
 
-from ldaspark.metrics.matching import similarities
+from ldaspark.cures import FLAGS
+from ldaspark.metrics import doubts
 from ldaspark.model import store
+from ldaspark.model.folder import reading
 from ldaspark.model.topic_model import TopicModel
+from ldaspark.report import series
 from ldaspark.storage.place import Place
 
 MAX_TOPICS = 1500
 _WORDS = 15
 _RELEVANCES = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
-_CELLS = 120_000  # topics times periods
-_GROUPS = 15
-_TINY, _DUPLICATE = 0.1, 0.8
+_TEXT_BYTES = 900_000  # of all documents
+_FINDINGS = 300
+_BREAKS = re.compile(r"</?(?:br|p|div|li)\s*/?>", re.IGNORECASE)
+_ENTITY = re.compile(r"&#?\w{1,32};")
 
 
 def content(folder: Place) -> dict[str, Any]:
     model = store.load(folder)
 
     def rows(table: str) -> list[dict[str, Any]]:
-        return (folder / table).read_table().to_pylist() if (folder / table).exists() else []
+        """None of a table that this model's release did not write."""
+        with reading(folder / table):
+            return (folder / table).read_table().to_pylist() if (folder / table).exists() else []
 
     shown = np.sort(np.argsort(-model.shares, kind="stable")[:MAX_TOPICS])
-    alike = similarities(model, model)[np.ix_(shown, shown)]
-    stored, words = (
-        {row["position"]: row for row in rows("topics")},
+    alike, stored = doubts.likeness(model), sorted(rows("topics"), key=lambda row: row["position"])
+    by_words = doubts.as_lists(
+        doubts.by_words(model, np.array([row["npmi"] for row in stored]), alike)
+    )
+    words, documents = (
         _words(model, set(shown.tolist())),
+        _documents(rows("typical_documents"), len(shown)),
     )
-    documents = _documents(
-        rows("typical_documents"), *((10, 400) if len(shown) <= 250 else (3, 200))
-    )
-    topics = []
-    for index, (position, point) in enumerate(zip(shown.tolist(), _map(alike), strict=True)):
-        row = stored[position]
-        nearest = max(set(range(len(shown))) - {index}, key=alike[index].__getitem__)
-        twin = model.topic_ids[shown[nearest]] if alike[index, nearest] >= _DUPLICATE else None
-        topics.append(
-            {
-                "id": row["topic"],
-                **{key: row[key] for key in ("name", "share", "npmi", "top_words")},
-                "point": point,
-                "words": words[position],
-                "documents": documents[row["topic"]],
-                "warnings": _warnings(row, model.n_topics, twin),
-            }
-        )
-    periods = _shares(rows("topics_over_time"), "period")
-    groups = _shares(rows("topics_by_group"), "group")
-    dated = sorted(periods.keys() - {"(none)"})[-_CELLS // len(shown) :]
-    largest = sorted(groups, key=lambda group: (-groups[group][0], group))[:_GROUPS]
-    ids = {topic["id"] for topic in topics}
-    trace = rows("trace")
+    topics = [
+        {
+            "id": row["topic"],
+            "name": row["name"],
+            "share": _rounded(row["share"]),
+            "npmi": round(row["npmi"], 3),
+            "hidden": row.get("hidden", False),
+            "flags": row.get("flags", by_words[position]),
+            "nearest": [
+                model.topic_ids[shown[at]]
+                for at in np.argsort(-alike[position, shown])[:3]
+                if alike[position, shown[at]]
+            ],
+            "point": point,
+            "words": words[position],
+            "documents": documents[row["topic"]],
+        }
+        for position, point in zip(shown.tolist(), _map(alike[np.ix_(shown, shown)]), strict=True)
+        for row in [stored[position]]
+    ]
+    ids, trace = [topic["id"] for topic in topics], rows("trace")
+    findings = [row for row in rows("findings") if row["topic"] in ids][:_FINDINGS]
+    manifest = {
+        key: value for key, value in model.manifest.items() if key not in ("checksums", "settings")
+    }
     return {
-        "manifest": model.manifest,
-        "n_topics": model.n_topics,
+        "manifest": manifest,
+        "period": model.manifest["settings"]["period"],
+        "groupColumn": model.manifest["settings"]["group_column"],
+        "nTopics": model.n_topics,
         "topics": topics,
-        "flagged": Counter(kind for topic in topics for kind, _ in topic["warnings"]),
-        "periods": _series(periods, dated, topics),
-        "groups": _series(groups, largest, topics),
-        "changes": [
-            row for row in rows("changes") if row["topic"] in ids or row["status"] == "retired"
+        "flags": FLAGS,
+        "periods": series.over_time(rows("topics_over_time"), ids),
+        "groups": series.by_group(rows("topics_by_group"), ids),
+        "findings": [row | {"period": row["period"] and str(row["period"])} for row in findings],
+        "changes": [row for row in rows("changes") if row["status"] != "continued"],
+        "trace": [
+            (row["iteration"], _rounded(row["log_likelihood"]))
+            for row in trace
+            if row["log_likelihood"]
         ],
-        "trace": {
-            key: [row[key] for row in trace]
-            for key in ("iteration", "temperature", "log_likelihood")
-        },
     }
 
 
@@ -78,11 +92,11 @@ def _rounded(value: float) -> float:
 
 
 def _words(model: TopicModel, shown: set[int]) -> dict[int, list[tuple[str, float, float]]]:
-    """(word, φ, share of the corpus) for the words that any setting of the slider can bring up.
+    """(word, φ, share of the corpus), the likeliest first, for the words that the slider can bring up.
 
     Relevance is λ·log φ + (1 − λ)·log(φ / p), after Sievert and Shirley (2014).
     """
-    overall = model.word_counts / model.word_counts.sum()
+    overall = np.maximum(model.word_counts, 1) / model.word_counts.sum()
     log_overall, count = np.log(overall), min(_WORDS, len(overall))
     found = {}
     for position, phi in enumerate(model.topic_rows()):
@@ -94,12 +108,15 @@ def _words(model: TopicModel, shown: set[int]) -> dict[int, list[tuple[str, floa
             ]
             ids = np.union1d(np.concatenate(best), model.ranking[0][position, :count])
             found[position] = [
-                (model.vocabulary[i], _rounded(phi[i]), _rounded(overall[i])) for i in ids
+                (model.vocabulary[i], _rounded(phi[i]), _rounded(overall[i]))
+                for i in ids[np.argsort(-phi[ids], kind="stable")]
             ]
     return found
 
 
 def _map(alike: NDArray[np.float64]) -> list[list[float]]:
+    """Points in the unit square."""
+    distances = np.sqrt(1 - np.maximum(alike, np.eye(len(alike))))
     layout = TSNE(
         perplexity=min(15, len(alike) / 3),
         metric="precomputed",
@@ -107,46 +124,36 @@ def _map(alike: NDArray[np.float64]) -> list[list[float]]:
         learning_rate=10,
         random_state=0,
     )
-    return layout.fit_transform(np.sqrt(1 - alike)).astype(float).round(2).tolist()
+    points = np.nan_to_num(layout.fit_transform(distances).astype(float))
+    points -= (points.max(axis=0) + points.min(axis=0)) / 2
+    return list((points / np.maximum(np.ptp(points, axis=0), 1e-9) + 0.5).round(3).tolist())
 
 
 def _documents(
-    rows: list[dict[str, Any]], count: int, length: int
-) -> dict[int, list[tuple[Any, ...]]]:
+    rows: list[dict[str, Any]], n_topics: int
+) -> dict[int, list[tuple[str, float, str]]]:
     """Ids become text here: JavaScript would round a long number."""
-    found = defaultdict(list)
+    count, found = (
+        10 if n_topics <= 250 else 3,
+        defaultdict[int, list[tuple[str, float, str]]](list),
+    )
     for row in sorted(rows, key=lambda row: row["rank"]):
-        if row["rank"] <= count:
-            text = row["excerpt"] or ""
-            excerpt = text[: length - 1] + "…" if len(text) >= length else text
-            found[row["topic"]].append((str(row["doc_id"])[:200], _rounded(row["weight"]), excerpt))
+        whole, stored = ("passage", 2000) if "passage" in row else ("excerpt", 400)
+        text, own = (
+            _readable(row[whole] or "", stored, _TEXT_BYTES // count // n_topics),
+            found[row["topic"]],
+        )
+        if len(own) < count and not (text and any(text == other for _, _, other in own)):
+            own.append((str(row["doc_id"])[:200], round(row["weight"], 2), text))
     return found
 
 
-def _warnings(row: dict[str, Any], n_topics: int, twin: int | None) -> list[tuple[str, str]]:
-    checks = [
-        (
-            row["share"] < _TINY / n_topics,
-            "tiny",
-            "It holds under a tenth of an average topic's text.",
-        ),
-        (twin is not None, "duplicate", f"Its words are nearly those of topic {twin}."),
-        (row["npmi"] < 0, "incoherent", "Its top words meet less often than chance would have it."),
-    ]
-    return [(kind, reason) for found, kind, reason in checks if found]
-
-
-def _shares(rows: list[dict[str, Any]], key: str) -> dict[str, tuple[int, dict[int, float]]]:
-    """For each period or group: its documents, and each topic's share."""
-    found: dict[str, tuple[int, dict[int, float]]] = {}
-    for row in rows:
-        label = "(none)" if row[key] is None else str(row[key])
-        found.setdefault(label, (row["documents"], {}))[1][row["topic"]] = _rounded(row["share"])
-    return found
-
-
-def _series(
-    shares: dict[str, tuple[int, dict[int, float]]], labels: list[str], topics: list[dict[str, Any]]
-) -> dict[str, Any]:
-    values = {topic["id"]: [shares[label][1][topic["id"]] for label in labels] for topic in topics}
-    return {"labels": labels, "shares": values, "left_out": len(shares) - len(labels)}
+def _readable(text: str, stored: int, room: int) -> str:
+    """Cut at a word, if it was cut when it was stored or has to be now."""
+    plain = " ".join(
+        _ENTITY.sub(lambda entity: html.unescape(entity[0]), _BREAKS.sub(" ", text)).split()
+    )
+    fitting = plain.encode()[:room].decode(errors="ignore")
+    if len(text) < stored and fitting == plain:
+        return plain
+    return re.sub(r" \S{0,40}$", "", fitting) + "…"

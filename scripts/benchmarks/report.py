@@ -1,0 +1,35 @@
+"""How large reports are, and how long each takes to open in headless Chromium.
+
+python scripts/benchmarks/report.py FILE.html ...
+"""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+from statistics import median
+
+from selenium import webdriver
+
+# The second frame starts once the first has been painted.
+_PAINTED = (
+    "requestAnimationFrame(() => requestAnimationFrame(() => arguments[0](performance.now())))"
+)
+
+if __name__ == "__main__":
+    options = webdriver.ChromeOptions()
+    flags = ["headless", "disable-gpu", "disable-background-networking", "window-size=1400,1000"]
+    for flag in flags + ["no-sandbox"] * (os.geteuid() == 0):
+        options.add_argument(f"--{flag}")
+    files = [Path(name).resolve() for name in sys.argv[1:]]
+    times = {(file, view): [] for file in files for view in ("overview", "topics")}
+    with webdriver.Chrome(
+        options, webdriver.ChromeService(shutil.which("chromedriver"))
+    ) as browser:
+        for _ in range(5):
+            for (file, view), own in times.items():
+                browser.get("about:blank")
+                browser.get(f"{file.as_uri()}#view={view}")
+                own.append(browser.execute_async_script(_PAINTED) / 1000)
+    for (file, view), own in times.items():
+        print(f"{file.name}, {view}: {file.stat().st_size / 1e6:.1f} MB, {median(own):.2f} s")
