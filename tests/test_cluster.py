@@ -12,15 +12,14 @@ from cluster import BARE_PYTHON, ENVIRONMENT, LIBRARIES, SPARK_HOME
 import ldaspark
 
 ROOT = Path(__file__).parents[1]
+pytestmark = pytest.mark.servers
 
 
-@pytest.mark.servers
 def test_one_fault_of_each_kind_on_a_standalone_cluster(tmp_path):
     outcomes = [(kind, same) for kind, _, same in faults.trials(tmp_path, 3, seed=1)]
     assert outcomes == [(kind, True) for kind in faults.KINDS]
 
 
-@pytest.mark.process
 def test_the_wheel_runs_as_a_zip_with_no_home(trained, corpus_file, tmp_path):
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],

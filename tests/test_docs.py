@@ -1,6 +1,7 @@
 """The manual's examples run, and its settings page is current."""
 
 import re
+import shlex
 import subprocess
 import sys
 import tomllib
@@ -10,6 +11,7 @@ import pandas as pd
 import planted
 import pytest
 import settings_page
+from demo_corpus import paragraphs
 
 import ldaspark
 from ldaspark.model import steering
@@ -55,6 +57,26 @@ def test_the_examples_run(tmp_path):
     assert result.returncode == 0, result.stderr[-3000:]
     assert ldaspark.load(tmp_path / "runs").names[0] == "Delivery"
     assert (tmp_path / "ldavis.html").exists()
+
+
+def test_the_walk_from_a_first_model_to_a_finding(command, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    paragraphs().to_parquet("sotu.parquet")
+    page, printed = (ROOT / "docs/refining.md").read_text(), ""
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
+        if language == "toml":
+            Path("edits.toml").write_text(block)
+        elif language == "sh":
+            result = command(*shlex.split(block)[1:])
+            assert result.returncode == 0, result.stderr
+            printed += result.stdout
+        else:
+            exec(block, {})
+    quoted = re.findall(r"^    ( +\d+ .*) \.\.\.$", page, re.MULTILINE)
+    assert [line in printed for line in quoted] == [True] * 5
+    assert re.search(
+        r"trend .*2005-01-01 +56 +0.13\d+ +0.08\d+ +0.20", capsys.readouterr().out, re.DOTALL
+    )
 
 
 def test_the_settings_page_is_current():

@@ -66,7 +66,7 @@ def test_idle_cores_are_pointed_out(caplog):
     with local_backend() as backend:
         backend.cores = 8
         lay_out(backend, np.full(100, 10**4), 20, np.full(2, 500_000), None)
-    assert "8 cores but only 2 shards" in caplog.text
+    assert "8 cores but shards for only 2" in caplog.text
 
 
 def test_scoring_again_and_again_leaves_nothing_behind(spark, trained):

@@ -130,6 +130,7 @@ def write(folder, files):
         ("a.jsonl", "\ufeff" + JSONL + "\n", {}),
         ("a.json", json.dumps(RECORDS, indent=2), {}),
         ("a.txt", "007 x café noir bitter\n008\ty\tpath\n", {"format": "mallet"}),
+        ("array.jsonl", json.dumps(RECORDS, indent=2), {}),
         ("a.orc", columnar(RECORDS, orc.write_table), {}),
         ("a.xlsx", workbook(Notes=[["by the shop"]], Data=[["Export"], [], *SHEET]), {}),
         ("b.xlsx", workbook(Old=SHEET[:2], New=SHEET), {"sheet": "new"}),

@@ -55,6 +55,7 @@ def test_enough_text_for_worker_processes(model, monkeypatch):
     monkeypatch.setattr("ldaspark.inputs.columnar.BATCH_ROWS", 20)
     found = ldaspark.fit(TEXTS, topics=4, iterations=30, keep_columns="text")
     assert planted.contents(found.folder.path) == planted.contents(model.folder.path)
+    assert ldaspark.infer(None, TEXTS, model)["doc_id"].to_pylist() == list(range(240))
 
 
 def test_tables_last_as_long_as_the_model_unless_it_is_saved(tmp_path):

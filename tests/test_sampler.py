@@ -110,17 +110,24 @@ def test_grouping_of_shards_does_not_matter_but_the_seed_does():
 
 
 def test_a_generic_cpu_gives_the_same_bits():
+    simd = np.show_config("dicts")["SIMD Extensions"]
     script = (
         "import hashlib, planted\n"
         "for k in (20, 600):\n"
-        "    model = planted.train(planted.texts(), topics=k, iterations=20, shards=2)\n"
+        "    model = planted.train(planted.texts(), topics=k, iterations=20, shards=2, init='anchors')\n"
         "    both = model.topic_word.tobytes() + model.infer(planted.texts(9, seed=1)).tobytes()\n"
         "    print(hashlib.sha256(both).hexdigest())"
     )
     options = {"cwd": Path(__file__).parent, "stdout": subprocess.PIPE}
     runs = [
         subprocess.Popen([sys.executable, "-c", script], env=os.environ | cpu, **options)
-        for cpu in ({}, {"NUMBA_CPU_NAME": "generic"})
+        for cpu in (
+            {},
+            {
+                "NUMBA_CPU_NAME": "generic",
+                "NPY_DISABLE_CPU_FEATURES": " ".join(simd.get("found", [])),
+            },
+        )
     ]
     native, generic = (each.communicate()[0].split() for each in runs)
     assert len(native) == 2

@@ -37,6 +37,7 @@ def tokens(text, own="", **settings):
         ("学校 机器学习", "学校 机器 器学 学习"),
         ("東京タワーiPhone", "東京 タワー iphone"),
         ("กินข้าว", "กิน นข้ ข้า าว"),
+        ("\x1b[1;31mlate\x1b[0m", "late"),
         ("학교 사람", "학교 사람"),
         ("see https://a.example/x?y=z, www.b.example or jo.ann@c.example now", "see"),
         ('good<br /><a href="x y">link</a> caf&eacute; &amp; &lt;b&gt;bold', "good link café bold"),

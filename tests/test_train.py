@@ -158,10 +158,13 @@ def test_one_document_fewer_than_shards_and_topics(either, tmp_path):
     assert model.topic_word.shape == (300, 2)
     assert model.names[:2] == ["background", "pears"]
     assert pq.read_table(tmp_path / "m/doc_topics").schema.field("doc_id").type == "int32"
-    # Nearly all of these topics hold no token.
-    arguments = ldaspark.pyldavis_arguments(tmp_path / "m")
+
+
+def test_pyldavis_with_topics_that_hold_no_token():
+    model = ldaspark.fit(["apple pear apple"], 30, iterations=4)
+    arguments = ldaspark.pyldavis_arguments(model.folder.path)
     shown = pyLDAvis.prepare(**arguments, n_jobs=1, R=2, lambda_step=1)
-    assert len(shown.topic_coordinates) == 300
+    assert len(shown.topic_coordinates) == 30
 
 
 def test_pyldavis_with_empty_documents(trained):

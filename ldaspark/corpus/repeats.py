@@ -17,6 +17,7 @@ from ldaspark.text.vocabulary import Tokens
 
 _PHRASE_NPMI, _PHRASE_COUNT, _MAX_PHRASES = 0.5, 10, 50_000
 _LINE_DOCS, _LINE_SHARE, _MAX_LINES = 5, 0.001, 20_000
+_LONE_WORD = 15  # characters
 _EVERY_TEXT = ""  # counted like a line
 
 
@@ -56,7 +57,7 @@ def lines_of(rows: Iterable[list[str]]) -> pa.Table:
     lines, owners = list[str](), list[int]()
     for texts in rows:
         own = {line_key(line) for text in texts for line in text.splitlines()}
-        own = {line for line in own if any(map(str.isalpha, line))} | {_EVERY_TEXT}
+        own = {line for line in own if _is_a_line(line)} | {_EVERY_TEXT}
         lines += own
         owners += [hashes.chained(map(str.encode, sorted(own)))] * len(own)
     return pa.table({"line": pa.array(lines, pa.string()), "text": hashes.signed(owners)})
@@ -75,6 +76,11 @@ def boilerplate(lines: Parts[pa.Table]) -> frozenset[str]:
     counts = {row["line"]: row["count"] for row in merge(found).to_pylist()} if found else {}
     least = _LINE_SHARE * counts.pop(_EVERY_TEXT, 0)
     return frozenset(line for line, count in counts.items() if count >= least)
+
+
+def _is_a_line(line: str) -> bool:
+    """A lone word is more often the end of a paragraph that was wrapped."""
+    return (" " in line or len(line) >= _LONE_WORD) and any(map(str.isalpha, line))
 
 
 def _at_least(count: int, table: pa.Table) -> pa.Table:

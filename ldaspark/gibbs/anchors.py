@@ -16,9 +16,9 @@ from ldaspark.gibbs.kernels.algebra import Floats, mixtures_of, times, times_spa
 from ldaspark.gibbs.kernels.counts import from_cells
 from ldaspark.gibbs.priors import Priors
 
-MAX_TOPICS = 300
+MAX_TOPICS = 1000
 _COLUMNS = 3000
-_CANDIDATES_A_TOPIC, _LEAST_CANDIDATES = 10, 1000
+_CANDIDATES_A_TOPIC, _CANDIDATES = 20, (1000, 4000)
 _CELLS = 4_000_000  # words times topics that are solved for
 _PASSES = 12
 _RESOLUTION = 16
@@ -81,7 +81,7 @@ class _Profiles:
 
     def dots(self, words: NDArray[Any], others: Floats) -> Floats:
         """`rows(words) @ others.T`, without the rows."""
-        scaled = np.asarray(others * self._scales).T
+        scaled = np.asarray(others * self._scales, np.float32).T
         dots = times(self._weighted[words], times(self._met, scaled))
         _, own, columns = np.intersect1d(words, self._columns, return_indices=True)
         dots[own] -= self._own[words[own], None] * scaled[columns]
@@ -91,7 +91,7 @@ class _Profiles:
 def _anchors(profiles: _Profiles, unit: Priors) -> tuple[Floats, list[int]]:
     """The anchors' profiles, and their topics: fewer than K where the words run out."""
     candidates = profiles.rows(
-        profiles.ranked[: max(_CANDIDATES_A_TOPIC * unit.n_topics, _LEAST_CANDIDATES)]
+        profiles.ranked[: np.clip(_CANDIDATES_A_TOPIC * unit.n_topics, *_CANDIDATES)]
     )
     mean = candidates.mean(axis=0)
     given = dict.fromkeys(

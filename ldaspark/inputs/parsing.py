@@ -187,6 +187,12 @@ class Parser(NamedTuple):
             return delimited.parse(
                 lines, self.wanted, delimited.Dialect(delimiters, self.quotes, self.header)
             )
+        if kind == "jsonl" and not file.offset:  # an array, saved under the wrong name
+            opening = list(islice(lines, 1))
+            kind, lines = (
+                "json" if "".join(opening).startswith("[") else kind,
+                chain(opening, lines),
+            )
         if kind == "json":
             return json_records.parse(lines, self.wanted, self.tokens)
         if kind == "jsonl":

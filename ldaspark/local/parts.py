@@ -5,12 +5,11 @@ import pickle
 import tempfile
 import threading
 import weakref
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import loky
@@ -21,6 +20,7 @@ from ldaspark.parts import Item, Other, Parts
 Partition = Callable[[], Iterable[Any]]
 
 _PARTITION_BYTES = 128_000_000
+_IDLE_SECONDS = 60  # so that the workers of a killed run end too
 _WORTH_PROCESSES = 3  # items; starting one costs about as much as tokenising two batches
 
 
@@ -84,20 +84,20 @@ class LocalParts(Parts[Item]):
 
     def spread(self, step: Callable[[Item], Other]) -> Parts[Other]:
         """This process reads, and takes a turn at the step whenever the others all have work."""
-        spill, spans, items = self._new_spill(), [], self.stream()
+        spill, spans, items = self._new_spill(), dict[int, slice](), self.stream()
         first = [item for _, item in zip(range(_WORTH_PROCESSES), items, strict=False)]
         helpers = self._cores - 1 if len(first) == _WORTH_PROCESSES else 0
-        pool = loky.ProcessPoolExecutor(helpers) if helpers else None
-        pending: deque[Future[bytes]] = deque()
+        pool = loky.ProcessPoolExecutor(helpers, timeout=_IDLE_SECONDS) if helpers else None
+        pending: dict[Future[bytes], int] = {}
         try:
-            for item in chain(first, items):
-                while pending and pending[0].done():
-                    spans.append(spill.put(pending.popleft().result()))
-                if pool and sum(not each.done() for each in pending) < 2 * helpers:
-                    pending.append(pool.submit(_pickled_result, step, item))
+            for number, item in enumerate(chain(first, items)):
+                for done in [each for each in pending if each.done()]:
+                    spans[pending.pop(done)] = spill.put(done.result())
+                if pool and len(pending) < 2 * helpers:
+                    pending[pool.submit(_pickled_result, step, item)] = number
                 else:
-                    spans.append(spill.put(_pickled_result(step, item)))
-            spans += [spill.put(each.result()) for each in pending]
+                    spans[number] = spill.put(_pickled_result(step, item))
+            spans |= {number: spill.put(each.result()) for each, number in pending.items()}
         except loky.BrokenProcessPool:
             raise LdasparkError(
                 "A worker process died, perhaps for lack of memory. Run again."
@@ -106,7 +106,10 @@ class LocalParts(Parts[Item]):
             if pool:
                 pool.shutdown(wait=False, kill_workers=True)
         count = min(self._cores * (spill.size // _PARTITION_BYTES // self._cores + 1), len(spans))
-        return self._kept(spill, [spans[number::count] for number in range(count)])
+        bounds = pairwise(
+            len(spans) * part // count for part in range(count + 1)
+        )  # which keep the input's order
+        return self._kept(spill, [[spans[number] for number in range(*pair)] for pair in bounds])
 
     def release(self) -> None:
         if self._spill:

@@ -49,8 +49,8 @@ def difference(own: Moments, overall: Moments) -> Floats:
     return np.nan_to_num(np.minimum(2 * np.minimum(below, above), 1), nan=1)
 
 
-def trend(times: Floats, periods: list[Moments]) -> tuple[Floats, Floats]:
-    """The change from the first period to the last along a fitted line, and its p-value.
+def trend(times: Floats, periods: list[Moments]) -> Floats:
+    """The p-value of the slope of a line through the periods.
 
     The error is the larger of what documents and what periods give, so that one peak is no trend.
     """
@@ -68,7 +68,7 @@ def trend(times: Floats, periods: list[Moments]) -> tuple[Floats, Floats]:
     if len(periods) > 3:
         variance = np.maximum(variance, (between - slope * slope * spread) / (len(periods) - 2))
     score = np.abs(slope) / np.sqrt(np.maximum(variance, 1e-18) / spread)
-    return slope * (times[-1] - times[0]), 2 * special.ndtr(-score)
+    return 2 * special.ndtr(-score)
 
 
 def adjusted(p_values: Floats, n_tests: int) -> Floats:

@@ -116,17 +116,17 @@ def _reordered(model: TopicModel, order: NDArray[np.int64]) -> TopicModel:
 
 
 def _changes(model: TopicModel, previous: TopicModel, fates: Mapping[int, _Fate]) -> pa.Table:
-    now: dict[int, Any]
-    before: dict[int, Any]
-    now, before = (
-        {
-            topic: rest
-            for topic, *rest in zip(
-                each.topic_ids, each.names, each.shares, each.top_words(), strict=True
+
+    def described(each: TopicModel) -> dict[int, Any]:
+        return dict(
+            zip(
+                each.topic_ids,
+                zip(each.names, each.shares, each.top_words(), strict=True),
+                strict=True,
             )
-        }
-        for each in (model, previous)
-    )
+        )
+
+    now, before = described(model), described(previous)
     nothing: Any = None, 0.0, []
     rows: list[Any] = []
     for topic, (status, similarity, became) in sorted(fates.items()):

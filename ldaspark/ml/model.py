@@ -30,7 +30,6 @@ from ldaspark.ml.params import LDAParams
 from ldaspark.ml.vectors import as_documents, documents_in, plain_vectors
 from ldaspark.model import store
 from ldaspark.model.topic_model import TopicModel
-from ldaspark.pipeline.scoring import model_id
 from ldaspark.spark import session
 from ldaspark.spark.backend import spark_backend
 from ldaspark.storage.manifest import MANIFEST, manifest_of, resolve
@@ -115,7 +114,7 @@ class LDAModel(Model, LDAParams, MLReadable["LDAModel"], MLWritable):
             raise InputError(f"The column {output!r} already exists. Set topicDistributionCol.")
         with spark_backend(dataset.sparkSession) as backend:
             shared, n_words = (
-                backend.share(self._trained.estimate, model_id(self._trained)),
+                backend.share(self._trained.estimate, self._trained.digest),
                 self.vocabSize(),
             )
         vectors = plain_vectors(dataset, self.getFeaturesCol())

@@ -1,5 +1,6 @@
 """The model that `ldaspark.load` returns."""
 
+import json
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import sparse
+from xxhash import xxh3_64
 
 from ldaspark.errors import InputError
 from ldaspark.gibbs.documents import Documents
@@ -164,6 +166,20 @@ class TopicModel:
     @cached_property
     def _tokenizer(self) -> Tokenizer:
         return Tokenizer(self.rules)
+
+    @cached_property
+    def digest(self) -> str:
+        """Of all that its scores depend on. Naming leaves it alone."""
+        described = (
+            self.vocabulary,
+            self.rules.as_json(),
+            self.estimate.priors.as_lists(),
+            self.estimate.scoring,
+        )
+        found = xxh3_64(json.dumps(described).encode())
+        for array in self.estimate.count_sums:
+            found.update(array.tobytes())
+        return found.hexdigest()
 
     @cached_property
     def encoder(self) -> Encoder:

@@ -3,9 +3,10 @@
 import hashlib
 import json
 import logging
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
 
+from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.loop import Sampler, sampler_for
 from ldaspark.gibbs.priors import unit_priors
 from ldaspark.inputs.decoding import read_text
@@ -22,8 +23,25 @@ from ldaspark.text.vocabulary import Encoder
 
 log = logging.getLogger(__name__)
 
+BEFORE_EDITS = "topics_before_edits"
 # Files are compared by their contents, and the engine does not affect the model.
 _FREE_TO_CHANGE = {"engine", "stop_words", "topics_file"}
+
+
+class Plan(NamedTuple):
+    sampler: Sampler
+    identify: Callable[[Estimate], Lineage]  # gives the sampled topics their ids and names
+    notes: dict[str, Any]  # for the manifest
+
+
+class Planner(Protocol):
+    @property
+    def settings(self) -> TrainSettings: ...
+
+    @property
+    def previous(self) -> TopicModel | None: ...
+
+    def plan(self, corpus: Corpus) -> Plan: ...
 
 
 class Brief(NamedTuple):
@@ -33,18 +51,23 @@ class Brief(NamedTuple):
     previous: TopicModel | None = None
     next_id: int = 0  # the first that no topic has had
 
-    def sampler(self, corpus: Corpus) -> tuple[Sampler, list[str | None]]:
-        """With each topic's name in the topics file."""
+    def plan(self, corpus: Corpus) -> Plan:
         words, counts, _, _ = corpus.lexicon
         steers, steered_as = steering.steer(self.topics, corpus.rules, words)
         unit, earlier = unit_priors(steers, len(words)), None
         if self.previous:
             todays_ids = Encoder(corpus.rules, words).ids_of_anothers(self.previous.vocabulary)
             earlier = warm_start.refit(self.previous, todays_ids, counts, unit, steered_as)
-        return sampler_for(self.settings, unit, counts, corpus.sharded.sample, earlier), steered_as
 
-    def identify(self, draft: TopicModel) -> Lineage:
-        return lineage.identify(draft, self.previous, self.names, self.next_id)
+        def identify(estimate: Estimate) -> Lineage:
+            positions = list(range(unit.n_topics))
+            draft = TopicModel(words, counts, corpus.rules, estimate, positions, [], steered_as)
+            return lineage.identify(draft, self.previous, self.names, self.next_id)
+
+        same_size = self.previous and self.previous.n_topics == unit.n_topics
+        before = self.previous.manifest.get(BEFORE_EDITS) if self.previous and same_size else None
+        sampler = sampler_for(self.settings, unit, counts, corpus.sharded.sample, earlier)
+        return Plan(sampler, identify, {BEFORE_EDITS: before} if before else {})
 
     def identity(self, corpus: Corpus) -> dict[str, Any]:
         """All that the chain depends on."""
@@ -100,7 +123,7 @@ def next_topic_id(model: TopicModel, *roots: Place | None) -> int:
 
 def _as_refined(settings: TrainSettings, previous: TopicModel) -> TrainSettings:
     """A nightly command still says the K from before the edits, and would undo a merge or a split."""
-    before = previous.manifest.get("topics_before_edits")
+    before = previous.manifest.get(BEFORE_EDITS)
     if settings.topics != before or before == previous.n_topics or settings.proportions:
         return settings
     log.info(

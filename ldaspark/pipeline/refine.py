@@ -1,27 +1,24 @@
 """A new model from an old one, its corpus and some edits."""
 
 import os
-import time
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ldaspark.errors import InputError
-from ldaspark.gibbs.loop import State, sampler_for
-from ldaspark.gibbs.shard import Shard
+from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.loop import sampler_for
 from ldaspark.inputs.decoding import read_text
 from ldaspark.metrics import lineage
 from ldaspark.model import edits
 from ldaspark.model.topic_model import TopicModel
-from ldaspark.parts import Parts
-from ldaspark.pipeline import publishing, writing
+from ldaspark.pipeline import publishing
 from ldaspark.pipeline.backend import Backend
-from ldaspark.pipeline.brief import next_topic_id
-from ldaspark.pipeline.preparing import prepare
-from ldaspark.pipeline.sampling import Sampling
-from ldaspark.pipeline.sizing import lay_out
+from ldaspark.pipeline.brief import BEFORE_EDITS, Plan, next_topic_id
+from ldaspark.pipeline.preparing import Corpus, prepare
+from ldaspark.pipeline.train import train_on
 from ldaspark.settings import RefineSettings, TableSettings, TextSettings, TrainSettings
 from ldaspark.storage.output import Output
 from ldaspark.storage.place import Place, plain_uri
@@ -42,6 +39,38 @@ _INHERITED = {
     ),
     *("encoding", "delimiter", "quotes", "header", "sheet", "max_bad_rows", "vocabulary_file"),
 }
+
+
+class _Refining(NamedTuple):
+    settings: TrainSettings
+    previous: TopicModel
+    wanted: edits.Edits
+    next_id: int
+
+    def plan(self, corpus: Corpus) -> Plan:
+        old, counts, sample = self.previous, corpus.lexicon.counts, corpus.sharded.sample
+        if np.abs(counts - old.word_counts).sum() > old.word_counts.sum() / 2:
+            raise InputError(
+                "The input is not the corpus that the model was trained on. Give that one, with the"
+                " same --where; for new text, refine first and then train with --previous."
+            )
+        edited = edits.apply(self.wanted, old, sample, self.next_id)
+        start = edited.model.estimate
+        unit = start.priors.with_totals(np.ones(self.settings.topics))._replace(
+            alpha=edited.proportions, by_length=True
+        )
+
+        def identify(estimate: Estimate) -> lineage.Lineage:
+            draft = replace(edited.model, estimate=estimate, word_counts=counts)
+            return lineage.refined(draft, old, edited, self.next_id)
+
+        notes = {
+            "edits": self.wanted.model_dump(mode="json"),
+            BEFORE_EDITS: old.manifest.get(BEFORE_EDITS, old.n_topics),
+        }
+        return Plan(
+            sampler_for(self.settings, unit, counts, sample, start, go_on=True), identify, notes
+        )
 
 
 def read_edits(backend: Backend, given: Any) -> edits.Edits:
@@ -66,43 +95,8 @@ def refine(
 
     def run(output: Output, root: Place | None) -> TopicModel:
         corpus = prepare(backend, data, settings, old.rules, old.vocabulary)
-        began, counts = time.perf_counter(), corpus.lexicon.counts
-        if np.abs(counts - old.word_counts).sum() > old.word_counts.sum() / 2:
-            raise InputError(
-                "The input is not the corpus that the model was trained on. Give that one, with the"
-                " same --where; for new text, refine first and then train with --previous."
-            )
         next_id = next_topic_id(old, old.folder and old.folder.parent, root)
-        edited = edits.apply(wanted, old, corpus.sharded.sample, next_id)
-        estimate = edited.model.estimate
-        unit = estimate.priors.with_totals(np.ones(settings.topics))._replace(
-            alpha=edited.proportions, by_length=True
-        )
-        sampler = sampler_for(settings, unit, counts, corpus.sharded.sample, estimate, go_on=True)
-        layout = lay_out(backend, counts, settings.topics, corpus.sharded.deal.loads, None)
-        sampling, seconds = (
-            Sampling(backend, corpus.sharded, sampler, layout, None),
-            time.perf_counter() - began,
-        )
-
-        def finish(state: State, shards: Parts[Shard]) -> TopicModel:
-            draft = replace(edited.model, estimate=sampler.estimate(state), word_counts=counts)
-            trained = writing.Trained(
-                corpus, sampler, state, shards, layout, lineage.refined(draft, old, edited, next_id)
-            )
-            with output.staging() as staged:
-                return writing.write_model(backend, trained, settings, old, staged)
-
-        model = sampling.run(finish)
-        model.manifest["timings"] |= {
-            "prepare": corpus.seconds + seconds + sampling.start_seconds,
-            "checkpoints": 0.0,
-        }
-        model.manifest["edits"] = wanted.model_dump(mode="json")
-        model.manifest["topics_before_edits"] = old.manifest.get(
-            "topics_before_edits", old.n_topics
-        )
-        return publishing.through_the_gate(model, settings, old, output)
+        return train_on(backend, corpus, _Refining(settings, old, wanted, next_id), output, None)
 
     return publishing.once(folder, backend.reader().addresses(data, settings), settings, run)
 

@@ -35,9 +35,7 @@ _FIT_DOCUMENTS = 5000  # on which to measure how well the model still fits
 
 
 def model_id(model: TopicModel) -> str:
-    """When it was finished, and a hash of its size and shares, which naming leaves alone."""
-    contents = digest([model.shares.tolist(), len(model.vocabulary)])
-    return f"{model.manifest.get('finished', '')[:19]}/{contents[:8]}"
+    return f"{model.manifest.get('finished', '')[:19]}/{model.digest[:8]}"
 
 
 def infer(
@@ -154,7 +152,7 @@ def evaluate(
 
 
 def _identity(model: TopicModel) -> str:
-    return digest([model_id(model), model.names, sorted(model.hidden)])
+    return digest([model.digest, model.topic_ids, model.names, sorted(model.hidden)])
 
 
 def _account(census: Census, tally: Tally) -> dict[str, Any]:

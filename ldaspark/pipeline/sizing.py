@@ -37,7 +37,7 @@ def lay_out(
     partitions = min(n_shards, cores * math.ceil(loads.sum() / cores / _TASK_TOKENS))
     if n_shards < cores and loads.sum() > _IDLE_TOKENS * n_shards:
         log.warning(
-            "There are %d cores but only %d shards, so the others will idle. Raise --shards.",
+            "There are %d cores but shards for only %d, so the others will idle. Raise --shards.",
             cores,
             n_shards,
         )

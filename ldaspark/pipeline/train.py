@@ -1,5 +1,6 @@
 """The training job."""
 
+import time
 from typing import Any
 
 from ldaspark.gibbs.loop import State
@@ -8,7 +9,7 @@ from ldaspark.model.topic_model import TopicModel
 from ldaspark.parts import Parts
 from ldaspark.pipeline import publishing, writing
 from ldaspark.pipeline.backend import Backend
-from ldaspark.pipeline.brief import Brief, read_brief
+from ldaspark.pipeline.brief import Planner, read_brief
 from ldaspark.pipeline.preparing import Corpus, prepare, text_rules
 from ldaspark.pipeline.sampling import Sampling
 from ldaspark.pipeline.sizing import lay_out
@@ -35,30 +36,29 @@ def train(backend: Backend, data: Any, folder: Place, settings: TrainSettings) -
 
 
 def train_on(
-    backend: Backend, corpus: Corpus, brief: Brief, output: Output, checkpoints: Checkpoints
+    backend: Backend,
+    corpus: Corpus,
+    brief: Planner,
+    output: Output,
+    checkpoints: Checkpoints | None,
 ) -> TopicModel:
-    settings, (words, counts, _, _) = brief.settings, corpus.lexicon
-    layout = lay_out(backend, counts, settings.topics, corpus.sharded.deal.loads, settings.engine)
-    sampler, steered_as = brief.sampler(corpus)
-    sampling = Sampling(backend, corpus.sharded, sampler, layout, checkpoints)
+    began, settings, loads = time.perf_counter(), brief.settings, corpus.sharded.deal.loads
+    layout = lay_out(backend, corpus.lexicon.counts, settings.topics, loads, settings.engine)
+    sampler, identify, notes = brief.plan(corpus)
+    sampling, planning = (
+        Sampling(backend, corpus.sharded, sampler, layout, checkpoints),
+        time.perf_counter() - began,
+    )
 
     def finish(state: State, shards: Parts[Shard]) -> TopicModel:
-        draft = TopicModel(
-            words,
-            counts,
-            corpus.rules,
-            sampler.estimate(state),
-            list(range(settings.topics)),
-            [],
-            steered_as,
+        trained = writing.Trained(
+            corpus, sampler, state, shards, layout, identify(sampler.estimate(state))
         )
-        trained = writing.Trained(corpus, sampler, state, shards, layout, brief.identify(draft))
         with output.staging() as staged:
             return writing.write_model(backend, trained, settings, brief.previous, staged)
 
     model = sampling.run(finish)
-    model.manifest["timings"] |= {
-        "prepare": corpus.seconds + sampling.start_seconds,
-        "checkpoints": checkpoints.seconds,
-    }
+    model.manifest.update(notes)
+    model.manifest["timings"]["prepare"] = corpus.seconds + planning + sampling.start_seconds
+    model.manifest["timings"]["checkpoints"] = checkpoints.seconds if checkpoints else 0.0
     return publishing.through_the_gate(model, settings, brief.previous, output)

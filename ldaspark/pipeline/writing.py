@@ -78,12 +78,6 @@ def write_model(
         manifest["changes"] = {
             each["values"]: each["counts"] for each in changes["status"].value_counts().to_pylist()
         }
-    if (
-        previous
-        and previous.n_topics == model.n_topics
-        and "topics_before_edits" in previous.manifest
-    ):
-        manifest["topics_before_edits"] = previous.manifest["topics_before_edits"]
     manifest |= {
         "measures": overall | {"log_likelihood": trained.state.trace[-1].log_likelihood},
         "suggestions": doubts.suggestions(model, tally, alike),

@@ -177,10 +177,8 @@ class ConnectBackend(SparkBackend):
 
     @cached_property
     def cores(self) -> int:  # type: ignore[override]
-        return (
-            int(self.spark.range(1 << 16).select(sql.max(sql.spark_partition_id())).collect()[0][0])
-            + 1
-        )
+        partitions = self.spark.range(1 << 16).select(sql.spark_partition_id().alias("number"))
+        return int(partitions.agg(sql.max("number")).collect()[0][0]) + 1
 
     def place(self, path: Path) -> Place:
         return direct_place(path)

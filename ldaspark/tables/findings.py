@@ -10,7 +10,7 @@ from ldaspark.corpus import hashes
 from ldaspark.metrics import effects
 from ldaspark.metrics.effects import Moments
 from ldaspark.model.topic_model import TopicModel
-from ldaspark.tables.shares import Sums
+from ldaspark.tables.shares import Sums, moments_of
 
 _LEVEL = 0.05
 _MOST = 2000
@@ -61,21 +61,13 @@ def search(sums: Sums, overall: Moments, model: TopicModel) -> Iterator[Found]:
     if not is_group and len(named) > 1:
         named.sort(key=values.__getitem__)
         times = np.array([(values[row] - values[named[0]]).total_seconds() for row in named])
-        periods = [sums.moments(row) for row in named]
-        change, p_values = effects.trend(times, periods)
-        count = sum(each.count for each in periods)
-        middle = sum(each.count * time for each, time in zip(periods, times, strict=True)) / count
-        first = (
-            sum(each.count * each.mean for each in periods) / count - change * middle / times[-1]
+        counts, third = sums.documents[named], -(-len(named) // 3)
+        early, late = (
+            moments_of(int(sums.documents[rows].sum()), sums.sums[rows].sum(axis=0)).mean
+            for rows in (named[:third], named[-third:])
         )
-        yield _found(
-            "trend",
-            (0, None, None, count),
-            p_values,
-            np.clip(first + change, 0, 1),
-            np.clip(first, 0, 1),
-            shown,
-        )
+        p_values = effects.trend(times, [sums.moments(row) for row in named])
+        yield _found("trend", (0, None, None, int(counts.sum())), p_values, late, early, shown)
 
 
 def _found(

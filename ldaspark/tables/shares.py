@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ldaspark.corpus import hashes
@@ -92,8 +93,14 @@ def schema(by: str, kind: pa.DataType) -> pa.Schema:
 def tables(sums: Sums, overall: Moments, model: TopicModel) -> Iterable[pa.Table]:
     """`share` is of the tokens, and in `document_share` each document counts once."""
     shown, step = np.flatnonzero(model.shown), max(_CELLS // model.n_topics, 1)
-    for first in range(0, len(sums.keys), step):
-        rows = np.arange(first, min(first + step, len(sums.keys)))
+    is_sortable = not pa.types.is_nested(sums.values.type)
+    order = (
+        pc.sort_indices(sums.values).to_numpy().astype(np.int64)
+        if is_sortable
+        else np.arange(len(sums.keys))
+    )
+    for first in range(0, len(order), step):
+        rows = order[first : first + step]
         tokens = sums.sums[rows, 0]
         shares = tokens / tokens.sum(axis=1, keepdims=True)
         moments = [sums.moments(row) for row in rows.tolist()]

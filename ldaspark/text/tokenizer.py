@@ -35,6 +35,7 @@ _RUNS = {  # by version of the rules
     2: rf"[{_LETTER}\d][{_LETTER}\p{{M}}\d]*+{_OTHER_RUNS}",
 }
 _NUMBER = re.compile(r"\d+(?:st|nd|rd|th|s|e|er|re|ème|o|a)?|\d+(?:[xt]\d+z?)+")
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,40}m")  # of a terminal, as in a saved log
 _SUFFIX = regex.compile(r"(?<=[\p{L}\d])'\p{L}+")  # Turkish adds one to a name, as in İzmir'de
 # Starting with the hyphen itself lets the search skip ahead.
 _BROKEN_WORD = re.compile(
@@ -67,7 +68,9 @@ def unpack(packed: bytes) -> list[str]:
 
 
 def without_markup(text: str) -> str:
-    return _TAG.sub(" ", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    return _TAG.sub(" ", text) if "<" in text else text
 
 
 def _joined(broken: re.Match[str]) -> str:
@@ -85,6 +88,7 @@ class Tokenizer(dict[str, bytes]):
     def __init__(self, rules: TextRules) -> None:
         self._rules = rules
         self._custom = rules.token_pattern and regex.compile(rules.token_pattern, regex.IGNORECASE)
+        self._lengths = range(rules.min_word_length, MAX_WORD_LENGTH + 1)
         self._run = regex.compile(_RUNS[rules.version], regex.V1)
         self._turkish = not folding.DOTLESS.isdisjoint(rules.languages[:1])
         self._compounds = rules.compound_stop_words and regex.compile(
@@ -105,6 +109,8 @@ class Tokenizer(dict[str, bytes]):
             text = stripping.without_quotes(text)
         if not rules.keep_markup:
             text = without_markup(text)
+        if rules.version > 1 and "\x1b" in text:
+            text = _COLOUR.sub("", text)
         if rules.version > 1 and "\n" in text:
             text = _BROKEN_WORD.sub(_joined, text)
         if self._custom:
@@ -116,7 +122,9 @@ class Tokenizer(dict[str, bytes]):
         word = piece.strip(string.punctuation)
         # Most pieces, and several times quicker.
         if word.isascii() and word.isalpha() and not self._turkish:
-            packed = word.lower().encode() + END if self._is_kept(word.lower()) else b""
+            word = word.lower()
+            is_kept = len(word) in self._lengths and word not in self._rules.stop_words
+            packed = word.encode() + END if is_kept else b""
         else:
             packed = pack(self._words(self._cleaned(piece)))
         if len(self) >= _REMEMBERED:
@@ -152,7 +160,5 @@ class Tokenizer(dict[str, bytes]):
 
     def _is_kept(self, word: str) -> bool:
         rules = self._rules
-        term = word if rules.version == 1 else folding.term(word, rules.languages)
-        return (
-            rules.min_word_length <= len(word) <= MAX_WORD_LENGTH and term not in rules.stop_words
-        )
+        term = word if word.isascii() or rules.version == 1 else folding.term(word, rules.languages)
+        return len(word) in self._lengths and term not in rules.stop_words

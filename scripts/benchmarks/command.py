@@ -41,9 +41,10 @@ class Run(NamedTuple):
 
     def __str__(self) -> str:
         corpus, timings = self.manifest["corpus"], self.manifest["timings"]
+        phases = ", ".join(f"{name} {time:.1f}" for name, time in timings.items())
         return (
             f"{corpus['tokens']:,} tokens, {corpus['shards']} shards, {self.manifest['sweeps']} sweeps:"
-            f" {self.process.seconds:.1f} s; {', '.join(f'{name} {time:.1f}' for name, time in timings.items())};"
+            f" {self.process.seconds:.1f} s; {phases};"
             f" median round {np.median(self.rounds):.3f} s; peak {self.process.peak_bytes / 1e9:.1f} GB"
         )
 

@@ -15,7 +15,7 @@ if __name__ == "__main__":
         tokens, topics, sweeps = (int(float(part)) for part in size.split(":"))
         with tempfile.TemporaryDirectory() as scratch:
             data = generated.write(Path(scratch), tokens)
-            print(
-                f"K = {topics}, {command.train(command.LOCAL_SPARK, data, '--topics', topics, '--iterations', sweeps)}",
-                flush=True,
+            run = command.train(
+                command.LOCAL_SPARK, data, "--topics", topics, "--iterations", sweeps
             )
+            print(f"K = {topics}, {run}", flush=True)
