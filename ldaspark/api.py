@@ -44,7 +44,7 @@ def fit(
 
     Its tables wait in a temporary folder for as long as the model lives; `model.save` keeps them.
     """
-    chosen = TrainSettings.of(settings | {"topics": topics})
+    chosen = _settings(settings | {"topics": topics})
     if chosen.run:
         raise InputError("`run` needs an output. Use ldaspark.train.")
     spark = getattr(data, "sparkSession", None) if hasattr(type(data), "mapInArrow") else None
@@ -70,10 +70,16 @@ def train(
     **settings: Any,
 ) -> Any:
     """Write the model folder, and return the TopicModel; or with `dry_run`, a dict about the corpus."""
-    chosen = TrainSettings.of(settings)
+    chosen = _settings(settings)
     if output is None and not dry_run:
         raise InputError("train needs an output folder. Name one, or use ldaspark.fit.")
     return _train(spark, data, output, chosen, report, dry_run)
+
+
+def _settings(given: dict[str, Any]) -> TrainSettings:
+    if isinstance(previous := given.get("previous"), TopicModel):
+        given = given | {"previous": previous.table_place("topics").parent.uri}
+    return TrainSettings.of(given)
 
 
 def _train(

@@ -58,7 +58,7 @@ def test_a_hidden_topic_absorbs_its_words_and_leaves_the_tables(first, merged):
 def test_the_edits_last_through_later_nights(merged, topics):
     model = merged
     for seed in (1, 2):
-        model = ldaspark.fit(planted.texts(500, FIVE, seed), topics, previous=model.folder.path)
+        model = ldaspark.fit(planted.texts(500, FIVE, seed), topics, previous=model)
         assert (model.topic_ids, model.names[2], model.hidden) == (merged.topic_ids, "Both", {2})
         assert model.shares[2] == pytest.approx(0.4, abs=0.03)
 

@@ -1,13 +1,12 @@
 """Partitions on this machine. Steps run on threads, and what is kept waits in a temporary file."""
 
-import os
 import pickle
 import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from itertools import chain, pairwise
 from typing import Any
@@ -28,22 +27,23 @@ class _Spill:
     """The file has no name, so that even a killed run leaves nothing behind."""
 
     def __init__(self) -> None:
-        self._file, self._lock, self.size = tempfile.TemporaryFile(buffering=0), threading.Lock(), 0  # noqa: SIM115
-        self.close = weakref.finalize(self, self._file.close)
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._lock, self.size = threading.Lock(), 0
+        self.close = weakref.finalize(self, _close, self._file)
 
     def put(self, data: bytes) -> slice:
         with self._lock:
-            span, self.size = slice(self.size, self.size + len(data)), self.size + len(data)
-        view, at = memoryview(data), span.start
-        while at < span.stop:
-            at += os.pwrite(self._file.fileno(), view[at - span.start :], at)
-        return span
+            first = self._file.seek(self.size)
+            self.size += self._file.write(data)
+            self._file.flush()
+            return slice(first, self.size)
 
     def items(self, spans: Sequence[slice]) -> Iterator[Any]:
-        return (
-            pickle.loads(os.pread(self._file.fileno(), span.stop - span.start, span.start))
-            for span in spans
-        )
+        for span in spans:
+            with self._lock:
+                self._file.seek(span.start)
+                data = self._file.read(span.stop - span.start)
+            yield pickle.loads(data)
 
 
 class LocalParts(Parts[Item]):
@@ -153,6 +153,11 @@ class LocalParts(Parts[Item]):
                 return list(pool.map(run, self._partitions))
             finally:
                 stopped.set()
+
+
+def _close(file: Any) -> None:
+    with suppress(OSError):  # on a full disk, closing tries the failed write again
+        file.close()
 
 
 def _pickled(item: Any) -> bytes:

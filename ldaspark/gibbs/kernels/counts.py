@@ -108,15 +108,13 @@ def row_ranges(table: Counts, count: int) -> list[int]:
 def on_threads(work: Callable[[Any], Any], items: Sequence[Any], threads: int) -> list[Any]:
     if threads == 1 or len(items) < 2:
         return [*map(work, items)]
-    return [*_pool(threads).map(work, items)]
+    return [*_pool(threads, os.getpid()).map(work, items)]
 
 
 @cache
-def _pool(threads: int) -> ThreadPoolExecutor:
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """One a process, since a fork keeps no threads."""
     return ThreadPoolExecutor(threads)
-
-
-os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 def _rows(table: Counts, first: int, end: int) -> Counts:
