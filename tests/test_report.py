@@ -122,6 +122,7 @@ def test_every_view_is_accessible_inert_and_fits(page, size):
 
 def test_the_overview_says_what_was_read_what_stands_out_and_what_changed(page):
     page.open("overview")
+    page("summary")[0].click()  # all the findings
     (text,) = page.texts("main")
     for part in (
         "400 documents were read, from 2026-01 to 2026-08",
