@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.counts import Counts
-from ldaspark.gibbs.kernels.draws import find_row
 from ldaspark.gibbs.kernels.jit import inline, kernel
 from ldaspark.gibbs.kernels.lanes import WIDTH, aligned_zeros
 from ldaspark.gibbs.priors import Priors
@@ -65,7 +64,7 @@ def sweep(
     )
     space.docs["scale"] = priors.doc_scales(shard.doc_lengths)
     rows = space.floats[_ROWS:].reshape(-1, width)
-    rows[_BETA_TOTALS] = 1
+    rows[_BETA_TOTALS] = 1e30  # in the padding, which must not count as a tiny topic
     rows[:_MOVED, :n_topics] = priors.alpha, priors.beta, priors.beta_totals, totals
     topics = np.empty_like(shard.topics)
     # A tuple's length is part of its numba type, so the loops along a row are unrolled.
@@ -126,38 +125,45 @@ def _weigh(space: _Workspace, width: int, index: int, doc: int) -> None:
 
 
 @inline
-def _drawn(space: _Workspace, width: int, index: int, lane: Any, rest: Any) -> int:
-    return find_row(space.floats, _at(_SUMS + index, width), width // WIDTH, np.uint32(lane), rest)
+def _drawn(space: _Workspace, unrolled: tuple[int, ...], index: int, lane: Any, rest: Any) -> int:
+    """As `draws.find_row`."""
+    at = _at(_SUMS + index, len(unrolled) * WIDTH) + np.int64(lane)
+    return int(lanes.count_down(space.floats, at, rest, unrolled) * WIDTH + np.int64(lane))
 
 
 @inline
-def _rejects(space: _Workspace, width: int, topic: int, others: int, coin: Any) -> bool:
+def _rejects(inverse: Any, others: int, coin: Any) -> bool:
     """A draw stands with probability n_k + B_k as weighed, over the same with `others` put back."""
-    inverse = space.floats[np.uint64(_at(_INVERSE, width) + topic)]
     return bool(coin * (np.float32(1) + np.float32(others) * inverse) >= np.float32(1))
 
 
 @inline
 def _settle(
-    space: _Workspace, width: int, index: int, topic: int, last_topic: int, stream: np.uint64
+    space: _Workspace,
+    unrolled: tuple[int, ...],
+    index: int,
+    topic: int,
+    last_topic: int,
+    stream: np.uint64,
 ) -> int:
     """Draw again until a draw stands.
 
     The batch's tokens before this one count in their new topics, and those after it in their old.
     """
     coin, attempt = space.floats[_COINS + index], 0
+    inverses = _at(_INVERSE, len(unrolled) * WIDTH)
     while True:
         others = 0
         for other in range(_SLOTS):
             others += int(other != index and space.slots[other].topic == topic)
-        if not _rejects(space, width, topic, others, coin):
+        if not _rejects(space.floats[np.uint64(inverses + topic)], others, coin):
             return topic
         attempt += 1
         draws, coins = lanes.uniforms(stream, -(attempt << 32 | space.slots[index].token))
         found, rests = lanes.search_rows(space.floats, _LANE_TOTALS, draws)
         coin = lanes.extract(coins, index)
         lane, rest = lanes.extract(found, index), lanes.extract(rests, index)
-        topic = min(_drawn(space, width, index, lane, rest), last_topic)
+        topic = min(_drawn(space, unrolled, index, lane, rest), last_topic)
 
 
 @kernel
@@ -197,12 +203,17 @@ def _sweep(
                 slot.doc, slot.topic = doc, old
                 _move(space, width, index, doc, old, -1)
 
+        draws, coins = lanes.uniforms(stream, batch)
+        lanes.store(floats, _COINS, coins)
+        most = lanes.splat(np.float32(0))
         for at in range(0, width, WIDTH):
             mass = lanes.load(floats, _at(_TOTALS, width) + at)
             mass = lanes.add(mass, lanes.load(floats, _at(_MOVED, width) + at))
             mass = lanes.add(mass, lanes.load(floats, _at(_BETA_TOTALS, width) + at))
             inverse = lanes.divide(lanes.splat(np.float32(1)), mass)
             lanes.store(floats, _at(_INVERSE, width) + at, inverse)
+            most = lanes.maximum(most, inverse)
+        in_doubt = _rejects(lanes.largest(most), _SLOTS, lanes.largest(coins))
         for index in range(_SLOTS):
             slot = space.slots[index]
             upcoming = shard.docs[np.uint64(min(slot.token + 1, n_tokens - 1))]
@@ -212,24 +223,21 @@ def _sweep(
             for offset in range(0, width + WIDTH, 2 * WIDTH):
                 lanes.prefetch(space.doc_counts, upcoming * width + min(offset, width - 1))
             _weigh(space, width, index, slot.doc)
-        draws, coins = lanes.uniforms(stream, batch)
         found, rests = lanes.search_rows(floats, _LANE_TOTALS, draws)
-        lanes.store(floats, _COINS, coins)
         lanes.store(floats, _LANES, found)
         lanes.store(floats, _RESTS, rests)
 
         for index in range(_SLOTS):
             slot = space.slots[index]
             if slot.topic != n_topics:
-                new = _drawn(space, width, index, floats[_LANES + index], floats[_RESTS + index])
+                new = _drawn(space, unrolled, index, floats[_LANES + index], floats[_RESTS + index])
                 new = min(new, n_topics - 1)
-                if _rejects(space, width, new, _SLOTS, floats[_COINS + index]):
-                    new = _settle(space, width, index, new, n_topics - 1, stream)
-                slot.topic = new
-        for index in range(_SLOTS):
-            slot = space.slots[index]
-            if slot.topic != n_topics:
-                new_topics[slot.token] = slot.topic
-                _move(space, width, index, slot.doc, slot.topic, 1)
+                if in_doubt:
+                    inverse_mass = floats[np.uint64(_at(_INVERSE, width) + new)]
+                    if _rejects(inverse_mass, _SLOTS, floats[_COINS + index]):
+                        new = _settle(space, unrolled, index, new, n_topics - 1, stream)
+                    slot.topic = new
+                new_topics[slot.token] = new
+                _move(space, width, index, slot.doc, new, 1)
                 slot.token += 1
                 done += 1

@@ -40,11 +40,12 @@ event.register("numba:compile", _Notice())
 def kernel(function: Function) -> Function:
     """Compile on first call, once a process; the result is kept on disk where that is possible.
 
+    It must not allocate, and its arrays cost no reference counting.
     There is no `fastmath`: float sums keep their written order, so every CPU gives the same bits.
     """
     # numba's cache misses edits to a callee in another file, but it is keyed by this name.
     function.__qualname__ += f"_{_REVISION}"
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", _nrt=False)(function)
     if _SOURCES:
         with suppress(RuntimeError):  # no cache folder is writable
             compiled.enable_caching()
@@ -52,6 +53,6 @@ def kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """A piece of a kernel, which must not allocate. Its arrays cost no reference counting."""
+    """A piece of a kernel."""
     options: dict[str, Any] = {"forceinline": True, "error_model": "numpy", "_nrt": False}
     return cast(Function, numba.njit(**options)(function))

@@ -205,6 +205,34 @@ def running_sum(builder: Any, values: Any) -> Any:
     return values
 
 
+@_instruction(types.float32, _LANES)
+def largest(builder: Any, values: Any) -> Any:
+    for shift in (8, 4, 2, 1):
+        others = builder.shuffle_vector(values, values, _indices(i ^ shift for i in range(WIDTH)))
+        values = builder.select(builder.fcmp_ordered(">", values, others), values, others)
+    return builder.extract_element(values, _I32(0))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def count_down(context: Any, data: Any, start: Any, limit: Any, rows: Any) -> Any:
+    """How many of `data[start::16]` are at most the limit, in all but the last of a tuple's rows.
+
+    Written out, since LLVM would turn a loop into slow gathers.
+    """
+
+    def generate(context: Any, builder: Any, called: Any, values: Any) -> Any:
+        first = builder.gep(context.make_array(data)(context, builder, values[0]).data, [values[1]])
+        count = _I64(0)
+        for row in range(len(rows) - 1):
+            value = builder.load(builder.gep(first, [_I64(row * WIDTH)]))
+            count = builder.add(
+                count, builder.zext(builder.fcmp_ordered("<=", value, values[2]), _I64)
+            )
+        return count
+
+    return types.int64(data, types.int64, types.float32, rows), generate
+
+
 @_instruction(types.float32, _LANES, types.int64)
 def extract(builder: Any, values: Any, lane: Any) -> Any:
     return builder.extract_element(values, lane)
@@ -221,6 +249,13 @@ def matches(builder: Any, keys: Any, start: Any, key: Any) -> Any:
     """One bit for each of sixteen uint16 keys, set where it equals the key."""
     equal = builder.icmp_unsigned("==", _load(builder, keys, start), _splat(builder, key))
     return _bits(builder, equal)
+
+
+@_instruction(_LANES, None, types.int64, types.uint16)
+def ones_at(builder: Any, keys: Any, start: Any, key: Any) -> Any:
+    """`matches`, as ones among zeros."""
+    equal = builder.icmp_unsigned("==", _load(builder, keys, start), _splat(builder, key))
+    return builder.uitofp(equal, _FLOATS)
 
 
 @_instruction(types.int64, None, types.int64)

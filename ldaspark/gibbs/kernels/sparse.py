@@ -156,14 +156,21 @@ def _sweep(
             start = lists.starts[doc]
             end = start + lists.used[doc]
             prior_sum += _move(word, old, -1)
-            old_slot = np.uint64(_slot(lists, start, end, old))
-            lists.counts[old_slot] -= np.float32(1)
 
-            sums = lanes.splat(np.float32(0))
+            # The token leaves its list in the registers first: a vector waits long for a store.
+            sums, place = lanes.splat(np.float32(0)), 0
             for at in range(start, end, WIDTH):
-                phi = lanes.gather(word.phi, lists.topics, at)
-                sums = lanes.add(sums, lanes.multiply(lanes.load(lists.counts, at), phi))
+                own = lanes.subtract(
+                    lanes.load(lists.counts, at), lanes.ones_at(lists.topics, at, old)
+                )
+                sums = lanes.add(
+                    sums, lanes.multiply(own, lanes.gather(word.phi, lists.topics, at))
+                )
                 lanes.store(word.sums, at - start, sums)
+                found = lanes.matches(lists.topics, at, old)
+                place += (at + lanes.lowest_bit(found)) * int(found != 0)
+            old_slot = np.uint64(place)
+            lists.counts[old_slot] -= np.float32(1)
             doc_sum = total(sums)
             if token % WIDTH == 0:
                 draws, coins = lanes.uniforms(stream, token)
