@@ -99,6 +99,15 @@ def test_narrow_types_lose_nothing(values):
     assert pickle.loads(pickle.dumps(table)).equals(table)
 
 
+def test_a_long_table_travels_small_and_whole():
+    values = np.random.default_rng(0).zipf(2, 3_000_000)
+    values[[5, -1]] = 2**40, -300
+    table = from_cells(*np.divmod(np.arange(len(values)), 1000), values, 3000)
+    data = pickle.dumps(table)
+    assert len(data) < 3.2 * len(values)
+    assert pickle.loads(data).equals(table)
+
+
 def test_grouping_of_shards_does_not_matter_but_the_seed_does():
     one, three, other = (
         run(threads=threads, topics=6, iterations=20, shards=5, seed=seed)[2]

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import ldaspark
@@ -87,6 +87,12 @@ def test_tokens_are_bounded_and_the_same_in_any_unicode_form(text):
     assert unpack(
         Tokenizer(TextRules())(unicodedata.normalize("NFD", text.replace("<", " ")))
     ) == unpack(Tokenizer(TextRules())(text.replace("<", " ")))
+
+
+@given(st.lists(st.text(st.characters(exclude_categories=[])), max_size=5))
+@example([f"ab{chr(code)}cd" for code in [*range(0x3001), 0xD800, 0xFEFF]])
+def test_many_texts_at_once_get_the_tokens_of_each(texts):
+    assert Tokenizer(TextRules()).many(texts) == [*map(Tokenizer(TextRules()), texts)]
 
 
 @given(st.text("abcXYZ'.,-_1 \n"))

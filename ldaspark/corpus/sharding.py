@@ -58,7 +58,7 @@ def default_shards(n_tokens: int, version: int = 2) -> int:
     """
     wanted = max(math.sqrt(n_tokens / 200_000), n_tokens / 2_000_000, 1)
     if version > 1:
-        wanted = max(wanted, min(n_tokens / 200_000, 64))
+        wanted = max(wanted, min(n_tokens / 200_000, 8), min(n_tokens / 400_000, 64))
     return min(1 << math.ceil(math.log2(wanted)), 16_384)
 
 

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import chain, groupby, islice
 from threading import get_ident
 from typing import Any, NamedTuple
 
@@ -101,7 +101,8 @@ class Tokenising(NamedTuple):
 
     def _of_texts(self, table: pa.Table) -> tuple[list[bytes], list[int], Any, dict[str, int]]:
         tokenizer, rows = _tokenizer(self.rules, get_ident()), list(self.texts(table))
-        packed = [b"".join(map(tokenizer, texts)) for texts in rows]
+        each = iter(tokenizer.many(chain.from_iterable(rows)))
+        packed = [b"".join(islice(each, len(texts))) for texts in rows]
         statuses = [
             OK if tokens else NULL if not texts else NO_WORDS if "".join(texts).strip() else EMPTY
             for tokens, texts in zip(packed, rows, strict=True)

@@ -21,8 +21,7 @@ log = logging.getLogger(__name__)
 
 _MARK = "complete.json"
 _KEPT = 2
-_WORK_PER_COST = 25
-_WORK_PER_COST_AFTER_A_LOSS = 3
+_WORK_PER_COST, _LEAST_WORK_PER_COST = 25, 3
 _FIRST_COST = 1.0  # seconds, before one has been timed
 
 TRACE = pa.schema({"iteration": pa.int32(), **dict.fromkeys(TraceRow._fields[1:], pa.float64())})
@@ -113,7 +112,7 @@ class Checkpoints:
 
     def hasten(self) -> None:
         """Work was lost, and on a cluster that loses executors it will be again."""
-        self._work_per_cost = _WORK_PER_COST_AFTER_A_LOSS
+        self._work_per_cost = max(self._work_per_cost // 2, _LEAST_WORK_PER_COST)
 
     def due(self, state: State) -> bool:
         if state.sweeps == state.schedule.iterations:

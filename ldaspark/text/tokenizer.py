@@ -10,6 +10,8 @@ import string
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
+import pyarrow as pa
+import pyarrow.compute as pc
 import regex
 
 from ldaspark.text import folding, stripping
@@ -100,9 +102,27 @@ class Tokenizer(dict[str, bytes]):
 
     def __call__(self, text: str) -> bytes:
         """The packed tokens, before phrases and stems."""
-        rules = self._rules
-        if rules.as_given:
+        if self._rules.as_given:
             return pack(text.split())
+        text = self._stripped(text)
+        if self._custom:
+            found = (match[0] for match in self._custom.finditer(self._cleaned(text)))
+            return pack(word for word in found if self._is_kept(word))
+        return b"".join(map(self.__getitem__, text.split()))
+
+    def many(self, texts: Iterable[str]) -> list[bytes]:
+        """The same for each text. Arrow splits them, so Python looks up only the distinct pieces."""
+        if self._rules.as_given or self._custom:
+            return [*map(self, texts)]
+        data = [self._stripped(text).encode(errors="replace") for text in texts]
+        pieces = pc.utf8_split_whitespace(pa.array(data, pa.large_binary()).view(pa.large_string()))
+        coded = pieces.flatten().dictionary_encode()
+        known = pa.array(map(self.__getitem__, coded.dictionary.to_pylist()), pa.large_binary())
+        lists = pa.ListArray.from_arrays(pieces.offsets, known.take(coded.indices))
+        return list(pc.binary_join(lists, pa.scalar(b"", pa.large_binary())).to_pylist())
+
+    def _stripped(self, text: str) -> str:
+        rules = self._rules
         if rules.boilerplate:
             text = stripping.without_lines(text, rules.boilerplate)
         if rules.strip_quotes:
@@ -113,10 +133,7 @@ class Tokenizer(dict[str, bytes]):
             text = _COLOUR.sub("", text)
         if rules.version > 1 and "\n" in text:
             text = _BROKEN_WORD.sub(_joined, text)
-        if self._custom:
-            found = (match[0] for match in self._custom.finditer(self._cleaned(text)))
-            return pack(word for word in found if self._is_kept(word))
-        return b"".join(map(self.__getitem__, text.split()))
+        return text
 
     def __missing__(self, piece: str) -> bytes:
         word = piece.strip(string.punctuation)

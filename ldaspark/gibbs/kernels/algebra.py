@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ldaspark import machine
-from ldaspark.gibbs.kernels.counts import on_threads
 from ldaspark.gibbs.kernels.jit import inline, kernel
+from ldaspark.gibbs.kernels.pool import on_threads
 
 Floats = NDArray[np.float32]
 

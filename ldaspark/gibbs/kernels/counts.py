@@ -1,9 +1,6 @@
 """Sparse tables of counts by topic, and their sums."""
 
-import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -13,6 +10,8 @@ from numpy.typing import NDArray
 from ldaspark.gibbs.documents import starts_of
 from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.jit import inline, kernel
+from ldaspark.gibbs.kernels.packing import Packed
+from ldaspark.gibbs.kernels.pool import on_threads
 
 _AT_ONCE = 4
 _THREADS_CELLS = 50_000  # that are worth a thread
@@ -50,18 +49,14 @@ class Counts(NamedTuple):
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Travel in the narrowest types that fit: usually three bytes a cell, not ten."""
-        return _widened, tuple(map(narrowed, [np.diff(self.starts), self.topics, self.values]))
+        """Travel at two or three bytes a cell, not ten."""
+        topics = self.topics.astype(np.min_scalar_type(self.topics.max(initial=0)), copy=False)
+        return _unpacked, (Packed.of(np.diff(self.starts)), topics, Packed.of(self.values))
 
 
-def narrowed(values: NDArray[Any]) -> NDArray[Any]:
-    """The same integers in the narrowest type that holds them."""
-    low, high = int(values.min(initial=0)), int(values.max(initial=0))
-    return values.astype(np.min_scalar_type(min(low, -high - 1) if low < 0 else high), copy=False)
-
-
-def _widened(lengths: NDArray[Any], topics: NDArray[Any], values: NDArray[Any]) -> Counts:
-    return Counts(starts_of(lengths), topics.astype(np.uint16), values.astype(np.int64))
+def _unpacked(lengths: Packed, topics: NDArray[Any], values: Packed) -> Counts:
+    # Pickle may hand back an array that is read-only, which numba would take for another type.
+    return Counts(starts_of(lengths.whole()), np.require(topics, np.uint16, ["W"]), values.whole())
 
 
 def from_cells(
@@ -69,7 +64,8 @@ def from_cells(
 ) -> Counts:
     """A table from distinct cells in any order."""
     order = np.argsort(rows.astype(np.int64) << 16 | topics, kind="stable")
-    return _widened(np.bincount(rows, minlength=n_rows), topics[order], values[order])
+    starts = starts_of(np.bincount(rows, minlength=n_rows))
+    return Counts(starts, topics[order].astype(np.uint16), values[order].astype(np.int64))
 
 
 def add(tables: Sequence[Counts], n_topics: int, threads: int = 1) -> Counts:
@@ -105,30 +101,17 @@ def row_ranges(table: Counts, count: int) -> list[int]:
     return [0, *sorted(set(inner.tolist()) - {0, table.n_rows}), table.n_rows]
 
 
-def on_threads(work: Callable[[Any], Any], items: Sequence[Any], threads: int) -> list[Any]:
-    if threads == 1 or len(items) < 2:
-        return [*map(work, items)]
-    return [*_pool(threads, os.getpid()).map(work, items)]
-
-
-@cache
-def _pool(threads: int, process: int) -> ThreadPoolExecutor:
-    """One a process, since a fork keeps no threads."""
-    return ThreadPoolExecutor(threads)
-
-
 def _rows(table: Counts, first: int, end: int) -> Counts:
     """Those of a range of rows that the table has. Its starts still point into the whole."""
     return table._replace(starts=table.starts[min(first, table.n_rows) : end + 1])
 
 
 def _sum(tables: list[Counts], n_topics: int) -> Counts:
+    n_rows = max(table.n_rows for table in tables)
+    tables = [table for table in tables if table.starts[-1] > table.starts[0]]
     while len(tables) > _AT_ONCE:
         tables = [*tables[_AT_ONCE:], _sum(tables[:_AT_ONCE], n_topics)]
-    n_rows, cells = (
-        max(table.n_rows for table in tables),
-        sum(table.starts[-1] - table.starts[0] for table in tables),
-    )
+    cells = sum(table.starts[-1] - table.starts[0] for table in tables)
     total = room_for(n_rows, min(cells, n_rows * n_topics))
     sums, seen = np.zeros(n_topics, np.int64), np.zeros(n_topics // 64 + 1, np.int64)
     # A tuple of one length, so that the kernel is compiled once, and nothing is copied.

@@ -126,6 +126,12 @@ def draw_topics(
 ) -> NDArray[np.uint16]:
     """A topic for each token, from its document's mixture and a uniform draw of its own."""
     topics = np.empty(len(documents.words), np.uint16)
+    # At large K the anchors leave most words with the prior alone. One row in the cache serves them.
+    bare = np.diff(estimate.count_sums.starts) == 0
+    bare[estimate.priors.special_words] = False
+    if bare.mean() > 0.5:
+        words = np.where(bare[documents.words], bare.argmax(), documents.words)
+        documents = documents._replace(words=words)
     for _, tokens, chunk in _chunks(estimate, documents):
         sums = np.empty_like(chunk.alpha)
         _draw_topics(

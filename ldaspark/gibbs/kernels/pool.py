@@ -1,0 +1,19 @@
+"""Threads for work that releases the GIL."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any
+
+
+def on_threads(work: Callable[[Any], Any], items: Sequence[Any], threads: int) -> list[Any]:
+    if threads == 1 or len(items) < 2:
+        return [*map(work, items)]
+    return [*_pool(threads, os.getpid()).map(work, items)]
+
+
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """One a process, since a fork keeps no threads."""
+    return ThreadPoolExecutor(threads)
