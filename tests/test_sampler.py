@@ -207,12 +207,11 @@ def test_minkas_update_finds_the_maximum_likelihood():
 
 
 def test_the_kernel_follows_k_and_document_length():
-    short, huge = (pack(0, planted.documents([[0] * length])) for length in (50, 70_000))
-    assert [kernel_for(short, 100), kernel_for(short, 1000), kernel_for(huge, 20)] == [
-        dense,
-        sparse,
-        sparse,
-    ]
+    def kernel(documents, length, topics):
+        return kernel_for(pack(0, planted.documents([[0] * length] * documents)), topics)
+
+    assert kernel(1, 50, 100) == kernel(20, 6000, 20) == dense
+    assert kernel(1, 50, 1000) == kernel(3, 6000, 20) == kernel(20, 70_000, 20) == sparse
 
 
 def test_a_document_of_a_million_tokens_among_short_ones():

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import planted
+import pyarrow as pa
 import pytest
 from scipy import optimize, special
 
@@ -143,6 +144,25 @@ def test_the_dry_run_suggests_stripping_quotes():
 def test_copies_are_spread_over_the_shards():
     model = ldaspark.fit([TEXTS[0]] * 9000 + TEXTS, 4, iterations=2, shards=4, dry_run=True)
     assert model["largest_shard"] < 1.1 * model["tokens"] / 4
+
+
+def test_huge_documents_are_spread_over_the_shards_and_keep_one_row(either, tmp_path):
+    book = " ".join(TEXTS * (120_000 // len(" ".join(TEXTS).split()) + 1))
+    texts = [book, book, f"{book} apple", *TEXTS]
+    frame = pa.table({"id": [0, *range(len(texts) - 1)], "text": texts})
+    model = ldaspark.train(either, frame, tmp_path, topics=4, iterations=3, samples=1, shards=8)
+    sizes = model.manifest["corpus"]
+    assert sizes["documents"] == len(texts)
+    assert sizes["largest_shard"] < 1.1 * sizes["tokens"] / 8
+
+    rows, counts = model.table("assignments").to_pylist(), np.zeros(model.topic_word.T.shape)
+    for row in rows:
+        np.add.at(counts, (row["word_ids"], row["topics"]), 1)
+    assert np.array_equal(counts, model.mean_counts().toarray())
+    assert sorted((row["doc_id"], row["word_ids"]) for row in rows) == sorted(
+        (at, sorted(model.encode([text]).words))
+        for at, text in zip(frame["id"].to_pylist(), texts, strict=True)
+    )
 
 
 @pytest.mark.parametrize(

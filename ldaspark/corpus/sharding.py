@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import Encoded, Facts
+from ldaspark.corpus.cutting import Cut, Pieces
 from ldaspark.errors import InputError
 from ldaspark.gibbs.documents import Documents, balanced
 from ldaspark.gibbs.shard import Shard, pack
@@ -35,6 +36,7 @@ class Deal(NamedTuple):
 
     shard_of: NDArray[np.int64]  # [buckets]
     loads: NDArray[np.int64]  # [shards] tokens
+    cut: Cut
 
     def shards(self, facts: Facts) -> NDArray[np.int64]:
         shards = self.shard_of[hashes.of_keys(facts.keys) % len(self.shard_of)]
@@ -48,7 +50,7 @@ class Members(NamedTuple):
     keys: NDArray[np.int64]
     digests: NDArray[np.int64]
     documents: Documents | None
-    names: pa.Table | None  # doc_id and doc_hash
+    names: pa.Table | None  # doc_id, doc_hash, and the digest and place of a piece
 
 
 def default_shards(n_tokens: int, version: int = 2) -> int:
@@ -62,7 +64,12 @@ def default_shards(n_tokens: int, version: int = 2) -> int:
     return min(1 << math.ceil(math.log2(wanted)), 16_384)
 
 
-def bucket_sizes(batch: Encoded, wanted: int | None) -> Buckets:
+def cut_for(n_tokens: int, wanted: int | None, version: int) -> Cut:
+    n_shards = wanted or default_shards(n_tokens, version)
+    return Cut.for_shards_of(n_tokens // n_shards) if n_shards > 1 and version > 1 else Cut()
+
+
+def bucket_sizes(batch: Pieces, wanted: int | None) -> Buckets:
     count, trains = max(4096, 8 * (wanted or 0)), batch.facts.trains
     buckets, lengths = (
         hashes.of_keys(batch.facts.keys[trains]) % count,
@@ -80,7 +87,7 @@ def merge_buckets(parts: Sequence[Buckets]) -> Buckets:
     return Buckets(np.sum(tokens, axis=0), np.sum(docs, axis=0), np.max(longest, axis=0))
 
 
-def deal(buckets: Buckets, wanted: int | None, version: int) -> Deal:
+def deal(buckets: Buckets, cut: Cut, wanted: int | None, version: int) -> Deal:
     n_tokens = int(buckets.tokens.sum())
     if not n_tokens:
         raise InputError(NOTHING_LEFT)
@@ -94,7 +101,7 @@ def deal(buckets: Buckets, wanted: int | None, version: int) -> Deal:
         raise InputError(
             f"A shard would pass the limit of {MAX_SHARD_TOKENS:,} tokens. Raise --shards."
         )
-    return Deal(np.where(heavy, _EVERYWHERE, shard_of), loads)
+    return Deal(np.where(heavy, _EVERYWHERE, shard_of), loads, cut)
 
 
 def members(
@@ -103,16 +110,14 @@ def members(
     """Keyed by the task of their shard: with their words, or else `named`."""
 
     def scatter(own: Iterable[Encoded]) -> Iterator[tuple[int, Members]]:
-        for facts, documents, _ in own:
+        for facts, documents, places in map(dealt.cut, own):
             shards = dealt.shards(facts)
             targets = np.where(facts.trains, tasks[shards], -1)
+            columns = {"doc_id": facts.ids, "doc_hash": facts.doc_hashes}
+            columns |= {"digest": facts.digests - places, "place": places}
             for task in np.unique(targets[targets >= 0]).tolist():
                 rows = np.flatnonzero(targets == task)
-                names = (
-                    pa.table({"doc_id": facts.ids, "doc_hash": facts.doc_hashes}).take(rows)
-                    if named
-                    else None
-                )
+                names = pa.table(columns).take(rows) if named else None
                 words = None if named else documents.take(rows)
                 yield (
                     task,

@@ -15,6 +15,7 @@ from ldaspark.gibbs.priors import Priors
 from ldaspark.gibbs.shard import Shard, topic_type
 
 WARM_PASSES = 5
+_SHORT = 5000  # tokens of a document
 DELTA_TOKENS = 1 << 24  # tallied at a time, which bounds the copies that a tally makes
 
 
@@ -58,11 +59,14 @@ class Outcome(NamedTuple):
 
 
 def kernel_for(shard: Shard, n_topics: int) -> Any:
-    """The dense kernel's cost grows with K, and the sparse one's with the documents' lengths."""
+    """The dense kernel's cost grows with K, and the sparse one's with the documents' lengths.
+
+    The dense one takes sixteen tokens at a time from different documents, so a long one stalls it.
+    """
     mean_length = len(shard.docs) / max(len(shard.doc_lengths), 1)
-    if n_topics <= min(256 + 2 * mean_length, 512):
-        return dense if shard.doc_lengths.max(initial=0) <= dense.MAX_DOC_LENGTH else sparse
-    return sparse
+    longest = min(max(len(shard.docs) // 8, _SHORT), dense.MAX_DOC_LENGTH)
+    is_even = shard.doc_lengths.max(initial=0) <= longest
+    return dense if is_even and n_topics <= min(256 + 2 * mean_length, 512) else sparse
 
 
 def advance(shards: Sequence[Shard], task: Task) -> tuple[list[Shard], Outcome]:

@@ -36,6 +36,7 @@ class Sharded(NamedTuple):
     batches: Parts[Encoded]
     deal: sharding.Deal
     n_docs: int  # that are trained on
+    n_cut: int  # of them, into pieces
     statuses: dict[str, int]
     fingerprint: str  # of all rows' ids and tokens, whatever their order
     sample: Documents
@@ -134,7 +135,8 @@ def shard(
     version: int = VERSION,
 ) -> Sharded:
     """One pass over the batches, which are kept."""
-    share = 1.5 * sample.TOKENS / max(int(words.counts.sum()), 1)
+    n_tokens = max(int(words.counts.sum()), 1)
+    share, cut = 1.5 * sample.TOKENS / n_tokens, sharding.cut_for(n_tokens, wanted, version)
 
     def look(batch: Encoded) -> tuple[Any, ...]:
         given = [batch.facts.kept.field(date_column)] if date_column else []
@@ -142,19 +144,20 @@ def shard(
             [dates.evidence_of(values, date_format) for values in given]
         )
         return (
-            sharding.bucket_sizes(batch, wanted),
-            account(batch),
+            sharding.bucket_sizes(cut(batch), wanted),
+            account(batch) | {"trained": batch.facts.trains.sum(), "cut": cut.applies(batch).sum()},
             sample.of(batch, share),
             evidence,
         )
 
     merges = sharding.merge_buckets, summed, sample.merge, dates.merge_evidence
     buckets, counts, sampled, evidence = batches.each(look).total(partial(_each_merged, merges))
-    dealt = sharding.deal(buckets, wanted, version)
+    dealt = sharding.deal(buckets, cut, wanted, version)
     return Sharded(
         batches,
         dealt,
-        int(buckets.docs.sum()),
+        int(counts["trained"]),
+        int(counts["cut"]),
         counts,
         fingerprint_in(counts),
         sampled.pieces,
@@ -227,6 +230,8 @@ def _report(corpus: Corpus) -> None:
             "Most rows end up empty (%s). Check --text-column, --language and --min-doc-count.",
             ", ".join(f"{count:,} {status}" for status, count in corpus.statuses.items()),
         )
+    if corpus.sharded.n_cut:
+        log.info("Documents too long for a shard, and sampled in pieces: %d.", corpus.sharded.n_cut)
     log.info(
         f"{sizes['documents']:,} of {total:,} rows to train on: {sizes['tokens']:,} tokens,"
         f" {sizes['vocabulary']:,} words, {sizes['shards']} shard{'s' * (sizes['shards'] > 1)}."

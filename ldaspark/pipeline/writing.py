@@ -125,7 +125,12 @@ def _write_assignments(backend: Backend, trained: Trained, folder: Place) -> Non
     together = keyed.union(
         sharding.members(sharded.batches, sharded.deal, tasks, named=True)
     ).group(trained.layout.partitions)
-    rows = together.map(partial(assignments.tables, ids)).each(partial(Rows, assignments.NAME))
+    sampled, nodes = together.map(partial(assignments.tables, ids)), trained.layout.partitions
+    tables = sampled.each(assignments.whole)
+    if sharded.n_cut:
+        pieces = sampled.map(partial(assignments.pieces, nodes)).group(nodes)
+        tables = tables.union(pieces.map(assignments.rejoined))
+    rows = tables.each(partial(Rows, assignments.NAME))
     backend.write(
         rows, folder, {assignments.NAME: assignments.schema(trained.corpus.columns.id_type)}
     )

@@ -1,6 +1,7 @@
 """Each token's topic in the last sample: written, and paired with another model's."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ldaspark.corpus import hashes
+from ldaspark.corpus.cutting import WHOLE
 from ldaspark.corpus.sharding import Members, in_order
 from ldaspark.errors import InputChangedError
 from ldaspark.gibbs.documents import Documents, starts_of
@@ -23,7 +25,10 @@ def schema(id_type: pa.DataType) -> pa.Schema:
 
 
 def tables(topic_ids: NDArray[np.int32], items: Iterable[Shard | Members]) -> Iterator[pa.Table]:
-    """From some shards and all of their members. `topic_ids` is by the sampler's topics."""
+    """From some shards and all of their members, for `whole` and `pieces` to pick from.
+
+    `topic_ids` is by the sampler's topics.
+    """
     held = list(items)
     members = [item for item in held if isinstance(item, Members)]
     positions = in_order(members)
@@ -36,7 +41,35 @@ def tables(topic_ids: NDArray[np.int32], items: Iterable[Shard | Members]) -> It
             pa.ListArray.from_arrays(starts, values)
             for values in (words, topic_ids[shard.topics[order]])
         )
-        yield pa.table([*names.columns, *lists], schema=schema(names["doc_id"].type))
+        yield pa.table([*names.columns, *lists], [*names.column_names, "word_ids", "topics"])
+
+
+def whole(table: pa.Table) -> pa.Table:
+    is_whole, fields = table["place"].to_numpy() == WHOLE, schema(table["doc_id"].type)
+    return (table if is_whole.all() else table.filter(is_whole)).select(fields.names).cast(fields)
+
+
+def pieces(nodes: int, tables: Iterable[pa.Table]) -> Iterator[tuple[int, pa.Table]]:
+    """A row each, keyed so that a document's come together."""
+    for table in tables:
+        for row in np.flatnonzero(table["place"].to_numpy() != WHOLE).tolist():
+            yield table["digest"][row].as_py() % nodes, table.take([row])
+
+
+def rejoined(rows: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    def order(row: pa.Table) -> tuple[int, int, bytes]:
+        topics = _documents(row["topics"]).words.tobytes()
+        return row["digest"][0].as_py(), row["place"][0].as_py(), topics
+
+    for _, alike in groupby(sorted(rows, key=order), lambda row: row["digest"][0]):
+        table = pa.concat_tables(alike)
+        copies = np.count_nonzero(table["place"].to_numpy() == 0)  # of one text under one id
+        for copy in range(copies):
+            own = table.take(np.arange(copy, len(table), copies))
+            words, topics = (_documents(own[name]).words for name in ("word_ids", "topics"))
+            by_word = np.argsort(words, kind="stable")
+            lists = (pa.ListArray.from_arrays([0, len(words)], v[by_word]) for v in (words, topics))
+            yield pa.table([*own[:1].columns[:2], *lists], schema=schema(own["doc_id"].type))
 
 
 def contingency(

@@ -1,0 +1,50 @@
+"""A document too long for a shard is sampled in pieces, or that shard would hold up every round."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ldaspark.corpus.batches import Encoded, Facts
+from ldaspark.gibbs.documents import Documents, starts_of
+from ldaspark.limits import MAX_DOC_TOKENS
+
+WHOLE = -1
+_NEVER_CUT = 100_000  # tokens
+_PIECE = 5000, 60_000  # tokens at least, and at most
+
+
+class Pieces(NamedTuple):
+    facts: Facts  # each piece's own key and digest are its document's, plus its place
+    documents: Documents
+    places: NDArray[np.int64]  # in its document, or WHOLE
+
+
+class Cut(NamedTuple):
+    over: int = MAX_DOC_TOKENS
+    into: int = MAX_DOC_TOKENS
+
+    @classmethod
+    def for_shards_of(cls, tokens: int) -> "Cut":
+        """The dense kernel wants some dozens of documents in a shard."""
+        return cls(max(tokens // 2, _NEVER_CUT), int(np.clip(tokens // 32, *_PIECE)))
+
+    def applies(self, batch: Encoded) -> NDArray[np.bool_]:
+        return batch.facts.trains & (batch.documents.lengths > self.over)
+
+    def __call__(self, batch: Encoded) -> Pieces:
+        """Tokens are dealt out in turn, so that each piece has the mixture of the whole."""
+        (facts, documents, _), is_cut = batch, self.applies(batch)
+        if not is_cut.any():
+            return Pieces(facts, documents, np.full(len(is_cut), WHOLE))
+        counts = np.where(is_cut, -(-documents.lengths // self.into), 1)
+        rows, firsts = np.repeat(np.arange(len(counts)), counts), starts_of(counts)
+        owners, places = documents.owners(), np.arange(len(rows)) - firsts[rows]
+        pieces = firsts[owners] + documents.positions() % counts[owners]
+        starts = starts_of(np.bincount(pieces, minlength=len(rows)))
+        facts = facts.take(rows)
+        return Pieces(
+            facts._replace(keys=facts.keys + places, digests=facts.digests + places),
+            Documents(starts, documents.words[np.argsort(pieces, kind="stable")]),
+            np.where(is_cut[rows], places, WHOLE),
+        )
