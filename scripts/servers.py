@@ -48,6 +48,7 @@ class Server(NamedTuple):
     url: str  # of a folder to work in
     properties: dict[str, str]  # for Spark
     environment: dict[str, str]
+    requests: Path | None = None  # a log with a line for each
 
 
 def installed() -> bool:
@@ -173,7 +174,7 @@ def hdfs(folder: Path) -> Iterator[Server]:
 
 @contextmanager
 def s3(folder: Path) -> Iterator[Server]:
-    """With dummy keys given outright, so that no client looks for real ones. Requests go to s3.log."""
+    """With dummy keys given outright, so that no client looks for real ones."""
     port = _free_port()
     endpoint = f"http://127.0.0.1:{port}"
     connector = {
@@ -206,6 +207,7 @@ def s3(folder: Path) -> Iterator[Server]:
             "s3a://bucket/work",
             properties | {"spark.driver.extraClassPath": f"{TOOLS}/s3/*"},
             environment,
+            folder / "s3.log",
         )
 
 
@@ -233,7 +235,7 @@ if __name__ == "__main__":
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         for start in (hdfs, s3):
-            url, properties, environment = stack.enter_context(start(scratch))
+            url, properties, environment, _ = stack.enter_context(start(scratch))
             flags = (
                 part for key, value in properties.items() for part in ("--conf", f"{key}={value}")
             )

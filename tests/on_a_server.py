@@ -11,8 +11,22 @@ import ldaspark
 from ldaspark.backends import backend_for
 from ldaspark.pipeline.naming import name_topics
 from ldaspark.spark.session import session
+from ldaspark.storage.manifest import heading
+from ldaspark.storage.output import claimed
 
-url, properties, corpus, trained = sys.argv[1:]
+url, properties, corpus, trained, request_log = sys.argv[1:]
+
+
+def requests_to_publish(folder, files):
+    with claimed(folder, "model", overwrite=False) as output:
+        with output.staging() as staged:
+            for number in range(files):
+                (staged / "table" / str(number)).write(b"rows")
+        before = Path(request_log).read_text().count("\n")
+        output.publish(heading("model"))
+        return Path(request_log).read_text().count("\n") - before
+
+
 with session("tests", "local[2]", json.loads(properties)) as started:
     spark = started.getActiveSession()
     with backend_for(spark) as backend:
@@ -55,4 +69,7 @@ with session("tests", "local[2]", json.loads(properties)) as started:
             ldaspark.infer(spark, f"{url}/new.csv", f"{url}/runs", f"{url}/scores").first().status
             == "ok"
         )
+        if request_log:
+            few, many = (requests_to_publish(home / str(files), files) for files in (1, 41))
+            assert few + 40 <= many < few + 40 * 3, (few, many)
         races.races(home / "races")

@@ -36,7 +36,15 @@ def run(server, *line, **environment):
 
 def test_nightly_runs_and_races(server, trained, corpus_file):
     job = Path(__file__).with_name("on_a_server.py")
-    run(server, job, server.url, json.dumps(server.properties), corpus_file, trained)
+    run(
+        server,
+        job,
+        server.url,
+        json.dumps(server.properties),
+        corpus_file,
+        trained,
+        server.requests or "",
+    )
     if server.url.startswith("s3"):
         both = f"[ldaspark.load(path).top_words() for path in ('s3://bucket/work/model', {str(trained)!r})]"
         run(server, "-c", f"import ldaspark; a, b = {both}; assert a == b", JAVA_HOME="/nowhere")

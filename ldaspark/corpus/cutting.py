@@ -32,7 +32,7 @@ class Cut(NamedTuple):
     def applies(self, batch: Encoded) -> NDArray[np.bool_]:
         return batch.facts.trains & (batch.documents.lengths > self.over)
 
-    def __call__(self, batch: Encoded) -> Pieces:
+    def pieces(self, batch: Encoded) -> Pieces:
         """Tokens are dealt out in turn, so that each piece has the mixture of the whole."""
         (facts, documents, _), is_cut = batch, self.applies(batch)
         if not is_cut.any():

@@ -110,7 +110,7 @@ def members(
     """Keyed by the task of their shard: with their words, or else `named`."""
 
     def scatter(own: Iterable[Encoded]) -> Iterator[tuple[int, Members]]:
-        for facts, documents, places in map(dealt.cut, own):
+        for facts, documents, places in map(dealt.cut.pieces, own):
             shards = dealt.shards(facts)
             targets = np.where(facts.trains, tasks[shards], -1)
             columns = {"doc_id": facts.ids, "doc_hash": facts.doc_hashes}

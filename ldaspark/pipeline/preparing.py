@@ -144,7 +144,7 @@ def shard(
             [dates.evidence_of(values, date_format) for values in given]
         )
         return (
-            sharding.bucket_sizes(cut(batch), wanted),
+            sharding.bucket_sizes(cut.pieces(batch), wanted),
             account(batch) | {"trained": batch.facts.trains.sum(), "cut": cut.applies(batch).sum()},
             sample.of(batch, share),
             evidence,

@@ -166,7 +166,11 @@ class HadoopPlace(Place):
     def move_to(self, target: Self) -> None:
         with self._as_os_errors():
             self._system.mkdirs(target._path.getParent())
-            target.delete()
+        target.delete()
+        self.rename(target)
+
+    def rename(self, target: Self) -> None:
+        with self._as_os_errors():
             if not self._system.rename(self._path, target._path):
                 raise OSError(f"Cannot move {self} to {target}")
 

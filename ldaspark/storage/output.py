@@ -189,7 +189,9 @@ def _move(source: Place, target: Place) -> None:
     begun = set(target.names())
 
     def move(name: str) -> None:
-        if name in begun and (source / name).is_folder():
+        if begun and name not in begun:
+            (source / name).rename(target / name)
+        elif begun and (source / name).is_folder():
             _move(source / name, target / name)
         else:
             (source / name).move_to(target / name)

@@ -69,6 +69,10 @@ class Place(ABC):
     def move_to(self, target: Self) -> None:
         """Move a file, replacing the target, or a folder to a free name. It may not be atomic."""
 
+    def rename(self, target: Self) -> None:
+        """`move_to` a name that is known to be free, in a folder that is known to be there."""
+        self.move_to(target)
+
     def is_link(self) -> bool:
         return False
 
