@@ -1,174 +1,111 @@
 """Kill a Python worker, an executor or the driver at a random moment, and compare the models.
 
-python scripts/faults.py [--trials 30] [--seed 0]
+python scripts/faults.py [--trials 100] [--seed 0]
+
+A trial counts only if the log shows the recovery that its kind calls for.
 """
 
 import argparse
-import json
+import itertools
 import os
 import random
-import subprocess
+import re
 import sys
-import tarfile
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-import psutil
-from cluster import BARE_PYTHON, ENVIRONMENT, LIBRARIES, SPARK_HOME, Cluster, cluster, kill_tree
+from application import Application
+from cluster import LIBRARIES, cluster, kill_tree
 from demo_corpus import paragraphs
 
 import ldaspark
-from ldaspark.storage.place import LocalPlace
 
-KINDS = "worker", "executor", "driver"
-_PATIENCE = 600  # seconds
-
-
-class Application:
-    """Executors get the libraries from their nodes, and ldaspark only from the submission."""
-
-    def __init__(self, running: Cluster, folder: Path) -> None:
-        self._running, self._folder = running, folder
-        with tarfile.open(folder / "shipped.tar", "w") as archive:
-            archive.add(Path(ldaspark.__file__).parent, "ldaspark")
-        self.submit()
-
-    def submit(self) -> None:
-        properties = {
-            "spark.pyspark.python": BARE_PYTHON,
-            "spark.pyspark.driver.python": sys.executable,
-            "spark.executorEnv.PYTHONPATH": f"shipped{os.pathsep}{LIBRARIES}",
-            "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
-            "spark.speculation": "true",
-            "spark.sql.shuffle.partitions": 2,
-            "spark.ui.enabled": "false",
-        }
-        line = [SPARK_HOME / "bin/spark-submit", "--master", self._running.url]
-        line += ["--archives", f"{self._folder}/shipped.tar#shipped"]
-        line += [part for key, value in properties.items() for part in ("--conf", f"{key}={value}")]
-        line += [Path(__file__).with_name("fault_job.py"), self._folder]
-        with (self._folder / "driver.log").open("a") as log:
-            self.driver = psutil.Popen(
-                line, stdout=log, stderr=subprocess.STDOUT, env=os.environ | ENVIRONMENT
-            )
-
-    def request(self, name: str) -> None:
-        flags = [
-            "train",
-            "--input",
-            f"{self._folder}/corpus.parquet",
-            "--output",
-            f"{self._folder}/{name}",
-        ]
-        flags += [
-            "--topics",
-            "8",
-            "--iterations",
-            "24",
-            "--shards",
-            "4",
-            "--checkpoint-interval",
-            "7",
-        ]
-        (self._folder / "draft").write_text(json.dumps(flags))
-        (self._folder / "draft").rename(self._folder / f"{name}.request")
-
-    def is_done(self, name: str) -> bool:
-        return (self._folder / f"{name}.done").exists()
-
-    def wait(self, name: str) -> None:
-        deadline = time.monotonic() + _PATIENCE
-        while not self.is_done(name) and time.monotonic() < deadline and self.driver.poll() is None:
-            time.sleep(0.1)
-        if not self.is_done(name) or (self._folder / f"{name}.done").read_text() != "0":
-            raise RuntimeError(
-                f"{name} failed:\n{(self._folder / 'driver.log').read_text()[-3000:]}"
-            )
-
-    def victims(self, kind: str) -> list[psutil.Process]:
-        """Only processes below those that this script started; a worker must be in a task."""
-        if kind == "driver":
-            return [self.driver]
-        found = []
-        for worker in self._running.workers:
-            with suppress(psutil.NoSuchProcess):
-                for executor in worker.children():
-                    forked = [
-                        child for daemon in executor.children() for child in daemon.children()
-                    ]
-                    busy = [child for child in forked if child.status() == psutil.STATUS_RUNNING]
-                    found += [executor] if kind == "executor" else busy
-        return found
+PROOFS = {
+    "worker": r"Lost task(?!.*TaskKilled)",
+    "executor": "Recovering from a failure",
+    "driver": "Resuming after sweep",
+}
+_SWEEPS, _INTERVAL = 12, 5
+_FLAGS = f"--topics 8 --shards 4 --iterations {_SWEEPS} --checkpoint-interval {_INTERVAL}"
 
 
-def contents(model: Path) -> list[Any]:
-    tables = [("doc_topics", "doc_id"), ("assignments", "doc_id"), ("topics", "topic")]
-    rows = [
-        LocalPlace(model / table).read_table().sort_by(key).to_pylist() for table, key in tables
-    ]
-    return [ldaspark.load(model).topic_word.tobytes(), *rows]
+class Trial(NamedTuple):
+    kind: str
+    sweep: int  # after which the blow fell
+    recovered: bool
+    identical: bool
 
 
-def trials(folder: Path, count: int, seed: int) -> Iterator[tuple[str, float, bool]]:
-    """Each trial's kind, its moment in seconds, and whether its model is the undisturbed one."""
-    chance = random.Random(seed)
+def trials(folder: Path, count: int, seed: int) -> Iterator[Trial]:
+    """Until `count` of them have needed recovery."""
+    chance, home = random.Random(seed), Path(ldaspark.__file__).parents[1]
+    properties = {
+        "spark.speculation": "true",
+        "spark.log.level": "WARN",
+        # From here, so that each new executor finds the kernels compiled.
+        "spark.executorEnv.PYTHONPATH": f"{home}{os.pathsep}{LIBRARIES}",
+    }
     paragraphs()[::8].to_parquet(folder / "corpus.parquet")
-    with cluster(folder) as running:
-        application = Application(running, folder)
-        try:
-            application.request("undisturbed")
-            application.wait("undisturbed")
-            expected = contents(folder / "undisturbed")
-            timings = ldaspark.load(folder / "undisturbed").manifest["timings"]
-            span = sum(timings.values()) - timings["prepare"] * 0.8  # later runs prepare sooner
-            done = attempt = 0
-            while done < count:
-                attempt += 1
-                name, kind, moment = (
-                    f"trial-{attempt:03d}",
-                    KINDS[done % 3],
-                    chance.uniform(0, span),
-                )
-                began, victims = time.monotonic(), []
-                application.request(name)
-                published = (folder / name / "manifest.json").exists
-                while not (published() or application.is_done(name) or victims):
-                    time.sleep(0.005)
-                    victims = application.victims(kind) if time.monotonic() - began > moment else []
-                if victims:
-                    kill_tree(chance.choice(victims))
-                else:  # it finished first, so it is no trial
-                    span = time.monotonic() - began
-                if victims and kind == "driver":
-                    application.submit()
-                application.wait(name)
-                if victims:
-                    done += 1
-                    yield kind, moment, contents(folder / name) == expected
-        finally:
-            kill_tree(application.driver)
+    with (
+        cluster(folder) as running,
+        closing(Application(running, folder, properties)) as application,
+    ):
+        application.request("undisturbed", _FLAGS)
+        expected, names = (
+            application.result("undisturbed"),
+            map("trial-{:03d}".format, itertools.count()),
+        )
+        for kind in itertools.islice(itertools.cycle([*PROOFS, "worker", "executor"]), count):
+            for name in names:
+                first = {"worker": 0, "executor": 1, "driver": _INTERVAL + 1}[kind]
+                sweep = chance.randint(first, _SWEEPS)
+                application.request(name, _FLAGS)
+                _strike(application, name, kind, sweep, chance)
+                identical = application.result(name) == expected
+                recovered = _recovered(application, name, kind)
+                yield Trial(kind, sweep, recovered, identical)
+                if recovered:
+                    break
+
+
+def _strike(
+    application: Application, name: str, kind: str, sweep: int, chance: random.Random
+) -> None:
+    """After sweep 0 is while preparing, and after the last is while writing."""
+    while application.sweeps(name) < sweep and not application.is_done(name):
+        time.sleep(0.01)
+    time.sleep(chance.uniform(0, 0.2 if sweep % _SWEEPS else 0.6))
+    while not application.is_done(name) and not _recovered(application, name, kind):
+        if victims := application.victims(kind):
+            kill_tree(chance.choice(victims))
+            if kind == "driver":
+                application.submit()
+            if kind != "worker":  # which may just have finished its task
+                return
+            time.sleep(0.2)
+        time.sleep(0.005)
+
+
+def _recovered(application: Application, name: str, kind: str) -> bool:
+    return bool(re.search(PROOFS[kind], application.log(name)))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=30)
+    parser.add_argument("--trials", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
-    options, identical = parser.parse_args(), 0
+    options, done = parser.parse_args(), []
     with tempfile.TemporaryDirectory() as scratch:
-        for kind, moment, same in trials(Path(scratch), options.trials, options.seed):
-            print(
-                f"{kind:>8} killed after {moment:4.1f} s: {'identical' if same else 'DIFFERENT'}",
-                flush=True,
-            )
-            identical += same
-        log = Path(scratch, "driver.log").read_text()
-    print(
-        f"{identical} of {options.trials} identical;"
-        f" {log.count('Recovering')} recoveries inside the job,"
-        f" {log.count('Resuming')} from a checkpoint."
+        for trial in trials(Path(scratch), options.trials, options.seed):
+            print(trial, flush=True)
+            done.append(trial)
+    identical, recovered = (
+        sum(each.identical for each in done),
+        sum(each.recovered for each in done),
     )
-    sys.exit(identical != options.trials)
+    print(f"{identical} of {len(done)} identical; {recovered} needed recovery.")
+    sys.exit(identical != len(done))
