@@ -1,4 +1,4 @@
-"""What a round costs, term by term, and the sizing guide's formula against Spark `local[2]`.
+"""The terms of the sizing guide's formula, each measured apart, and rounds on Spark `local[2]`.
 
 python scripts/benchmarks/rounds.py
 """
@@ -10,58 +10,53 @@ from unittest.mock import patch
 
 import command
 import corpora
+import generated
 import numpy as np
-import ours
 import pandas as pd
 
+import ldaspark
 from ldaspark.gibbs.threads import ThreadEngine
 
-SWEEPS = 40
 
-
-def on_spark(corpus: corpora.Corpus, n_topics: int, *flags: object) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "tokens.parquet")
-        pd.DataFrame({"tokens": corpus.train_words()}).to_parquet(file)
-        run = command.train(
-            command.LOCAL_SPARK,
-            file,
-            "--min-doc-count",
-            1,
-            "--topics",
-            n_topics,
-            "--iterations",
-            SWEEPS,
-            *flags,
-        )
+def on_spark(data: Path, n_topics: int, sweeps: int) -> float:
+    run = command.train(command.LOCAL_SPARK, data, "--topics", n_topics, "--iterations", sweeps)
     return float(np.median(run.rounds))
 
 
-def check(corpus: corpora.Corpus, n_topics: int, fixed: float) -> None:
-    """Both rates come from a run with no Spark, so nothing is fitted to the measured round."""
-    sweeps, run = [], ThreadEngine.run
+def on_threads(data: Path, n_topics: int, sweeps: int) -> tuple[int, float, float]:
+    """M, C, and the seconds that two cores take for the sweeps of a round."""
+    seen, run = [], ThreadEngine.run
 
     def timed(engine: ThreadEngine, task: object) -> object:
         began, outcomes = time.perf_counter(), run(engine, task)
-        sweeps.append(time.perf_counter() - began)
+        if counts := getattr(task, "counts", None):
+            seen.append((len(counts.values), time.perf_counter() - began))
         return outcomes
 
-    with patch.object(ThreadEngine, "run", timed):
-        model = ours.train(corpus, 2, topics=n_topics, iterations=SWEEPS).model
-    rounds, sweep = model.table("trace")["seconds"].to_numpy(), np.median(sweeps)
-    merge, cells = np.median(rounds - sweeps[1:-1]), len(model.estimate.count_sums.values)
-    print(
-        f"K = {n_topics}, M = {corpus.n_tokens / 1e6:.1f}M, C = {cells / 1e6:.2f}M:"
-        f" r = {corpus.n_tokens / sweep / 2e6:.1f}M tokens/s, d = {1e9 * merge / cells:.0f} ns;"
-        f" formula {fixed + sweep + merge:.3f} s, measured {on_spark(corpus, n_topics):.3f} s",
-        flush=True,
-    )
+    with patch.object(ThreadEngine, "run", timed), patch("ldaspark.machine.cores", lambda: 2):
+        model = ldaspark.fit(data, n_topics, iterations=sweeps, distributions=False)
+    return model.manifest["corpus"]["tokens"], *np.median(seen, axis=0)
 
 
 if __name__ == "__main__":
-    texts = corpora.texts("imdb")
-    # On so little text, only Spark's part of a round is left.
-    imdb, fixed = corpora.prepare(texts), on_spark(corpora.prepare(texts[:50]), 2, "--shards", 2)
-    print(f"f = {1000 * fixed:.0f} ms")
-    for n_topics in (100, 1000):
-        check(imdb, n_topics, fixed)
+    with tempfile.TemporaryDirectory() as scratch:
+        imdb, tiny = Path(scratch, "imdb.parquet"), Path(scratch, "tiny.parquet")
+        frame, made = pd.DataFrame({"text": corpora.texts("imdb")}), Path(scratch, "generated")
+        frame.to_parquet(imdb)
+        frame[:50].to_parquet(tiny)
+        generated.write(made, 10_000_000)
+        # On so little text only Spark's part is left, and with two topics only the shards' travel.
+        flags = "--topics", 2, "--shards", 2, "--iterations", 100
+        fixed = np.median(command.train(command.LOCAL_SPARK, tiny, *flags).rounds)
+        tokens, _, seconds = on_threads(made, 2, 30)
+        moving = (on_spark(made, 2, 30) - seconds - fixed) * 2 / tokens
+        print(f"f = {1000 * fixed:.0f} ms, m = {1e9 * moving:.0f} ns", flush=True)
+        for data, sweeps in ((imdb, 40), (made, 10)):
+            for n_topics in (100, 1000):
+                tokens, cells, seconds = on_threads(data, n_topics, sweeps)
+                print(
+                    f"{data.stem}, K = {n_topics}: M = {tokens / 1e6:.1f}M, C = {cells / 1e6:.2f}M,"
+                    f" t = {2e9 * seconds / tokens:.0f} ns;"
+                    f" on Spark {on_spark(data, n_topics, sweeps):.3f} s a round",
+                    flush=True,
+                )

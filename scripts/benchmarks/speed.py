@@ -1,9 +1,12 @@
 """Tokens a second in rounds on one core, on IMDB, beside tomotopy, MALLET and topica.
 
-python scripts/benchmarks/speed.py [--repeats 3]
+python scripts/benchmarks/speed.py [--repeats 3] [--avx2]
 """
 
 import argparse
+import os
+import subprocess
+import sys
 from collections.abc import Callable
 from functools import partial
 from statistics import median
@@ -14,6 +17,11 @@ import ours
 import peers
 
 RACES = [(20, 30), (100, 30), (1000, 12)]  # topics and sweeps
+AVX2 = {
+    "TOMOTOPY_ISA": "avx2",
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx2,+fma,+bmi,+bmi2,+popcnt,+lzcnt",
+}
 
 
 def race(
@@ -50,7 +58,14 @@ def race(
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=3)
-    options, imdb = parser.parse_args(), corpora.prepare(corpora.texts("imdb"))
-    for n_topics, sweeps in RACES:
-        race(imdb, n_topics, sweeps, options.repeats, ["tomotopy", "mallet", "topica"])
-    race(imdb, 100, 200, 1, ["tomotopy"])
+    parser.add_argument("--avx2", action="store_true", help="hold ldaspark and tomotopy to AVX2")
+    options = parser.parse_args()
+    if options.avx2 and not AVX2.items() <= os.environ.items():  # both read it as they load
+        sys.exit(subprocess.call([sys.executable, *sys.argv], env=os.environ | AVX2))
+    imdb = corpora.prepare(corpora.texts("imdb"))
+    if options.avx2:
+        race(imdb, 100, 30, options.repeats, ["tomotopy"])
+    else:
+        for n_topics, sweeps in RACES:
+            race(imdb, n_topics, sweeps, options.repeats, ["tomotopy", "mallet", "topica"])
+        race(imdb, 100, 200, 1, ["tomotopy"])
