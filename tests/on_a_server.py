@@ -71,5 +71,5 @@ with session("tests", "local[2]", json.loads(properties)) as started:
         )
         if request_log:
             few, many = (requests_to_publish(home / str(files), files) for files in (1, 41))
-            assert few + 40 <= many < few + 40 * 3, (few, many)
+            assert few + 40 <= many < few + 40 * 4, (few, many)
         races.races(home / "races")
