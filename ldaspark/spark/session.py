@@ -27,6 +27,7 @@ TUNING = {
     "spark.buffer.size": "1048576",
     "spark.task.maxDirectResultSize": "16m",
     "spark.locality.wait": "200ms",
+    "spark.storage.cachedPeersTtl": "1000",
     "spark.sql.execution.arrow.maxRecordsPerBatch": "5000",
 }
 _LOG_LEVEL = "spark.log.level"
