@@ -1,4 +1,4 @@
-"""Generated corpora through Spark `local[2]`, from files to tables. They need 6 bytes of disk a token.
+"""Generated corpora through Spark `local[2]`, from files to tables. They need 20 bytes of disk a token.
 
 python scripts/benchmarks/scale.py [TOKENS:TOPICS:SWEEPS ...]
 """

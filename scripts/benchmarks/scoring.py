@@ -17,9 +17,11 @@ import ours
 import tomotopy
 
 
-def report(name: str, infer: Callable[[], np.ndarray], phi: np.ndarray, docs: list) -> None:
+def report(
+    name: str, infer: Callable[[], np.ndarray], phi: np.ndarray, docs: list, repeats: int = 3
+) -> None:
     seconds = []
-    for _ in range(3):
+    for _ in range(repeats):
         began, theta = time.perf_counter(), infer()
         seconds.append(time.perf_counter() - began)
     logs = [np.log(row @ phi[:, doc[1::2]]) for row, doc in zip(theta, docs, strict=True)]
@@ -40,10 +42,13 @@ if __name__ == "__main__":
     phi = np.array([theirs.get_topic_word_dist(topic) for topic in range(100)])
     phi = phi[:, np.argsort(list(theirs.used_vocabs))]
 
-    def infer(iterations: int) -> np.ndarray:
+    def infer(**options: object) -> np.ndarray:
         made = [theirs.make_doc(doc) for doc in seen]
-        return np.array(theirs.infer(made, iterations=iterations, workers=1)[0])
+        return np.array(theirs.infer(made, workers=1, **options)[0])
 
     report("ldaspark", partial(run.model.infer, seen), run.topic_word, docs)
+    # By default it copies the model for each document. Together, documents affect one another.
+    report("tomotopy", infer, phi, docs, repeats=1)
     for iterations in (5, 20, 100):
-        report(f"tomotopy, {iterations} iterations", partial(infer, iterations), phi, docs)
+        together = partial(infer, iterations=iterations, together=True)
+        report(f"together, {iterations} iterations", together, phi, docs)
