@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Install ldaspark into a virtual environment at the locked versions.
+# Install ldaspark into .venv at the locked versions.
 #   scripts/setup.sh [PACKAGE | --group NAME]...
-# SPARK=3.5 makes .venv-3.5, with that Spark, instead of .venv.
+# OLDEST=1 makes .venv-oldest instead. It has every direct dependency, Spark included, at the
+# lowest version that pyproject.toml allows.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-venv=.venv${SPARK:+-$SPARK}
+venv=.venv${OLDEST:+-oldest}
 python=${PYTHON:-python3}
 
 if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
@@ -16,11 +17,11 @@ if [ ! -x "$venv/bin/uv" ]; then
     "$python" -m venv "$venv"
     "$venv/bin/python" -m pip install --quiet uv
 fi
-if [ -n "${SPARK:-}" ]; then
-    { grep -Ev '^(pyspark|py4j)==' requirements.lock; echo "pyspark==$SPARK.*"; } >"$venv/lock"
-else
-    cp requirements.lock "$venv/lock"
+versions=requirements.lock
+if [ -n "${OLDEST:-}" ]; then
+    versions=$venv/oldest.txt
+    "$python" scripts/requirements.py --oldest >"$versions"
 fi
 # Where Python may not cache bytecode itself, every worker would compile its imports again.
 "$venv/bin/uv" pip install --quiet ${PYTHONDONTWRITEBYTECODE:+--compile-bytecode} \
-    --python "$venv/bin/python" --constraint "$venv/lock" --editable '.[report]' "$@"
+    --python "$venv/bin/python" --constraint "$versions" --editable '.[report]' "$@"

@@ -11,7 +11,6 @@ import pandas as pd
 import planted
 import pytest
 import settings_page
-from demo_corpus import paragraphs
 
 import ldaspark
 from ldaspark.model import steering
@@ -61,7 +60,7 @@ def test_the_examples_run(tmp_path):
 
 def test_the_walk_from_a_first_model_to_a_finding(command, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    paragraphs().to_parquet("sotu.parquet")
+    pytest.importorskip("demo_corpus").paragraphs().to_parquet("sotu.parquet")
     page, printed = (ROOT / "docs/refining.md").read_text(), ""
     for language, block in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
         if language == "toml":

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import planted
 import pytest
+import sklearn
 from sklearn.base import clone
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -17,6 +18,8 @@ TEXTS, LABELS = planted.texts(), [0, 1, 2, 3] * 60
 
 @parametrize_with_checks([LDA(3, max_iter=4)])
 def test_the_estimator_checks(estimator, check):
+    if sklearn.__version__ == "1.6.0" and "positive_only_tag" in str(check):
+        pytest.skip("in this release the check itself fails on whole numbers")
     check(estimator)
 
 

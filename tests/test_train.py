@@ -7,7 +7,6 @@ import numpy as np
 import planted
 import pyarrow as pa
 import pyarrow.parquet as pq
-import pyLDAvis
 import pytest
 from planted import table
 
@@ -161,16 +160,18 @@ def test_one_document_fewer_than_shards_and_topics(either, tmp_path):
 
 
 def test_pyldavis_with_topics_that_hold_no_token():
+    pyldavis = pytest.importorskip("pyLDAvis")
     model = ldaspark.fit(["apple pear apple"], 30, iterations=4)
     arguments = ldaspark.pyldavis_arguments(model.folder.path)
-    shown = pyLDAvis.prepare(**arguments, n_jobs=1, R=2, lambda_step=1)
+    shown = pyldavis.prepare(**arguments, n_jobs=1, R=2, lambda_step=1)
     assert len(shown.topic_coordinates) == 30
 
 
 def test_pyldavis_with_empty_documents(trained):
+    pyldavis = pytest.importorskip("pyLDAvis")
     arguments = ldaspark.pyldavis_arguments(trained)
     assert arguments["doc_topic_dists"].shape == (240, 4)
-    shown = pyLDAvis.prepare(**arguments, sort_topics=False, n_jobs=1)
+    shown = pyldavis.prepare(**arguments, sort_topics=False, n_jobs=1)
     assert shown.topic_coordinates.Freq.to_numpy() == pytest.approx(
         ldaspark.load(trained).shares * 100, abs=2
     )

@@ -78,7 +78,7 @@ def _count(has_ids: bool, nodes: int, batches: Iterable[Tokenised]) -> Iterator[
         found.append(
             Census(counts | {name: int(count) for name, count in own.items()}, broken, runs)
         )
-        ids.append(hashes.of_bytes(hashes.as_bytes(facts.ids.filter(named))))
+        ids.append(hashes.of_bytes(hashes.as_bytes(facts.ids.filter(pa.array(named)))))
         keys.append(np.column_stack([facts.keys, facts.held_out])[usable])
     yield 0, _merge(found)
     all_ids, all_keys = np.concatenate(ids), np.concatenate(keys)
