@@ -28,6 +28,14 @@ class InputChangedError(InputError):
         )
 
 
+class StorageError(LdasparkError, OSError):
+    """A remote file system kept failing. That says nothing about the files on it."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.errno = errno.EAGAIN
+
+
 class DriftError(LdasparkError):
     """The merged counts are not those of the assignments."""
 
@@ -52,7 +60,7 @@ def suggestion(typed: str, known: Iterable[str]) -> str:
 def file_errors() -> Iterator[None]:
     try:
         yield
-    except BrokenPipeError:  # of whoever reads our output
+    except (BrokenPipeError, StorageError):  # the first is of whoever reads our output
         raise
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):

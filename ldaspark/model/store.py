@@ -22,10 +22,17 @@ def load(folder: Place) -> TopicModel:
     folder = resolve(folder)
     manifest = files.open_model(folder)
     try:
-        return _read(folder, manifest)
-    finally:
-        if manifest_of(folder) != manifest:
-            raise InputError(f"The model at {folder} was replaced while it was read. Try again.")
+        model = _read(folder, manifest)
+    except InputError:
+        _check_unchanged(folder, manifest)
+        raise
+    _check_unchanged(folder, manifest)
+    return model
+
+
+def _check_unchanged(folder: Place, manifest: dict[str, Any]) -> None:
+    if manifest_of(folder) != manifest:
+        raise InputError(f"The model at {folder} was replaced while it was read. Try again.")
 
 
 def _read(folder: Place, manifest: dict[str, Any]) -> TopicModel:

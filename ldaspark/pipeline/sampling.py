@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from ldaspark import machine
 from ldaspark.corpus import sharding
-from ldaspark.errors import DriftError, InputChangedError, InputError
+from ldaspark.errors import DriftError, InputChangedError, InputError, StorageError
 from ldaspark.gibbs.loop import Sampler, State
 from ldaspark.gibbs.shard import Shard
 from ldaspark.gibbs.threads import ThreadEngine
@@ -143,6 +143,8 @@ class Sampling:
                     )
                 )
                 self._sampler.check(engine, state)
+            except StorageError:
+                raise  # which is no reason to give up a checkpoint
             except failures as error:
                 if (
                     isinstance(error, backend.errors)

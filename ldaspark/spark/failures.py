@@ -8,7 +8,14 @@ from contextlib import contextmanager
 from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
 
-from ldaspark.errors import DISK_FULL, InputChangedError, InputError, LdasparkError, file_errors
+from ldaspark.errors import (
+    DISK_FULL,
+    InputChangedError,
+    InputError,
+    LdasparkError,
+    StorageError,
+    file_errors,
+)
 
 log = logging.getLogger(__name__)
 
@@ -16,6 +23,14 @@ SPARK_ERRORS = Py4JError, PySparkException
 
 _KNOWN: list[tuple[str, type[LdasparkError], str]] = [
     (r"ldaspark\.errors\.Input\w*Error: (.*)", InputError, "{}"),
+    (r"ldaspark\.errors\.StorageError: (.*)", StorageError, "{}"),
+    (
+        # Before the patterns for damage, since Spark reports a footer that it could not fetch alike.
+        r"(Status Code: (?:5\d\d|429)|AWSServiceThrottledException|AWSStatus500Exception"
+        r"|AWSClientIOException|AWSNoResponseException|BlockMissingException)",
+        StorageError,
+        "The file system failed ({}). Nothing is lost; run the same command again later.",
+    ),
     (
         r"FAILED_READ_FILE\.FILE_NOT_EXIST|underlying files have been updated|RemoteFileChanged",
         InputError,

@@ -6,8 +6,9 @@ import os
 import re
 import tempfile
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,7 +16,15 @@ from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark.sql import SparkSession
 
 from ldaspark.spark.session import Deferred
-from ldaspark.storage.place import LocalPlace, Place, local_path, path_text, scheme_of
+from ldaspark.storage.place import (
+    FOLDER_MARKER,
+    LocalPlace,
+    Place,
+    local_path,
+    path_text,
+    scheme_of,
+)
+from ldaspark.storage.retries import Result, retried
 
 _SMALL = 1 << 20  # bytes; py4j sends them as base64 text, so more go through a temporary file
 _OBJECT_STORES = "s3", "s3a", "s3n", "gs", "oss", "cos"  # where a file appears whole
@@ -24,6 +33,7 @@ _ERRORS = {
     "ParentNotDirectoryException": errno.ENOTDIR,
     "AccessControlException": errno.EACCES,
     "AccessDeniedException": errno.EACCES,
+    "UnknownStoreException": errno.ENOENT,
     "DSQuotaExceededException": errno.EDQUOT,
 }
 
@@ -109,42 +119,47 @@ class HadoopPlace(Place):
         return int(self._status().getLen())
 
     def names(self) -> list[str]:
-        with suppress(FileNotFoundError, NotADirectoryError), self._as_os_errors():
-            paths = [status.getPath() for status in self._system.listStatus(self._path)]
-            return sorted(
-                path.getName() for path in paths if len(paths) > 1 or not path.equals(self._path)
-            )
+        with suppress(FileNotFoundError, NotADirectoryError):
+            return self._names_of(self._request(self._system.listStatus))
         return []
+
+    def _names_of(self, statuses: Any) -> list[str]:
+        """Hadoop lists a plain file as itself."""
+        paths = [status.getPath() for status in statuses]
+        names = (path.getName() for path in paths if len(paths) > 1 or not path.equals(self._path))
+        return sorted(name for name in names if not name.endswith(FOLDER_MARKER))
 
     def opening(self) -> io.RawIOBase:
         """A stream for reading a little."""
-        with self._as_os_errors():
-            return _Stream(self._system.open(self._path))
+        return _Stream(self._request(self._system.open))
 
     def read(self) -> bytes:
-        if self.name.endswith((".json", ".pulse")):
-            with self._as_os_errors(), self.opening() as stream:
+        def read_small(path: Any) -> bytes:
+            with _Stream(self._system.open(path)) as stream:
                 return bytes(stream.read() or b"")
-        with self._as_os_errors(), tempfile.TemporaryDirectory() as folder:
-            copy = Path(folder, "copy")
-            self._system.copyToLocalFile(False, self._path, self._make_path(f"file:{copy}"), True)
-            return copy.read_bytes()
 
-    def write(self, data: bytes) -> None:
-        with self._as_os_errors():
-            if len(data) <= _SMALL:
-                stream = self._system.create(self._path, True)
-                try:
-                    stream.write(data)
-                finally:
-                    stream.close()
-                return
+        def read_large(path: Any) -> bytes:
             with tempfile.TemporaryDirectory() as folder:
                 copy = Path(folder, "copy")
-                copy.write_bytes(data)
-                self._system.copyFromLocalFile(
-                    False, True, self._make_path(f"file:{copy}"), self._path
+                self._system.copyToLocalFile(
+                    False, path, self._make_path(LocalPlace(copy).uri), True
                 )
+                return copy.read_bytes()
+
+        return self._request(read_small if self.name.endswith((".json", ".pulse")) else read_large)
+
+    def write(self, data: bytes) -> None:
+        def write_small(path: Any) -> None:
+            with closing(self._system.create(path, True)) as stream:
+                stream.write(data)
+
+        def write_large(path: Any) -> None:
+            with tempfile.TemporaryDirectory() as folder:
+                copy = LocalPlace(folder) / "copy"
+                copy.write(data)
+                self._system.copyFromLocalFile(False, True, self._make_path(copy.uri), path)
+
+        self._request(write_small if len(data) <= _SMALL else write_large)
 
     def replace(self, data: bytes) -> None:
         if scheme_of(self._uri) in _OBJECT_STORES:
@@ -155,8 +170,8 @@ class HadoopPlace(Place):
             draft.move_to(self)
 
     def delete(self) -> None:
-        with suppress(FileNotFoundError), self._as_os_errors():
-            if not self._system.delete(self._path, True) and self.exists():
+        with suppress(FileNotFoundError):
+            if not self._request(lambda path: self._system.delete(path, True)) and self.exists():
                 raise OSError(f"Cannot delete {self}")
 
     def prune(self) -> None:
@@ -164,8 +179,7 @@ class HadoopPlace(Place):
             self._system.delete(self._path, False)
 
     def move_to(self, target: Self) -> None:
-        with self._as_os_errors():
-            self._system.mkdirs(target._path.getParent())
+        target.parent._request(self._system.mkdirs)
         target.delete()
         self.rename(target)
 
@@ -175,9 +189,13 @@ class HadoopPlace(Place):
                 raise OSError(f"Cannot move {self} to {target}")
 
     def _status(self) -> Any:
-        with suppress(FileNotFoundError, NotADirectoryError), self._as_os_errors():
-            return self._system.getFileStatus(self._path)
+        with suppress(FileNotFoundError, NotADirectoryError):
+            return self._request(self._system.getFileStatus)
         return None
+
+    def _request(self, operation: Callable[[Any], Result]) -> Result:
+        """Apply an operation that is safe to repeat to this place's Hadoop path."""
+        return retried(self._uri, partial(self._as_os_errors()(operation), self._path))
 
     @contextmanager
     def _as_os_errors(self) -> Iterator[None]:

@@ -19,6 +19,7 @@ import pyarrow.parquet as pq
 from ldaspark.errors import InputError
 
 PART = "part-00000.parquet"
+FOLDER_MARKER = "_$folder$"  # the end of the empty object that EMRFS writes beside each folder
 
 
 class Place(ABC):
@@ -127,7 +128,7 @@ class DirectPlace(Place):
 def is_hidden(name: str) -> bool:
     """Spark's rule, and the lock files that Excel leaves beside an open workbook."""
     starts = name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name)
-    return starts or name.endswith("._COPYING_")
+    return starts or name.endswith(("._COPYING_", FOLDER_MARKER))
 
 
 def json_bytes(value: Any) -> bytes:
