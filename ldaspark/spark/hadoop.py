@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from py4j.protocol import Py4JError, Py4JJavaError
+from pyspark import SparkContext
 from pyspark.sql import SparkSession
 
 from ldaspark.spark.session import Deferred
@@ -83,7 +84,11 @@ class _Stream(io.RawIOBase):
         return True
 
     def read(self, size: int = -1, /) -> bytes:
-        return bytes(self._stream.readNBytes(size) if size >= 0 else self._stream.readAllBytes())
+        # Commons IO, which Spark ships, because Java 8's streams cannot return a byte array.
+        commons = SparkContext._jvm.org.apache.commons.io  # type: ignore[union-attr]
+        return bytes(
+            commons.IOUtils.toByteArray(commons.input.BoundedInputStream(self._stream, size))
+        )
 
     def close(self) -> None:
         if not self.closed:
