@@ -160,3 +160,13 @@ def test_a_run_that_is_stopped_past_its_lease_publishes_nothing(tmp_path, corpus
         first.send_signal(signal.SIGCONT)
     assert ("Another run has taken over" in first.communicate()[1], first.returncode) == (True, 1)
     assert ldaspark.load(tmp_path).manifest == second.manifest
+
+
+def test_a_live_run_in_a_container_of_the_same_name_keeps_its_claim(tmp_path):
+    folder = LocalPlace(tmp_path)
+    with locked(folder):
+        (claim,) = tmp_path.glob("_ldaspark/claims/*.json")
+        unseen = {"pid": 2**22 + 1, "pid_space": "another container's"}
+        claim.write_text(json.dumps(json.loads(claim.read_text()) | unseen))
+        with pytest.raises(InputError, match="Another run"), locked(folder):
+            pass

@@ -13,6 +13,7 @@ import threading
 import time
 import uuid
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -39,7 +40,9 @@ class Lock:
         self._thread = threading.Thread(target=self._keep_beating, daemon=True)
 
     def acquire(self) -> None:
-        owner = json_bytes({"host": socket.gethostname(), "pid": os.getpid()})
+        owner = json_bytes(
+            {"host": socket.gethostname(), "pid": os.getpid(), "pid_space": _pid_space()}
+        )
         for _ in range(_TRIES):  # two runs that start together both step back, and one then wins
             with suppress(FileNotFoundError):  # a run that is leaving has pruned the folder
                 (self._folder / self._name).write(owner)
@@ -106,8 +109,18 @@ class Lock:
         self._remove(name)
 
 
+def _pid_space() -> str:
+    """Name the set of processes that this one can see. Two containers may share a host name."""
+    try:
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        return f"{boot} {os.readlink('/proc/self/ns/pid')}"
+    except OSError:  # not Linux
+        return f"{socket.gethostname()} {psutil.boot_time():.0f}"
+
+
 def _is_dead(owner: dict[str, Any]) -> bool:
-    if owner["host"] != socket.gethostname():
+    """Tell whether a claim's process is known to have ended. If not, its pulse decides."""
+    if owner.get("pid_space") != _pid_space():
         return False
     try:
         return bool(psutil.Process(owner["pid"]).status() == psutil.STATUS_ZOMBIE)
