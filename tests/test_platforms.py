@@ -1,0 +1,63 @@
+"""Containers, Windows, and platforms that bring their own Spark."""
+
+import ntpath
+import subprocess
+import sys
+from pathlib import Path, PureWindowsPath
+from types import SimpleNamespace
+
+import pytest
+import requirements
+
+from ldaspark import machine
+from ldaspark.inputs.files import split_pattern
+from ldaspark.storage import place
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.mark.parametrize(
+    ("membership", "file"),
+    [
+        ("0::/", "memory.max"),
+        ("0::/yarn/container", "yarn/memory.max"),
+        ("4:memory:/docker/abc", "memory/memory.limit_in_bytes"),
+        ("4:memory:/yarn/container", "memory/yarn/container/memory.limit_in_bytes"),
+    ],
+)
+def test_a_control_group_limits_the_memory(tmp_path, monkeypatch, membership, file):
+    root = place.LocalPlace(tmp_path)
+    (root / "proc/self/cgroup").write(f"7:cpu:/other\n{membership}\n".encode())
+    (root / "sys/fs/cgroup" / file).write(b"500000000\n")
+    monkeypatch.setattr(machine, "_ROOT", tmp_path)
+    assert machine.memory() == 5e8
+
+
+def test_windows_paths(monkeypatch):
+    file = place.LocalPlace("unused")
+    file.path = PureWindowsPath(r"C:\data\a.csv")
+    assert (file.name, file.uri, str(file)) == ("a.csv", "file:/C:/data/a.csv", r"C:\data\a.csv")
+
+    monkeypatch.setattr(place, "os", SimpleNamespace(path=ntpath, sep="\\", name="nt", fspath=str))
+    assert split_pattern(place.path_text(r"C:\data\*.csv")) == ("C:/data/", "*.csv")
+    assert place.local_path("file:///C:/data") == place.local_path(r"C:\data") == "C:/data"
+
+
+def test_the_requirements_without_spark_are_current():
+    listed = (ROOT / "conf/requirements-without-spark.txt").read_text().splitlines()
+    assert [line for line in listed if not line.startswith("#")] == requirements.without_spark()
+
+
+@pytest.mark.servers
+def test_the_packed_environment_has_no_spark_and_runs_on_the_platforms(corpus_file, tmp_path):
+    archive = tmp_path / "environment.tar.gz"
+    subprocess.run([ROOT / "scripts/pack_env.sh", archive], check=True)
+    subprocess.run(["tar", "xf", archive], cwd=tmp_path, check=True)
+    assert list(tmp_path.glob("lib/*/site-packages/ldaspark"))
+    assert not list(tmp_path.glob("lib/*/site-packages/py[s4][pj]*"))
+
+    line = [Path(sys.executable).with_name("spark-submit"), "--master", "local[1]"]
+    line += ["--conf", f"spark.pyspark.python={tmp_path}/bin/python", ROOT / "jobs/train.py"]
+    line += ["--input", corpus_file, "--output", "model", "--topics", "4", "--iterations", "2"]
+    subprocess.run(line, cwd=tmp_path, check=True)
+    assert (tmp_path / "model/manifest.json").exists()
