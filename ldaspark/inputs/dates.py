@@ -99,7 +99,7 @@ def periods_of(values: pa.Array, written: str, period: str) -> pa.Array:
         coded = _texts(values).dictionary_encode()
         times = [_read(text, written) for text in coded.dictionary.to_pylist()]
         values = pa.array(times, pa.timestamp("us")).take(coded.indices)
-    elif getattr(values.type, "tz", None):
+    elif getattr(values.type, "tz", None) not in (None, "UTC"):  # Windows has no zones to look in
         values = pc.local_timestamp(values)
     return pc.floor_temporal(values.cast(pa.timestamp("us")), unit=period).cast(period_type(period))
 

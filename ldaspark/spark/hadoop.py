@@ -120,6 +120,9 @@ class HadoopPlace(Place):
     def is_folder(self) -> bool:
         return bool((status := self._status()) and status.isDirectory())
 
+    def is_file(self) -> bool:
+        return bool((status := self._status()) and status.isFile())
+
     def size(self) -> int:
         return int(self._status().getLen())
 

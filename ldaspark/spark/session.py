@@ -153,7 +153,16 @@ def _configuration(properties: Mapping[str, str], verbose: bool) -> SparkConf:
         conf.get("spark.pyspark.python", None) or os.environ.get("PYSPARK_PYTHON", "")
     )
     is_ours = own_python and Path(own_python).parent == Path(sys.executable).parent
-    if local and is_ours and home.is_dir() and not conf.contains("spark.executorEnv.PYTHONPATH"):
+    can_fork = hasattr(os, "fork")  # Windows has neither PySpark's daemon nor Unix sockets
+    if not can_fork:
+        defaults["spark.python.unix.domain.socket.enabled"] = "false"
+    if (
+        local
+        and can_fork
+        and is_ours
+        and home.is_dir()
+        and not conf.contains("spark.executorEnv.PYTHONPATH")
+    ):
         defaults |= {
             "spark.python.daemon.module": "ldaspark.spark.daemon",
             "spark.executorEnv.PYTHONPATH": str(home),

@@ -95,6 +95,9 @@ class CloudPlace(DirectPlace):
     def is_folder(self) -> bool:
         return bool(self._request(self._system.get_file_info).type == fs.FileType.Directory)
 
+    def is_file(self) -> bool:
+        return bool(self._request(self._system.get_file_info).is_file)
+
     def names(self) -> list[str]:
         return sorted(info.base_name for info in self._listed(recursive=False))
 

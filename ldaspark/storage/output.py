@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 WORK, REFUSED = "_ldaspark", "_refused"
 _STAGED = "staged"
+_LEFT_BY_DESKTOPS = ".DS_Store", "Thumbs.db", "desktop.ini"
 _AT_ONCE = 16  # requests to an object store
 
 
@@ -34,9 +35,9 @@ def check_apart(folder: Place, inputs: Sequence[str]) -> None:
 
 
 def check_ours(folder: Place, marks: Sequence[str] = (WORK, REFUSED, PARTITIONS)) -> None:
-    if folder.exists() and not folder.is_folder():
+    if folder.is_file():
         raise InputError(f"The output {folder} is a file. Choose another --output.")
-    names = folder.names()
+    names = [name for name in folder.names() if name not in _LEFT_BY_DESKTOPS]
     if names and not set(marks) & set(names) and not manifest_of(folder):
         cure = "Add --run NAME" if LATEST in names else "Choose a new or empty --output"
         raise InputError(f"{folder} holds {names[0]!r} and is no ldaspark model or table. {cure}.")

@@ -48,6 +48,9 @@ class Place(ABC):
     def is_folder(self) -> bool: ...
 
     @abstractmethod
+    def is_file(self) -> bool: ...
+
+    @abstractmethod
     def names(self) -> list[str]:
         """What a folder holds, sorted; nothing if there is no such folder."""
 
@@ -78,7 +81,7 @@ class Place(ABC):
         return False
 
     def __str__(self) -> str:
-        return self.uri.removeprefix("file:")
+        return self.uri
 
     def replace(self, data: bytes) -> None:
         """Write a file so that a failure leaves the old one."""
@@ -144,7 +147,7 @@ def parquet_bytes(table: pa.Table) -> bytes:
 def path_text(path: str | os.PathLike[str]) -> str:
     if not (text := os.path.expanduser(path)):
         raise InputError("A path is empty. Is a variable unset?")
-    return text
+    return text.replace(os.sep, "/")
 
 
 def scheme_of(path: str | os.PathLike[str]) -> str | None:
@@ -154,7 +157,10 @@ def scheme_of(path: str | os.PathLike[str]) -> str | None:
 
 def local_path(path: str | os.PathLike[str]) -> str | None:
     """The path on this machine, or None for an address on another file system."""
-    return re.sub("^file:(//)?", "", path_text(path)) if scheme_of(path) in (None, "file") else None
+    if scheme_of(path) not in (None, "file"):
+        return None
+    before_a_drive = "(/(?=[A-Za-z]:))?" if os.name == "nt" else ""
+    return re.sub(f"^file:(//)?{before_a_drive}", "", path_text(path))
 
 
 def plain_uri(uri: str) -> str:
@@ -170,7 +176,11 @@ class LocalPlace(DirectPlace):
 
     @property
     def uri(self) -> str:
-        return f"file:{self.path}"
+        path = self.path.as_posix()
+        return f"file:{path}" if path.startswith("/") else f"file:/{path}"
+
+    def __str__(self) -> str:
+        return str(self.path)
 
     def __truediv__(self, name: str) -> Self:
         return type(self)(self.path / name, follow=False)
@@ -184,6 +194,9 @@ class LocalPlace(DirectPlace):
 
     def is_folder(self) -> bool:
         return os.path.isdir(self.path)
+
+    def is_file(self) -> bool:
+        return os.path.isfile(self.path)
 
     def is_link(self) -> bool:
         return self.path.is_symlink()
