@@ -13,8 +13,9 @@ trap 'rm -rf "$work"' EXIT
 "$work/tools/bin/python" -m pip install --quiet uv
 "${PYTHON:-python3}" -m venv --without-pip "$work/environment"
 uv() { "$work/tools/bin/uv" pip "$@" --quiet --python "$work/environment"; }
-uv install --constraint "$root/requirements.lock" "$root[report]"
-uv uninstall pyspark py4j # the cluster's own are used
+# The cluster's own Spark is used.
+uv install --constraint "$root/requirements.lock" -r "$root/conf/requirements-without-spark.txt"
+uv install --no-deps "$root"
 "$work/environment/bin/python" -m compileall -qq -j0 "$work/environment/lib" || true
 mkdir -p "$(dirname "$archive")"
 tar -C "$work/environment" -cf - . | gzip -1 >"$archive"

@@ -1,6 +1,6 @@
 """Print ldaspark's requirements, as pyproject.toml states them, in the form that pip reads.
 
-python scripts/requirements.py            all but pyspark, for a platform that has its own Spark
+python scripts/requirements.py            all but pyspark, for conf/requirements-without-spark.txt
 python scripts/requirements.py --oldest   each one, and each extra's, pinned to its lowest version
 """
 
@@ -12,7 +12,8 @@ PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text
 
 
 def without_spark() -> list[str]:
-    return [line for line in PROJECT["dependencies"] if not line.startswith("pyspark")]
+    wanted = [*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["report"]]
+    return [line for line in wanted if not line.startswith("pyspark")]
 
 
 def oldest() -> list[str]:
@@ -24,5 +25,9 @@ def oldest() -> list[str]:
     ]
 
 
+HEADING = """\
+# For a platform that has its own Spark or databricks-connect. Install these, and then ldaspark
+# itself with --no-deps. Written by scripts/requirements.py."""
+
 if __name__ == "__main__":
-    print(*(oldest() if "--oldest" in sys.argv else without_spark()), sep="\n")
+    print(*(oldest() if "--oldest" in sys.argv else [HEADING, *without_spark()]), sep="\n")
