@@ -1,5 +1,6 @@
 import json
 import re
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from ldaspark.metrics import gate
 from ldaspark.model import warm_start
 from ldaspark.pipeline.naming import name_topics
 from ldaspark.settings import NightlySettings
+from ldaspark.storage import runs
 from ldaspark.storage.place import LocalPlace
 from ldaspark.text.vocabulary import Encoder
 
@@ -168,3 +170,38 @@ def test_a_warm_start_keeps_topics_in_place_and_gives_surging_words_the_weakest(
     expected = ["law" if at == fruit else theme for at, theme in enumerate(planted.themes_of(old))]
     assert planted.themes_of(planted.as_model(vocabulary, docs, start)) == expected
     assert start.shares == pytest.approx([0.25] * 4, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        *("%Y%m%d", "%Y_%m_%d", "v2.%Y.%m.%d", "dt=%Y-%m-%d", "%y%m%d", "%Y%m%d%H%M%S", "%s"),
+        *("%d-%m-%Y", "%m.%d.%Y", "%d%m%Y", "%d%b%Y", "%B-%d-%Y", "%G-W%V", "%Y%m", "%b%Y"),
+        "2026-12-25T%m00",
+    ],
+)
+def test_a_backfill_never_moves_the_pointer_back_or_deletes_the_newest(tmp_path, spelling):
+    days = [datetime(2026, 10, 25), datetime(2026, 11, 14), datetime(2026, 9, 28)]
+    names = [day.strftime(spelling) for day in days]
+    root = LocalPlace(tmp_path)
+    for hour, name in enumerate(names):
+        finished = f"2026-12-27T0{hour}:00:00+00:00"
+        manifest = {"ldaspark": "model", "finished": finished, "settings": {"run": name}}
+        (root / name / "manifest.json").write_json(manifest)
+        runs.advance(root, name, keep=1)
+    assert (root / "latest.json").read_json() == {"run": names[1]}
+    assert set(root.names()) == {"latest.json", *names[1:]}
+
+
+def test_names_that_could_be_in_either_order_are_all_kept(tmp_path):
+    root = LocalPlace(tmp_path)
+    for name, finished in [("05-11-2026", "2026-11-05"), ("02-12-2026", "2026-12-02")]:
+        manifest = {
+            "ldaspark": "model",
+            "finished": f"{finished}T01:00:00+00:00",
+            "settings": {"run": name},
+        }
+        (root / name / "manifest.json").write_json(manifest)
+        runs.advance(root, name, keep=1)
+    assert (root / "latest.json").read_json() == {"run": "02-12-2026"}
+    assert root.names() == ["02-12-2026", "05-11-2026", "latest.json"]

@@ -1,12 +1,14 @@
 """A root of runs, with a pointer to the latest good one."""
 
-import re
+from datetime import date, datetime
+from functools import partial
 from typing import Any
 
 from ldaspark.errors import InputError
 from ldaspark.storage.manifest import LATEST, MANIFEST, manifest_of, resolve
 from ldaspark.storage.output import REFUSED, WORK, check_ours, remove_tables
 from ldaspark.storage.place import Place
+from ldaspark.storage.run_dates import FIELD_ORDERS, date_in
 
 _MARK = "_ldaspark_runs"
 
@@ -31,8 +33,8 @@ def previous_model(previous: Place, root: Place | None) -> Place | None:
     is_root = (root and previous.uri == root.uri) or (previous / _MARK).exists()
     if not is_root or (previous / LATEST).read_json():
         return resolve(previous)
-    good = _oldest_first(_runs(previous))  # the pointer was lost while it was being replaced
-    return previous / good[-1] if good else None
+    runs = _runs(previous)  # the pointer was lost while it was being replaced
+    return previous / _latest(runs) if runs else None
 
 
 def next_topic_id(root: Place) -> int:
@@ -44,21 +46,56 @@ def next_topic_id(root: Place) -> int:
 def advance(root: Place, this_run: str, keep: int | None) -> None:
     """Point at the latest good run, and then delete those beyond the retention count."""
     runs = _runs(root)
-    good = _oldest_first(runs)
-    if (root / LATEST).read_json() != {"run": good[-1]}:
-        (root / LATEST).write_json({"run": good[-1]})
+    pointer = {"run": _latest(runs)}
+    if (root / LATEST).read_json() != pointer:
+        (root / LATEST).write_json(pointer)
     if not keep:
         return
-    oldest_kept, refused = good[-keep:][0], _runs(root, REFUSED)
-    for name, manifest in (refused | runs).items():
-        is_run = manifest.get("settings", {}).get("run") == name  # and no model that was put here
-        is_old = _age(name, manifest) < _age(oldest_kept, runs[oldest_kept])
-        if is_run and is_old and name != this_run:
-            if name in refused:
-                _remove(root / name / REFUSED, refused[name])
-            if name in runs:
-                _remove(root / name, runs[name])
-            (root / name).prune()
+
+    refused = _runs(root, REFUSED)
+    everything = refused | runs
+    expired = set(everything) - {this_run, pointer["run"]}
+    for order in _possible_orders(everything):  # a run is kept if any reading of the names keeps it
+        oldest_kept = [name for name in order if name in runs][-keep:][0]
+        expired &= set(order[: order.index(oldest_kept)])
+    for name in expired:
+        if everything[name].get("settings", {}).get("run") != name:
+            continue  # a model that someone has put here
+        if name in refused:
+            _remove(root / name / REFUSED, refused[name])
+        if name in runs:
+            _remove(root / name, runs[name])
+        (root / name).prune()
+
+
+def _latest(runs: dict[str, dict[str, Any]]) -> str:
+    return _possible_orders(runs)[0][-1]
+
+
+def _possible_orders(runs: dict[str, dict[str, Any]]) -> list[list[str]]:
+    """Sort the runs from the oldest, once for each reading of their names, the likeliest first.
+
+    Dated runs go by their dates, so that filling in an old day does not make it the latest. The
+    likeliest reading is the one whose dates are nearest to when the runs finished.
+    """
+    finished = {
+        name: datetime.fromisoformat(manifest["finished"]) for name, manifest in runs.items()
+    }
+    readings = [
+        {name: found for name in runs if (found := date_in(name, order, finished[name]))}
+        for order in FIELD_ORDERS
+    ]
+    most = max(map(len, readings))
+    readings = [dates for dates in readings if len(dates) == most]
+    readings.sort(
+        key=lambda dates: sum(abs(dates[name][0] - finished[name]).days for name in dates)
+    )
+
+    def age(dates: dict[str, tuple[datetime, bool]], name: str) -> tuple[date, datetime, datetime]:
+        moment, has_time = dates.get(name, (finished[name], True))
+        return moment.date(), moment if has_time else finished[name], finished[name]
+
+    return [sorted(runs, key=partial(age, dates)) for dates in readings]
 
 
 def _remove(run: Place, manifest: dict[str, Any]) -> None:
@@ -66,16 +103,6 @@ def _remove(run: Place, manifest: dict[str, Any]) -> None:
     (run / MANIFEST).delete()
     remove_tables(run, [*manifest.get("tables", []), WORK])
     run.prune()
-
-
-def _age(name: str, manifest: dict[str, Any]) -> tuple[str, str]:
-    """Dated runs go by their dates, so that filling in an old day does not become the latest."""
-    date = re.search(r"\d{4}-\d\d-\d\d", name)
-    return date[0] if date else manifest["finished"][:10], manifest["finished"]
-
-
-def _oldest_first(runs: dict[str, dict[str, Any]]) -> list[str]:
-    return sorted(runs, key=lambda name: _age(name, runs[name]))
 
 
 def _runs(root: Place, inside: str | None = None) -> dict[str, dict[str, Any]]:
