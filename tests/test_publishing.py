@@ -4,6 +4,7 @@ import signal
 import socket
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 import races
@@ -170,3 +171,20 @@ def test_a_live_run_in_a_container_of_the_same_name_keeps_its_claim(tmp_path):
         claim.write_text(json.dumps(json.loads(claim.read_text()) | unseen))
         with pytest.raises(InputError, match="Another run"), locked(folder):
             pass
+
+
+def test_a_users_folder_with_a_new_tables_name_is_refused_before_any_work(trained, tmp_path):
+    data = {"text": ["apple plum", "star comet"], "shop": ["a", "b"]}
+    jobs = {
+        "model": partial(ldaspark.train, None, topics=2, iterations=2),
+        "scores": partial(ldaspark.infer, None, model=trained),
+        "refined": partial(ldaspark.refine, None, model=tmp_path / "model", edits={}),
+    }
+    for name, job in jobs.items():
+        job(data, output=tmp_path / name)
+        notes = LocalPlace(tmp_path / name / "findings/notes.txt")
+        notes.write(b"the user's")
+        with pytest.raises(InputError, match="findings, which exists and is not ldaspark's"):
+            job("unread.csv", output=tmp_path / name, overwrite=True, group_column="shop")
+        job(data, output=tmp_path / name, overwrite=True)
+        assert notes.read() == b"the user's"

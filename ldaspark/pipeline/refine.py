@@ -22,6 +22,7 @@ from ldaspark.pipeline.train import train_on
 from ldaspark.settings import RefineSettings, TableSettings, TextSettings, TrainSettings
 from ldaspark.storage.output import Output
 from ldaspark.storage.place import Place, plain_uri
+from ldaspark.tables import names as table_names
 
 # The old model's settings that hold again, unless they are given. A filter or a format may not.
 _INHERITED = {
@@ -94,6 +95,7 @@ def refine(
     settings = _settings(old, wanted, chosen)
 
     def run(output: Output, root: Place | None) -> TopicModel:
+        output.check_room_for(table_names.of_model(settings, has_previous=True))
         corpus = prepare(backend, data, settings, old.rules, old.vocabulary)
         next_id = next_topic_id(old, old.folder and old.folder.parent, root)
         return train_on(backend, corpus, _Refining(settings, old, wanted, next_id), output, None)

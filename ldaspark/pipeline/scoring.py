@@ -28,6 +28,7 @@ from ldaspark.storage.manifest import heading
 from ldaspark.storage.output import check_apart, claimed
 from ldaspark.storage.place import Place
 from ldaspark.tables import doc_topics
+from ldaspark.tables import names as table_names
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +45,7 @@ def infer(
     """Returns where doc_topics is."""
     check_apart(folder, backend.reader().addresses(data, settings))
     with claimed(folder, "scores", settings.overwrite, partition=settings.partition) as output:
+        output.check_room_for(table_names.of_scores(settings))
         given = rows.open_input(backend, data, settings)
         batches, census, _ = rows.tokenise(given, model.rules)
         written = None

@@ -51,10 +51,13 @@ def select(backend: Backend, data: Any, folder: Place, chosen: SelectSettings) -
     check_apart(folder, backend.reader().addresses(data, chosen))
     # What is staged survives an interruption, so that finished models are not trained again.
     with claimed(folder, "selection", chosen.overwrite, lasting=True) as output:
+        seeds = range(chosen.seed, chosen.seed + chosen.seeds)
+        tried = sorted(set(chosen.topics))
+        model_names = {_name(n_topics, seed) for n_topics in tried for seed in seeds}
+        output.check_room_for([*model_names, "selection"])
         corpus = prepare(backend, data, chosen, text_rules(backend, chosen))
         if not corpus.sizes()["held_out_documents"]:
             raise InputError("No document was held out to measure perplexity on. Raise --holdout.")
-        seeds, tried = range(chosen.seed, chosen.seed + chosen.seeds), sorted(set(chosen.topics))
         corpora = {
             seed: corpus if seed == chosen.seed else _resampled(corpus, seed) for seed in seeds
         }
@@ -66,7 +69,7 @@ def select(backend: Backend, data: Any, folder: Place, chosen: SelectSettings) -
             rows.append(
                 _row(backend, models) | {"topics": n_topics, "model": _name(n_topics, chosen.seed)}
             )
-        for name in set(output.staged.names()) - {_name(k, seed) for k in tried for seed in seeds}:
+        for name in set(output.staged.names()) - model_names:
             (output.staged / name).delete()
         best = recommend(rows)
         table = pa.Table.from_pylist(

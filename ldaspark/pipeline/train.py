@@ -17,11 +17,13 @@ from ldaspark.settings import TrainSettings
 from ldaspark.storage.checkpoints import Checkpoints
 from ldaspark.storage.output import Output
 from ldaspark.storage.place import Place
+from ldaspark.tables import names as table_names
 
 
 def train(backend: Backend, data: Any, folder: Place, settings: TrainSettings) -> TopicModel:
     def run(output: Output, root: Place | None) -> TopicModel:
         brief = read_brief(backend, settings, root)
+        output.check_room_for(table_names.of_model(settings, bool(brief.previous)))
         checkpoints = Checkpoints(
             output.checkpoints, settings.checkpoint_interval, output.lock.confirm
         )

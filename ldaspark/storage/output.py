@@ -122,6 +122,17 @@ class Output:
                 (self._work / name).delete()
         return dict(plan["manifest"]) if plan and not plan["refused"] else None
 
+    def check_room_for(self, tables: Iterable[str]) -> None:
+        """Refuse if one of these tables would replace something that ldaspark did not write."""
+        old = manifest_of(self.folder, self._manifest) or {}
+        for name in sorted(set(tables) & set(self.folder.names()) - set(old.get("tables", []))):
+            target = self.folder / name / self._partition if self._partition else self.folder / name
+            if target.is_file() or target.names():
+                raise InputError(
+                    f"This run writes {target}, which exists and is not ldaspark's. Move it, or"
+                    " choose another --output."
+                )
+
     @contextmanager
     def staging(self) -> Iterator[Place]:
         self.lock.confirm()
@@ -138,6 +149,8 @@ class Output:
     ) -> dict[str, Any]:
         """With `partial`, the staged tables replace their namesakes and the others stay."""
         names, stale = self.staged.names(), set()
+        if not refused:
+            self.check_room_for(names)
         if not partial:
             manifest = {"finished": datetime.now(UTC).isoformat()} | manifest | {"tables": names}
             old = manifest_of(self.folder, self._manifest) or {}

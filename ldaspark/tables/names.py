@@ -1,0 +1,23 @@
+"""Which tables each job writes, so that a clash with a user's folder is found before any work."""
+
+from ldaspark.settings import TableSettings
+
+_MODEL = (
+    *("topics", "topic_words", "vocabulary", "word_topic_counts", "assignments", "trace"),
+    *("priors.json", "text_rules.json"),
+)
+
+
+def of_scores(settings: TableSettings) -> list[str]:
+    names = ["doc_topics", "doc_topic_weights", "typical_documents"]
+    if settings.date_column:
+        names.append("topics_over_time")
+    if settings.group_column:
+        names.append("topics_by_group")
+    if settings.date_column or settings.group_column:
+        names.append("findings")
+    return names
+
+
+def of_model(settings: TableSettings, has_previous: bool) -> list[str]:
+    return [*_MODEL, *of_scores(settings), *(["changes"] if has_previous else [])]
