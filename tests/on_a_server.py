@@ -73,3 +73,4 @@ with session("tests", "local[2]", json.loads(properties)) as started:
             few, many = (requests_to_publish(home / str(files), files) for files in (1, 41))
             assert few + 40 <= many < few + 40 * 4, (few, many)
         races.races(home / "races")
+        races.backfill(home / "backfill")

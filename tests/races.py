@@ -35,3 +35,23 @@ def race(folder):
 def races(root, count=50):
     with ThreadPoolExecutor(5) as pool:
         list(pool.map(race, (root / str(number) for number in range(count))))
+
+
+def backfill(folder, days=8):
+    """Runs that each write a partition of their own must all succeed."""
+    staged_all = threading.Barrier(days, timeout=120)
+
+    def run(day):
+        partition = f"day={day}"
+        with claimed(folder, "scores", overwrite=False, partition=partition) as output:
+            with output.staging() as staged:
+                for table in "abc":
+                    (staged / table / partition / "part").write(b"rows")
+            staged_all.wait()
+            output.publish(heading("scores"))
+
+    with ThreadPoolExecutor(days) as pool:
+        list(pool.map(run, range(days)))
+    for table in "abc":
+        parts = [(folder / table / day).names() for day in (folder / table).names()]
+        assert parts == [["part"]] * days

@@ -188,3 +188,8 @@ def test_a_users_folder_with_a_new_tables_name_is_refused_before_any_work(traine
             job("unread.csv", output=tmp_path / name, overwrite=True, group_column="shop")
         job(data, output=tmp_path / name, overwrite=True)
         assert notes.read() == b"the user's"
+
+
+def test_twenty_backfills_of_several_days_at_once(tmp_path):
+    for number in range(20):
+        races.backfill(LocalPlace(tmp_path / str(number)))

@@ -44,7 +44,8 @@ class Lock:
             {"host": socket.gethostname(), "pid": os.getpid(), "pid_space": _pid_space()}
         )
         for _ in range(_TRIES):  # two runs that start together both step back, and one then wins
-            with suppress(FileNotFoundError):  # a run that is leaving has pruned the folder
+            # A run that is leaving may prune a folder while this one is making it.
+            with suppress(FileNotFoundError, FileExistsError):
                 (self._folder / self._name).write(owner)
                 if self._claims() == [self._name]:
                     self._thread.start()

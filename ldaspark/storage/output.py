@@ -179,7 +179,10 @@ class Output:
                 self._confirmed(manifest.delete)
             self._confirmed(remove_tables, self.folder, plan["stale"], self._partition)
             self._confirmed(self._cleared.write, b"true")
-        self._confirmed(_move, staged, target)
+        if self._partition:
+            self._confirmed(_move_partition, staged, target, self._partition)
+        else:
+            self._confirmed(_move, staged, target)
         self._confirmed(manifest.write_json, plan["manifest"])
         for leftover in (self.checkpoints, staged, self._plan, self._cleared):
             self._confirmed(leftover.delete)
@@ -211,6 +214,13 @@ def _move(source: Place, target: Place) -> None:
             (source / name).move_to(target / name)
 
     _each(move, source.names())
+
+
+def _move_partition(source: Place, target: Place, partition: str) -> None:
+    """Never move a table's own folder, which the run of another partition may be creating."""
+    _each(
+        lambda table: _move(source / table / partition, target / table / partition), source.names()
+    )
 
 
 def _each(change: Callable[[str], None], names: Iterable[str]) -> None:
