@@ -112,3 +112,15 @@ def test_another_corpus_and_the_old_folder_are_refused(first, tmp_path):
         )
     with pytest.raises(InputError, match="never changed"):
         ldaspark.refine(None, DATA, first, {}, first.folder.path, overwrite=True)
+
+
+def test_a_finished_run_with_other_edits_is_refused(first, tmp_path):
+    once = ldaspark.refine(None, DATA, first, {"hide": [1]}, tmp_path, run="fix")
+    again = ldaspark.refine(None, DATA, first, {"hide": [1]}, tmp_path, run="fix")
+    assert again.manifest == once.manifest
+    with pytest.raises(InputError, match=r"other edits.*--overwrite"):
+        ldaspark.refine(None, DATA, first, {"hide": [2]}, tmp_path, run="fix")
+    replaced = ldaspark.refine(
+        None, DATA, first, {"hide": [2]}, tmp_path, run="fix", overwrite=True
+    )
+    assert replaced.hidden == {2}

@@ -67,6 +67,7 @@ class _Refining(NamedTuple):
 
         notes = {
             "edits": self.wanted.model_dump(mode="json"),
+            "refined_from": old.digest,
             BEFORE_EDITS: old.manifest.get(BEFORE_EDITS, old.n_topics),
         }
         return Plan(
@@ -100,7 +101,14 @@ def refine(
         next_id = next_topic_id(old, old.folder and old.folder.parent, root)
         return train_on(backend, corpus, _Refining(settings, old, wanted, next_id), output, None)
 
-    return publishing.once(folder, backend.reader().addresses(data, settings), settings, run)
+    model = publishing.once(folder, backend.reader().addresses(data, settings), settings, run)
+    same_edits = edits.edits_of(model.manifest.get("edits", {}), "the manifest") == wanted
+    if not same_edits or model.manifest.get("refined_from", old.digest) != old.digest:
+        raise InputError(
+            f"{model.folder} is already finished, from other edits or another model. Add"
+            " --overwrite to replace it, or choose another --run."
+        )
+    return model
 
 
 def _settings(old: TopicModel, wanted: edits.Edits, chosen: RefineSettings) -> TrainSettings:
