@@ -121,3 +121,12 @@ def test_weights_and_bad_parameters_are_refused(counts):
 def test_a_folder_from_train_is_pointed_elsewhere(spark, trained):
     with pytest.raises(InputError, match=r"ldaspark\.load"):
         LDAModel.load(str(trained))
+
+
+def test_many_identical_rows_give_one_model_in_any_partitioning(spark):
+    rows = [(Vectors.dense([30, 20, 0, 10]),)] * 4000
+    rows += [(Vectors.dense([n, 1, 9, 2]),) for n in range(40)]
+    frame = spark.createDataFrame(rows, ["features"])
+    lda = LDA(k=3, maxIter=4, shards=4, engine="threads")
+    one, three = (lda.fit(frame.repartition(count)).topicsMatrix() for count in (1, 3))
+    assert np.array_equal(one.toArray(), three.toArray())

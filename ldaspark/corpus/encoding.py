@@ -1,23 +1,16 @@
 """Tokens to word ids."""
 
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
-from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import (
-    EMPTY,
     NO_WORDS,
     OK,
     Encoded,
-    Facts,
     Tokenised,
     check_lengths,
-    no_columns,
 )
 from ldaspark.errors import InputError
 from ldaspark.gibbs.documents import Documents
@@ -31,30 +24,6 @@ def encode(encoder: Encoder, are_bags: bool, batch: Tokenised) -> Encoded:
     statuses = np.where((statuses == OK) & (documents.lengths == 0), np.int8(NO_WORDS), statuses)
     documents = documents.scrambled() if are_bags else documents
     return Encoded(batch.facts._replace(statuses=statuses), documents, n_unknown)
-
-
-def of_bags(partition: int, batches: Iterable[Documents]) -> Iterator[Encoded]:
-    """Count vectors, as word ids in order. Rows are numbered only so that copies can be told apart."""
-    first = partition << 40
-    for bags in batches:
-        data = bags.words.astype("<i4").tobytes()
-        keys = hashes.of_bytes(
-            data[start:end] for start, end in pairwise((bags.starts * 4).tolist())
-        )
-        ids, nothing = pa.array(first + np.arange(len(keys))), np.zeros(len(keys), bool)
-        statuses = np.where(bags.lengths > 0, OK, EMPTY).astype(np.int8)
-        facts = Facts(
-            ids,
-            keys,
-            keys,
-            hashes.digests(keys, ids),
-            statuses,
-            nothing,
-            nothing,
-            no_columns(len(keys)),
-        )
-        yield Encoded(facts, bags.scrambled(), np.zeros(len(keys), np.int64))
-        first += len(keys)
 
 
 def from_counts(cell_starts: NDArray[Any], words: NDArray[Any], counts: NDArray[Any]) -> Documents:

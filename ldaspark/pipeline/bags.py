@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ldaspark.corpus import encoding, lexicon
+from ldaspark.corpus import count_vectors, lexicon
 from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.loop import State, sampler_for
 from ldaspark.gibbs.priors import Steer, unit_priors
@@ -26,7 +26,7 @@ def train_on_bags(
     checkpoints: Checkpoints | None = None,
 ) -> TopicModel:
     """A word is known by its number. The model has no tables."""
-    batches = bags.numbered(encoding.of_bags).keep()
+    batches = count_vectors.as_batches(bags).keep()
     words = lexicon.recounted(batches, list(map(str, range(n_words))), {})
     sharded = shard(batches, words, settings.shards)
     layout = lay_out(backend, words.counts, settings.topics, sharded.deal.loads, settings.engine)
