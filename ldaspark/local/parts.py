@@ -1,8 +1,11 @@
 """Partitions on this machine. Steps run on threads, and what is kept waits in a temporary file."""
 
+import multiprocessing
+import os
 import pickle
 import tempfile
 import threading
+import time
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,6 +15,7 @@ from itertools import chain, pairwise
 from typing import Any
 
 import loky
+import psutil
 
 from ldaspark.errors import LdasparkError
 from ldaspark.parts import Item, Other, Parts
@@ -19,7 +23,6 @@ from ldaspark.parts import Item, Other, Parts
 Partition = Callable[[], Iterable[Any]]
 
 _PARTITION_BYTES = 128_000_000
-_IDLE_SECONDS = 60  # so that the workers of a killed run end too
 _WORTH_PROCESSES = 3  # items; starting one costs about as much as tokenising two batches
 
 
@@ -86,8 +89,14 @@ class LocalParts(Parts[Item]):
         """This process reads, and takes a turn at the step whenever the others all have work."""
         spill, spans, items = self._new_spill(), dict[int, slice](), self.stream()
         first = [item for _, item in zip(range(_WORTH_PROCESSES), items, strict=False)]
-        helpers = self._cores - 1 if len(first) == _WORTH_PROCESSES else 0
-        pool = loky.ProcessPoolExecutor(helpers, timeout=_IDLE_SECONDS) if helpers else None
+        # A worker of multiprocessing, Celery or Airflow is a daemon, which may start no process.
+        may_fork = not multiprocessing.current_process().daemon
+        helpers = self._cores - 1 if may_fork and len(first) == _WORTH_PROCESSES else 0
+        pool = (
+            loky.ProcessPoolExecutor(helpers, initializer=_end_with, initargs=(os.getpid(),))
+            if helpers
+            else None
+        )
         pending: dict[Future[bytes], int] = {}
         try:
             for number, item in enumerate(chain(first, items)):
@@ -153,6 +162,19 @@ class LocalParts(Parts[Item]):
                 return list(pool.map(run, self._partitions))
             finally:
                 stopped.set()
+
+
+def _end_with(parent: int) -> None:
+    """Make a worker exit when its parent has gone, even if that was killed outright."""
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _close(file: Any) -> None:
