@@ -1,5 +1,6 @@
 """From arguments to an exit code."""
 
+import io
 import logging
 import os
 import signal
@@ -41,6 +42,8 @@ def main(argv: list[str] | None = None) -> int:
     logging.getLogger().addHandler(logging.NullHandler())  # py4j logs stack traces to the root
     if not verbose:
         warnings.filterwarnings("ignore", module="pyspark")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # whose encoding may lack a topic's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     _stop_on_signals()
     try:
         with ExitStack() as stack:
