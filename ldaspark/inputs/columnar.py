@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from ldaspark.errors import InputError
 from ldaspark.inputs.records import BATCH_BYTES, BATCH_ROWS, FILE, FLAW, OFFSET, REASON
-from ldaspark.storage.place import Place
+from ldaspark.storage.place import Place, open_parquet
 
 _SPLIT_BYTES = 32_000_000
 _WIDER = {8: pa.int16(), 16: pa.int32(), 32: pa.int64(), 64: pa.decimal128(20, 0)}
@@ -137,7 +136,7 @@ def describe(file: Place, kind: str) -> tuple[pa.Schema, list[range]]:
 
             reader = orc.ORCFile(opened)
             return reader.schema, [range(each, each + 1) for each in range(reader.nstripes)]
-        reader = _parquet(opened)
+        reader = open_parquet(opened)
         groups = range(reader.num_row_groups)
         ends = np.cumsum([reader.metadata.row_group(each).total_byte_size for each in groups])
         firsts = np.unique(ends // _SPLIT_BYTES, return_index=True)[1].tolist()
@@ -174,15 +173,6 @@ def read(file: Place, kind: str, groups: range, schema: pa.Schema) -> Iterator[p
                 yield from (selected(part, schema) for part in batches_of(batch))
 
 
-def _parquet(opened: Any) -> pq.ParquetFile:
-    return pq.ParquetFile(
-        opened,
-        coerce_int96_timestamp_unit="us",
-        page_checksum_verification=True,
-        buffer_size=1 << 20,
-    )
-
-
 def _stripe(opened: Any, stripe: int, wanted: Sequence[str]) -> list[pa.RecordBatch]:
     from pyarrow import orc
 
@@ -191,7 +181,7 @@ def _stripe(opened: Any, stripe: int, wanted: Sequence[str]) -> list[pa.RecordBa
 
 
 def _row_group(opened: Any, group: int, wanted: Sequence[str]) -> Iterator[pa.RecordBatch]:
-    reader = _parquet(opened)
+    reader = open_parquet(opened)
     sizes, names = reader.metadata.row_group(group), outer_names(wanted, reader.schema_arrow.names)
     rows = min(sizes.num_rows * BATCH_BYTES // max(sizes.total_byte_size, 1) + 1, BATCH_ROWS)
     yield from reader.iter_batches(rows, [group], names, use_threads=False)

@@ -7,12 +7,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 from xxhash import xxh3_64_hexdigest
 
 from ldaspark.errors import InputError, suggestion
 from ldaspark.storage.manifest import FORMAT_VERSION, MANIFEST, manifest_of
-from ldaspark.storage.place import Place
+from ldaspark.storage.place import Place, open_parquet
 
 Value = TypeVar("Value")
 
@@ -106,7 +105,9 @@ def part(
     with reading(folder / name):
         if name.endswith(".json"):
             return convert(json.loads(contents[0]))
-        table = pa.concat_tables(pq.ParquetFile(pa.BufferReader(data)).read() for data in contents)
+        table = pa.concat_tables(
+            open_parquet(pa.BufferReader(data)).read(use_threads=False) for data in contents
+        )
         table.validate(full=True)
         return convert(table)
 

@@ -18,7 +18,7 @@ def mixtures(doc_topics: Place, n_topics: int) -> Iterator[tuple[pa.Table, NDArr
     """The rows that have topics, and their mixtures, a batch at a time."""
     with reading(doc_topics):
         for file in doc_topics.parquet_files():
-            for batch in file.iter_batches(max(_CELLS // n_topics, 1)):
+            for batch in file.iter_batches(max(_CELLS // n_topics, 1), use_threads=False):
                 rows = pa.table(batch).filter(batch["top_topic"].is_valid())
                 if rows["topic_distribution"].null_count:
                     raise InputError(

@@ -104,13 +104,13 @@ class Place(ABC):
         return parts
 
     def parquet_files(self) -> Iterator[pq.ParquetFile]:
-        return (pq.ParquetFile((self / part).open()) for part in self.parquet_names())
+        return (open_parquet((self / part).open()) for part in self.parquet_names())
 
     def open(self) -> pa.NativeFile:
         return pa.BufferReader(self.read())
 
     def read_table(self) -> pa.Table:
-        return pa.concat_tables(file.read() for file in self.parquet_files())
+        return pa.concat_tables(file.read(use_threads=False) for file in self.parquet_files())
 
     def write_table(self, table: pa.Table) -> None:
         (self / PART).write(parquet_bytes(table))
@@ -136,6 +136,21 @@ def is_hidden(name: str) -> bool:
 
 def json_bytes(value: Any) -> bytes:
     return json.dumps(value, indent=1, allow_nan=False).encode()
+
+
+def open_parquet(file: pa.NativeFile) -> pq.ParquetFile:
+    """Open a Parquet file, which must then be read with `use_threads=False`.
+
+    Arrow's threads can outlive a read. One that lets go of a Python object while the interpreter
+    is exiting aborts the process, with "terminate called without an active exception".
+    """
+    return pq.ParquetFile(
+        file,
+        pre_buffer=False,
+        coerce_int96_timestamp_unit="us",
+        page_checksum_verification=True,
+        buffer_size=1 << 20,
+    )
 
 
 def parquet_bytes(table: pa.Table) -> bytes:
