@@ -97,10 +97,7 @@ def _train(
             return trying.dry_run(backend, data, settings)
         write_page = page_writer(backend.place(report)) if report else None
         folder = backend.scratch() if output is None else backend.place(output)
-        model = training.train(backend, data, folder, settings)
-        if write_page and model.folder:
-            write_page(model.folder)
-        return model
+        return training.train(backend, data, folder, settings, write_page)
 
 
 def refine(

@@ -18,7 +18,12 @@ def train(call: Call) -> None:
     if call["dry_run"]:
         print_json(dry_run(call.backend, call["input"], call.settings))
     else:
-        _make_model(call, lambda folder: train(call.backend, call["input"], folder, call.settings))
+        _make_model(
+            call,
+            lambda folder, report: train(
+                call.backend, call["input"], folder, call.settings, report
+            ),
+        )
 
 
 def refine(call: Call) -> None:
@@ -26,24 +31,25 @@ def refine(call: Call) -> None:
 
     edits, old = read_edits(call.backend, call["edits"]), _model(call, "model")
     _make_model(
-        call, lambda folder: refine(call.backend, call["input"], old, edits, folder, call.settings)
+        call,
+        lambda folder, report: refine(
+            call.backend, call["input"], old, edits, folder, call.settings, report
+        ),
     )
 
 
-def _make_model(call: Call, make: Callable[[Any], Any]) -> None:
+def _make_model(call: Call, make: Callable[[Any, Any], Any]) -> None:
     from ldaspark.report.writer import page_writer
 
     write_page = call["report"] and page_writer(call.backend.place(call["report"]))
     given = call.backend.place(call["output"])
     folder = given / call.settings.run if call.settings.run else given
     try:
-        model = make(given)
+        model = make(given, write_page)
     except GateError as error:
         if call["json"]:
             print_json({"status": "refused", "output": str(folder / "_refused")} | error.manifest)
         raise
-    if write_page:
-        write_page(folder)
     log.info("The model is in %s.", folder)
     if call["json"]:
         print_json({"status": "published", "output": str(folder)} | model.manifest)

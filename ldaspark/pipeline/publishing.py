@@ -29,11 +29,13 @@ def once(
     inputs: Sequence[str],
     settings: TrainSettings,
     make: Callable[[Output, Place | None], TopicModel],
+    write_report: Callable[[Place], None] | None,
 ) -> TopicModel:
     """`make` gets the output, and the root of runs if there is one."""
     check_output(given, inputs, settings.run)
     with locked(given) as lock:
         output = Output(given / settings.run if settings.run else given, lock)
+        output.has_report = bool(write_report)
         if _is_done(output, settings):
             model = store.load(output.folder)
         else:
@@ -44,6 +46,9 @@ def once(
         if settings.run:
             lock.confirm()
             runs.advance(given, settings.run, settings.keep_runs)
+        if write_report:
+            write_report(output.folder)
+        output.report_written()
         return model
 
 

@@ -1,7 +1,7 @@
 """A new model from an old one, its corpus and some edits."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -88,6 +88,7 @@ def refine(
     wanted: edits.Edits,
     folder: Place,
     chosen: RefineSettings,
+    write_report: Callable[[Place], None] | None = None,
 ) -> TopicModel:
     edits.check(wanted, old)
     target = plain_uri((folder / chosen.run if chosen.run else folder).uri)
@@ -101,7 +102,9 @@ def refine(
         next_id = next_topic_id(old, old.folder and old.folder.parent, root)
         return train_on(backend, corpus, _Refining(settings, old, wanted, next_id), output, None)
 
-    model = publishing.once(folder, backend.reader().addresses(data, settings), settings, run)
+    model = publishing.once(
+        folder, backend.reader().addresses(data, settings), settings, run, write_report
+    )
     same_edits = edits.edits_of(model.manifest.get("edits", {}), "the manifest") == wanted
     if not same_edits or model.manifest.get("refined_from", old.digest) != old.digest:
         raise InputError(

@@ -1,6 +1,7 @@
 """The training job."""
 
 import time
+from collections.abc import Callable
 from typing import Any
 
 from ldaspark.gibbs.loop import State
@@ -20,7 +21,13 @@ from ldaspark.storage.place import Place
 from ldaspark.tables import names as table_names
 
 
-def train(backend: Backend, data: Any, folder: Place, settings: TrainSettings) -> TopicModel:
+def train(
+    backend: Backend,
+    data: Any,
+    folder: Place,
+    settings: TrainSettings,
+    write_report: Callable[[Place], None] | None = None,
+) -> TopicModel:
     def run(output: Output, root: Place | None) -> TopicModel:
         brief = read_brief(backend, settings, root)
         output.check_room_for(table_names.of_model(settings, bool(brief.previous)))
@@ -34,7 +41,9 @@ def train(backend: Backend, data: Any, folder: Place, settings: TrainSettings) -
                 break
         return train_on(backend, corpus, brief, output, checkpoints)
 
-    return publishing.once(folder, backend.reader().addresses(data, settings), settings, run)
+    return publishing.once(
+        folder, backend.reader().addresses(data, settings), settings, run, write_report
+    )
 
 
 def train_on(

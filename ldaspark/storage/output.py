@@ -110,6 +110,9 @@ class Output:
         self._staged_name = _STAGED if lasting else f"{_STAGED}-{lock.token}"
         self.staged, self.checkpoints = self._work / self._staged_name, self._work / "checkpoints"
         self._plan, self._cleared = self._work / "plan.json", self._work / "cleared.json"
+        # With `has_report`, a published run counts as interrupted until `report_written`.
+        self.has_report = False
+        self._report_due = self._work / "report_due.json"
 
     def recover(self) -> dict[str, Any] | None:
         """Complete an interrupted publication, and return its manifest."""
@@ -120,7 +123,14 @@ class Output:
         for name in self._work.names():
             if name.startswith(_STAGED) and name != self._staged_name:
                 (self._work / name).delete()
+        if self._report_due.exists() and not plan:
+            manifest = manifest_of(self.folder) or {}
+            return manifest if manifest.get("finished") == self._report_due.read_json() else None
         return dict(plan["manifest"]) if plan and not plan["refused"] else None
+
+    def report_written(self) -> None:
+        self._report_due.delete()
+        self._work.prune()
 
     def check_room_for(self, tables: Iterable[str]) -> None:
         """Refuse if one of these tables would replace something that ldaspark did not write."""
@@ -161,6 +171,8 @@ class Output:
             "refused": refused,
             "stale": [REFUSED] if refused else sorted({*stale, *names}),
         }
+        if self.has_report and not refused:
+            self._confirmed(self._report_due.write_json, manifest["finished"])
         self._confirmed(self._cleared.delete)
         self._confirmed(self._plan.write_json, plan)
         self._carry_out(plan)
