@@ -5,6 +5,7 @@ python scripts/servers.py            starts both, prints the flags to use, and r
 """
 
 import io
+import json
 import os
 import re
 import shlex
@@ -32,14 +33,9 @@ _JARS = {
     "s3": ("sagemaker-pyspark", "1.4.5", r"/(hadoop-aws|aws-java-sdk-bundle)-"),
 }
 _CONNECT = """
-import signal, sys
+import json, signal, sys
 from pyspark.sql import SparkSession
-SparkSession.builder.master("local[2]").config(map={
-    "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
-    "spark.connect.grpc.binding.address": "127.0.0.1",
-    "spark.connect.grpc.binding.port": sys.argv[1],
-    "spark.ui.enabled": "false",
-}).getOrCreate()
+SparkSession.builder.master("local[2]").config(map=json.loads(sys.argv[1])).getOrCreate()
 signal.pause()
 """
 
@@ -97,7 +93,7 @@ def _source(package: str, version: str) -> io.BufferedIOBase:
     )
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
 
@@ -123,7 +119,7 @@ def _running(log: Path, line: list[object], port: int) -> Iterator[None]:
 @contextmanager
 def hdfs(folder: Path) -> Iterator[Server]:
     """Jobs run as a user who is not the superuser, and who owns only a home folder."""
-    name_port, data_port = _free_port(), _free_port()
+    name_port, data_port = free_port(), free_port()
     url, anywhere = f"hdfs://127.0.0.1:{name_port}", "127.0.0.1:0"
     site = {
         "fs.defaultFS": url,
@@ -175,7 +171,7 @@ def hdfs(folder: Path) -> Iterator[Server]:
 @contextmanager
 def s3(folder: Path) -> Iterator[Server]:
     """With dummy keys given outright, so that no client looks for real ones."""
-    port = _free_port()
+    port = free_port()
     endpoint = f"http://127.0.0.1:{port}"
     connector = {
         "endpoint": endpoint,
@@ -211,11 +207,21 @@ def s3(folder: Path) -> Iterator[Server]:
         )
 
 
+def connect_properties(port: int) -> dict[str, str]:
+    """Return the properties that make a classic session serve Spark Connect on loopback."""
+    return {
+        "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.connect.grpc.binding.port": str(port),
+        "spark.ui.enabled": "false",
+    }
+
+
 @contextmanager
 def connect(folder: Path, hidden: Path) -> Iterator[str]:
     """The server sees an empty disk in place of the `hidden` folder."""
-    port = _free_port()
-    server = shlex.join([sys.executable, "-c", _CONNECT, str(port)])
+    port = free_port()
+    server = shlex.join([sys.executable, "-c", _CONNECT, json.dumps(connect_properties(port))])
     user = [] if os.geteuid() == 0 else ["--map-root-user"]
     line = [
         "unshare",

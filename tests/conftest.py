@@ -1,11 +1,15 @@
 import os
 import subprocess
 import sys
+from contextlib import nullcontext
+from unittest.mock import patch
 
 import planted
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyspark
 import pytest
+import servers
 from hypothesis import settings
 
 import ldaspark
@@ -21,6 +25,12 @@ _PLAIN = dict(os.environ)  # before a session adds its own variables
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+HAS_CONNECT = pyspark.__version__ >= "4"  # PySpark 3.5 ships no server
+SESSIONS = [pytest.param("spark", marks=pytest.mark.spark)]
+if HAS_CONNECT:
+    SESSIONS.append(pytest.param("connect", marks=[pytest.mark.spark, pytest.mark.connect]))
 
 
 def pytest_collection_modifyitems(items):
@@ -47,14 +57,59 @@ def spark(tmp_path_factory, mounted):
         "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
         "spark.hadoop.fs.viewfs.mounttable.tests.link./data": mounted.as_uri(),
     }
+    if HAS_CONNECT:  # the same JVM serves both kinds of session
+        properties |= servers.connect_properties(servers.free_port())
     with session("tests", "local[2]", properties) as started:
         yield started.getActiveSession()
 
 
-@pytest.fixture(scope="session", params=["local", pytest.param("spark", marks=pytest.mark.spark)])
+@pytest.fixture(scope="session")
+def connect(spark):
+    from pyspark.sql.connect.session import SparkSession
+
+    port = spark.conf.get("spark.connect.grpc.binding.port")
+    with _connect_mode(True):
+        remote = SparkSession.builder.remote(f"sc://127.0.0.1:{port}").create()
+    yield remote
+    remote.client.close()
+
+
+def _backend(request):
+    if request.param == "local":
+        return None
+    return request.getfixturevalue(request.param)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    with _connect_mode(bool(item.get_closest_marker("connect"))):
+        return (yield)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_fixture_setup(fixturedef, request):
+    names = {"either", "on_spark"} & set(fixturedef.argnames)
+    with _connect_mode(
+        any("connect" in type(request.getfixturevalue(name)).__module__ for name in names)
+    ):
+        return (yield)
+
+
+def _connect_mode(is_on):
+    """PySpark's functions look at this variable to see which kind of session they are for."""
+    return patch.dict(os.environ, {"SPARK_CONNECT_MODE_ENABLED": "1"}) if is_on else nullcontext()
+
+
+@pytest.fixture(scope="session", params=["local", *SESSIONS])
 def either(request):
     """The first argument of a job, for each backend."""
-    return request.getfixturevalue("spark") if request.param == "spark" else None
+    return _backend(request)
+
+
+@pytest.fixture(scope="session", params=SESSIONS)
+def on_spark(request):
+    """Each kind of SparkSession."""
+    return _backend(request)
 
 
 @pytest.fixture(scope="session")
