@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from conftest import SESSIONS
 from pyarrow import orc
 
 from ldaspark import InputError
@@ -51,12 +52,14 @@ def read(spark, data, **settings):
         ), loaded.census.report
 
 
-@pytest.fixture(
-    params=["local", *(pytest.param(name, marks=pytest.mark.spark) for name in ("spark", "hadoop"))]
-)
+@pytest.fixture(params=["local", *SESSIONS, pytest.param("hadoop", marks=pytest.mark.spark)])
 def reading(request, mounted):
     """A new folder, and a way to read a path in it."""
-    spark = None if request.param == "local" else request.getfixturevalue("spark")
+    spark = (
+        None
+        if request.param == "local"
+        else request.getfixturevalue(request.param.replace("hadoop", "spark"))
+    )
     folder = mounted / uuid.uuid4().hex
     folder.mkdir()
 
@@ -157,11 +160,11 @@ def test_saved_files_read_as_clean_ones(reading, name, data, settings):
     assert read_there(write(folder, {name: data}), **settings) == EXPECTED
 
 
-def test_catalog_tables(spark):
-    spark.createDataFrame(RECORDS).write.saveAsTable("reviews")
-    assert read(spark, "reviews", format="table", where="id = '008'")[0] == EXPECTED[1:]
+def test_catalog_tables(on_spark):
+    on_spark.createDataFrame(RECORDS).write.saveAsTable("reviews", mode="overwrite")
+    assert read(on_spark, "reviews", format="table", where="id = '008'")[0] == EXPECTED[1:]
     with pytest.raises(InputError, match="no table 'nope'"):
-        read(spark, "nope", format="table")
+        read(on_spark, "nope", format="table")
 
 
 def test_a_folder_of_files_keeps_empty_ones(reading):
@@ -240,13 +243,13 @@ def test_cells_as_tools_write_them(either, tmp_path):
     ("where", "ids"),
     [("rating >= 4", "bcd"), ("rating between 4 and 5 and id != 'b'", "c"), ("rating = '10'", "d")],
 )
-def test_a_csv_files_numbers_compare_as_numbers(spark, tmp_path, where, ids):
+def test_a_csv_files_numbers_compare_as_numbers(on_spark, tmp_path, where, ids):
     file = write(
         tmp_path, {"a.csv": "id,rating,text\na,3.9,x\nb,4,x\nc,4.5,x\nd,10,x\ne,,x\nf,NA,x\n"}
     )
-    assert "".join(row[0] for row in read(spark, file, where=where)[0]) == ids
+    assert "".join(row[0] for row in read(on_spark, file, where=where)[0]) == ids
     with pytest.raises(InputError, match=r"--where.*columns are id, rating, text"):
-        read(spark, file, where="dya > 1")
+        read(on_spark, file, where="dya > 1")
     with pytest.raises(InputError, match="--where needs Spark"):
         read(None, file, where=where)
 
@@ -260,14 +263,14 @@ def test_a_container_past_the_limit_is_refused(tmp_path, monkeypatch, name, limi
         read(None, write(tmp_path, {name: archive({"a.csv": "a" * 2 * 10**6})}))
 
 
-def test_partitions_joined_columns_and_headers_in_another_order(spark, tmp_path):
+def test_partitions_joined_columns_and_headers_in_another_order(on_spark, tmp_path):
     files = {
         "dt=2026-01-01/a.csv": b"\xff never opened",
         "dt=2026-01-02/a.csv": "id,subject,body\n1,hello,world\n",
         "dt=2026-01-02/b.csv": "Body,id,subject\nthere,2,hi\n",
     }
     write(tmp_path, files)
-    found, _ = read(spark, tmp_path, text_column="subject,body", where="dt = '2026-01-02'")
+    found, _ = read(on_spark, tmp_path, text_column="subject,body", where="dt = '2026-01-02'")
     assert found == [("1", "hello world"), ("2", "hi there")]
 
 
@@ -385,3 +388,74 @@ def test_an_empty_corpus_or_vocabulary_is_refused(either):
         prepare(either, ["the", None])
     with pytest.raises(InputError, match=r"vocabulary is empty.*--min-doc-count"):
         prepare(either, ["apple", "pear"], min_doc_count=2)
+
+
+@pytest.mark.parametrize("path", ["", "lake/*/rev*", "lake/shop/reviews/*.parquet", "*/*/*/part-*"])
+def test_a_delta_table_gives_its_current_rows_wherever_it_lies(reading, path):
+    folder, read_there = reading
+    table = folder / "lake/shop/reviews"
+    deltalake.write_deltalake(table, pa.table({"id": [1, 2], "text": ["aa", "bb"]}))
+    deltalake.DeltaTable(table).delete("id = 2")
+    assert read_there(folder / path) == [(1, "aa")]
+
+
+def test_a_streaming_sink_gives_its_committed_rows(reading):
+    folder, read_there = reading
+
+    status = {
+        "action": "add",
+        "size": 1,
+        "isDir": False,
+        "modificationTime": 0,
+        "blockReplication": 1,
+        "blockSize": 1,
+    }
+
+    def batch(*names):
+        entries = (
+            {"path": f"s3a://moved/sink/day=a%20b/{name}.parquet"} | status for name in names
+        )
+        return "\n".join(["v1", *map(json.dumps, entries)])
+
+    files = {
+        f"x/sink/day=a b/{name}.parquet": columnar([{"id": name, "text": "aa"}]) for name in "abcd"
+    }
+    log = {"8": batch("d"), "9.compact": batch("a", "b"), "10": batch("c"), ".11.tmp": batch("d")}
+    write(folder, files | {f"x/sink/_spark_metadata/{name}": text for name, text in log.items()})
+    for path in ("", "x/sink", "x/sink/day=a b", "x/*/*/*.parquet"):
+        assert [row[0] for row in read_there(folder / path)] == ["a", "b", "c"]
+
+
+def test_databricks_marks_say_which_files_count(reading):
+    folder, read_there = reading
+    names = {
+        role: f"part-0-tid-{transaction}-{role}.parquet"
+        for role, transaction in [
+            ("replaced", 1),
+            ("live", 2),
+            ("retried", 2),
+            ("running", 3),
+            ("vacuumed", 4),
+        ]
+    }
+    files = {name: columnar([{"id": role, "text": "aa"}]) for role, name in names.items()}
+    files |= dict.fromkeys(["_started_1", "_started_2", "_started_3"], "")
+    files["_committed_1"] = json.dumps({"added": [names["replaced"]], "removed": []})
+    files["_committed_2"] = json.dumps({"added": [names["live"]], "removed": [names["replaced"]]})
+    write(folder / "a/b", files)
+    assert [row[0] for row in read_there(folder)] == ["live", "vacuumed"]
+
+
+@pytest.mark.parametrize(
+    ("mark", "kind"),
+    [
+        (".hoodie/x", "Hudi"),
+        ("metadata/1.metadata.json", "Iceberg"),
+        ("delta_0000001_0000001/a.parquet", "Hive"),
+    ],
+)
+def test_other_table_formats_are_refused_at_any_depth(reading, mark, kind):
+    folder, read_there = reading
+    write(folder / "a/b", {"data/a.parquet": columnar(RECORDS), mark: ""})
+    with pytest.raises(InputError, match=f"{kind}.*--format table"):
+        read_there(folder)

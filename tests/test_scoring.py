@@ -172,4 +172,8 @@ def test_a_stream_gives_batch_results_across_a_restart(spark, trained, tmp_path)
         query.awaitTermination()
         assert sum(progress["numInputRows"] for progress in query.recentProgress) == len(part)
     streamed = spark.read.parquet(str(tmp_path / "out")).orderBy("doc_id")
+    pd.DataFrame({"doc_id": [99], "status": ["uncommitted"]}).to_parquet(
+        tmp_path / "out/part-9.parquet"
+    )
+    assert len(ldaspark.infer(None, tmp_path / "out", trained, text_column="status")) == 21
     assert planted.rows(streamed) == ldaspark.infer(None, frame, trained).to_pylist()

@@ -1,99 +1,99 @@
-"""Table formats whose folders hold deleted rows beside the live ones."""
+"""Folders that hold deleted or uncommitted files beside the live ones, wherever they lie in the input."""
 
-import tempfile
-from typing import Any
-from urllib.parse import unquote
-
-import pyarrow as pa
+import posixpath
+import re
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import PurePosixPath
 
 from ldaspark.errors import InputError
+from ldaspark.inputs import commit_logs
+from ldaspark.inputs.commit_logs import DELTA_LOG, SINK_LOG, Committed
 from ldaspark.inputs.files import Listing
-from ldaspark.storage.place import LocalPlace, Place
+from ldaspark.storage.place import Place
 
-_LOG = "_delta_log"
-_CATALOG = "Read it through Spark's catalog, with --format table"
-_HARMLESS = {"timestampNtz", "v2Checkpoint", "vacuumProtocolCheck", "columnMapping"}
-
-
-def live_files(listing: Listing) -> Listing:
-    """The files of the current version, if the input is a Delta table or lies in one."""
-    if listing.alone:
-        return listing
-    base = listing.base
-    for folder, below in _folders_above(base):
-        names = folder.names()
-        metadata = (folder / "metadata").names() if "metadata" in names else []
-        if ".hoodie" in names or any(name.endswith(".metadata.json") for name in metadata):
-            kind = "a Hudi" if ".hoodie" in names else "an Iceberg"
-            raise InputError(
-                f"{folder} is {kind} table, whose files hold old rows too. {_CATALOG}."
-            )
-        if _LOG in names:
-            return _current(listing, folder, below)
-    for name in sorted({name.partition("/")[0] for name in listing.sizes if "/" in name})[:100]:
-        if "=" not in name and {_LOG, ".hoodie"} & set((base / name).names()):
-            raise InputError(f"{base / name} is a table of its own. Name it alone as --input.")
-    return listing
+_LISTED_AT_ONCE = 16
+_HIVE_DELTA = r"(delete_)?delta_\d{7,}_\d{7,}"
 
 
-def _folders_above(base: Place) -> list[tuple[Place, str]]:
-    """The folder, and those that it may be a partition of, each with the path down to it."""
-    found, below = [(base, "")], ""
-    while "=" in base.name or base.name == "data":
-        base, below = base.parent, f"{base.name}/{below}"
-        found.append((base, below))
-    return found
+def committed_files(listing: Listing) -> Listing:
+    """Keep only the files that the logs in their folders, and in the folders above, say are live."""
+    root, above = _outermost_folder(listing.base)
+    files_below: dict[str, list[str]] = defaultdict(list)  # paths from the root, by folder
+    for name in listing.sizes:
+        for folder in PurePosixPath(above + name).parents:
+            files_below[f"{folder}/".removeprefix("./")].append(above + name)
+    places = {path: root / path.rstrip("/") if path else root for path in sorted(files_below)}
+    with ThreadPoolExecutor(_LISTED_AT_ONCE) as pool:
+        marks = dict(zip(places, pool.map(_marks_in, places.values()), strict=True))
 
+    left_out: set[str] = set()
+    partitions = dict(listing.partitions)
+    for path, place in places.items():
+        files = {file.removeprefix(path) for file in files_below[path]}
+        _refuse_other_formats(place, marks[path], files)
+        if DELTA_LOG in marks[path] or SINK_LOG in marks[path]:
+            committed = _read_log(place, marks[path], files)
+            left_out |= {path + file for file in files - committed.keys()}
+            for file in files & committed.keys():
+                name = (path + file).removeprefix(above)
+                partitions[name] = partitions.get(name, {}) | committed[file]
+        else:
+            own = [file for file in files if "/" not in file]
+            left_out |= {
+                path + file
+                for file in commit_logs.left_out_by_transactions(place, marks[path], own)
+            }
 
-def _current(listing: Listing, table: Place, below: str) -> Listing:
-    try:
-        from deltalake import DeltaTable
-        from deltalake.exceptions import DeltaError
-    except ModuleNotFoundError:
+    live = [name for name in listing.sizes if above + name not in left_out]
+    if left_out and not live:
         raise InputError(
-            f"{table} is a Delta table. Install ldaspark with its `delta` extra. Or: {_CATALOG}."
-        ) from None
-
-    with tempfile.TemporaryDirectory() as scratch:
-        # A copy of the log, so that deltalake needs no access of its own to the file system.
-        copy = LocalPlace(scratch)
-        for name in _needed(table / _LOG):
-            (copy / _LOG / name).write((table / _LOG / name).read())
-        try:
-            delta = DeltaTable(str(copy.path))
-            features = set(delta.protocol().reader_features or ()) - _HARMLESS
-            if delta.metadata().configuration.get("delta.columnMapping.mode", "none") != "none":
-                features.add("columnMapping")
-            if features:
-                raise InputError(
-                    f"The Delta table {table} uses {', '.join(sorted(features))}. {_CATALOG}."
-                )
-            actions: list[dict[str, Any]] = pa.table(
-                delta.get_add_actions(flatten=True)
-            ).to_pylist()
-        except DeltaError as error:
-            reason = str(error).splitlines()[0]
-            raise InputError(
-                f"The Delta table {table} cannot be read ({reason}). {_CATALOG}."
-            ) from None
-    columns, partitions = delta.metadata().partition_columns, {}
-    for action in actions:
-        name = unquote(action["path"])
-        if name.removeprefix(below) not in listing.sizes and not (table / name).exists():
-            raise InputError(f"The Delta table {table} lacks its file {name}. Restore it.")
-        values = {column: action[f"partition.{column}"] for column in columns}
-        partitions[name.removeprefix(below)] = {
-            column: None if value is None else str(value) for column, value in values.items()
-        }
-    live = [name for name in listing.sizes if name in partitions]
+            f"The log of the table at {root} lists none of these files as committed. Name the"
+            " table's own folder, once it has rows."
+        )
+    partitions = {name: partitions[name] for name in live if partitions.get(name)}
     return listing.keeping(live)._replace(partitions=partitions)
 
 
-def _needed(log: Place) -> list[str]:
-    """The log's files from its last checkpoint on."""
-    first = ((log / "_last_checkpoint").read_json() or {}).get("version", 0)
-    return [
-        name
-        for name in log.names()
-        if name[:20].isdecimal() and int(name[:20]) >= first and not name.endswith(".crc")
-    ]
+def _outermost_folder(base: Place) -> tuple[Place, str]:
+    """Return the table that a folder may be a part of, and the path from there down to the folder."""
+    below = ""
+    # Partitions, Iceberg's folder of data, and the two random characters of a Delta prefix.
+    while "=" in base.name or base.name == "data" or (len(base.name) == 2 and base.name.isalnum()):
+        below = posixpath.join(base.name, below)
+        base = base.parent
+    return base, below
+
+
+def _marks_in(folder: Place) -> list[str]:
+    with suppress(PermissionError):  # which a folder above the input may deny
+        return folder.names_starting("_", ".hoodie", "metadata")
+    return []
+
+
+def _refuse_other_formats(folder: Place, marks: list[str], files: set[str]) -> None:
+    metadata = (
+        (folder / "metadata").names() if "metadata" in marks and DELTA_LOG not in marks else []
+    )
+    if ".hoodie" in marks:
+        kind = "a Hudi"
+    elif any(".metadata.json" in name for name in metadata):
+        kind = "an Iceberg"
+    elif any(re.match(_HIVE_DELTA, file) for file in files):
+        kind = "a transactional Hive"
+    else:
+        return
+    raise InputError(
+        f"{folder} is {kind} table, whose files hold old rows too. Read it through Spark's"
+        " catalog, with --format table."
+    )
+
+
+def _read_log(table: Place, marks: list[str], listed: set[str]) -> Committed:
+    read = commit_logs.of_delta_table if DELTA_LOG in marks else commit_logs.of_streaming_sink
+    committed = read(table)
+    for path in committed:
+        if path not in listed and not (table / path).exists():
+            raise InputError(f"The table {table} lacks its file {path}. Restore it.")
+    return committed

@@ -98,7 +98,7 @@ class Reader:
                 raise InputError(
                     f"The name of the file {name!a} in {where} is not UTF-8 text. Rename it."
                 )
-        listing = lakes.live_files(listing)
+        listing = lakes.committed_files(listing)
         if not listing.sizes:
             raise InputError(
                 f"There are no files at {where}. Names that start with _ or a dot are skipped."

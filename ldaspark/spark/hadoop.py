@@ -131,6 +131,14 @@ class HadoopPlace(Place):
             return self._names_of(self._request(self._system.listStatus))
         return []
 
+    def names_starting(self, *starts: str) -> list[str]:
+        """Filter in the JVM, since each name that crosses to Python costs three calls."""
+        hadoop = SparkContext._jvm.org.apache.hadoop.fs  # type: ignore[union-attr]
+        wanted = hadoop.GlobFilter(f"{{{','.join(starts)}}}*")
+        with suppress(FileNotFoundError, NotADirectoryError):
+            return self._names_of(self._request(lambda path: self._system.listStatus(path, wanted)))
+        return []
+
     def _names_of(self, statuses: Any) -> list[str]:
         """Hadoop lists a plain file as itself."""
         paths = [status.getPath() for status in statuses]

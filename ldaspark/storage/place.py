@@ -54,6 +54,10 @@ class Place(ABC):
     def names(self) -> list[str]:
         """What a folder holds, sorted; nothing if there is no such folder."""
 
+    def names_starting(self, *starts: str) -> list[str]:
+        """Return those of `names` that start with one of these, which hold no wildcard."""
+        return [name for name in self.names() if name.startswith(starts)]
+
     @abstractmethod
     def read(self) -> bytes: ...
 
