@@ -6,7 +6,6 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-import faults
 import numpy as np
 import pytest
 from application import Application
@@ -20,6 +19,7 @@ pytestmark = pytest.mark.servers
 
 
 def test_one_fault_of_each_kind_on_a_standalone_cluster(tmp_path):
+    faults = pytest.importorskip("faults")  # which needs the corpus of the `dev` group
     trials = list(faults.trials(tmp_path, 3, seed=1))
     assert [trial.kind for trial in trials if trial.recovered] == list(faults.PROOFS)
     assert all(trial.identical for trial in trials)

@@ -28,6 +28,7 @@ running = session("docs", "local[1]", {"spark.sql.shuffle.partitions": "1"})
 
 @pytest.mark.process
 def test_the_examples_run(tmp_path):
+    pytest.importorskip("pyLDAvis")
     for name, seed in [("reviews", 0), ("new", 1)]:
         pd.DataFrame({"text": planted.texts(seed=seed), "created": "2026-12-24"}).to_parquet(
             tmp_path / f"{name}.parquet"

@@ -84,7 +84,7 @@ def test_a_report_that_cannot_be_written_is_refused_before_training(tmp_path):
 def test_reading_a_model_starts_no_native_thread(trained):
     """One that drops a Python object while the interpreter is exiting aborts the process."""
     script = (
-        "import sys, psutil, ldaspark.api\n"
+        "import sys, pandas, psutil, ldaspark.api\n"
         "before = psutil.Process().num_threads()\n"
         "ldaspark.load(sys.argv[1]).table('doc_topics')\n"
         "print(psutil.Process().num_threads() - before)"

@@ -19,6 +19,8 @@ def as_table(data: Any, wanted: Iterable[str] = ()) -> pa.Table:
     """A bare column becomes `text` or `tokens`. A column that is not `wanted` may be unusable."""
     if hasattr(data, "collect_schema") and not hasattr(data, "shape"):  # polars, lazy
         data = data.collect()
+    if hasattr(data, "collect_schema"):  # which would export string views, unknown to pyarrow 15
+        return data.to_arrow()
     if not is_table(data) or (not hasattr(data, "keys") and hasattr(data, "ravel")):
         values = documents_of(data)
         if values and all(isinstance(value, Mapping) for value in values):

@@ -9,7 +9,10 @@ _GAP = "[-_.]"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _SHORT_YEAR = r"(?P<short_year>\d\d)"
 _MONTH_NAME = rf"(?P<month_name>{'|'.join(_MONTHS)})[a-z]*"
-_TIME = r"(?:[-_.t]*(?:[a-z]+=)?(?P<hour>[01]\d|2[0-3])(?:[-_.h]?(?P<minute>[0-5]\d)(?:[-_.m]?(?P<second>[0-5]\d))?)?)?"
+_TIME = (
+    r"(?:[-_.t]*(?:[a-z]+=)?(?P<hour>[01]\d|2[0-3])"
+    r"(?:[-_.h]?(?P<minute>[0-5]\d)(?:[-_.m]?(?P<second>[0-5]\d))?)?)?"
+)
 _DAY_AND_MONTH = {"day-first": ("day", "month"), "month-first": ("month", "day")}
 _NEAR_YEARS = 10  # of the run itself, for digits that may be a mere serial number
 
