@@ -8,7 +8,9 @@ from types import SimpleNamespace
 
 import pytest
 import requirements
+from pyspark.errors import PySparkNotImplementedError
 
+import ldaspark
 from ldaspark import machine
 from ldaspark.inputs.files import split_pattern
 from ldaspark.storage import place
@@ -61,3 +63,16 @@ def test_the_packed_environment_has_no_spark_and_runs_on_the_platforms(corpus_fi
     line += ["--input", corpus_file, "--output", "model", "--topics", "4", "--iterations", "2"]
     subprocess.run(line, cwd=tmp_path, check=True)
     assert (tmp_path / "model/manifest.json").exists()
+
+
+@pytest.mark.connect
+def test_a_connect_server_that_cannot_checkpoint_is_refused_at_the_start(
+    connect, tmp_path, monkeypatch
+):
+    def refuse(*_):
+        raise PySparkNotImplementedError("[NOT_IMPLEMENTED] localCheckpoint() is not implemented.")
+
+    frame = connect.sql("select raise_error('never read') || '' as text")
+    monkeypatch.setattr(type(frame), "localCheckpoint", refuse)
+    with pytest.raises(ldaspark.InputError, match=r"no localCheckpoint.*classic session"):
+        ldaspark.train(connect, frame, tmp_path, topics=2)

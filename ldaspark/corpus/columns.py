@@ -6,8 +6,10 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from ldaspark.errors import InputError
+from ldaspark.inputs.columnar import check_usable
 from ldaspark.inputs.records import find_column, find_columns, plain
 from ldaspark.settings import InputSettings, TableSettings
+from ldaspark.storage import spark_types
 
 DEFAULT_IDS = "id", "doc_id"
 
@@ -50,11 +52,15 @@ def choose(
     found = (name for name in default_ids if name in map(plain, names))
     wanted = settings.id_column or next(found, None)
     id_name = wanted and find_column(wanted, names, "--id-column")
-    if id_name and pa.types.is_map(schema.field(id_name).type):
-        raise InputError(f"The id column {id_name!r} is a map. Name another with --id-column.")
     read = dict.fromkeys(filter(None, [id_name, *texts, tokens, *kept]))
+    for name in read:
+        check_usable(schema.field(name))
+    roles = {"--id-column": id_name, "--date-column": date, "--group-column": group}
+    for flag, column in roles.items():
+        if column:
+            _check_role(schema.field(column), flag)
     return Columns(
-        pa.schema({name: schema.field(name).type for name in read}),
+        pa.schema(schema.field(name) for name in read),
         id_name,
         texts,
         tokens,
@@ -62,6 +68,25 @@ def choose(
         date,
         group,
     )
+
+
+def _check_role(field: pa.Field, flag: str) -> None:
+    """Refuse a type whose values cannot serve as ids, dates or groups."""
+    kind = field.type
+    special = spark_types.description_of(field)
+    is_refused = (
+        (special and kind != pa.string())
+        or pa.types.is_interval(kind)
+        or pa.types.is_duration(kind)
+        or (flag == "--id-column" and pa.types.is_map(kind))
+        or (flag == "--date-column" and (pa.types.is_time(kind) or pa.types.is_binary(kind)))
+    )
+    if is_refused:
+        shown = special["type"] if special and isinstance(special["type"], str) else kind
+        raise InputError(
+            f"The column {field.name!r} holds {shown}, which {flag} cannot use. Cast it to a"
+            " string, or name another."
+        )
 
 
 def _breakdowns(settings: InputSettings) -> dict[str, str | None]:

@@ -10,6 +10,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from xxhash import xxh64_intdigest as xxh64
 
+from ldaspark.inputs.columnar import plain_type
+
 SEED = 42
 
 
@@ -33,7 +35,8 @@ def of_keys(keys: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 def as_bytes(values: pa.Array) -> list[bytes | None]:
-    """Values of any type, as text."""
+    """Return values of any type as text. Instants are in UTC, whatever the session's time zone."""
+    values = values.cast(plain_type(values.type, "UTC"))
     if pa.types.is_nested(values.type):
         return [None if value is None else repr(value).encode() for value in values.to_pylist()]
     text = values if pa.types.is_binary(values.type) else values.cast(pa.string())

@@ -10,8 +10,10 @@ import pyarrow as pa
 
 from ldaspark.errors import InputError
 from ldaspark.inputs.records import BATCH_BYTES, BATCH_ROWS, FILE, FLAW, OFFSET, REASON
+from ldaspark.storage import spark_types
 from ldaspark.storage.place import Place, open_parquet
 
+_INNER, _PROBLEM = b"inner", b"problem"  # keys of a field's metadata
 _SPLIT_BYTES = 32_000_000
 _WIDER = {8: pa.int16(), 16: pa.int32(), 32: pa.int64(), 64: pa.decimal128(20, 0)}
 
@@ -41,8 +43,20 @@ def plain_type(kind: pa.DataType, zone: str | None = None) -> pa.DataType:
 
 
 def outer(schema: pa.Schema) -> pa.Schema:
-    """Without the fields that `with_nested` added."""
-    return pa.schema([field for field in schema if not field.metadata])
+    """Drop the fields that `with_nested` added, and the unusable ones."""
+    return pa.schema(
+        field for field in schema if not {_INNER, _PROBLEM} & set(field.metadata or ())
+    )
+
+
+def unusable(name: str, reason: str) -> pa.Field:
+    """Return a column that is refused if a job asks for it, and that does not matter otherwise."""
+    return pa.field(name, pa.string(), metadata={_PROBLEM: reason})
+
+
+def check_usable(field: pa.Field) -> None:
+    if reason := (field.metadata or {}).get(_PROBLEM):
+        raise InputError(f"The column {field.name!r} {reason.decode()}")
 
 
 def with_nested(fields: Iterable[pa.Field], zone: str | None = None) -> pa.Schema:
@@ -53,13 +67,16 @@ def with_nested(fields: Iterable[pa.Field], zone: str | None = None) -> pa.Schem
         for inner in field.flatten() if pa.types.is_struct(field.type) else ():
             yield from flattened(inner)
 
-    whole = [pa.field(field.name, plain_type(field.type, zone)) for field in fields]
+    whole = [
+        pa.field(field.name, plain_type(field.type, zone), metadata=field.metadata)
+        for field in fields
+    ]
     names = {field.name for field in whole}
     inner = (each for field in whole for each in list(flattened(field))[1:])
     return pa.schema(
         [
             *whole,
-            *(field.with_metadata({"inner": ""}) for field in inner if field.name not in names),
+            *(field.with_metadata({_INNER: ""}) for field in inner if field.name not in names),
         ]
     )
 
@@ -140,30 +157,36 @@ def describe(file: Place, kind: str) -> tuple[pa.Schema, list[range]]:
         groups = range(reader.num_row_groups)
         ends = np.cumsum([reader.metadata.row_group(each).total_byte_size for each in groups])
         firsts = np.unique(ends // _SPLIT_BYTES, return_index=True)[1].tolist()
-        return reader.schema_arrow, [range(*pair) for pair in pairwise([*firsts, len(groups)])]
+        return spark_types.from_footer(reader.schema_arrow), [
+            range(*pair) for pair in pairwise([*firsts, len(groups)])
+        ]
 
 
 def merged(schemas: dict[str, pa.Schema]) -> pa.Schema:
-    """Of files, by name, whose columns have changed over time."""
-    kinds: dict[str, pa.DataType] = {}
+    """Return one schema for files, given by name, whose columns have changed over time."""
+    fields: dict[str, pa.Field] = {}
     for file, schema in schemas.items():
         for field in schema:
-            own = field.type if pa.types.is_null(field.type) else plain_type(field.type, "UTC")
-            known = kinds.setdefault(field.name, own)
-            if own != known:
-                try:
-                    both = [pa.schema({"column": each}) for each in (known, own)]
-                    (kinds[field.name],) = pa.unify_schemas(
-                        both, promote_options="permissive"
-                    ).types
-                except pa.ArrowException:
-                    if pa.types.is_nested(known) or pa.types.is_nested(own):
-                        raise InputError(
-                            f"The column {field.name!r} holds {own} in {file}, and {known} in"
-                            " other files. Choose files that agree, with a pattern."
-                        ) from None
-                    kinds[field.name] = pa.string()
-    return with_nested(pa.schema(kinds))
+            if not pa.types.is_null(field.type):
+                field = field.with_type(plain_type(field.type, "UTC"))
+            known = fields.setdefault(field.name, field)
+            if field.type != known.type and _PROBLEM not in (known.metadata or {}):
+                fields[field.name] = _common_field(known, field, file)
+    return with_nested(fields.values())
+
+
+def _common_field(known: pa.Field, other: pa.Field, file: str) -> pa.Field:
+    try:
+        both = [pa.schema({"column": field.type}) for field in (known, other)]
+        return known.with_type(pa.unify_schemas(both, promote_options="permissive").types[0])
+    except pa.ArrowException:
+        if not pa.types.is_nested(known.type) and not pa.types.is_nested(other.type):
+            return pa.field(known.name, pa.string())
+        return unusable(
+            known.name,
+            f"holds {other.type} in {file}, and {known.type} in other files. Choose files that"
+            " agree, with a pattern.",
+        )
 
 
 def read(file: Place, kind: str, groups: range, schema: pa.Schema) -> Iterator[pa.Table]:

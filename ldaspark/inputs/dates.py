@@ -99,9 +99,18 @@ def periods_of(values: pa.Array, written: str, period: str) -> pa.Array:
         coded = _texts(values).dictionary_encode()
         times = [_read(text, written) for text in coded.dictionary.to_pylist()]
         values = pa.array(times, pa.timestamp("us")).take(coded.indices)
-    elif getattr(values.type, "tz", None) not in (None, "UTC"):  # Windows has no zones to look in
-        values = pc.local_timestamp(values)
+    elif getattr(values.type, "tz", None):
+        values = _local_times(values)
     return pc.floor_temporal(values.cast(pa.timestamp("us")), unit=period).cast(period_type(period))
+
+
+def _local_times(instants: pa.Array) -> pa.Array:
+    """Apply a fixed offset by hand, since pyarrow 15 looks for it among the named zones."""
+    zone = "+00:00" if instants.type.tz == "UTC" else instants.type.tz
+    if zone[0] not in "+-":
+        return pc.local_timestamp(instants)
+    offset = datetime.strptime(zone, "%z").utcoffset()
+    return pc.add(instants.cast(pa.timestamp("us")), pa.scalar(offset, pa.duration("us")))
 
 
 def _texts(values: pa.Array) -> pa.Array:

@@ -1,5 +1,6 @@
 """A job on Spark."""
 
+import re
 import uuid
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -11,6 +12,7 @@ from weakref import WeakKeyDictionary
 
 import pyarrow as pa
 from pyspark import RDD
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
@@ -85,7 +87,7 @@ class SparkBackend(Backend):
         else:
             for name, schema in schemas.items():
                 _write(
-                    frames.to_frame(items.map(partial(_rows_of, name)), schema),
+                    frames.to_frame(items.map(partial(_rows_of, name)), schema, for_a_file=True),
                     folder / name,
                     schema == LINES,
                 )
@@ -183,12 +185,26 @@ class ConnectBackend(SparkBackend):
     def place(self, path: Path) -> Place:
         return direct_place(path)
 
+    @cached_property
+    def _checked_session(self) -> SparkSession:
+        """Return the session, once it has shown that it can keep a result between jobs."""
+        try:
+            self.spark.range(1).localCheckpoint()
+        except (PySparkException, NotImplementedError) as error:
+            if not re.search("NOT_IMPLEMENTED|NOT_SUPPORTED|UNSUPPORTED|not supported", str(error)):
+                raise
+            raise InputError(
+                "This Spark Connect server has no localCheckpoint, which ldaspark needs. Use Spark"
+                " 4 or later, or a classic session; on Databricks, a dedicated cluster."
+            ) from None
+        return self.spark
+
     def parts(self, partitions: Sequence[Sequence[Item]]) -> Parts[Item]:
         rows = [
             tuple(pickled(key, list(own), 0).to_pylist()[0].values())
             for key, own in enumerate(partitions)
         ]
-        frame = by_key(self.spark.createDataFrame(rows, PICKLES), len(rows))
+        frame = by_key(self._checked_session.createDataFrame(rows, PICKLES), len(rows))
         return FrameParts[Any](frame, len(rows), self.spark, self._stack, self.cores).map(
             chain.from_iterable
         )

@@ -14,7 +14,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
 from ldaspark.errors import InputError
-from ldaspark.inputs import files
+from ldaspark.inputs import columnar, files
 from ldaspark.inputs.decoding import newline_width
 from ldaspark.inputs.files import Listing
 from ldaspark.inputs.parsing import SPLITTABLE, Opened, Parser, chunks_of
@@ -66,8 +66,11 @@ class SparkReader(Reader):
         if alone:
             return files.listing_of(base, [(pattern, (base / pattern).size())], alone)
         try:
+            # As a pattern, or Spark would list a streaming sink by the addresses in its log.
             found = self.backend.spark.read.load(
-                f"{literal(base)}/{pattern}", "binaryFile", recursiveFileLookup=True
+                f"{literal(base)}/{pattern or '{[^_.]*,_*=*}'}",
+                "binaryFile",
+                recursiveFileLookup=True,
             )
         except AnalysisException:
             return files.listing_of(base, [])
@@ -166,10 +169,11 @@ class SparkReader(Reader):
         )
 
     def _filtered(self, source: Source, condition: str, schema: pa.Schema) -> Parts[pa.Table]:
+        outer = columnar.outer(source.schema).names
         mentioned = [
             field
             for field in source.schema
-            if plain(field.name) in plain(condition) and not field.metadata
+            if plain(field.name) in plain(condition) and field.name in outer
         ]
         read = pa.schema(
             [*schema, *(field for field in mentioned if field.name not in schema.names)]

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ldaspark.storage.place import DirectPlace
+from ldaspark.storage.spark_types import with_footer
 
 LINES = pa.schema({"line": pa.string()})  # a text file, which a single task writes
 
@@ -53,7 +54,12 @@ def _open(folder: DirectPlace, name: str, schema: pa.Schema, number: int, stack:
     file = stack.enter_context((table / f"part-{number:05d}.parquet").writing())
     # Building a dictionary of weights, or of a shard's bytes, takes longer than writing them.
     repeating = [field.name for field in schema if field.type in (pa.string(), pa.int32())]
+    schema = with_footer(schema)
     writer = pq.ParquetWriter(
-        file, schema, use_dictionary=repeating, write_page_checksum=True, store_schema=False
+        file,
+        schema,
+        use_dictionary=repeating,
+        write_page_checksum=True,
+        store_schema=bool(schema.metadata),
     )
     return stack.enter_context(writer).write_table

@@ -63,14 +63,17 @@ def schema(columns: Columns, model_id: str | None) -> pa.Schema:
     fields = {"doc_id": columns.id_type, **_FIELDS}
     ours = {*fields, "held_out"}
     fields |= {} if model_id else {"held_out": pa.bool_()}
+    whole = pa.schema(fields)
     for name in columns.kept:
-        fields[f"input_{name}" if plain(name) in ours else name] = columns.schema.field(name).type
+        kept = columns.schema.field(name)
+        whole = whole.append(kept.with_name(f"input_{name}") if plain(name) in ours else kept)
     # These came later, so it is they that give way to an input column of the same name.
-    for name, kind in (
-        {"model_id": pa.string(), "n_unknown": pa.int32()}.items() if model_id else ()
-    ):
-        fields[f"ldaspark_{name}" if name in map(plain, columns.kept) else name] = kind
-    return pa.schema(fields)
+    later = {"model_id": pa.string(), "n_unknown": pa.int32()} if model_id else {}
+    for name, kind in later.items():
+        whole = whole.append(
+            pa.field(f"ldaspark_{name}" if name in map(plain, columns.kept) else name, kind)
+        )
+    return whole
 
 
 def table(
