@@ -6,7 +6,7 @@
 import os
 from typing import Any
 
-from ldaspark.backends import backend_for, located, needs_hadoop
+from ldaspark.backends.choice import backend_for, located, needs_hadoop
 from ldaspark.errors import InputError
 from ldaspark.model import pyldavis, store
 from ldaspark.model.topic_model import TopicModel
@@ -54,7 +54,7 @@ def fit(
         or chosen.engine == "spark"
         or (is_path(data) and needs_hadoop(data))
     ):
-        from ldaspark.spark.session import active
+        from ldaspark.backends.spark.session import active
 
         spark = active()
     return _train(spark, data, None, chosen, report, dry_run)
@@ -125,7 +125,7 @@ def infer(spark: Any, data: Any, model: Model, output: Path | None = None, **set
                 scoring.infer(backend, data, model, backend.place(output), chosen)
             )
         if spark is not None and hasattr(type(data), "mapInArrow") and data.isStreaming:
-            from ldaspark.spark import streaming
+            from ldaspark.backends.spark import streaming
 
             return streaming.scores(backend, data, model, chosen)
         return scoring.scores(backend, data, model, chosen)

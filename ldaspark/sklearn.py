@@ -10,13 +10,13 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from ldaspark import api
+from ldaspark.backends.local.backend import local_backend
 from ldaspark.corpus.encoding import from_counts
 from ldaspark.errors import InputError
 from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.kernels import fold_in
 from ldaspark.gibbs.priors import Steer
 from ldaspark.inputs.memory import documents_of
-from ldaspark.local.backend import local_backend
 from ldaspark.metrics import perplexity
 from ldaspark.pipeline.bags import train_on_bags
 from ldaspark.settings import SamplerSettings

@@ -10,8 +10,8 @@ import time
 from functools import partial
 from pathlib import Path
 
+from ldaspark.backends.spark.session import session
 from ldaspark.cli.main import main
-from ldaspark.spark.session import session
 
 
 def mark(file: Path, record: logging.LogRecord) -> bool:

@@ -47,7 +47,7 @@ def mounted(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory, mounted):
-    from ldaspark.spark.session import session
+    from ldaspark.backends.spark.session import session
 
     properties = {
         "spark.sql.shuffle.partitions": "2",

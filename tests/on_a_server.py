@@ -8,9 +8,9 @@ import planted
 import races
 
 import ldaspark
-from ldaspark.backends import backend_for
+from ldaspark.backends.choice import backend_for
+from ldaspark.backends.spark.session import session
 from ldaspark.pipeline.naming import name_topics
-from ldaspark.spark.session import session
 from ldaspark.storage.manifest import heading
 from ldaspark.storage.output import claimed
 

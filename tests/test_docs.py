@@ -13,15 +13,15 @@ import pytest
 import settings_page
 
 import ldaspark
+from ldaspark.backends.spark import session
 from ldaspark.model import steering
 from ldaspark.settings import TrainSettings
-from ldaspark.spark import session
 
 ROOT = Path(__file__).parents[1]
 PRELUDE = """
 import shlex
 from ldaspark.cli.main import main
-from ldaspark.spark.session import session
+from ldaspark.backends.spark.session import session
 running = session("docs", "local[1]", {"spark.sql.shuffle.partitions": "1"})
 """
 

@@ -17,7 +17,7 @@ from conftest import SESSIONS
 from pyarrow import orc
 
 from ldaspark import InputError
-from ldaspark.backends import backend_for
+from ldaspark.backends.choice import backend_for
 from ldaspark.corpus.batches import STATUSES
 from ldaspark.inputs import containers, parsing
 from ldaspark.pipeline import preparing, rows
@@ -190,7 +190,7 @@ def test_rows_without_ids_are_numbered_by_file_and_line_however_they_are_split(
     (folder, read_there), words = reading, [a + b for a in "abcdef" for b in "ghijklm"]
     monkeypatch.setattr(parsing, "_SPLIT_BYTES", 40)
     if "hadoop" in request.node.name:
-        monkeypatch.setattr("ldaspark.spark.reading.WHOLE_BYTES", 10)
+        monkeypatch.setattr("ldaspark.backends.spark.reading.WHOLE_BYTES", 10)
         conf = request.getfixturevalue("spark").conf
         conf.set("spark.sql.files.maxPartitionBytes", 40)
         request.addfinalizer(lambda: conf.unset("spark.sql.files.maxPartitionBytes"))

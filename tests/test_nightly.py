@@ -10,7 +10,7 @@ import pytest
 
 import ldaspark
 from ldaspark import GateError, InputError
-from ldaspark.backends import backend_for
+from ldaspark.backends.choice import backend_for
 from ldaspark.gibbs.priors import Steer, unit_priors
 from ldaspark.metrics import gate
 from ldaspark.model import warm_start

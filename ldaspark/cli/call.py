@@ -42,7 +42,7 @@ class Call:
 
     def place(self, path: str) -> "Place":
         """For a command that only reads a model. A bare path is local, and starts no JVM."""
-        from ldaspark.backends import needs_hadoop
+        from ldaspark.backends.choice import needs_hadoop
         from ldaspark.storage.cloud import direct_place
         from ldaspark.storage.place import scheme_of
 
@@ -51,7 +51,7 @@ class Call:
 
     def output_place(self, path: str) -> "Place":
         """As the job's other outputs: a bare path may be on the cluster's file system."""
-        from ldaspark.backends import sign_of_spark
+        from ldaspark.backends.choice import sign_of_spark
 
         return (
             self._spark.place(path)
@@ -68,14 +68,14 @@ class Call:
         except Exception:
             if "_spark" not in vars(self):
                 raise
-            from ldaspark.spark.failures import explained
+            from ldaspark.backends.spark.failures import explained
 
             with explained():
                 raise
 
     @cached_property
     def backend(self) -> "Backend":
-        from ldaspark.backends import sign_of_spark
+        from ldaspark.backends.choice import sign_of_spark
 
         sign = sign_of_spark()
         reason = sign or self._asked_for_spark()
@@ -161,7 +161,7 @@ class Call:
 
     @cached_property
     def _local(self) -> "Backend":
-        from ldaspark.local.backend import local_backend
+        from ldaspark.backends.local.backend import local_backend
 
         command, *rest = self._arguments
         return self._stack.enter_context(
@@ -170,7 +170,7 @@ class Call:
 
     @cached_property
     def _spark(self) -> "Backend":
-        from ldaspark.spark import backend, failures, session
+        from ldaspark.backends.spark import backend, failures, session
 
         properties = {}
         for pair in self["conf"] or ():

@@ -7,9 +7,9 @@ from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
+from ldaspark.backends.spark.frames import column
 from ldaspark.errors import InputError
 from ldaspark.ml.params import HasHeldOutCol
-from ldaspark.spark.frames import column
 
 
 class LDAEvaluator(

@@ -21,6 +21,8 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql.pandas.functions import pandas_udf
 from pyspark.sql.types import ArrayType, DoubleType, IntegerType, StructType
 
+from ldaspark.backends.spark import session
+from ldaspark.backends.spark.backend import spark_backend
 from ldaspark.errors import InputError
 from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
@@ -30,8 +32,6 @@ from ldaspark.ml.params import LDAParams
 from ldaspark.ml.vectors import as_documents, documents_in, plain_vectors
 from ldaspark.model import store
 from ldaspark.model.topic_model import TopicModel
-from ldaspark.spark import session
-from ldaspark.spark.backend import spark_backend
 from ldaspark.storage.manifest import MANIFEST, manifest_of, resolve
 
 _PARTICLES = 10

@@ -7,12 +7,12 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
 from pyspark.sql.types import ArrayType
 
+from ldaspark.backends.spark.backend import SparkBackend
+from ldaspark.backends.spark.frames import column
 from ldaspark.corpus.encoding import from_counts
 from ldaspark.errors import InputError
 from ldaspark.gibbs.documents import Documents, starts_of
 from ldaspark.parts import Parts
-from ldaspark.spark.backend import SparkBackend
-from ldaspark.spark.frames import column
 
 
 def plain_vectors(frame: DataFrame, name: str) -> Column:

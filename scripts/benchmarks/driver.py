@@ -18,10 +18,10 @@ from pyspark import SparkContext
 from pyspark.core import rdd
 
 import ldaspark
+from ldaspark.backends.spark import engine
+from ldaspark.backends.spark.session import session
 from ldaspark.gibbs import loop
 from ldaspark.gibbs.kernels import likelihood
-from ldaspark.spark import engine
-from ldaspark.spark.session import session
 
 SPENT: Counter[str] = Counter()
 ROUNDS: list[dict[str, float]] = []

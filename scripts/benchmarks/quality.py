@@ -14,7 +14,7 @@ import ours
 import peers
 from judge import Judge, recurrence
 
-from ldaspark.spark.session import session
+from ldaspark.backends.spark.session import session
 
 SWEEPS = {"mallet": 1000, "tomotopy": 200, "topica": 200}
 

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 from pyspark.sql import SparkSession
 
 from ldaspark import machine
+from ldaspark.backends.spark.failures import SPARK_ERRORS
+from ldaspark.backends.spark.session import is_local
 from ldaspark.errors import InputError
 from ldaspark.limits import size
-from ldaspark.spark.failures import SPARK_ERRORS
-from ldaspark.spark.session import is_local
 
 if TYPE_CHECKING:
     from ldaspark.pipeline.sizing import Layout

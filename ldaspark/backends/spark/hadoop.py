@@ -16,7 +16,7 @@ from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark import SparkContext
 from pyspark.sql import SparkSession
 
-from ldaspark.spark.session import Deferred
+from ldaspark.backends.spark.session import Deferred
 from ldaspark.storage.place import (
     FOLDER_MARKER,
     LocalPlace,

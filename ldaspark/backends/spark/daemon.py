@@ -9,7 +9,7 @@ if __name__ == "__main__":
     for name in (
         "pandas",
         "ldaspark.pipeline.train",
-        "ldaspark.spark.engine",
+        "ldaspark.backends.spark.engine",
     ):  # pyarrow asks for pandas
         import_module(name)
     gc.freeze()

@@ -23,14 +23,14 @@ _CONFIGURATION = (
 
 def backend_for(spark: Any) -> "AbstractContextManager[Backend]":
     if spark is None:
-        from ldaspark.local.backend import local_backend
+        from ldaspark.backends.local.backend import local_backend
 
         return local_backend()
     if not hasattr(spark, "createDataFrame"):
         raise InputError(
             f"The first argument is a {type(spark).__name__}. Pass a SparkSession, or None for no Spark."
         )
-    from ldaspark.spark.backend import spark_backend
+    from ldaspark.backends.spark.backend import spark_backend
 
     return spark_backend(spark)
 
@@ -71,7 +71,7 @@ def located(path: str | os.PathLike[str]) -> Iterator[Place]:
         with file_errors():
             yield direct_place(path)
         return
-    from ldaspark.spark.session import active
+    from ldaspark.backends.spark.session import active
 
     with backend_for(active()) as backend:
         yield backend.place(path)

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from ldaspark import machine
+from ldaspark.backends.local.parts import LocalParts
 from ldaspark.errors import InputError, file_errors
 from ldaspark.limits import size
-from ldaspark.local.parts import LocalParts
 from ldaspark.parts import Item, Parts
 from ldaspark.pipeline.backend import Backend, Path
 from ldaspark.pipeline.reading import Reader

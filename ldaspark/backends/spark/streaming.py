@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
+from ldaspark.backends.spark import frames, where
 from ldaspark.corpus.columns import choose
 from ldaspark.corpus.tokenising import Tokenising
 from ldaspark.inputs import columnar
@@ -12,7 +13,6 @@ from ldaspark.model.topic_model import TopicModel
 from ldaspark.pipeline import scoring
 from ldaspark.pipeline.backend import Backend
 from ldaspark.settings import InferSettings
-from ldaspark.spark import frames, where
 
 
 def scores(

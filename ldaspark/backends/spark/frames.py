@@ -10,11 +10,11 @@ from pyspark.sql import functions as sql
 from pyspark.sql.pandas.types import from_arrow_type
 from pyspark.sql.types import DataType, StructField, StructType
 
+from ldaspark.backends.spark import types
+from ldaspark.backends.spark.parts import SparkParts, unpickled
 from ldaspark.errors import InputError
 from ldaspark.inputs import columnar
 from ldaspark.parts import Parts
-from ldaspark.spark import types
-from ldaspark.spark.parts import SparkParts, unpickled
 from ldaspark.storage import spark_types
 
 

@@ -148,7 +148,7 @@ def _configuration(properties: Mapping[str, str], verbose: bool) -> SparkConf:
     defaults = (
         TUNING | (_LOCAL_DEFAULTS if local else {}) | {_LOG_LEVEL: "WARN" if verbose else "OFF"}
     )
-    home = Path(__file__).parents[2]
+    home = Path(__file__).parents[3]
     own_python = shutil.which(
         conf.get("spark.pyspark.python", None) or os.environ.get("PYSPARK_PYTHON", "")
     )
@@ -164,7 +164,7 @@ def _configuration(properties: Mapping[str, str], verbose: bool) -> SparkConf:
         and not conf.contains("spark.executorEnv.PYTHONPATH")
     ):
         defaults |= {
-            "spark.python.daemon.module": "ldaspark.spark.daemon",
+            "spark.python.daemon.module": "ldaspark.backends.spark.daemon",
             "spark.executorEnv.PYTHONPATH": str(home),
         }
     # A socket's path holds about a hundred characters, which a scheduler's TMPDIR can pass.

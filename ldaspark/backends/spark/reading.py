@@ -13,6 +13,8 @@ from pyspark.errors import AnalysisException, ParseException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
+from ldaspark.backends.spark import frames, where
+from ldaspark.backends.spark.hadoop import HadoopPlace, literal
 from ldaspark.errors import InputError
 from ldaspark.inputs import columnar, files
 from ldaspark.inputs.decoding import newline_width
@@ -23,12 +25,10 @@ from ldaspark.parts import Item, Parts
 from ldaspark.pipeline.backend import Source
 from ldaspark.pipeline.reading import Reader, is_path
 from ldaspark.settings import InputSettings
-from ldaspark.spark import frames, where
-from ldaspark.spark.hadoop import HadoopPlace, literal
 from ldaspark.storage.place import Place, plain_uri
 
 if TYPE_CHECKING:
-    from ldaspark.spark.backend import SparkBackend
+    from ldaspark.backends.spark.backend import SparkBackend
 
 WHOLE_BYTES = 64_000_000  # a larger text file on Hadoop comes line by line
 

@@ -16,13 +16,21 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
+from ldaspark.backends.spark import failures, frames, hadoop, resources, session
+from ldaspark.backends.spark.parts import (
+    PICKLES,
+    FrameParts,
+    RddParts,
+    broadcast,
+    by_key,
+    joined,
+    pickled,
+)
+from ldaspark.backends.spark.reading import SparkReader
 from ldaspark.errors import InputError
 from ldaspark.parts import Item, Parts
 from ldaspark.pipeline.backend import Backend, Path, ShardEngine
 from ldaspark.pipeline.reading import Reader
-from ldaspark.spark import failures, frames, hadoop, resources, session
-from ldaspark.spark.parts import PICKLES, FrameParts, RddParts, broadcast, by_key, joined, pickled
-from ldaspark.spark.reading import SparkReader
 from ldaspark.storage.cloud import direct_place
 from ldaspark.storage.parts import LINES, Rows, write_part
 from ldaspark.storage.place import DirectPlace, LocalPlace, Place, TemporaryPlace
@@ -154,7 +162,7 @@ class ClassicBackend(SparkBackend):
         resources.check(self.spark, layout, threads)
 
     def engine(self, shards: "Parts[Shard]", layout: "Layout", fragile: bool) -> ShardEngine:
-        from ldaspark.spark.engine import SparkEngine, word_ranges
+        from ldaspark.backends.spark.engine import SparkEngine, word_ranges
 
         assert isinstance(shards, RddParts)
         replicated = not session.is_local(self.spark) and (
@@ -225,7 +233,7 @@ class ConnectBackend(SparkBackend):
         """Nothing: the server's limits cannot be read from here."""
 
     def engine(self, shards: "Parts[Shard]", layout: "Layout", fragile: bool) -> ShardEngine:
-        from ldaspark.spark.engine import FrameEngine
+        from ldaspark.backends.spark.engine import FrameEngine
 
         return FrameEngine(shards, layout.n_topics)
 

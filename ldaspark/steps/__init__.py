@@ -1,0 +1,1 @@
+"""The steps that jobs are made of. Each is written once, and runs on any backend."""
