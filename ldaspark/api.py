@@ -8,6 +8,8 @@ from typing import Any
 
 from ldaspark.backends.choice import backend_for, located, needs_hadoop
 from ldaspark.errors import InputError
+from ldaspark.execution.backend import Backend, Path
+from ldaspark.execution.progress import in_a_notebook
 from ldaspark.model import pyldavis, store
 from ldaspark.model.topic_model import TopicModel
 from ldaspark.pipeline import compare as comparing
@@ -16,9 +18,7 @@ from ldaspark.pipeline import refine as refining
 from ldaspark.pipeline import scoring
 from ldaspark.pipeline import select as selecting
 from ldaspark.pipeline import train as training
-from ldaspark.pipeline.backend import Backend, Path
 from ldaspark.pipeline.reading import is_path
-from ldaspark.progress import in_a_notebook
 from ldaspark.report.writer import page_writer
 from ldaspark.settings import (
     EvaluateSettings,

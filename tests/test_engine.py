@@ -12,8 +12,8 @@ from ldaspark import InputError
 from ldaspark.backends.local.backend import local_backend
 from ldaspark.backends.spark.backend import spark_backend
 from ldaspark.backends.spark.engine import SparkEngine
+from ldaspark.execution.layout import lay_out
 from ldaspark.gibbs.threads import ThreadEngine
-from ldaspark.pipeline.sizing import lay_out
 
 VOCABULARY, DOCS = planted.encode(planted.texts())
 SAMPLER, SHARDS = planted.sampler_and_shards(DOCS, 48, topics=5, iterations=12, shards=5)

@@ -11,7 +11,7 @@ import requirements
 from pyspark.errors import PySparkNotImplementedError
 
 import ldaspark
-from ldaspark import machine
+from ldaspark.execution import machine
 from ldaspark.inputs.files import split_pattern
 from ldaspark.storage import place
 

@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 import ldaspark
-from ldaspark import machine
 from ldaspark.cli.main import main
+from ldaspark.gibbs.kernels import pool
 
 MANY_BATCHES = """
 import multiprocessing, planted, ldaspark, ldaspark.inputs.columnar as columnar
@@ -27,7 +27,7 @@ def test_fit_runs_inside_a_pools_worker():
     assert subprocess.check_output([sys.executable, "-c", script], cwd=TESTS).strip() == b"4"
 
 
-@pytest.mark.skipif(machine.cores() < 2, reason="one core starts no workers")
+@pytest.mark.skipif(pool.cores() < 2, reason="one core starts no workers")
 def test_workers_end_with_a_killed_parent():
     line = [sys.executable, "-c", MANY_BATCHES + "fit(2000)"]
     parent = psutil.Popen(line, cwd=TESTS, stderr=subprocess.PIPE)

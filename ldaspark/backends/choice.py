@@ -13,7 +13,7 @@ from ldaspark.storage.cloud import SCHEMES, direct_place
 from ldaspark.storage.place import Place, scheme_of
 
 if TYPE_CHECKING:
-    from ldaspark.pipeline.backend import Backend
+    from ldaspark.execution.backend import Backend
 
 _CONFIGURATION = (
     *("SPARK_REMOTE", "SPARK_CONF_DIR", "SPARK_HOME", "PYSPARK_SUBMIT_ARGS", "MASTER"),

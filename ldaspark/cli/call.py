@@ -11,7 +11,7 @@ from ldaspark.errors import InputError, file_errors
 from ldaspark.settings import InputSettings, flag
 
 if TYPE_CHECKING:
-    from ldaspark.pipeline.backend import Backend
+    from ldaspark.execution.backend import Backend
     from ldaspark.storage.place import Place
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ import time
 from typing import Any
 
 from ldaspark.cures import FLAGS
-from ldaspark.progress import pace
+from ldaspark.execution.progress import pace
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import BROKEN, OK, Run, Tokenised
 from ldaspark.errors import InputChangedError, InputError
-from ldaspark.parts import Parts, summed
+from ldaspark.execution.dataset import Parts, summed
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import EMPTY, OK, Encoded, Facts, no_columns
+from ldaspark.execution.dataset import Parts
 from ldaspark.gibbs.documents import Documents, starts_of
-from ldaspark.parts import Parts
 
 _BATCH_BYTES = 4_000_000
 

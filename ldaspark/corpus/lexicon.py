@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ldaspark.corpus.batches import Encoded
-from ldaspark.corpus.counting import commonest, totals
 from ldaspark.errors import InputError
-from ldaspark.parts import Parts, summed
+from ldaspark.execution.counting import commonest, totals
+from ldaspark.execution.dataset import Parts, summed
 from ldaspark.settings import TextSettings
 from ldaspark.text import vocabulary
 from ldaspark.text.languages import likely_language

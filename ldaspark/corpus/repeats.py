@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ldaspark.corpus import hashes
-from ldaspark.corpus.counting import commonest, totals
-from ldaspark.parts import Parts
+from ldaspark.execution.counting import commonest, totals
+from ldaspark.execution.dataset import Parts
 from ldaspark.text import vocabulary
 from ldaspark.text.rules import TextRules
 from ldaspark.text.stripping import line_key

@@ -15,10 +15,10 @@ from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import Encoded, Facts
 from ldaspark.corpus.cutting import Cut, Pieces
 from ldaspark.errors import InputError
+from ldaspark.execution.dataset import Parts
 from ldaspark.gibbs.documents import Documents, balanced
 from ldaspark.gibbs.shard import Shard, pack
 from ldaspark.limits import MAX_SHARD_TOKENS
-from ldaspark.parts import Parts
 
 NOTHING_LEFT = "No document is left to train on. Check the input, and lower --holdout."
 _EVERYWHERE = -1

@@ -7,12 +7,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark import machine
 from ldaspark.errors import DriftError
 from ldaspark.gibbs import anchors
 from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
-from ldaspark.gibbs.kernels import likelihood
+from ldaspark.gibbs.kernels import likelihood, pool
 from ldaspark.gibbs.kernels.counts import Counts, add
 from ldaspark.gibbs.learning import learn
 from ldaspark.gibbs.priors import Priors, annealed, classical
@@ -62,7 +61,7 @@ class Sampler(NamedTuple):
     def start(self, engine: Engine) -> State:
         priors = self._priors_at(self.schedule.start)
         outcomes = engine.run(Start(self.settings.seed, self.n_words, priors, self.earlier))
-        counts = add([each.delta for each in outcomes], priors.n_topics, machine.cores())
+        counts = add([each.delta for each in outcomes], priors.n_topics, pool.cores())
         return State(0, self.schedule, counts, self.settled)
 
     def rounds(self, engine: Engine, state: State) -> Iterator[State]:
@@ -100,7 +99,7 @@ class Sampler(NamedTuple):
         task = Sweep(self.settings.seed, first, end - first, state.counts, priors, target, learning)
         outcomes = engine.run(task)
         counts = add(
-            [state.counts, *(outcome.delta for outcome in outcomes)], n_topics, machine.cores()
+            [state.counts, *(outcome.delta for outcome in outcomes)], n_topics, pool.cores()
         )
 
         annealing = not state.learned and self.settings.priors != "fixed"
@@ -110,14 +109,14 @@ class Sampler(NamedTuple):
             state = state._replace(learned=learn(self.unit, priors, histogram, counts))
         if end > schedule.burn_in:
             sums = (
-                add([state.count_sums, counts], n_topics, machine.cores())
+                add([state.count_sums, counts], n_topics, pool.cores())
                 if state.count_sums
                 else counts
             )
             state = state._replace(count_sums=sums, samples=state.samples + 1)
         score = None
         if target:
-            words = likelihood.words_part(counts, counts.totals(n_topics), target, machine.cores())
+            words = likelihood.words_part(counts, counts.totals(n_topics), target, pool.cores())
             score = (words + sum(outcome.micronats for outcome in outcomes) / 1e6) / self.n_tokens
             if self._is_flat(state, score):
                 state = state._replace(schedule=schedule._replace(burn_in=end))

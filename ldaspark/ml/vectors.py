@@ -11,8 +11,8 @@ from ldaspark.backends.spark.backend import SparkBackend
 from ldaspark.backends.spark.frames import column
 from ldaspark.corpus.encoding import from_counts
 from ldaspark.errors import InputError
+from ldaspark.execution.dataset import Parts
 from ldaspark.gibbs.documents import Documents, starts_of
-from ldaspark.parts import Parts
 
 
 def plain_vectors(frame: DataFrame, name: str) -> Column:

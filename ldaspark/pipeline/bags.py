@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from ldaspark.corpus import count_vectors, lexicon
+from ldaspark.execution.backend import Backend
+from ldaspark.execution.dataset import Parts
+from ldaspark.execution.layout import lay_out
 from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.loop import State, sampler_for
 from ldaspark.gibbs.priors import Steer, unit_priors
 from ldaspark.model.topic_model import TopicModel
-from ldaspark.parts import Parts
-from ldaspark.pipeline.backend import Backend
 from ldaspark.pipeline.preparing import shard
 from ldaspark.pipeline.sampling import Sampling
-from ldaspark.pipeline.sizing import lay_out
 from ldaspark.settings import SamplerSettings
 from ldaspark.storage.checkpoints import Checkpoints
 from ldaspark.text.rules import TextRules

@@ -6,6 +6,7 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
+from ldaspark.execution.backend import Backend
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.loop import Sampler, sampler_for
 from ldaspark.gibbs.priors import unit_priors
@@ -14,7 +15,6 @@ from ldaspark.metrics import lineage
 from ldaspark.metrics.lineage import Lineage
 from ldaspark.model import names, steering, store, warm_start
 from ldaspark.model.topic_model import TopicModel
-from ldaspark.pipeline.backend import Backend
 from ldaspark.pipeline.preparing import Corpus
 from ldaspark.settings import SamplerSettings, SteeringSettings, TextSettings, TrainSettings, flag
 from ldaspark.storage import runs

@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ldaspark.execution.backend import Backend
+from ldaspark.execution.dataset import Parts
 from ldaspark.metrics.matching import match, recurrence
 from ldaspark.metrics.variation import variation
 from ldaspark.model.topic_model import TopicModel
-from ldaspark.parts import Parts
-from ldaspark.pipeline.backend import Backend
 from ldaspark.tables import assignments
 
 log = logging.getLogger(__name__)

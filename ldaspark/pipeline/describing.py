@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from ldaspark.corpus.batches import Encoded
 from ldaspark.corpus.columns import Columns
+from ldaspark.execution.backend import Backend
+from ldaspark.execution.dataset import Parts, merged, summed
 from ldaspark.inputs import dates
 from ldaspark.metrics import doubts
 from ldaspark.metrics.effects import Moments
 from ldaspark.metrics.measures import Tally
 from ldaspark.model.topic_model import TopicModel
-from ldaspark.parts import Parts, merged, summed
-from ldaspark.pipeline.backend import Backend
 from ldaspark.pipeline.preparing import account
 from ldaspark.settings import TableSettings
 from ldaspark.storage.parts import Rows

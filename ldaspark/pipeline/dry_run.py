@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from ldaspark.execution.backend import Backend
+from ldaspark.execution.layout import lay_out
 from ldaspark.model import steering
-from ldaspark.pipeline.backend import Backend
 from ldaspark.pipeline.brief import read_brief
 from ldaspark.pipeline.preparing import advice, prepare, text_rules
-from ldaspark.pipeline.sizing import lay_out
 from ldaspark.settings import TrainSettings
 
 

@@ -1,8 +1,8 @@
 """A model, exported to MALLET."""
 
 from ldaspark.errors import InputError
+from ldaspark.execution.backend import Backend
 from ldaspark.model.topic_model import TopicModel
-from ldaspark.pipeline.backend import Backend
 from ldaspark.pipeline.compare import assignments_of
 from ldaspark.storage.manifest import heading
 from ldaspark.storage.output import claimed

@@ -6,11 +6,11 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ldaspark.execution.backend import Backend
 from ldaspark.model import folder as files
 from ldaspark.model import store
 from ldaspark.model.names import with_names
 from ldaspark.model.topic_model import TopicModel
-from ldaspark.pipeline.backend import Backend
 from ldaspark.storage.manifest import resolve
 from ldaspark.storage.output import Output, locked
 from ldaspark.storage.parts import Rows

@@ -14,12 +14,12 @@ from ldaspark.corpus.census import Census
 from ldaspark.corpus.columns import DEFAULT_IDS, Columns
 from ldaspark.corpus.lexicon import Lexicon
 from ldaspark.errors import InputError
+from ldaspark.execution.backend import Backend
+from ldaspark.execution.dataset import Parts, summed
 from ldaspark.gibbs.documents import Documents
 from ldaspark.inputs import dates
 from ldaspark.inputs.decoding import read_text
-from ldaspark.parts import Parts, summed
 from ldaspark.pipeline import rows
-from ldaspark.pipeline.backend import Backend
 from ldaspark.settings import SelectSettings, TextSettings, TrainSettings, flag
 from ldaspark.text.languages import rules_for
 from ldaspark.text.rules import VERSION, TextRules

@@ -11,6 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ldaspark.errors import InputChangedError, InputError
+from ldaspark.execution.backend import Backend, Source
+from ldaspark.execution.dataset import Parts
 from ldaspark.inputs import columnar, files, lakes, memory
 from ldaspark.inputs.decoding import read_text
 from ldaspark.inputs.files import COLUMNAR, UNSURE, Listing
@@ -23,8 +25,6 @@ from ldaspark.inputs.parsing import (
     splits_of,
 )
 from ldaspark.inputs.records import FILE, plain
-from ldaspark.parts import Parts
-from ldaspark.pipeline.backend import Backend, Source
 from ldaspark.settings import InputSettings
 from ldaspark.storage.place import DirectPlace, Place, path_text
 

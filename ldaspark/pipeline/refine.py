@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ldaspark.errors import InputError
+from ldaspark.execution.backend import Backend
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.loop import sampler_for
 from ldaspark.inputs.decoding import read_text
@@ -15,7 +16,6 @@ from ldaspark.metrics import lineage
 from ldaspark.model import edits
 from ldaspark.model.topic_model import TopicModel
 from ldaspark.pipeline import publishing
-from ldaspark.pipeline.backend import Backend
 from ldaspark.pipeline.brief import BEFORE_EDITS, Plan, next_topic_id
 from ldaspark.pipeline.preparing import Corpus, prepare
 from ldaspark.pipeline.train import train_on

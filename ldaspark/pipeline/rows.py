@@ -11,9 +11,9 @@ from ldaspark.corpus.batches import Encoded, Tokenised
 from ldaspark.corpus.census import Census
 from ldaspark.corpus.columns import DEFAULT_IDS, Columns, choose, named_in
 from ldaspark.corpus.tokenising import Tokenising
+from ldaspark.execution.backend import Backend, Source
+from ldaspark.execution.dataset import Parts
 from ldaspark.inputs.records import ORIGIN
-from ldaspark.parts import Parts
-from ldaspark.pipeline.backend import Backend, Source
 from ldaspark.settings import InputSettings
 from ldaspark.text.rules import TextRules
 from ldaspark.text.vocabulary import Encoder

@@ -9,16 +9,16 @@ from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
 
-from ldaspark import machine
 from ldaspark.corpus import sharding
 from ldaspark.errors import DriftError, InputChangedError, InputError, StorageError
+from ldaspark.execution.backend import Backend, ShardEngine
+from ldaspark.execution.dataset import Parts
+from ldaspark.execution.layout import Layout
+from ldaspark.gibbs.kernels import pool
 from ldaspark.gibbs.loop import Sampler, State
 from ldaspark.gibbs.shard import Shard
 from ldaspark.gibbs.threads import ThreadEngine
-from ldaspark.parts import Parts
-from ldaspark.pipeline.backend import Backend, ShardEngine
 from ldaspark.pipeline.preparing import Sharded
-from ldaspark.pipeline.sizing import Layout
 from ldaspark.storage.checkpoints import SHARDS, Checkpoints, shard_of, shard_row
 from ldaspark.storage.parts import Rows
 from ldaspark.storage.place import Place
@@ -163,7 +163,7 @@ class Sampling:
         self._release()
         backend, here = self._backend, self._sampler.settings.engine == "threads"
         remote = None if here else backend.engine(shards, self._layout, bool(self.recoveries))
-        self._engine = remote or _OnThreads(backend, shards, min(machine.cores(), backend.cores))
+        self._engine = remote or _OnThreads(backend, shards, min(pool.cores(), backend.cores))
         return self._engine
 
     def _release(self) -> None:

@@ -12,13 +12,13 @@ from ldaspark.corpus.batches import Encoded, Tokenised
 from ldaspark.corpus.census import Census
 from ldaspark.corpus.columns import Columns
 from ldaspark.errors import InputError
+from ldaspark.execution.backend import Backend
+from ldaspark.execution.dataset import summed
 from ldaspark.inputs import dates
 from ldaspark.metrics import coherence, perplexity
 from ldaspark.metrics.measures import Measuring, Tally, measures_of
 from ldaspark.model.topic_model import TopicModel
-from ldaspark.parts import summed
 from ldaspark.pipeline import rows
-from ldaspark.pipeline.backend import Backend
 from ldaspark.pipeline.brief import digest
 from ldaspark.pipeline.describing import Describing, describe
 from ldaspark.pipeline.preparing import account, statuses_in

@@ -13,13 +13,13 @@ import pyarrow as pa
 from ldaspark.corpus import lexicon
 from ldaspark.corpus.batches import Encoded
 from ldaspark.errors import InputError
+from ldaspark.execution.backend import Backend
 from ldaspark.gibbs.documents import mixed
 from ldaspark.limits import MAX_TOPICS
 from ldaspark.metrics.matching import recurrence
 from ldaspark.metrics.variation import variation
 from ldaspark.model import steering, store
 from ldaspark.model.topic_model import TopicModel
-from ldaspark.pipeline.backend import Backend
 from ldaspark.pipeline.brief import Brief
 from ldaspark.pipeline.compare import contingency
 from ldaspark.pipeline.preparing import Corpus, prepare, shard, text_rules

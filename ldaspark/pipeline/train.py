@@ -4,16 +4,16 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from ldaspark.execution.backend import Backend
+from ldaspark.execution.dataset import Parts
+from ldaspark.execution.layout import lay_out
 from ldaspark.gibbs.loop import State
 from ldaspark.gibbs.shard import Shard
 from ldaspark.model.topic_model import TopicModel
-from ldaspark.parts import Parts
 from ldaspark.pipeline import publishing, writing
-from ldaspark.pipeline.backend import Backend
 from ldaspark.pipeline.brief import Planner, read_brief
 from ldaspark.pipeline.preparing import Corpus, prepare, text_rules
 from ldaspark.pipeline.sampling import Sampling
-from ldaspark.pipeline.sizing import lay_out
 from ldaspark.settings import TrainSettings
 from ldaspark.storage.checkpoints import Checkpoints
 from ldaspark.storage.output import Output

@@ -13,6 +13,9 @@ import pyarrow as pa
 
 from ldaspark.corpus import sharding
 from ldaspark.errors import InputChangedError
+from ldaspark.execution.backend import Backend
+from ldaspark.execution.dataset import Parts
+from ldaspark.execution.layout import Layout
 from ldaspark.gibbs.loop import Sampler, State
 from ldaspark.gibbs.shard import Shard
 from ldaspark.metrics import coherence, doubts
@@ -20,11 +23,8 @@ from ldaspark.metrics.lineage import Lineage
 from ldaspark.metrics.measures import Measuring, Rival, measures_of
 from ldaspark.model import store
 from ldaspark.model.topic_model import TopicModel
-from ldaspark.parts import Parts
-from ldaspark.pipeline.backend import Backend
 from ldaspark.pipeline.describing import Describing, describe
 from ldaspark.pipeline.preparing import Corpus, fingerprint_in
-from ldaspark.pipeline.sizing import Layout
 from ldaspark.settings import TrainSettings
 from ldaspark.storage.checkpoints import trace_table
 from ldaspark.storage.parts import Rows

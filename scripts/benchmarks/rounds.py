@@ -33,7 +33,10 @@ def on_threads(data: Path, n_topics: int, sweeps: int) -> tuple[int, float, floa
             seen.append((len(counts.values), time.perf_counter() - began))
         return outcomes
 
-    with patch.object(ThreadEngine, "run", timed), patch("ldaspark.machine.cores", lambda: 2):
+    with (
+        patch.object(ThreadEngine, "run", timed),
+        patch("ldaspark.gibbs.kernels.pool.cores", lambda: 2),
+    ):
         model = ldaspark.fit(data, n_topics, iterations=sweeps, distributions=False)
     return model.manifest["corpus"]["tokens"], *np.median(seen, axis=0)
 

@@ -8,18 +8,19 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from ldaspark import machine
-from ldaspark.backends.local.parts import LocalParts
+from ldaspark.backends.local.dataset import LocalParts
 from ldaspark.errors import InputError, file_errors
+from ldaspark.execution import machine
+from ldaspark.execution.backend import Backend, Path
+from ldaspark.execution.dataset import Item, Parts
+from ldaspark.gibbs.kernels import pool
 from ldaspark.limits import size
-from ldaspark.parts import Item, Parts
-from ldaspark.pipeline.backend import Backend, Path
 from ldaspark.pipeline.reading import Reader
 from ldaspark.storage.cloud import direct_place
 from ldaspark.storage.place import Place, TemporaryPlace
 
 if TYPE_CHECKING:
-    from ldaspark.pipeline.sizing import Layout
+    from ldaspark.execution.layout import Layout
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +31,7 @@ class LocalBackend(Backend):
     """`submit` is the line to suggest for a corpus that needs a cluster."""
 
     def __init__(self, stack: ExitStack, submit: str) -> None:
-        self.cores, self._stack, self._submit = machine.cores(), stack, submit
+        self.cores, self._stack, self._submit = pool.cores(), stack, submit
 
     def place(self, path: Path) -> Place:
         return direct_place(path)

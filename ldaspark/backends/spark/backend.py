@@ -17,7 +17,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
 from ldaspark.backends.spark import failures, frames, hadoop, resources, session
-from ldaspark.backends.spark.parts import (
+from ldaspark.backends.spark.dataset import (
     PICKLES,
     FrameParts,
     RddParts,
@@ -28,16 +28,16 @@ from ldaspark.backends.spark.parts import (
 )
 from ldaspark.backends.spark.reading import SparkReader
 from ldaspark.errors import InputError
-from ldaspark.parts import Item, Parts
-from ldaspark.pipeline.backend import Backend, Path, ShardEngine
+from ldaspark.execution.backend import Backend, Path, ShardEngine
+from ldaspark.execution.dataset import Item, Parts
 from ldaspark.pipeline.reading import Reader
 from ldaspark.storage.cloud import direct_place
 from ldaspark.storage.parts import LINES, Rows, write_part
 from ldaspark.storage.place import DirectPlace, LocalPlace, Place, TemporaryPlace
 
 if TYPE_CHECKING:
+    from ldaspark.execution.layout import Layout
     from ldaspark.gibbs.shard import Shard
-    from ldaspark.pipeline.sizing import Layout
 
 _LASTING: "WeakKeyDictionary[Any, dict[str, Any]]" = WeakKeyDictionary()  # broadcasts, by context
 

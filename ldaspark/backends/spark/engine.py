@@ -11,12 +11,12 @@ from zipimport import zipimporter
 import numpy as np
 from pyspark import RDD, Accumulator, AccumulatorParam, Broadcast, StorageLevel
 
-from ldaspark.backends.spark.parts import AS_BYTES, RddParts
+from ldaspark.backends.spark.dataset import AS_BYTES, RddParts
 from ldaspark.errors import DriftError
+from ldaspark.execution.dataset import Parts, merged
+from ldaspark.execution.layout import Layout
 from ldaspark.gibbs.shard import Shard
 from ldaspark.gibbs.step import Outcome, Task, advance, combine
-from ldaspark.parts import Parts, merged
-from ldaspark.pipeline.sizing import Layout
 
 _DIRECT_PARTITIONS = 8
 _REPLICATED = StorageLevel(True, True, False, True, replication=2)

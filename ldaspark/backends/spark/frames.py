@@ -11,10 +11,10 @@ from pyspark.sql.pandas.types import from_arrow_type
 from pyspark.sql.types import DataType, StructField, StructType
 
 from ldaspark.backends.spark import types
-from ldaspark.backends.spark.parts import SparkParts, unpickled
+from ldaspark.backends.spark.dataset import SparkParts, unpickled
 from ldaspark.errors import InputError
+from ldaspark.execution.dataset import Parts
 from ldaspark.inputs import columnar
-from ldaspark.parts import Parts
 from ldaspark.storage import spark_types
 
 

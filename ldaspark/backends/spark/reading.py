@@ -16,13 +16,13 @@ from pyspark.sql import functions as sql
 from ldaspark.backends.spark import frames, where
 from ldaspark.backends.spark.hadoop import HadoopPlace, literal
 from ldaspark.errors import InputError
+from ldaspark.execution.backend import Source
+from ldaspark.execution.dataset import Item, Parts
 from ldaspark.inputs import columnar, files
 from ldaspark.inputs.decoding import newline_width
 from ldaspark.inputs.files import Listing
 from ldaspark.inputs.parsing import SPLITTABLE, Opened, Parser, chunks_of
 from ldaspark.inputs.records import FILE, OFFSET, ORIGIN, plain
-from ldaspark.parts import Item, Parts
-from ldaspark.pipeline.backend import Source
 from ldaspark.pipeline.reading import Reader, is_path
 from ldaspark.settings import InputSettings
 from ldaspark.storage.place import Place, plain_uri

@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 from pyspark.sql import SparkSession
 
-from ldaspark import machine
 from ldaspark.backends.spark.failures import SPARK_ERRORS
 from ldaspark.backends.spark.session import is_local
 from ldaspark.errors import InputError
+from ldaspark.execution import machine
+from ldaspark.gibbs.kernels import pool
 from ldaspark.limits import size
 
 if TYPE_CHECKING:
-    from ldaspark.pipeline.sizing import Layout
+    from ldaspark.execution.layout import Layout
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +47,7 @@ def cores(spark: SparkSession) -> int:
 
 def check(spark: SparkSession, layout: "Layout", threads: bool) -> None:
     needed = layout.needs
-    here = needed.on_threads(machine.cores()) if threads else needed.driver
+    here = needed.on_threads(pool.cores()) if threads else needed.driver
     if is_local(spark) and not threads:
         here += min(layout.partitions, cores(spark)) * needed.worker
     log.info(

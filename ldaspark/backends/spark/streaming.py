@@ -8,10 +8,10 @@ from pyspark.sql import DataFrame
 from ldaspark.backends.spark import frames, where
 from ldaspark.corpus.columns import choose
 from ldaspark.corpus.tokenising import Tokenising
+from ldaspark.execution.backend import Backend
 from ldaspark.inputs import columnar
 from ldaspark.model.topic_model import TopicModel
 from ldaspark.pipeline import scoring
-from ldaspark.pipeline.backend import Backend
 from ldaspark.settings import InferSettings
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark import machine
+from ldaspark.gibbs.kernels import pool
 from ldaspark.gibbs.kernels.jit import inline, kernel
 from ldaspark.gibbs.kernels.pool import on_threads
 
@@ -68,9 +68,7 @@ def mixtures_of(targets: Floats, gram: Floats, passes: int) -> Floats:
 def _by_rows(count: int, work: Callable[[slice], None]) -> None:
     """Rows do not depend on one another, so the number of threads changes nothing."""
     step = max(count // 16, 32)
-    on_threads(
-        work, [slice(first, first + step) for first in range(0, count, step)], machine.cores()
-    )
+    on_threads(work, [slice(first, first + step) for first in range(0, count, step)], pool.cores())
 
 
 @inline

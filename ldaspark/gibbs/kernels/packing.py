@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark import machine
+from ldaspark.gibbs.kernels import pool
 from ldaspark.gibbs.kernels.pool import on_threads
 
 _TYPES = np.int8, np.int16, np.int32, np.int64
@@ -43,5 +43,5 @@ class Packed(NamedTuple):
 
 def _by_pieces(work: Callable[[slice], Any], length: int) -> list[Any]:
     pieces = [slice(first, first + _PIECE) for first in range(0, length + 1, _PIECE)]
-    threads = min(machine.cores(), _MOST_THREADS) if len(pieces) >= _WORTH_THREADS else 1
+    threads = min(pool.cores(), _MOST_THREADS) if len(pieces) >= _WORTH_THREADS else 1
     return on_threads(work, pieces, threads)

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
+import loky
+
 
 def on_threads(work: Callable[[Any], Any], items: Sequence[Any], threads: int) -> list[Any]:
     if threads == 1 or len(items) < 2:
@@ -17,3 +19,9 @@ def on_threads(work: Callable[[Any], Any], items: Sequence[Any], threads: int) -
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     """One a process, since a fork keeps no threads."""
     return ThreadPoolExecutor(threads)
+
+
+@cache
+def cores() -> int:
+    """Return the number of cores that this process may use, which a container can limit."""
+    return int(loky.cpu_count())

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 import pyarrow as pa
 
-from ldaspark.parts import Parts
+from ldaspark.execution.dataset import Parts
 from ldaspark.storage.parts import write_part
 from ldaspark.storage.place import DirectPlace, Place
 
 if TYPE_CHECKING:
+    from ldaspark.execution.layout import Layout
     from ldaspark.gibbs.shard import Shard
     from ldaspark.gibbs.step import Outcome, Task
     from ldaspark.pipeline.reading import Reader
-    from ldaspark.pipeline.sizing import Layout
 
 Item = TypeVar("Item")
 Path = str | os.PathLike[str]

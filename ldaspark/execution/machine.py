@@ -1,19 +1,12 @@
-"""What this process may use of the machine: a container's share, where it runs in one."""
+"""How much memory this process may use: a container's share, where it runs in one."""
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
 from pathlib import Path, PurePosixPath
 
-import loky
 import psutil
 
 _ROOT = Path("/")
-
-
-@cache
-def cores() -> int:
-    return int(loky.cpu_count())
 
 
 def memory() -> float:

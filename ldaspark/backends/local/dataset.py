@@ -18,7 +18,7 @@ import loky
 import psutil
 
 from ldaspark.errors import LdasparkError
-from ldaspark.parts import Item, Other, Parts
+from ldaspark.execution.dataset import Item, Other, Parts
 
 Partition = Callable[[], Iterable[Any]]
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.execution.backend import Backend
 from ldaspark.gibbs.documents import balanced
 from ldaspark.gibbs.memory import Needs, needs
-from ldaspark.pipeline.backend import Backend
 
 log = logging.getLogger(__name__)
 

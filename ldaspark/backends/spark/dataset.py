@@ -12,7 +12,7 @@ from pyspark import RDD, StorageLevel, TaskContext, cloudpickle
 from pyspark.sql import DataFrame, SparkSession
 
 from ldaspark.backends.spark.failures import SPARK_ERRORS
-from ldaspark.parts import Item, Other, Parts
+from ldaspark.execution.dataset import Item, Other, Parts
 
 # Deserialised, so that the JVM keeps Python's bytes as they are, with no copy or compression.
 AS_BYTES = StorageLevel(useDisk=True, useMemory=True, useOffHeap=False, deserialized=True)

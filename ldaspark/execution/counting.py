@@ -7,7 +7,7 @@ from zlib import crc32
 import numpy as np
 import pyarrow as pa
 
-from ldaspark.parts import Parts, merged
+from ldaspark.execution.dataset import Parts, merged
 
 _NODES = 512
 
