@@ -7,8 +7,8 @@ import sys
 import time
 from typing import Any
 
-from ldaspark.cures import FLAGS
 from ldaspark.execution.progress import pace
+from ldaspark.metrics.flag_advice import FLAGS
 
 log = logging.getLogger(__name__)
 

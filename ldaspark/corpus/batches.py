@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ldaspark.errors import InputError
 from ldaspark.gibbs.documents import Documents
-from ldaspark.limits import MAX_DOC_TOKENS
+from ldaspark.settings.limits import MAX_DOC_TOKENS
 from ldaspark.text.vocabulary import Tokens
 
 STATUSES = "ok", "null_text", "empty_text", "no_known_words", "broken"

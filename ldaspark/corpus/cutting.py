@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ldaspark.corpus.batches import Encoded, Facts
 from ldaspark.gibbs.documents import Documents, starts_of
-from ldaspark.limits import MAX_DOC_TOKENS
+from ldaspark.settings.limits import MAX_DOC_TOKENS
 
 WHOLE = -1
 _NEVER_CUT = 100_000  # tokens

@@ -18,7 +18,7 @@ from ldaspark.errors import InputError
 from ldaspark.execution.dataset import Parts
 from ldaspark.gibbs.documents import Documents, balanced
 from ldaspark.gibbs.shard import Shard, pack
-from ldaspark.limits import MAX_SHARD_TOKENS
+from ldaspark.settings.limits import MAX_SHARD_TOKENS
 
 NOTHING_LEFT = "No document is left to train on. Check the input, and lower --holdout."
 _EVERYWHERE = -1

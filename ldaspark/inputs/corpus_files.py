@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ldaspark.errors import InputError
 from ldaspark.inputs.records import SKIPPED, Flaw, Record, broken
-from ldaspark.limits import MAX_DOC_TOKENS
+from ldaspark.settings.limits import MAX_DOC_TOKENS
 
 
 def parse_lines(lines: Iterator[str]) -> Iterator[Record]:

@@ -13,7 +13,7 @@ from ldaspark.corpus.columns import Columns
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Parts, merged, summed
 from ldaspark.inputs import dates
-from ldaspark.metrics import doubts
+from ldaspark.metrics import flags
 from ldaspark.metrics.effects import Moments
 from ldaspark.metrics.measures import Tally
 from ldaspark.model.topic_model import TopicModel
@@ -96,7 +96,7 @@ class Describing(NamedTuple):
         )
         places = np.searchsorted(known[:-1], keys)
         tokens = (scored.theta * scored.lengths[:, None])[counted]
-        return doubts.carriers(tokens, np.where(known[places] == keys, copies[places], 1))
+        return flags.carriers(tokens, np.where(known[places] == keys, copies[places], 1))
 
     def _breakdowns(self, scored: doc_topics.Scored) -> dict[str, pa.Array]:
         kept, found = scored.facts.kept.take(scored.rows), {}

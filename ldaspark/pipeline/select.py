@@ -15,7 +15,6 @@ from ldaspark.corpus.batches import Encoded
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
 from ldaspark.gibbs.documents import mixed
-from ldaspark.limits import MAX_TOPICS
 from ldaspark.metrics.matching import recurrence
 from ldaspark.metrics.variation import variation
 from ldaspark.model import steering, store
@@ -25,6 +24,7 @@ from ldaspark.pipeline.compare import contingency
 from ldaspark.pipeline.preparing import Corpus, prepare, shard, text_rules
 from ldaspark.pipeline.train import train_on
 from ldaspark.settings import SelectSettings, TrainSettings
+from ldaspark.settings.limits import MAX_TOPICS
 from ldaspark.storage.checkpoints import Checkpoints
 from ldaspark.storage.manifest import FORMAT_VERSION, heading, manifest_of
 from ldaspark.storage.output import Output, check_apart, claimed

@@ -18,7 +18,7 @@ from ldaspark.execution.dataset import Parts
 from ldaspark.execution.layout import Layout
 from ldaspark.gibbs.loop import Sampler, State
 from ldaspark.gibbs.shard import Shard
-from ldaspark.metrics import coherence, doubts
+from ldaspark.metrics import coherence, flags
 from ldaspark.metrics.lineage import Lineage
 from ldaspark.metrics.measures import Measuring, Rival, measures_of
 from ldaspark.model import store
@@ -64,11 +64,11 @@ def write_model(
         raise InputChangedError
 
     overall, by_topic = measures_of(tally, model)
-    alike = doubts.likeness(model)
-    flags = doubts.by_words(model, by_topic["npmi"], alike) | doubts.by_documents(
+    alike = flags.likeness(model)
+    raised = flags.by_words(model, by_topic["npmi"], alike) | flags.by_documents(
         model, tally, typical.words_by_topic(candidates)
     )
-    columns = by_topic | {"flags": pa.array(doubts.as_lists(flags), pa.list_(pa.string()))}
+    columns = by_topic | {"flags": pa.array(flags.as_lists(raised), pa.list_(pa.string()))}
     manifest = store.save(
         model, folder, columns, {"doc_count": corpus.lexicon.doc_counts}
     ) | _account(trained, settings)
@@ -80,7 +80,7 @@ def write_model(
         }
     manifest |= {
         "measures": overall | {"log_likelihood": trained.state.trace[-1].log_likelihood},
-        "suggestions": doubts.suggestions(model, tally, alike),
+        "suggestions": flags.suggestions(model, tally, alike),
         "timings": {
             "rounds": sum(row.seconds for row in trained.state.trace),
             "write": time.perf_counter() - began,

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.manifold import TSNE
 
-from ldaspark.cures import FLAGS
-from ldaspark.metrics import doubts
+from ldaspark.metrics import flags
+from ldaspark.metrics.flag_advice import FLAGS
 from ldaspark.model import store
 from ldaspark.model.folder import reading
 from ldaspark.model.topic_model import TopicModel
@@ -35,9 +35,9 @@ def content(folder: Place) -> dict[str, Any]:
             return (folder / table).read_table().to_pylist() if (folder / table).exists() else []
 
     shown = np.sort(np.argsort(-model.shares, kind="stable")[:MAX_TOPICS])
-    alike, stored = doubts.likeness(model), sorted(rows("topics"), key=lambda row: row["position"])
-    by_words = doubts.as_lists(
-        doubts.by_words(model, np.array([row["npmi"] for row in stored]), alike)
+    alike, stored = flags.likeness(model), sorted(rows("topics"), key=lambda row: row["position"])
+    by_words = flags.as_lists(
+        flags.by_words(model, np.array([row["npmi"] for row in stored]), alike)
     )
     words, documents = (
         _words(model, set(shown.tolist())),

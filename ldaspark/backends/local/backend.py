@@ -14,8 +14,8 @@ from ldaspark.execution import machine
 from ldaspark.execution.backend import Backend, Path
 from ldaspark.execution.dataset import Item, Parts
 from ldaspark.gibbs.kernels import pool
-from ldaspark.limits import size
 from ldaspark.pipeline.reading import Reader
+from ldaspark.settings.limits import size
 from ldaspark.storage.cloud import direct_place
 from ldaspark.storage.place import Place, TemporaryPlace
 

@@ -14,7 +14,7 @@ from ldaspark.backends.spark.session import is_local
 from ldaspark.errors import InputError
 from ldaspark.execution import machine
 from ldaspark.gibbs.kernels import pool
-from ldaspark.limits import size
+from ldaspark.settings.limits import size
 
 if TYPE_CHECKING:
     from ldaspark.execution.layout import Layout

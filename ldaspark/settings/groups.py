@@ -1,55 +1,29 @@
-"""Every setting, declared once. Flags, TOML keys, help lines and range checks derive from here."""
+"""The groups of settings. Each group's docstring is its title in the help."""
 
 import codecs
-import difflib
-import os
-from collections.abc import Iterable, Mapping, Set
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
-    Field,
-    ValidationError,
     field_validator,
     model_validator,
 )
 
-from ldaspark.errors import InputError
-from ldaspark.limits import MAX_TOPICS, MAX_WORDS
+from ldaspark.settings.base import (
+    RUN_NAME,
+    Columns,
+    FileOrValues,
+    Mass,
+    Seed,
+    Settings,
+    Temperature,
+    Topics,
+    Words,
+    setting,
+    split_at_commas,
+)
+from ldaspark.settings.limits import MAX_WORDS
 
-
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str | int | float) else value
-
-
-def _split(value: Any) -> Any:
-    if not isinstance(items := _listed(value), list | tuple):
-        return value
-    return [part.strip() for item in items for part in str(item).split(",") if part.strip()]
-
-
-def _file_or_values(value: Any) -> Any:
-    """In Python and in TOML, what the file would hold may stand in its place."""
-    if value is None or isinstance(value, str):
-        return value
-    if isinstance(value, bytes) or not isinstance(value, Iterable):
-        raise ValueError("it should be a file's path, a list or a dict")
-    if isinstance(value, Mapping):
-        return {str(key): item for key, item in value.items()}
-    return sorted(value) if isinstance(value, Set) else list(value)
-
-
-FileOrValues = Annotated[Any, BeforeValidator(_file_or_values)]
-# Column names are split at commas only once the input's own names are known.
-Columns = Annotated[tuple[str, ...], BeforeValidator(_listed)]
-Words = Annotated[tuple[str, ...], BeforeValidator(_split)]
-Topics = Annotated[int, Field(ge=2, le=MAX_TOPICS)]
-_RUN = r"^[A-Za-z0-9][\w.=+-]*$"
-Seed = Annotated[int, Field(ge=0)]
-Temperature = Annotated[float, Field(ge=1e-6, le=1000)]
-Mass = Annotated[float, Field(ge=1e-6, le=1e6)]
 Format = Literal[
     "parquet",
     "orc",
@@ -65,45 +39,6 @@ Format = Literal[
     "mallet",
     "xlsx",
 ]
-
-
-def setting(default: Any, description: str, **limits: Any) -> Any:
-    return Field(default, description=description, **limits)
-
-
-class Settings(BaseModel):
-    model_config = ConfigDict(
-        frozen=True,
-        extra="forbid",
-        allow_inf_nan=False,
-        defer_build=True,
-        coerce_numbers_to_str=True,
-    )
-
-    @classmethod
-    def of(cls, values: Mapping[str, Any], also: Iterable[str] = ()) -> Self:
-        """Validated settings, or an InputError, which may suggest the names in `also`."""
-        for name in values.keys() - cls.model_fields.keys():
-            (nearest,) = difflib.get_close_matches(name, [*cls.model_fields, *also], n=1, cutoff=0)
-            raise InputError(f"There is no setting {name!r}. Did you mean {nearest!r}?")
-        given = {name: value for name, value in values.items() if value is not None}
-        try:
-            return cls(
-                **{k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in given.items()}
-            )
-        except ValidationError as error:
-            first = error.errors()[0]
-            message = first["msg"].removeprefix("Value error, ")
-            if first["type"] == "missing":
-                message = f"{flag(str(first['loc'][0]))} is required"
-            elif first["loc"]:
-                cure = message.replace("Input should", "it should")
-                message = f"{flag(str(first['loc'][0]))} is {first['input']!r}, but {cure}"
-            raise InputError(f"{message}.") from None
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 class InputSettings(Settings):
@@ -155,11 +90,11 @@ class TextSettings(Settings):
     token_pattern: str | None = setting(None, "regular expression for a token")
     min_word_length: int = setting(2, "shortest word kept, in characters", ge=1)
     keep_markup: bool = setting(False, "leave URLs, e-mail addresses and HTML in the text")
-    strip: Annotated[tuple[Literal["quotes", "boilerplate"], ...], BeforeValidator(_split)] = (
-        setting(
-            (),
-            "remove `quotes` (replies, mail headers, signatures) or `boilerplate` (repeated lines)",
-        )
+    strip: Annotated[
+        tuple[Literal["quotes", "boilerplate"], ...], BeforeValidator(split_at_commas)
+    ] = setting(
+        (),
+        "remove `quotes` (replies, mail headers, signatures) or `boilerplate` (repeated lines)",
     )
     duplicates: Literal["keep", "once"] = setting("keep", "how copies of a text count in training")
     min_doc_count: int | None = setting(
@@ -219,7 +154,7 @@ class SteeringSettings(Settings):
     """Steering topics"""
 
     background: bool = setting(False, "give topic 0 half of the prior, to soak up common words")
-    proportions: Annotated[tuple[Mass, ...], BeforeValidator(_split)] = setting(
+    proportions: Annotated[tuple[Mass, ...], BeforeValidator(split_at_commas)] = setting(
         (), "γ: one positive number a topic"
     )
     topics_file: FileOrValues = setting(None, "TOML or JSON file of named and seeded topics")
@@ -229,7 +164,9 @@ class NightlySettings(Settings):
     """Nightly runs"""
 
     previous: str | None = setting(None, "model or root of runs to start from, keeping topic ids")
-    run: str | None = setting(None, "train into OUTPUT/RUN and point OUTPUT at it", pattern=_RUN)
+    run: str | None = setting(
+        None, "train into OUTPUT/RUN and point OUTPUT at it", pattern=RUN_NAME
+    )
     keep_runs: int | None = setting(None, "delete all but this many runs of the root", ge=1)
     names: FileOrValues = setting(None, "CSV file of `topic,name` to name topics by")
     max_perplexity_ratio: float | None = setting(
@@ -278,73 +215,3 @@ class JobSettings(OutputSettings):
     checkpoint_interval: int | None = setting(
         None, "sweeps between checkpoints; by default, as often as costs 4% of the time", ge=1
     )
-
-
-class TrainSettings(
-    NightlySettings,
-    TableSettings,
-    JobSettings,
-    SteeringSettings,
-    SamplerSettings,
-    TextSettings,
-    InputSettings,
-):
-    @model_validator(mode="before")
-    @classmethod
-    def _topics_as_entries(cls, values: dict[str, Any]) -> dict[str, Any]:
-        """`topics` may describe every topic, and not only count them."""
-        topics = values.get("topics")
-        listed = isinstance(topics, list | tuple) and all(isinstance(t, Mapping) for t in topics)
-        if topics and (listed or isinstance(topics, Mapping)) and "topics_file" not in values:
-            count = sum(entry.get("count", 1) for entry in topics) if listed else len(topics)
-            count += bool(values.get("background"))
-            return values | {"topics": count, "topics_file": topics}
-        return values
-
-    @model_validator(mode="after")
-    def _complete(self) -> Self:
-        if self.proportions and len(self.proportions) != self.topics:
-            raise ValueError(f"--proportions needs {self.topics} numbers, one a topic")
-        if self.proportions and (self.background or self.topics_file):
-            raise ValueError("--proportions cannot go with --background or --topics-file; drop one")
-        if self.keep_runs and not self.run:
-            raise ValueError("--keep-runs applies to a root of runs; add --run")
-        if self.max_perplexity_ratio and not (self.previous and self.holdout):
-            raise ValueError("--max-perplexity-ratio needs --previous and --holdout, such as 0.05")
-        if self.max_shrinkage is not None and not self.previous:
-            raise ValueError("--max-shrinkage needs --previous")
-        return self
-
-
-class RefineSettings(TableSettings, OutputSettings, InputSettings):
-    """Refining"""
-
-    iterations: int = setting(30, "sweeps after the edits", ge=2)
-    seed: Seed = setting(0, "random seed")
-    run: str | None = setting(None, "write into OUTPUT/RUN and point OUTPUT at it", pattern=_RUN)
-
-
-class InferSettings(TableSettings, OutputSettings, InputSettings):
-    """Scoring"""
-
-    partition: str | None = setting(
-        None,
-        "write into each table of OUTPUT as this partition, such as dt=2026-12-25",
-        pattern=r"^[A-Za-z]\w*=[\w.+-]+$",
-    )
-
-
-class EvaluateSettings(InputSettings):
-    """Evaluation"""
-
-    particles: int = setting(10, "particles of the left-to-right estimate; 0 skips it", ge=0)
-
-
-class SelectSettings(JobSettings, SamplerSettings, TextSettings, InputSettings):
-    """Choosing K"""
-
-    topics: Annotated[tuple[Topics, ...], BeforeValidator(_split)] = setting(  # type: ignore[assignment]
-        ..., "the values of K to try, as 20,50,100", min_length=1
-    )
-    seeds: int = setting(2, "runs for each K, from --seed upwards; stability needs two", ge=1)
-    holdout: float = setting(0.1, "share of documents kept out of training, and scored", gt=0, lt=1)

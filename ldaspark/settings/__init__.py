@@ -1,0 +1,38 @@
+"""Every setting, declared once. Flags, TOML keys, help lines and range checks derive from here."""
+
+from ldaspark.settings.base import Settings, flag
+from ldaspark.settings.groups import (
+    InputSettings,
+    JobSettings,
+    NightlySettings,
+    OutputSettings,
+    SamplerSettings,
+    SteeringSettings,
+    TableSettings,
+    TextSettings,
+)
+from ldaspark.settings.jobs import (
+    EvaluateSettings,
+    InferSettings,
+    RefineSettings,
+    SelectSettings,
+    TrainSettings,
+)
+
+__all__ = [
+    "EvaluateSettings",
+    "InferSettings",
+    "InputSettings",
+    "JobSettings",
+    "NightlySettings",
+    "OutputSettings",
+    "RefineSettings",
+    "SamplerSettings",
+    "SelectSettings",
+    "Settings",
+    "SteeringSettings",
+    "TableSettings",
+    "TextSettings",
+    "TrainSettings",
+    "flag",
+]

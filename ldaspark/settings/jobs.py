@@ -1,0 +1,93 @@
+"""The settings of each job, which combine the groups."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    BeforeValidator,
+    model_validator,
+)
+
+from ldaspark.settings.base import RUN_NAME, Seed, Topics, setting, split_at_commas
+from ldaspark.settings.groups import (
+    InputSettings,
+    JobSettings,
+    NightlySettings,
+    OutputSettings,
+    SamplerSettings,
+    SteeringSettings,
+    TableSettings,
+    TextSettings,
+)
+
+
+class TrainSettings(
+    NightlySettings,
+    TableSettings,
+    JobSettings,
+    SteeringSettings,
+    SamplerSettings,
+    TextSettings,
+    InputSettings,
+):
+    @model_validator(mode="before")
+    @classmethod
+    def _topics_as_entries(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """`topics` may describe every topic, and not only count them."""
+        topics = values.get("topics")
+        listed = isinstance(topics, list | tuple) and all(isinstance(t, Mapping) for t in topics)
+        if topics and (listed or isinstance(topics, Mapping)) and "topics_file" not in values:
+            count = sum(entry.get("count", 1) for entry in topics) if listed else len(topics)
+            count += bool(values.get("background"))
+            return values | {"topics": count, "topics_file": topics}
+        return values
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.proportions and len(self.proportions) != self.topics:
+            raise ValueError(f"--proportions needs {self.topics} numbers, one a topic")
+        if self.proportions and (self.background or self.topics_file):
+            raise ValueError("--proportions cannot go with --background or --topics-file; drop one")
+        if self.keep_runs and not self.run:
+            raise ValueError("--keep-runs applies to a root of runs; add --run")
+        if self.max_perplexity_ratio and not (self.previous and self.holdout):
+            raise ValueError("--max-perplexity-ratio needs --previous and --holdout, such as 0.05")
+        if self.max_shrinkage is not None and not self.previous:
+            raise ValueError("--max-shrinkage needs --previous")
+        return self
+
+
+class RefineSettings(TableSettings, OutputSettings, InputSettings):
+    """Refining"""
+
+    iterations: int = setting(30, "sweeps after the edits", ge=2)
+    seed: Seed = setting(0, "random seed")
+    run: str | None = setting(
+        None, "write into OUTPUT/RUN and point OUTPUT at it", pattern=RUN_NAME
+    )
+
+
+class InferSettings(TableSettings, OutputSettings, InputSettings):
+    """Scoring"""
+
+    partition: str | None = setting(
+        None,
+        "write into each table of OUTPUT as this partition, such as dt=2026-12-25",
+        pattern=r"^[A-Za-z]\w*=[\w.+-]+$",
+    )
+
+
+class EvaluateSettings(InputSettings):
+    """Evaluation"""
+
+    particles: int = setting(10, "particles of the left-to-right estimate; 0 skips it", ge=0)
+
+
+class SelectSettings(JobSettings, SamplerSettings, TextSettings, InputSettings):
+    """Choosing K"""
+
+    topics: Annotated[tuple[Topics, ...], BeforeValidator(split_at_commas)] = setting(  # type: ignore[assignment]
+        ..., "the values of K to try, as 20,50,100", min_length=1
+    )
+    seeds: int = setting(2, "runs for each K, from --seed upwards; stability needs two", ge=1)
+    holdout: float = setting(0.1, "share of documents kept out of training, and scored", gt=0, lt=1)
