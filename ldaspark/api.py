@@ -78,7 +78,7 @@ def train(
 
 def _settings(given: dict[str, Any]) -> TrainSettings:
     if isinstance(previous := given.get("previous"), TopicModel):
-        given = given | {"previous": previous.table_place("topics").parent.uri}
+        given = given | {"previous": previous.table_location("topics").parent.uri}
     return TrainSettings.of(given)
 
 
@@ -95,8 +95,8 @@ def _train(
     with in_a_notebook(), backend_for(spark) as backend:
         if dry_run:
             return trying.dry_run(backend, data, settings)
-        write_page = page_writer(backend.place(report)) if report else None
-        folder = backend.scratch() if output is None else backend.place(output)
+        write_page = page_writer(backend.locate(report)) if report else None
+        folder = backend.scratch() if output is None else backend.locate(output)
         return training.train(backend, data, folder, settings, write_page)
 
 
@@ -108,7 +108,7 @@ def refine(
     with in_a_notebook(), backend_for(spark) as backend:
         wanted = refining.read_edits(backend, edits)
         return refining.refine(
-            backend, data, _opened(backend, model), wanted, backend.place(output), chosen
+            backend, data, _opened(backend, model), wanted, backend.locate(output), chosen
         )
 
 
@@ -122,7 +122,7 @@ def infer(spark: Any, data: Any, model: Model, output: Path | None = None, **set
         model = _opened(backend, model)
         if output is not None:
             return backend.stored(
-                scoring.infer(backend, data, model, backend.place(output), chosen)
+                scoring.infer(backend, data, model, backend.locate(output), chosen)
             )
         if spark is not None and hasattr(type(data), "mapInArrow") and data.isStreaming:
             from ldaspark.backends.spark import streaming
@@ -148,7 +148,7 @@ def select(spark: Any, data: Any, output: Path, **settings: Any) -> dict[str, An
     """Train each of `topics=[20, 50, 100]` with each seed; return the table and a recommendation."""
     chosen = SelectSettings.of(settings)
     with in_a_notebook(), backend_for(spark) as backend:
-        return selecting.select(backend, data, backend.place(output), chosen)
+        return selecting.select(backend, data, backend.locate(output), chosen)
 
 
 def load(path: Path) -> TopicModel:
@@ -167,4 +167,4 @@ def pyldavis_arguments(path: Path, max_documents: int = 100_000) -> dict[str, An
 
 
 def _opened(backend: Backend, model: Model) -> TopicModel:
-    return model if isinstance(model, TopicModel) else store.load(backend.place(model))
+    return model if isinstance(model, TopicModel) else store.load(backend.locate(model))

@@ -14,7 +14,7 @@ import psutil
 from cluster import BARE_PYTHON, ENVIRONMENT, LIBRARIES, SPARK_HOME, Cluster, kill_tree
 
 import ldaspark
-from ldaspark.storage.place import LocalPlace
+from ldaspark.storage.location import LocalLocation
 
 _PATIENCE = 900  # seconds
 
@@ -78,7 +78,7 @@ class Application:
             raise RuntimeError(f"{name} failed:\n{log[-3000:]}")
         model = self._folder / name
         tables = [("doc_topics", "doc_id"), ("assignments", "doc_id"), ("topics", "topic")]
-        rows = [LocalPlace(model / table).read_table().sort_by(key) for table, key in tables]
+        rows = [LocalLocation(model / table).read_table().sort_by(key) for table, key in tables]
         return [ldaspark.load(model).topic_word.tobytes(), *rows]
 
     def victims(self, kind: str) -> list[psutil.Process]:

@@ -30,7 +30,7 @@ def requests_to_publish(folder, files):
 with session("tests", "local[2]", json.loads(properties)) as started:
     spark = started.getActiveSession()
     with backend_for(spark) as backend:
-        home, local = backend.place(url), ldaspark.load(trained)
+        home, local = backend.locate(url), ldaspark.load(trained)
         (home / "in/corpus.parquet").write(Path(corpus).read_bytes())
         (home / "stop.txt").write(b"apple")
         (home / "new.csv").write(b"text\nplum\n")

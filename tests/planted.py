@@ -9,7 +9,7 @@ from ldaspark.gibbs.shard import pack
 from ldaspark.gibbs.threads import ThreadEngine
 from ldaspark.model.topic_model import TopicModel
 from ldaspark.settings import SamplerSettings
-from ldaspark.storage.place import LocalPlace
+from ldaspark.storage.location import LocalLocation
 from ldaspark.text.rules import TextRules
 
 THEMES = {
@@ -87,7 +87,7 @@ def dense(counts, n_topics):
 
 
 def table(folder, name):
-    return LocalPlace(folder / name).read_table().to_pandas()
+    return LocalLocation(folder / name).read_table().to_pandas()
 
 
 def rows(result):
@@ -104,7 +104,7 @@ def contents(folder):
     found = {}
     for path in sorted(folder.iterdir()):
         if path.is_dir() and not path.name.startswith("_"):
-            read = LocalPlace(path).read_table()
+            read = LocalLocation(path).read_table()
             read = read.drop_columns([name for name in ("seconds",) if name in read.column_names])
             found[path.name] = read.column_names, sorted(map(repr, read.to_pylist()))
     return found

@@ -17,7 +17,7 @@ from ldaspark.model import warm_start
 from ldaspark.pipeline.naming import name_topics
 from ldaspark.settings import NightlySettings
 from ldaspark.storage import runs
-from ldaspark.storage.place import LocalPlace
+from ldaspark.storage.location import LocalLocation
 from ldaspark.text.vocabulary import Encoder
 
 
@@ -48,7 +48,7 @@ def nights(either, tmp_path_factory):
     root = tmp_path_factory.mktemp("nightly") / "runs"
     first = night(either, root, 1, planted.FOUR)
     with backend_for(either) as backend:
-        name_topics(backend, backend.place(root), {ids(first)["sea"]: "The <b>sea</b>"})
+        name_topics(backend, backend.locate(root), {ids(first)["sea"]: "The <b>sea</b>"})
     second = night(either, root, 2, ("space", "music", "sea", "law"), max_perplexity_ratio=1.1)
     return root, first, second, night(either, root, 3, tuple(planted.THEMES), keep_runs=2)
 
@@ -62,14 +62,14 @@ def test_ids_and_names_continue_and_are_never_reused(nights):
     assert third.names[third.topic_ids.index(kept["sea"])] == "The <b>sea</b>"
     changes = {
         row["topic"]: row
-        for row in LocalPlace(root / "2026-03-02/changes").read_table().to_pylist()
+        for row in LocalLocation(root / "2026-03-02/changes").read_table().to_pylist()
     }
     assert {topic: row["status"] for topic, row in changes.items()} == (
         dict.fromkeys(kept.values(), "continued") | {4: "new", ids(first)["fruit"]: "retired"}
     )
     assert set(changes[4]["words_added"]) <= set(planted.WORDS["law"])
     assert changes[4]["share_change"] == pytest.approx(0.25, abs=0.03)
-    docs = LocalPlace(root / "2026-03-03/doc_topics").read_table().sort_by("doc_id").to_pandas()
+    docs = LocalLocation(root / "2026-03-03/doc_topics").read_table().sort_by("doc_id").to_pandas()
     assert docs.top_topic[:5].tolist() == [ids(third)[theme] for theme in planted.THEMES]
     assert [
         third.topic_ids[np.argmax(theta)] for theta in docs.topic_distribution
@@ -183,7 +183,7 @@ def test_a_warm_start_keeps_topics_in_place_and_gives_surging_words_the_weakest(
 def test_a_backfill_never_moves_the_pointer_back_or_deletes_the_newest(tmp_path, spelling):
     days = [datetime(2026, 10, 25), datetime(2026, 11, 14), datetime(2026, 9, 28)]
     names = [day.strftime(spelling) for day in days]
-    root = LocalPlace(tmp_path)
+    root = LocalLocation(tmp_path)
     for hour, name in enumerate(names):
         finished = f"2026-12-27T0{hour}:00:00+00:00"
         manifest = {"ldaspark": "model", "finished": finished, "settings": {"run": name}}
@@ -194,7 +194,7 @@ def test_a_backfill_never_moves_the_pointer_back_or_deletes_the_newest(tmp_path,
 
 
 def test_names_that_could_be_in_either_order_are_all_kept(tmp_path):
-    root = LocalPlace(tmp_path)
+    root = LocalLocation(tmp_path)
     for name, finished in [("05-11-2026", "2026-11-05"), ("02-12-2026", "2026-12-02")]:
         manifest = {
             "ldaspark": "model",

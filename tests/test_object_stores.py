@@ -11,7 +11,7 @@ from ldaspark import InputError, LdasparkError
 from ldaspark.inputs import columnar
 from ldaspark.model import store
 from ldaspark.storage import retries
-from ldaspark.storage.cloud import CloudPlace
+from ldaspark.storage.cloud import CloudLocation
 from ldaspark.storage.manifest import heading, manifest_of
 from ldaspark.storage.output import claimed
 from ldaspark.storage.parts import Rows, write_part
@@ -59,7 +59,7 @@ def remote():
 @pytest.fixture
 def bucket(remote, tmp_path, monkeypatch):
     monkeypatch.setattr(retries, "ATTEMPTS", 2)
-    return CloudPlace(remote, str(tmp_path), "gs://bucket")
+    return CloudLocation(remote, str(tmp_path), "gs://bucket")
 
 
 def test_a_passing_fault_is_retried_and_a_lasting_one_is_not_called_damage(

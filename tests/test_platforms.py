@@ -13,7 +13,7 @@ from pyspark.errors import PySparkNotImplementedError
 import ldaspark
 from ldaspark.execution import machine
 from ldaspark.inputs.files import split_pattern
-from ldaspark.storage import place
+from ldaspark.storage import location
 
 ROOT = Path(__file__).parents[1]
 
@@ -28,7 +28,7 @@ ROOT = Path(__file__).parents[1]
     ],
 )
 def test_a_control_group_limits_the_memory(tmp_path, monkeypatch, membership, file):
-    root = place.LocalPlace(tmp_path)
+    root = location.LocalLocation(tmp_path)
     (root / "proc/self/cgroup").write(f"7:cpu:/other\n{membership}\n".encode())
     (root / "sys/fs/cgroup" / file).write(b"500000000\n")
     monkeypatch.setattr(machine, "_ROOT", tmp_path)
@@ -36,13 +36,15 @@ def test_a_control_group_limits_the_memory(tmp_path, monkeypatch, membership, fi
 
 
 def test_windows_paths(monkeypatch):
-    file = place.LocalPlace("unused")
+    file = location.LocalLocation("unused")
     file.path = PureWindowsPath(r"C:\data\a.csv")
     assert (file.name, file.uri, str(file)) == ("a.csv", "file:/C:/data/a.csv", r"C:\data\a.csv")
 
-    monkeypatch.setattr(place, "os", SimpleNamespace(path=ntpath, sep="\\", name="nt", fspath=str))
-    assert split_pattern(place.path_text(r"C:\data\*.csv")) == ("C:/data/", "*.csv")
-    assert place.local_path("file:///C:/data") == place.local_path(r"C:\data") == "C:/data"
+    monkeypatch.setattr(
+        location, "os", SimpleNamespace(path=ntpath, sep="\\", name="nt", fspath=str)
+    )
+    assert split_pattern(location.path_text(r"C:\data\*.csv")) == ("C:/data/", "*.csv")
+    assert location.local_path("file:///C:/data") == location.local_path(r"C:\data") == "C:/data"
 
 
 def test_the_requirements_without_spark_are_current():

@@ -13,12 +13,12 @@ import ldaspark
 from ldaspark import InputError, LdasparkError
 from ldaspark.errors import file_errors
 from ldaspark.storage import lock
+from ldaspark.storage.location import LocalLocation
 from ldaspark.storage.manifest import manifest_of
 from ldaspark.storage.output import Output, locked
-from ldaspark.storage.place import LocalPlace
 
 
-class Failing(LocalPlace):
+class Failing(LocalLocation):
     """A disk that fills up after a number of changes."""
 
     changes_left = 0
@@ -46,7 +46,7 @@ class Failing(LocalPlace):
 
 
 def publish(folder, version, tables):
-    with file_errors(), locked(LocalPlace(folder.path)) as held:
+    with file_errors(), locked(LocalLocation(folder.path)) as held:
         output = Output(folder, held)
         with output.staging() as staged:
             for name in tables:
@@ -62,7 +62,7 @@ def test_a_failure_at_any_step_of_an_overwrite_loses_nothing(tmp_path):
     }
 
     def visible(path):
-        manifest = manifest_of(LocalPlace(path))
+        manifest = manifest_of(LocalLocation(path))
         if manifest:
             assert (
                 sorted(str(f.relative_to(path)) for f in path.glob("[abc]/*"))
@@ -73,7 +73,7 @@ def test_a_failure_at_any_step_of_an_overwrite_loses_nothing(tmp_path):
     seen, finished = set(), False
     for steps in range(60):
         path = tmp_path / str(steps)
-        publish(LocalPlace(path), "old", "ab")
+        publish(LocalLocation(path), "old", "ab")
         (path / "notes.txt").write_text("the user's")
         Failing.changes_left = steps
         try:
@@ -82,8 +82,8 @@ def test_a_failure_at_any_step_of_an_overwrite_loses_nothing(tmp_path):
         except LdasparkError as error:
             seen.add(str(error)[:16])
         before = visible(path)
-        with locked(LocalPlace(path)) as held:
-            Output(LocalPlace(path), held).recover()
+        with locked(LocalLocation(path)) as held:
+            Output(LocalLocation(path), held).recover()
         seen.add((before, visible(path)))
         assert (path / "notes.txt").exists()
     assert finished
@@ -112,7 +112,7 @@ def test_outputs_that_are_refused_before_any_work(either, trained, corpus_file, 
 
 
 def test_a_second_run_is_refused_while_the_first_lives(tmp_path):
-    folder = LocalPlace(tmp_path)
+    folder = LocalLocation(tmp_path)
     with locked(folder) as first:
         with pytest.raises(InputError, match="Another run"), locked(folder):
             pass
@@ -129,12 +129,12 @@ def test_a_dead_runs_claim_is_taken_over(tmp_path, monkeypatch, owner):
     claim = tmp_path / "_ldaspark/claims/old.json"
     claim.parent.mkdir(parents=True)
     claim.write_text(json.dumps(owner))
-    with locked(LocalPlace(tmp_path)):
+    with locked(LocalLocation(tmp_path)):
         assert not claim.exists()
 
 
 def test_fifty_races(tmp_path):
-    races.races(LocalPlace(tmp_path))
+    races.races(LocalLocation(tmp_path))
 
 
 def test_a_run_that_is_stopped_past_its_lease_publishes_nothing(tmp_path, corpus_file, monkeypatch):
@@ -164,7 +164,7 @@ def test_a_run_that_is_stopped_past_its_lease_publishes_nothing(tmp_path, corpus
 
 
 def test_a_live_run_in_a_container_of_the_same_name_keeps_its_claim(tmp_path):
-    folder = LocalPlace(tmp_path)
+    folder = LocalLocation(tmp_path)
     with locked(folder):
         (claim,) = tmp_path.glob("_ldaspark/claims/*.json")
         unseen = {"pid": 2**22 + 1, "pid_space": "another container's"}
@@ -182,7 +182,7 @@ def test_a_users_folder_with_a_new_tables_name_is_refused_before_any_work(traine
     }
     for name, job in jobs.items():
         job(data, output=tmp_path / name)
-        notes = LocalPlace(tmp_path / name / "findings/notes.txt")
+        notes = LocalLocation(tmp_path / name / "findings/notes.txt")
         notes.write(b"the user's")
         with pytest.raises(InputError, match="findings, which exists and is not ldaspark's"):
             job("unread.csv", output=tmp_path / name, overwrite=True, group_column="shop")
@@ -192,4 +192,4 @@ def test_a_users_folder_with_a_new_tables_name_is_refused_before_any_work(traine
 
 def test_twenty_backfills_of_several_days_at_once(tmp_path):
     for number in range(20):
-        races.backfill(LocalPlace(tmp_path / str(number)))
+        races.backfill(LocalLocation(tmp_path / str(number)))

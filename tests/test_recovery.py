@@ -9,7 +9,7 @@ import pytest
 
 import ldaspark
 from ldaspark import InputError
-from ldaspark.storage.place import LocalPlace
+from ldaspark.storage.location import LocalLocation
 
 SETTINGS = planted.SMALL
 
@@ -49,7 +49,7 @@ def assert_same(folder, trained):
         ("trace", "iteration", ["log_likelihood"]),
     ]:
         ours, theirs = (
-            LocalPlace(each / name).read_table().sort_by(key).select(columns)
+            LocalLocation(each / name).read_table().sort_by(key).select(columns)
             for each in (folder, trained)
         )
         assert ours.to_pylist() == theirs.to_pylist()

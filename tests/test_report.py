@@ -15,7 +15,7 @@ from selenium.webdriver.support.select import Select
 
 import ldaspark
 from ldaspark.report.page import write_report
-from ldaspark.storage.place import LocalPlace
+from ldaspark.storage.location import LocalLocation
 
 pytestmark = pytest.mark.skipif(
     not shutil.which("chromedriver"), reason="chromedriver is not installed"
@@ -70,7 +70,7 @@ def browser():
 class Page:
     def __init__(self, browser, folder, file):
         self.browser, self.file = browser, file
-        write_report(LocalPlace(folder), LocalPlace(file))
+        write_report(LocalLocation(folder), LocalLocation(file))
 
     def open(self, view, size=DESKTOP):
         metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": False}

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ldaspark.errors import InputError, file_errors
-from ldaspark.storage.cloud import SCHEMES, direct_place
-from ldaspark.storage.place import Place, scheme_of
+from ldaspark.storage.cloud import SCHEMES, direct_location
+from ldaspark.storage.location import Location, scheme_of
 
 if TYPE_CHECKING:
     from ldaspark.execution.backend import Backend
@@ -66,12 +66,12 @@ def needs_hadoop(path: str | os.PathLike[str]) -> bool:
 
 
 @contextmanager
-def located(path: str | os.PathLike[str]) -> Iterator[Place]:
+def located(path: str | os.PathLike[str]) -> Iterator[Location]:
     if not needs_hadoop(path):
         with file_errors():
-            yield direct_place(path)
+            yield direct_location(path)
         return
     from ldaspark.backends.spark.session import active
 
     with backend_for(active()) as backend:
-        yield backend.place(path)
+        yield backend.locate(path)

@@ -12,7 +12,7 @@ from ldaspark.settings import InputSettings, flag
 
 if TYPE_CHECKING:
     from ldaspark.execution.backend import Backend
-    from ldaspark.storage.place import Place
+    from ldaspark.storage.location import Location
 
 log = logging.getLogger(__name__)
 
@@ -40,23 +40,23 @@ class Call:
     def __getitem__(self, name: str) -> Any:
         return self.values.get(name)
 
-    def place(self, path: str) -> "Place":
+    def locate(self, path: str) -> "Location":
         """For a command that only reads a model. A bare path is local, and starts no JVM."""
         from ldaspark.backends.choice import needs_hadoop
-        from ldaspark.storage.cloud import direct_place
-        from ldaspark.storage.place import scheme_of
+        from ldaspark.storage.cloud import direct_location
+        from ldaspark.storage.location import scheme_of
 
         by_spark = needs_hadoop(path) or (scheme_of(path) not in (None, "file") and self["conf"])
-        return self._spark.place(path) if by_spark else direct_place(path)
+        return self._spark.locate(path) if by_spark else direct_location(path)
 
-    def output_place(self, path: str) -> "Place":
+    def output_location(self, path: str) -> "Location":
         """As the job's other outputs: a bare path may be on the cluster's file system."""
         from ldaspark.backends.choice import sign_of_spark
 
         return (
-            self._spark.place(path)
+            self._spark.locate(path)
             if sign_of_spark() and self["master"] != "none"
-            else self.place(path)
+            else self.locate(path)
         )
 
     @contextmanager
@@ -93,7 +93,7 @@ class Call:
         return self._spark
 
     def _asked_for_spark(self) -> str | None:
-        from ldaspark.storage.place import scheme_of
+        from ldaspark.storage.location import scheme_of
 
         for name in ("master", "conf", "where"):
             if self[name]:
@@ -113,13 +113,13 @@ class Call:
         from ldaspark.corpus.columns import choose, named_in
         from ldaspark.model.folder import open_model
         from ldaspark.pipeline.publishing import check_output
+        from ldaspark.storage.location import local_path
         from ldaspark.storage.manifest import resolve
         from ldaspark.storage.output import check_free
-        from ldaspark.storage.place import local_path
 
         backend, settings = self._local, self.settings
         here = {
-            name: backend.place(self[name])
+            name: backend.locate(self[name])
             for name in _PATHS
             if isinstance(self[name], str) and local_path(self[name])
         }

@@ -41,8 +41,8 @@ def refine(call: Call) -> None:
 def _make_model(call: Call, make: Callable[[Any, Any], Any]) -> None:
     from ldaspark.report.writer import page_writer
 
-    write_page = call["report"] and page_writer(call.backend.place(call["report"]))
-    given = call.backend.place(call["output"])
+    write_page = call["report"] and page_writer(call.backend.locate(call["report"]))
+    given = call.backend.locate(call["output"])
     folder = given / call.settings.run if call.settings.run else given
     try:
         model = make(given, write_page)
@@ -60,7 +60,7 @@ def _make_model(call: Call, make: Callable[[Any, Any], Any]) -> None:
 def _model(call: Call, name: str) -> Any:
     from ldaspark.model import store
 
-    return store.load(call.backend.place(call[name]))
+    return store.load(call.backend.locate(call[name]))
 
 
 def _show(given: Any, as_json: bool) -> None:
@@ -83,7 +83,7 @@ def infer(call: Call) -> None:
         call.backend,
         call["input"],
         _model(call, "model"),
-        call.backend.place(call["output"]),
+        call.backend.locate(call["output"]),
         call.settings,
     )
     log.info("The scores are in %s.", table)
@@ -104,7 +104,7 @@ def compare(call: Call) -> None:
 def select(call: Call) -> None:
     from ldaspark.pipeline.select import select
 
-    result = select(call.backend, call["input"], call.backend.place(call["output"]), call.settings)
+    result = select(call.backend, call["input"], call.backend.locate(call["output"]), call.settings)
     if call["json"]:
         print_json(result)
         return
@@ -123,14 +123,14 @@ def select(call: Call) -> None:
 
 
 def topics(call: Call) -> None:
-    _show(call.place(call["model"]), bool(call["json"]))
+    _show(call.locate(call["model"]), bool(call["json"]))
 
 
 def name(call: Call) -> None:
     from ldaspark.pipeline.brief import read_names
     from ldaspark.pipeline.naming import name_topics
 
-    root = call.backend.place(call["model"])
+    root = call.backend.locate(call["model"])
     name_topics(call.backend, root, read_names(call.backend, call["names"]))
     _show(root, as_json=False)
 
@@ -138,7 +138,7 @@ def name(call: Call) -> None:
 def report(call: Call) -> None:
     from ldaspark.report.writer import page_writer
 
-    page_writer(call.place(call["output"]))(call.place(call["model"]))
+    page_writer(call.locate(call["output"]))(call.locate(call["model"]))
     log.info("The report is in %s.", call["output"])
 
 
@@ -148,6 +148,6 @@ def export_mallet(call: Call) -> None:
     export_mallet(
         call.backend,
         _model(call, "model"),
-        call.backend.place(call["output"]),
+        call.backend.locate(call["output"]),
         call.settings.overwrite,
     )

@@ -87,7 +87,7 @@ def _run(call: Call) -> None:
 def _read_config(call: Call) -> dict[str, Any]:
     from ldaspark.inputs.decoding import read_text
 
-    file = call.place(call["config"])
+    file = call.locate(call["config"])
     try:
         loaded = tomllib.loads(read_text(file, "--config"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -29,7 +29,7 @@ def recorded(call: Call) -> Iterator[None]:
                 "message": message,
                 "time": datetime.now(UTC).isoformat(),
             }
-            call.output_place(path).write_json(outcome)
+            call.output_location(path).write_json(outcome)
 
     write(None)
     try:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 import pyarrow as pa
 
 from ldaspark.execution.dataset import Parts
+from ldaspark.storage.location import DirectLocation, Location
 from ldaspark.storage.parts import write_part
-from ldaspark.storage.place import DirectPlace, Place
 
 if TYPE_CHECKING:
     from ldaspark.execution.layout import Layout
@@ -47,7 +47,7 @@ class Backend(ABC):
     errors: tuple[type[Exception], ...] = ()  # of its own
 
     @abstractmethod
-    def place(self, path: Path) -> Place: ...
+    def locate(self, path: Path) -> Location: ...
 
     @abstractmethod
     def parts(self, partitions: Sequence[Sequence[Item]]) -> Parts[Item]: ...
@@ -60,7 +60,7 @@ class Backend(ABC):
         """A result for the caller: a DataFrame, or an Arrow table."""
 
     @abstractmethod
-    def scratch(self) -> Place:
+    def scratch(self) -> Location:
         """A new folder that the job's steps can write in."""
 
     @abstractmethod
@@ -85,14 +85,14 @@ class Backend(ABC):
     def versions(self) -> dict[str, str | None]:
         return {"spark": None}
 
-    def stored(self, table: Place) -> Any:
+    def stored(self, table: Location) -> Any:
         """A written table, as `table` gives one."""
         source = self.reader().stored(table)
         return self.table(source.tables(source.schema), source.schema)
 
     def on_files(
         self,
-        where: Place,
+        where: Location,
         partitions: Sequence[Sequence[Any]],
         step: Callable[[Iterator[Any]], Iterable[Item]],
     ) -> Parts[Item]:
@@ -100,13 +100,15 @@ class Backend(ABC):
         return self.parts(partitions).map(step)
 
     def writing(
-        self, items: Parts[Any], folder: Place, schemas: Mapping[str, pa.Schema]
+        self, items: Parts[Any], folder: Location, schemas: Mapping[str, pa.Schema]
     ) -> Parts[Any]:
         """Write the `Rows` among the items. That is done once the others have been used."""
-        assert isinstance(folder, DirectPlace)
+        assert isinstance(folder, DirectLocation)
         return items.numbered(partial(write_part, folder, schemas)).keep()
 
-    def write(self, rows: Parts[Any], folder: Place, schemas: Mapping[str, pa.Schema]) -> list[Any]:
+    def write(
+        self, rows: Parts[Any], folder: Location, schemas: Mapping[str, pa.Schema]
+    ) -> list[Any]:
         """`writing`, now. Items that are no `Rows` are brought here."""
         others = self.writing(rows, folder, schemas)
         try:

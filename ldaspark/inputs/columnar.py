@@ -11,7 +11,7 @@ import pyarrow as pa
 from ldaspark.errors import InputError
 from ldaspark.inputs.records import BATCH_BYTES, BATCH_ROWS, FILE, FLAW, OFFSET, REASON
 from ldaspark.storage import spark_types
-from ldaspark.storage.place import Place, open_parquet
+from ldaspark.storage.location import Location, open_parquet
 
 _INNER, _PROBLEM = b"inner", b"problem"  # keys of a field's metadata
 _SPLIT_BYTES = 32_000_000
@@ -133,7 +133,7 @@ def batches_of(table: Any) -> Iterator[Any]:
 
 
 @contextmanager
-def _reading(file: Place) -> Iterator[Any]:
+def _reading(file: Location) -> Iterator[Any]:
     try:
         with file.open() as opened:
             yield opened
@@ -145,7 +145,7 @@ def _reading(file: Place) -> Iterator[Any]:
         ) from None
 
 
-def describe(file: Place, kind: str) -> tuple[pa.Schema, list[range]]:
+def describe(file: Location, kind: str) -> tuple[pa.Schema, list[range]]:
     """A file's columns, and its row groups or stripes in runs that are worth a task each."""
     with _reading(file) as opened:
         if kind == "orc":
@@ -189,7 +189,7 @@ def _common_field(known: pa.Field, other: pa.Field, file: str) -> pa.Field:
         )
 
 
-def read(file: Place, kind: str, groups: range, schema: pa.Schema) -> Iterator[pa.Table]:
+def read(file: Location, kind: str, groups: range, schema: pa.Schema) -> Iterator[pa.Table]:
     with _reading(file) as opened:
         for group in groups:
             for batch in (_stripe if kind == "orc" else _row_group)(opened, group, schema.names):

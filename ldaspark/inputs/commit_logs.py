@@ -14,7 +14,7 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from ldaspark.errors import InputError
-from ldaspark.storage.place import LocalPlace, Place
+from ldaspark.storage.location import LocalLocation, Location
 
 DELTA_LOG, SINK_LOG = "_delta_log", "_spark_metadata"
 TRANSACTION_MARK = re.compile(r"_(started|committed)_(.+)")
@@ -23,7 +23,7 @@ _HARMLESS_FEATURES = {"timestampNtz", "v2Checkpoint", "vacuumProtocolCheck", "co
 Committed = dict[str, dict[str, str | None]]
 
 
-def of_delta_table(table: Place) -> Committed:
+def of_delta_table(table: Location) -> Committed:
     by_spark = f"Let Spark's Delta library read it: --format table --input 'delta.`{table}`'"
     try:
         from deltalake import DeltaTable
@@ -34,7 +34,7 @@ def of_delta_table(table: Place) -> Committed:
         ) from None
     with tempfile.TemporaryDirectory() as scratch:
         # A copy of the log, so that deltalake needs no access of its own to the file system.
-        copy = LocalPlace(scratch)
+        copy = LocalLocation(scratch)
         for name in _since_last_checkpoint(table / DELTA_LOG):
             (copy / DELTA_LOG / name).write((table / DELTA_LOG / name).read())
         try:
@@ -64,13 +64,13 @@ def of_delta_table(table: Place) -> Committed:
     }
 
 
-def _file_of(table: Place, path: str) -> str:
+def _file_of(table: Location, path: str) -> str:
     """The log's paths are percent-encoded, but early releases of deltalake decode them."""
     decoded = unquote(path)
     return path if decoded != path and not (table / decoded).exists() else decoded
 
 
-def _since_last_checkpoint(log: Place) -> list[str]:
+def _since_last_checkpoint(log: Location) -> list[str]:
     first = ((log / "_last_checkpoint").read_json() or {}).get("version", 0)
     return [
         name
@@ -79,7 +79,7 @@ def _since_last_checkpoint(log: Place) -> list[str]:
     ]
 
 
-def of_streaming_sink(sink: Place) -> Committed:
+def of_streaming_sink(sink: Location) -> Committed:
     """Read the log's last compacted batch, which holds all before it, and the batches since."""
     log = sink / SINK_LOG
     names = [name for name in log.names() if re.fullmatch(r"\d+(\.compact)?", name)]
@@ -99,7 +99,7 @@ def of_streaming_sink(sink: Place) -> Committed:
     return committed
 
 
-def _below(sink: Place, uri: str) -> str:
+def _below(sink: Location, uri: str) -> str:
     """The log has absolute addresses, but the folder may have been moved or mounted elsewhere."""
     *folders, name = unquote(uri).split("/")
     partitions = list(
@@ -109,7 +109,7 @@ def _below(sink: Place, uri: str) -> str:
 
 
 def left_out_by_transactions(
-    folder: Place, marks: Collection[str], files: Collection[str]
+    folder: Location, marks: Collection[str], files: Collection[str]
 ) -> set[str]:
     """Return those of a folder's files that Databricks's marks say are uncommitted or removed."""
     transactions, added, removed = set[str](), set[str](), set[str]()

@@ -15,7 +15,7 @@ from ldaspark.inputs import delimited
 from ldaspark.inputs.header import HEADER_WITHIN
 from ldaspark.inputs.records import Record, names_any, plain
 from ldaspark.settings.limits import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_FILES, MAX_WORKBOOK_BYTES, size
-from ldaspark.storage.place import is_hidden
+from ldaspark.storage.location import is_hidden
 
 _SHEET_ROWS = 1 << 20  # Excel's own limit
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import webencodings
 
 from ldaspark.errors import InputError
-from ldaspark.storage.place import Place
+from ldaspark.storage.location import Location
 
 
 def decode(data: bytes, encoding: str) -> str:
@@ -24,7 +24,7 @@ def lines_of(chunks: Iterable[bytes], encoding: str) -> Iterator[str]:
     yield from filter(None, [rest])
 
 
-def read_text(file: Place, flag: str) -> str:
+def read_text(file: Location, flag: str) -> str:
     """A small file of the user's."""
     if not file.exists() or file.is_folder():
         raise InputError(f"{flag}: there is no file {file}. Check the path.")

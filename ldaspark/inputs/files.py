@@ -10,7 +10,7 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from ldaspark.errors import InputError
-from ldaspark.storage.place import DirectPlace, Place, is_hidden
+from ldaspark.storage.location import DirectLocation, Location, is_hidden
 
 _EXTENSIONS = {
     **dict.fromkeys(["parquet", "pq", "parq"], "parquet"),
@@ -30,7 +30,7 @@ UNSURE = "txt"  # one text file, which holds either a document a line or a table
 class Listing(NamedTuple):
     """The files of an input, in the order of their names."""
 
-    base: Place  # the folder that the names start from
+    base: Location  # the folder that the names start from
     sizes: dict[str, int]  # by name; 0 where only Spark can tell
     alone: bool  # the path named this one file
     partitions: dict[str, dict[str, str | None]]  # by name, for the files that have any
@@ -46,7 +46,7 @@ def split_pattern(path: str) -> tuple[str, str]:
     return path[:cut] or ".", path[cut:]
 
 
-def matching(base: DirectPlace, pattern: str) -> Iterator[tuple[str, int]]:
+def matching(base: DirectLocation, pattern: str) -> Iterator[tuple[str, int]]:
     """The files that Hadoop's pattern means: those that it matches, and those in such folders."""
     if choice := re.search(r"\{([^{}]*)\}", pattern):
         for option in choice[1].split(","):
@@ -66,12 +66,12 @@ def matching(base: DirectPlace, pattern: str) -> Iterator[tuple[str, int]]:
                 yield name, file_size(base / name)
 
 
-def file_size(file: DirectPlace) -> int:
+def file_size(file: DirectLocation) -> int:
     with file.open() as opened:
         return int(opened.size())
 
 
-def listing_of(base: Place, files: Iterable[tuple[str, int]], alone: bool = False) -> Listing:
+def listing_of(base: Location, files: Iterable[tuple[str, int]], alone: bool = False) -> Listing:
     sizes = dict(sorted(files))
     partitions = {}
     for name in sizes:

@@ -11,7 +11,7 @@ from ldaspark.errors import InputError
 from ldaspark.inputs import commit_logs
 from ldaspark.inputs.commit_logs import DELTA_LOG, SINK_LOG, Committed
 from ldaspark.inputs.files import Listing
-from ldaspark.storage.place import Place
+from ldaspark.storage.location import Location
 
 _LISTED_AT_ONCE = 16
 _HIVE_DELTA = r"(delete_)?delta_\d{7,}_\d{7,}"
@@ -24,17 +24,17 @@ def committed_files(listing: Listing) -> Listing:
     for name in listing.sizes:
         for folder in PurePosixPath(above + name).parents:
             files_below[f"{folder}/".removeprefix("./")].append(above + name)
-    places = {path: root / path.rstrip("/") if path else root for path in sorted(files_below)}
+    locations = {path: root / path.rstrip("/") if path else root for path in sorted(files_below)}
     with ThreadPoolExecutor(_LISTED_AT_ONCE) as pool:
-        marks = dict(zip(places, pool.map(_marks_in, places.values()), strict=True))
+        marks = dict(zip(locations, pool.map(_marks_in, locations.values()), strict=True))
 
     left_out: set[str] = set()
     partitions = dict(listing.partitions)
-    for path, place in places.items():
+    for path, location in locations.items():
         files = {file.removeprefix(path) for file in files_below[path]}
-        _refuse_other_formats(place, marks[path], files)
+        _refuse_other_formats(location, marks[path], files)
         if DELTA_LOG in marks[path] or SINK_LOG in marks[path]:
-            committed = _read_log(place, marks[path], files)
+            committed = _read_log(location, marks[path], files)
             left_out |= {path + file for file in files - committed.keys()}
             for file in files & committed.keys():
                 name = (path + file).removeprefix(above)
@@ -43,7 +43,7 @@ def committed_files(listing: Listing) -> Listing:
             own = [file for file in files if "/" not in file]
             left_out |= {
                 path + file
-                for file in commit_logs.left_out_by_transactions(place, marks[path], own)
+                for file in commit_logs.left_out_by_transactions(location, marks[path], own)
             }
 
     live = [name for name in listing.sizes if above + name not in left_out]
@@ -56,7 +56,7 @@ def committed_files(listing: Listing) -> Listing:
     return listing.keeping(live)._replace(partitions=partitions)
 
 
-def _outermost_folder(base: Place) -> tuple[Place, str]:
+def _outermost_folder(base: Location) -> tuple[Location, str]:
     """Return the table that a folder may be a part of, and the path from there down to the folder."""
     below = ""
     # Partitions, Iceberg's folder of data, and the two random characters of a Delta prefix.
@@ -66,13 +66,13 @@ def _outermost_folder(base: Place) -> tuple[Place, str]:
     return base, below
 
 
-def _marks_in(folder: Place) -> list[str]:
+def _marks_in(folder: Location) -> list[str]:
     with suppress(PermissionError):  # which a folder above the input may deny
         return folder.names_starting("_", ".hoodie", "metadata")
     return []
 
 
-def _refuse_other_formats(folder: Place, marks: list[str], files: set[str]) -> None:
+def _refuse_other_formats(folder: Location, marks: list[str], files: set[str]) -> None:
     metadata = (
         (folder / "metadata").names() if "metadata" in marks and DELTA_LOG not in marks else []
     )
@@ -90,7 +90,7 @@ def _refuse_other_formats(folder: Place, marks: list[str], files: set[str]) -> N
     )
 
 
-def _read_log(table: Place, marks: list[str], listed: set[str]) -> Committed:
+def _read_log(table: Location, marks: list[str], listed: set[str]) -> Committed:
     read = commit_logs.of_delta_table if DELTA_LOG in marks else commit_logs.of_streaming_sink
     committed = read(table)
     for path in committed:

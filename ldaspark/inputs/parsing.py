@@ -27,7 +27,7 @@ from ldaspark.inputs.records import (
     names_any,
     plain,
 )
-from ldaspark.storage.place import Place
+from ldaspark.storage.location import Location
 
 Found = TypeVar("Found")
 
@@ -240,7 +240,7 @@ def _table(rows: list[tuple[object, ...]], schema: pa.Schema) -> pa.Table:
     )
 
 
-def splits_of(file: Place, name: str, size: int, parser: Parser) -> list[range]:
+def splits_of(file: Location, name: str, size: int, parser: Parser) -> list[range]:
     """Ranges of bytes for tasks to parse. Only a format of one row a line can be cut."""
     if size > _SPLIT_BYTES and parser.kind in SPLITTABLE and not compression_of(name):
         with file.open() as opened:

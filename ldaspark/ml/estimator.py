@@ -100,6 +100,6 @@ class LDA(Estimator[LDAModel], LDAParams, DefaultParamsReadable["LDA"], DefaultP
         root = not backend.is_connect and backend.spark.sparkContext.getCheckpointDir()
         if not root or interval < 1:
             return None
-        folder = backend.place(root) / f"ldaspark-{uuid.uuid4().hex}"
+        folder = backend.locate(root) / f"ldaspark-{uuid.uuid4().hex}"
         stack.callback(folder.delete)
         return Checkpoints(folder, interval if self.isSet(self.checkpointInterval) else None)

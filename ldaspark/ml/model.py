@@ -161,7 +161,7 @@ class _Writer(MLWriter):
 
     def saveImpl(self, path: str) -> None:
         with spark_backend(self.sparkSession) as backend:
-            trained, folder = self._model._trained, backend.place(path)
+            trained, folder = self._model._trained, backend.locate(path)
             if folder.exists():
                 raise InputError(f"{folder} already exists. Use write().overwrite().save(path).")
             DefaultParamsWriter.saveMetadata(self._model, path, self.sc)
@@ -173,7 +173,7 @@ class _Writer(MLWriter):
 class _Reader(MLReader[LDAModel]):
     def load(self, path: str) -> LDAModel:
         with spark_backend(self.sparkSession) as backend:
-            folder = backend.place(path)
+            folder = backend.locate(path)
             if manifest_of(resolve(folder)):
                 raise InputError(
                     f"{folder} was written by `ldaspark train`, and reads text, not count vectors."

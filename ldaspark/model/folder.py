@@ -10,8 +10,8 @@ import pyarrow as pa
 from xxhash import xxh3_64_hexdigest
 
 from ldaspark.errors import InputError, suggestion
+from ldaspark.storage.location import Location, open_parquet
 from ldaspark.storage.manifest import FORMAT_VERSION, MANIFEST, manifest_of
-from ldaspark.storage.place import Place, open_parquet
 
 Value = TypeVar("Value")
 
@@ -19,7 +19,7 @@ Value = TypeVar("Value")
 CHECKED = "vocabulary", "topics", "word_topic_counts", "priors.json", "text_rules.json"
 
 
-def open_model(folder: Place) -> dict[str, Any]:
+def open_model(folder: Location) -> dict[str, Any]:
     """The manifest of a folder that must hold a complete model."""
     manifest = manifest_of(folder)
     if not manifest and not folder.exists():
@@ -40,12 +40,12 @@ def open_model(folder: Place) -> dict[str, Any]:
     return manifest
 
 
-def damaged(file: Place, how: str) -> InputError:
+def damaged(file: Location, how: str) -> InputError:
     return InputError(f"The model is damaged: {file} {how}. Restore or retrain it.")
 
 
 @contextmanager
-def reading(file: Place) -> Iterator[None]:
+def reading(file: Location) -> Iterator[None]:
     try:
         yield
     except InputError:
@@ -58,7 +58,7 @@ def reading(file: Place) -> Iterator[None]:
         raise damaged(file, f"cannot be read ({str(error).strip()[:200]})") from None
 
 
-def files_of(folder: Place, name: str) -> dict[str, bytes]:
+def files_of(folder: Location, name: str) -> dict[str, bytes]:
     """Of a table or a JSON file, by their paths in the folder."""
     with reading(folder / name):
         is_json = name.endswith(".json")
@@ -68,7 +68,7 @@ def files_of(folder: Place, name: str) -> dict[str, bytes]:
         return {path: (folder / path).read() for path in paths}
 
 
-def checksums(folder: Place) -> dict[str, str]:
+def checksums(folder: Location) -> dict[str, str]:
     """Of those of the checked files that the folder has."""
     names = [name for name in folder.names() if name in CHECKED]
     return {
@@ -78,7 +78,7 @@ def checksums(folder: Place) -> dict[str, str]:
     }
 
 
-def verified(folder: Place, manifest: dict[str, Any], name: str) -> list[bytes]:
+def verified(folder: Location, manifest: dict[str, Any], name: str) -> list[bytes]:
     """The contents of a table's files, or of a JSON file. Format 1 has no checksums."""
     files = files_of(folder, name)
     recorded = {
@@ -94,12 +94,12 @@ def verified(folder: Place, manifest: dict[str, Any], name: str) -> list[bytes]:
     return list(files.values())
 
 
-def read_topics(folder: Place, manifest: dict[str, Any]) -> pa.Table:
+def read_topics(folder: Location, manifest: dict[str, Any]) -> pa.Table:
     return part(folder, manifest, "topics", lambda table: numbered(table, "position"))
 
 
 def part(
-    folder: Place, manifest: dict[str, Any], name: str, convert: Callable[[Any], Value]
+    folder: Location, manifest: dict[str, Any], name: str, convert: Callable[[Any], Value]
 ) -> Value:
     contents = verified(folder, manifest, name)
     with reading(folder / name):
@@ -119,7 +119,7 @@ def numbered(table: pa.Table, column: str) -> pa.Table:
     return table
 
 
-def table(folder: Place, manifest: dict[str, Any], name: str) -> Place:
+def table(folder: Location, manifest: dict[str, Any], name: str) -> Location:
     names = [each for each in manifest.get("tables", []) if not each.endswith(".json")]
     if name not in names:
         raise InputError(
@@ -128,7 +128,7 @@ def table(folder: Place, manifest: dict[str, Any], name: str) -> Place:
     return folder / name
 
 
-def copy(source: Place, target: Place) -> None:
+def copy(source: Location, target: Location) -> None:
     if source.is_folder():
         for name in source.names():
             if not name.startswith("."):

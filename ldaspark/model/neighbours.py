@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from ldaspark.errors import InputError
 from ldaspark.model.folder import reading
-from ldaspark.storage.place import Place
+from ldaspark.storage.location import Location
 
 _CELLS = 1 << 21  # read at a time
 
 
-def mixtures(doc_topics: Place, n_topics: int) -> Iterator[tuple[pa.Table, NDArray[np.float64]]]:
+def mixtures(doc_topics: Location, n_topics: int) -> Iterator[tuple[pa.Table, NDArray[np.float64]]]:
     """The rows that have topics, and their mixtures, a batch at a time."""
     with reading(doc_topics):
         for file in doc_topics.parquet_files():
@@ -28,7 +28,7 @@ def mixtures(doc_topics: Place, n_topics: int) -> Iterator[tuple[pa.Table, NDArr
                 yield rows, theta.reshape(-1, n_topics)
 
 
-def nearest(doc_topics: Place, theta: NDArray[np.float64], count: int) -> pa.Table:
+def nearest(doc_topics: Location, theta: NDArray[np.float64], count: int) -> pa.Table:
     """By Σ_k √(θ_k·θ′_k), which is 1 for equal mixtures."""
     if count < 1:
         raise InputError(f"count is {count}, but it should be at least 1.")

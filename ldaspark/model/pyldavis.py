@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from ldaspark.model import neighbours, store
-from ldaspark.storage.place import Place
+from ldaspark.storage.location import Location
 
 
-def arguments(folder: Place, max_documents: int) -> dict[str, Any]:
+def arguments(folder: Location, max_documents: int) -> dict[str, Any]:
     """Rows with no topics are left out: pyLDAvis refuses a mixture that does not sum to 1."""
     model = store.load(folder)
     mixtures, lengths = [], []

@@ -11,14 +11,14 @@ from ldaspark.gibbs.priors import Priors
 from ldaspark.model import folder as files
 from ldaspark.model.topic_model import TopicModel
 from ldaspark.storage.checkpoints import counts_of, counts_table
+from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import heading, manifest_of, resolve
-from ldaspark.storage.place import Place
 from ldaspark.text.rules import VERSION, TextRules
 
 _STORED_WORDS = 50
 
 
-def load(folder: Place) -> TopicModel:
+def load(folder: Location) -> TopicModel:
     folder = resolve(folder)
     manifest = files.open_model(folder)
     try:
@@ -30,12 +30,12 @@ def load(folder: Place) -> TopicModel:
     return model
 
 
-def _check_unchanged(folder: Place, manifest: dict[str, Any]) -> None:
+def _check_unchanged(folder: Location, manifest: dict[str, Any]) -> None:
     if manifest_of(folder) != manifest:
         raise InputError(f"The model at {folder} was replaced while it was read. Try again.")
 
 
-def _read(folder: Place, manifest: dict[str, Any]) -> TopicModel:
+def _read(folder: Location, manifest: dict[str, Any]) -> TopicModel:
     def words_of(table: pa.Table) -> tuple[list[str], Any]:
         table = files.numbered(table, "word_id")
         if len(table["word"].drop_null().unique()) < len(table):
@@ -97,7 +97,7 @@ def _looks_named(row: dict[str, Any]) -> bool:
 
 
 def save(
-    model: TopicModel, folder: Place, topic_columns: dict[str, Any], word_columns: dict[str, Any]
+    model: TopicModel, folder: Location, topic_columns: dict[str, Any], word_columns: dict[str, Any]
 ) -> dict[str, Any]:
     """All that `load` reads but the manifest, which is the caller's to write last, with these entries."""
     ids, names = pa.array(model.topic_ids, pa.int32()), pa.array(model.names, pa.string())

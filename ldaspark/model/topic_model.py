@@ -21,10 +21,10 @@ from ldaspark.inputs.memory import documents_of
 from ldaspark.model import folder as files
 from ldaspark.model import neighbours, notebook
 from ldaspark.model.explanation import Explanation, explain
-from ldaspark.storage.cloud import direct_place
+from ldaspark.storage.cloud import direct_location
+from ldaspark.storage.location import LocalLocation, Location
 from ldaspark.storage.manifest import manifest_of
 from ldaspark.storage.output import check_apart, claimed
-from ldaspark.storage.place import LocalPlace, Place
 from ldaspark.text.rules import TextRules
 from ldaspark.text.tokenizer import Tokenizer, pack
 from ldaspark.text.vocabulary import Encoder, Tokens
@@ -49,7 +49,7 @@ class TopicModel:
     named: frozenset[int] = frozenset()
     hidden: frozenset[int] = frozenset()
     merged: frozenset[int] = frozenset()
-    folder: Place | None = None  # with its tables
+    folder: Location | None = None  # with its tables
 
     def __repr__(self) -> str:
         return f"<TopicModel of {self.n_topics} topics over {len(self.vocabulary):,} words>"
@@ -59,7 +59,7 @@ class TopicModel:
 
     def __getstate__(self) -> dict[str, Any]:
         """Without what is cached, which may be a dense K x W table."""
-        folder = LocalPlace(self.folder.path) if isinstance(self.folder, LocalPlace) else None
+        folder = LocalLocation(self.folder.path) if isinstance(self.folder, LocalLocation) else None
         return {name: getattr(self, name) for name in self.__dataclass_fields__} | {
             "folder": folder
         }
@@ -114,17 +114,17 @@ class TopicModel:
 
     def similar(self, text: str | Sequence[str], count: int = 10) -> pa.Table:
         """The rows of doc_topics whose mixtures are nearest to the text's, the nearest first."""
-        return neighbours.nearest(self.table_place("doc_topics"), self.infer([text])[0], count)
+        return neighbours.nearest(self.table_location("doc_topics"), self.infer([text])[0], count)
 
     def table(self, name: str) -> pa.Table:
         """One of the output tables."""
-        place = self.table_place(name)
-        with files.reading(place):
-            return place.read_table()
+        location = self.table_location(name)
+        with files.reading(location):
+            return location.read_table()
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write the model's folder, with all its tables."""
-        source, target = self._folder(), direct_place(path)
+        source, target = self._folder(), direct_location(path)
         check_apart(target, [source.uri])
         with claimed(target, "model", overwrite) as output:
             with output.staging() as staged:
@@ -132,10 +132,10 @@ class TopicModel:
                     files.copy(source / name, staged / name)
             output.publish(self.manifest)
 
-    def table_place(self, name: str) -> Place:
+    def table_location(self, name: str) -> Location:
         return files.table(self._folder(), self.manifest, name)
 
-    def _folder(self) -> Place:
+    def _folder(self) -> Location:
         if not self.folder or manifest_of(self.folder) != self.manifest:
             raise InputError(
                 "This model's tables are gone: its folder was removed or replaced, or it was pickled."

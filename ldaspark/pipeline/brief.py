@@ -18,7 +18,7 @@ from ldaspark.model.topic_model import TopicModel
 from ldaspark.pipeline.preparing import Corpus
 from ldaspark.settings import SamplerSettings, SteeringSettings, TextSettings, TrainSettings, flag
 from ldaspark.storage import runs
-from ldaspark.storage.place import Place
+from ldaspark.storage.location import Location
 from ldaspark.text.vocabulary import Encoder
 
 log = logging.getLogger(__name__)
@@ -83,14 +83,14 @@ class Brief(NamedTuple):
         }
 
 
-def read_brief(backend: Backend, settings: TrainSettings, root: Place | None = None) -> Brief:
+def read_brief(backend: Backend, settings: TrainSettings, root: Location | None = None) -> Brief:
     entries, previous, next_id = [], None, 0
     if isinstance(file := settings.topics_file, str):
-        entries = steering.parse_topics(read_text(backend.place(file), "--topics-file"), file)
+        entries = steering.parse_topics(read_text(backend.locate(file), "--topics-file"), file)
     elif file:
         entries = steering.entries_of(file, "the topics")
     if settings.previous:
-        given = backend.place(settings.previous)
+        given = backend.locate(settings.previous)
         if folder := runs.previous_model(given, root):
             previous = store.load(folder)
             log.info("Starting from %s.", folder)
@@ -111,11 +111,11 @@ def read_brief(backend: Backend, settings: TrainSettings, root: Place | None = N
 
 def read_names(backend: Backend, given: Any) -> dict[int, str]:
     if isinstance(given, str):
-        return names.parse_names(read_text(backend.place(given), "--names"), given)
+        return names.parse_names(read_text(backend.locate(given), "--names"), given)
     return names.names_of(given or {})
 
 
-def next_topic_id(model: TopicModel, *roots: Place | None) -> int:
+def next_topic_id(model: TopicModel, *roots: Location | None) -> int:
     """When an old night is filled in, later nights have used ids that its previous model knows nothing of."""
     own = model.manifest.get("next_topic_id", model.n_topics)
     return int(max([own, *(runs.next_topic_id(root) for root in roots if root)]))

@@ -49,7 +49,7 @@ def compare(backend: Backend, ours: TopicModel, theirs: TopicModel) -> dict[str,
 
 
 def assignments_of(backend: Backend, model: TopicModel) -> Parts[pa.Table]:
-    source = backend.reader().stored(model.table_place(assignments.NAME))
+    source = backend.reader().stored(model.table_location(assignments.NAME))
     return source.tables(assignments.schema(source.schema.field("doc_id").type))
 
 

@@ -19,8 +19,8 @@ from ldaspark.metrics.measures import Tally
 from ldaspark.model.topic_model import TopicModel
 from ldaspark.pipeline.preparing import account
 from ldaspark.settings import TableSettings
+from ldaspark.storage.location import Location
 from ldaspark.storage.parts import Rows
-from ldaspark.storage.place import Place
 from ldaspark.tables import doc_topics, findings, shares, typical
 
 _HELD_CELLS = 1 << 22  # of sums by period or group, before they are sent on
@@ -114,7 +114,9 @@ def merge(summaries: Sequence[Summary]) -> Summary:
     return Summary(summed(tallies), typical.merge(candidates))
 
 
-def describe(backend: Backend, batches: Parts[Encoded], step: Describing, folder: Place) -> Summary:
+def describe(
+    backend: Backend, batches: Parts[Encoded], step: Describing, folder: Location
+) -> Summary:
     shared, nodes = batches.share(step), batches.count
     others = backend.writing(batches.map(lambda own: shared()(nodes, own)), folder, step.schemas())
     summary = others.only(Summary).total(merge)

@@ -4,16 +4,16 @@ from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
 from ldaspark.model.topic_model import TopicModel
 from ldaspark.pipeline.compare import assignments_of
+from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import heading
 from ldaspark.storage.output import claimed
 from ldaspark.storage.parts import LINES
-from ldaspark.storage.place import Place
 from ldaspark.tables import mallet
 
 _MAX_TOKENS = 500_000_000  # MALLET holds a corpus in one JVM, and one task writes these files
 
 
-def export_mallet(backend: Backend, model: TopicModel, folder: Place, overwrite: bool) -> None:
+def export_mallet(backend: Backend, model: TopicModel, folder: Location, overwrite: bool) -> None:
     if model.word_counts.sum() > _MAX_TOKENS:
         raise InputError(
             f"The model has over {_MAX_TOKENS:,} tokens, the limit of this export. Train on a sample."

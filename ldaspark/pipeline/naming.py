@@ -11,15 +11,15 @@ from ldaspark.model import folder as files
 from ldaspark.model import store
 from ldaspark.model.names import with_names
 from ldaspark.model.topic_model import TopicModel
+from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import resolve
 from ldaspark.storage.output import Output, locked
 from ldaspark.storage.parts import Rows
-from ldaspark.storage.place import Place
 
 _NAMELESS = {"assignments", "trace", "vocabulary", "word_topic_counts", "topics"}
 
 
-def name_topics(backend: Backend, root: Place, given: Mapping[int, str]) -> TopicModel:
+def name_topics(backend: Backend, root: Location, given: Mapping[int, str]) -> TopicModel:
     """Rewrite the names in every table that has them, and publish those tables together."""
     folder = resolve(root)
     if not folder.exists():

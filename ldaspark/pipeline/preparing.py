@@ -75,7 +75,7 @@ class Corpus(NamedTuple):
 def text_rules(backend: Backend, settings: TextSettings, version: int = VERSION) -> TextRules:
     own = settings.stop_words or ""
     if own and isinstance(own, str):
-        own = read_text(backend.place(own), "--stop-words")
+        own = read_text(backend.locate(own), "--stop-words")
     return rules_for(settings, own if isinstance(own, str) else " ".join(map(str, own)), version)
 
 

@@ -10,14 +10,14 @@ from ldaspark.model import store
 from ldaspark.model.topic_model import TopicModel
 from ldaspark.settings import TrainSettings, flag
 from ldaspark.storage import runs
+from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import manifest_of
 from ldaspark.storage.output import REFUSED, Output, check_apart, check_free, check_ours, locked
-from ldaspark.storage.place import Place
 
 log = logging.getLogger(__name__)
 
 
-def check_output(given: Place, inputs: Sequence[str], run: str | None) -> None:
+def check_output(given: Location, inputs: Sequence[str], run: str | None) -> None:
     check_apart(given, inputs)
     if run:
         runs.check_root(given, given / run)
@@ -25,11 +25,11 @@ def check_output(given: Place, inputs: Sequence[str], run: str | None) -> None:
 
 
 def once(
-    given: Place,
+    given: Location,
     inputs: Sequence[str],
     settings: TrainSettings,
-    make: Callable[[Output, Place | None], TopicModel],
-    write_report: Callable[[Place], None] | None,
+    make: Callable[[Output, Location | None], TopicModel],
+    write_report: Callable[[Location], None] | None,
 ) -> TopicModel:
     """`make` gets the output, and the root of runs if there is one."""
     check_output(given, inputs, settings.run)

@@ -26,7 +26,7 @@ from ldaspark.inputs.parsing import (
 )
 from ldaspark.inputs.records import FILE, plain
 from ldaspark.settings import InputSettings
-from ldaspark.storage.place import DirectPlace, Place, path_text
+from ldaspark.storage.location import DirectLocation, Location, path_text
 
 Item = TypeVar("Item")
 
@@ -53,7 +53,7 @@ class Reader:
     def addresses(self, data: Any, settings: InputSettings) -> list[str]:
         """Where the input lies, as far as that is known without reading it."""
         return (
-            [self.backend.place(data).uri] if is_path(data) and settings.format != "table" else []
+            [self.backend.locate(data).uri] if is_path(data) and settings.format != "table" else []
         )
 
     def source(self, data: Any, settings: InputSettings, named: Sequence[str]) -> Source:
@@ -80,7 +80,7 @@ class Reader:
         return Source(columnar.with_nested(table.schema), tables)
 
     def listing(self, path: str | os.PathLike[str]) -> Listing:
-        where = self.backend.place(path)
+        where = self.backend.locate(path)
         folder, pattern = files.split_pattern(path_text(path))
         if where.exists():
             alone = not where.is_folder()
@@ -88,7 +88,7 @@ class Reader:
                 where.parent if alone else where, where.name if alone else "", alone
             )
         elif pattern:
-            listing = self.list_files(self.backend.place(folder), pattern, False)
+            listing = self.list_files(self.backend.locate(folder), pattern, False)
         else:
             raise InputError(
                 f"There is no input at {where}. Check the path; a table needs --format table."
@@ -105,15 +105,15 @@ class Reader:
             )
         return listing
 
-    def list_files(self, base: Place, pattern: str, alone: bool) -> Listing:
+    def list_files(self, base: Location, pattern: str, alone: bool) -> Listing:
         """With `alone`, the pattern is one file's name."""
-        assert isinstance(base, DirectPlace)
+        assert isinstance(base, DirectLocation)
         found = (
             [(pattern, files.file_size(base / pattern))] if alone else files.matching(base, pattern)
         )
         return files.listing_of(base, found, alone)
 
-    def stored(self, table: Place) -> Source:
+    def stored(self, table: Location) -> Source:
         """One of our own tables."""
         source = self.of_columnar(self.list_files(table, "", False), "parquet")
         return source._replace(schema=columnar.outer(source.schema))
@@ -210,7 +210,7 @@ class Reader:
     def _parser(self, listing: Listing, kind: str | None, settings: InputSettings) -> Parser:
         words = []
         if file := settings.vocabulary_file:
-            text = read_text(self.backend.place(file), "--vocabulary-file")
+            text = read_text(self.backend.locate(file), "--vocabulary-file")
             words = [line.strip() for line in text.rstrip().split("\n")]
         wanted = (settings.tokens_column,) if settings.tokens_column else settings.text_column
         dialect = settings.model_dump(
@@ -235,14 +235,14 @@ class Reader:
         return list(tasks.values()) or [[]]
 
 
-def _unchanged(base: Any, split: Split) -> Place:
+def _unchanged(base: Any, split: Split) -> Location:
     file = base / split.name
     if not file.exists() or files.file_size(file) != split.size:
         raise InputChangedError
     return file
 
 
-def _opened(base: Place, splits: Iterable[Split]) -> Iterator[Opened]:
+def _opened(base: Location, splits: Iterable[Split]) -> Iterator[Opened]:
     for split in splits:
         yield Opened(
             split.name,
@@ -252,7 +252,7 @@ def _opened(base: Place, splits: Iterable[Split]) -> Iterator[Opened]:
 
 
 def _read_columnar(
-    base: Place, kind: str, schema: pa.Schema, splits: Iterable[Split]
+    base: Location, kind: str, schema: pa.Schema, splits: Iterable[Split]
 ) -> Iterator[pa.Table]:
     for split in splits:
         for table in columnar.read(_unchanged(base, split), kind, split.span, schema):

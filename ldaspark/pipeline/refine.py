@@ -20,8 +20,8 @@ from ldaspark.pipeline.brief import BEFORE_EDITS, Plan, next_topic_id
 from ldaspark.pipeline.preparing import Corpus, prepare
 from ldaspark.pipeline.train import train_on
 from ldaspark.settings import RefineSettings, TableSettings, TextSettings, TrainSettings
+from ldaspark.storage.location import Location, plain_uri
 from ldaspark.storage.output import Output
-from ldaspark.storage.place import Place, plain_uri
 from ldaspark.tables import names as table_names
 
 # The old model's settings that hold again, unless they are given. A filter or a format may not.
@@ -78,7 +78,7 @@ class _Refining(NamedTuple):
 def read_edits(backend: Backend, given: Any) -> edits.Edits:
     if isinstance(given, Mapping):
         return edits.edits_of(given, "the edits")
-    return edits.parse_edits(read_text(backend.place(given), "--edits"), os.fspath(given))
+    return edits.parse_edits(read_text(backend.locate(given), "--edits"), os.fspath(given))
 
 
 def refine(
@@ -86,9 +86,9 @@ def refine(
     data: Any,
     old: TopicModel,
     wanted: edits.Edits,
-    folder: Place,
+    folder: Location,
     chosen: RefineSettings,
-    write_report: Callable[[Place], None] | None = None,
+    write_report: Callable[[Location], None] | None = None,
 ) -> TopicModel:
     edits.check(wanted, old)
     target = plain_uri((folder / chosen.run if chosen.run else folder).uri)
@@ -96,7 +96,7 @@ def refine(
         raise InputError("The old model is never changed. Choose another --output or --run.")
     settings = _settings(old, wanted, chosen)
 
-    def run(output: Output, root: Place | None) -> TopicModel:
+    def run(output: Output, root: Location | None) -> TopicModel:
         output.check_room_for(table_names.of_model(settings, has_previous=True))
         corpus = prepare(backend, data, settings, old.rules, old.vocabulary)
         next_id = next_topic_id(old, old.folder and old.folder.parent, root)

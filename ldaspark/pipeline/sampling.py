@@ -20,8 +20,8 @@ from ldaspark.gibbs.shard import Shard
 from ldaspark.gibbs.threads import ThreadEngine
 from ldaspark.pipeline.preparing import Sharded
 from ldaspark.storage.checkpoints import SHARDS, Checkpoints, shard_of, shard_row
+from ldaspark.storage.location import Location
 from ldaspark.storage.parts import Rows
-from ldaspark.storage.place import Place
 
 log = logging.getLogger(__name__)
 
@@ -117,7 +117,7 @@ class Sampling:
         sampler.check(engine, state)
         return state, engine
 
-    def _write_shards(self, engine: ShardEngine, state: State, folder: Place) -> None:
+    def _write_shards(self, engine: ShardEngine, state: State, folder: Location) -> None:
         self._sampler.check(engine, state)
         rows = engine.state().each(lambda shard: Rows("shards", shard_row(shard)))
         self._backend.write(rows, folder, {"shards": SHARDS})

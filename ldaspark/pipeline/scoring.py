@@ -24,9 +24,9 @@ from ldaspark.pipeline.describing import Describing, describe
 from ldaspark.pipeline.preparing import account, statuses_in
 from ldaspark.pipeline.writing import versions
 from ldaspark.settings import EvaluateSettings, InferSettings
+from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import heading
 from ldaspark.storage.output import check_apart, claimed
-from ldaspark.storage.place import Place
 from ldaspark.tables import doc_topics
 from ldaspark.tables import names as table_names
 
@@ -40,8 +40,8 @@ def model_id(model: TopicModel) -> str:
 
 
 def infer(
-    backend: Backend, data: Any, model: TopicModel, folder: Place, settings: InferSettings
-) -> Place:
+    backend: Backend, data: Any, model: TopicModel, folder: Location, settings: InferSettings
+) -> Location:
     """Returns where doc_topics is."""
     check_apart(folder, backend.reader().addresses(data, settings))
     with claimed(folder, "scores", settings.overwrite, partition=settings.partition) as output:

@@ -26,9 +26,9 @@ from ldaspark.pipeline.train import train_on
 from ldaspark.settings import SelectSettings, TrainSettings
 from ldaspark.settings.limits import MAX_TOPICS
 from ldaspark.storage.checkpoints import Checkpoints
+from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import FORMAT_VERSION, heading, manifest_of
 from ldaspark.storage.output import Output, check_apart, claimed
-from ldaspark.storage.place import Place
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ _TABLE = pa.schema(
 )
 
 
-def select(backend: Backend, data: Any, folder: Place, chosen: SelectSettings) -> dict[str, Any]:
+def select(backend: Backend, data: Any, folder: Location, chosen: SelectSettings) -> dict[str, Any]:
     check_apart(folder, backend.reader().addresses(data, chosen))
     # What is staged survives an interruption, so that finished models are not trained again.
     with claimed(folder, "selection", chosen.overwrite, lasting=True) as output:

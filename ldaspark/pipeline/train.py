@@ -16,19 +16,19 @@ from ldaspark.pipeline.preparing import Corpus, prepare, text_rules
 from ldaspark.pipeline.sampling import Sampling
 from ldaspark.settings import TrainSettings
 from ldaspark.storage.checkpoints import Checkpoints
+from ldaspark.storage.location import Location
 from ldaspark.storage.output import Output
-from ldaspark.storage.place import Place
 from ldaspark.tables import names as table_names
 
 
 def train(
     backend: Backend,
     data: Any,
-    folder: Place,
+    folder: Location,
     settings: TrainSettings,
-    write_report: Callable[[Place], None] | None = None,
+    write_report: Callable[[Location], None] | None = None,
 ) -> TopicModel:
-    def run(output: Output, root: Place | None) -> TopicModel:
+    def run(output: Output, root: Location | None) -> TopicModel:
         brief = read_brief(backend, settings, root)
         output.check_room_for(table_names.of_model(settings, bool(brief.previous)))
         checkpoints = Checkpoints(

@@ -27,8 +27,8 @@ from ldaspark.pipeline.describing import Describing, describe
 from ldaspark.pipeline.preparing import Corpus, fingerprint_in
 from ldaspark.settings import TrainSettings
 from ldaspark.storage.checkpoints import trace_table
+from ldaspark.storage.location import Location
 from ldaspark.storage.parts import Rows
-from ldaspark.storage.place import Place
 from ldaspark.tables import assignments, typical
 from ldaspark.version import VERSION
 
@@ -49,7 +49,7 @@ def write_model(
     trained: Trained,
     settings: TrainSettings,
     previous: TopicModel | None,
-    folder: Place,
+    folder: Location,
 ) -> TopicModel:
     """All but the manifest, which the returned model holds."""
     log.info("Measuring the topics and writing the tables.")
@@ -118,7 +118,7 @@ def _account(trained: Trained, settings: TrainSettings) -> dict[str, Any]:
     }
 
 
-def _write_assignments(backend: Backend, trained: Trained, folder: Place) -> None:
+def _write_assignments(backend: Backend, trained: Trained, folder: Location) -> None:
     sharded, tasks = trained.corpus.sharded, trained.layout.tasks
     ids = np.array(trained.lineage.model.topic_ids, np.int32)[trained.lineage.positions]
     keyed = trained.shards.each(lambda shard: (int(tasks[shard.number]), shard))

@@ -15,7 +15,7 @@ from ldaspark.model import store
 from ldaspark.model.folder import reading
 from ldaspark.model.topic_model import TopicModel
 from ldaspark.report import series
-from ldaspark.storage.place import Place
+from ldaspark.storage.location import Location
 
 MAX_TOPICS = 1500
 _WORDS = 15
@@ -26,7 +26,7 @@ _BREAKS = re.compile(r"</?(?:br|p|div|li)\s*/?>", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w{1,32};")
 
 
-def content(folder: Place) -> dict[str, Any]:
+def content(folder: Location) -> dict[str, Any]:
     model = store.load(folder)
 
     def rows(table: str) -> list[dict[str, Any]]:

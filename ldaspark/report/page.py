@@ -6,11 +6,11 @@ from importlib import resources
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ldaspark.report.content import content
+from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import resolve
-from ldaspark.storage.place import Place
 
 
-def write_report(model: Place, file: Place) -> None:
+def write_report(model: Location, file: Location) -> None:
     loader = PackageLoader("ldaspark.report", "assets")
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}

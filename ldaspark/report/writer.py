@@ -4,10 +4,10 @@ import uuid
 from collections.abc import Callable
 
 from ldaspark.errors import InputError, StorageError
-from ldaspark.storage.place import Place
+from ldaspark.storage.location import Location
 
 
-def page_writer(file: Place) -> Callable[[Place], None]:
+def page_writer(file: Location) -> Callable[[Location], None]:
     try:
         from ldaspark.report.page import write_report
     except ModuleNotFoundError:
@@ -20,7 +20,7 @@ def page_writer(file: Place) -> Callable[[Place], None]:
     return lambda folder: write_report(folder, file)
 
 
-def _check_writable(file: Place) -> None:
+def _check_writable(file: Location) -> None:
     """Write an empty file in the nearest folder that exists, so that no folder is left behind."""
     folder = file.parent
     while not folder.exists() and folder.uri.rstrip("/").count("/") > 2:

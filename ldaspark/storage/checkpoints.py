@@ -14,8 +14,8 @@ from ldaspark.gibbs.loop import State, TraceRow
 from ldaspark.gibbs.priors import Priors
 from ldaspark.gibbs.schedule import Schedule
 from ldaspark.gibbs.shard import Shard, doc_type, topic_type
+from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import FORMAT_VERSION
-from ldaspark.storage.place import Place
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +61,7 @@ class Checkpoints:
     """`confirm` fails if the folder is no longer this run's to change."""
 
     def __init__(
-        self, folder: Place, interval: int | None, confirm: Callable[[], None] = lambda: None
+        self, folder: Location, interval: int | None, confirm: Callable[[], None] = lambda: None
     ) -> None:
         self._folder, self._interval, self._confirm = folder, interval, confirm
         self._identity: dict[str, Any] = {}
@@ -70,7 +70,7 @@ class Checkpoints:
         self._last_sweeps = 0
         self.seconds = 0.0
 
-    def usable(self) -> list[Place]:
+    def usable(self) -> list[Location]:
         """Those marked complete, newest first."""
         folders = (self._folder / name for name in reversed(self._folder.names()))
         return [folder for folder in folders if (folder / _MARK).read_json()]
@@ -123,7 +123,7 @@ class Checkpoints:
         cost = self._cost or max(_FIRST_COST, 3 * state.trace[-1].seconds)
         return time.perf_counter() - self._since > self._work_per_cost * cost
 
-    def save(self, state: State, write_shards: Callable[[Place], None]) -> None:
+    def save(self, state: State, write_shards: Callable[[Location], None]) -> None:
         """`write_shards` fills `shards/` in the folder that it is given."""
         began, folder = time.perf_counter(), self._folder / f"{state.sweeps:09d}"
         self._confirm()
@@ -154,7 +154,7 @@ class Checkpoints:
         self.seconds += self._cost
         log.info("Checkpoint after sweep %d, in %.1f s.", state.sweeps, self._cost)
 
-    def load(self, folder: Place, n_words: int) -> State:
+    def load(self, folder: Location, n_words: int) -> State:
         mark = (folder / _MARK).read_json()
         self._last_sweeps = mark["sweeps"]
         return State(

@@ -1,4 +1,4 @@
-"""Places on the object stores that pyarrow reaches with no JVM."""
+"""Locations on the object stores that pyarrow reaches with no JVM."""
 
 import io
 import os
@@ -13,10 +13,10 @@ import pyarrow as pa
 from pyarrow import fs
 
 from ldaspark.errors import InputError
-from ldaspark.storage.place import (
+from ldaspark.storage.location import (
     FOLDER_MARKER,
-    DirectPlace,
-    LocalPlace,
+    DirectLocation,
+    LocalLocation,
     is_hidden,
     local_path,
     scheme_of,
@@ -27,10 +27,10 @@ SCHEMES = {"s3": "s3", "s3a": "s3", "gs": "gs", "abfs": "abfs", "abfss": "abfss"
 _BUFFERED_BYTES = 16 << 20  # of a file that is being written; the rest waits on the local disk
 
 
-def direct_place(path: str | os.PathLike[str]) -> DirectPlace:
+def direct_location(path: str | os.PathLike[str]) -> DirectLocation:
     """Return the place of a path on this machine, or on an object store."""
     if (local := local_path(path)) is not None:
-        return LocalPlace(local)
+        return LocalLocation(local)
     uri = os.fspath(path).rstrip("/")
     scheme = str(scheme_of(path))
     if scheme not in SCHEMES:
@@ -42,7 +42,7 @@ def direct_place(path: str | os.PathLike[str]) -> DirectPlace:
         )
     except (FileNotFoundError, PermissionError, pa.ArrowException) as error:
         raise InputError(f"Cannot open {uri} ({error}). Check it and your credentials.") from None
-    return CloudPlace(system, f"{root}/{key}".rstrip("/"), uri)
+    return CloudLocation(system, f"{root}/{key}".rstrip("/"), uri)
 
 
 class _RemoteFile(io.RawIOBase):
@@ -70,8 +70,8 @@ class _RemoteFile(io.RawIOBase):
         return bytes(data)
 
 
-class CloudPlace(DirectPlace):
-    """A place on an object store, where a folder is only the common start of some keys."""
+class CloudLocation(DirectLocation):
+    """A location on an object store, where a folder is only the common start of some keys."""
 
     def __init__(self, system: fs.FileSystem, path: str, uri: str) -> None:
         self._system = system

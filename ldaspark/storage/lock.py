@@ -19,7 +19,7 @@ from typing import Any
 import psutil
 
 from ldaspark.errors import InputError, LdasparkError
-from ldaspark.storage.place import Place, json_bytes
+from ldaspark.storage.location import Location, json_bytes
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ _TRIES = 20
 class Lock:
     """The holder keeps rewriting a pulse. It is watched rather than dated, since clocks disagree."""
 
-    def __init__(self, folder: Place, output: Place) -> None:
+    def __init__(self, folder: Location, output: Location) -> None:
         self._folder, self._output = folder, output
         self.token = uuid.uuid4().hex[:16]
         self._name = f"{self.token}.json"
@@ -73,7 +73,7 @@ class Lock:
     def _claims(self) -> list[str]:
         return [name for name in self._folder.names() if name.endswith(".json") and name[0] != "."]
 
-    def _pulse(self, name: str) -> Place:
+    def _pulse(self, name: str) -> Location:
         return self._folder / f"{name}.pulse"
 
     def _remove(self, name: str) -> None:

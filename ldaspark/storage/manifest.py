@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ldaspark.storage.place import Place
+from ldaspark.storage.location import Location
 
 FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
@@ -10,7 +10,7 @@ PARTITIONS = "_manifests"  # in an output that is written a partition at a time
 LATEST = "latest.json"
 
 
-def manifest_of(folder: Place, name: str = MANIFEST) -> dict[str, Any] | None:
+def manifest_of(folder: Location, name: str = MANIFEST) -> dict[str, Any] | None:
     """The manifest, if the folder is a finished output of ldaspark."""
     manifest = (folder / name).read_json()
     return manifest if isinstance(manifest, dict) and "ldaspark" in manifest else None
@@ -25,7 +25,7 @@ def heading(kind: str) -> dict[str, Any]:
     return {"ldaspark": kind, "format_version": FORMAT_VERSION}
 
 
-def resolve(folder: Place) -> Place:
+def resolve(folder: Location) -> Location:
     """The folder itself or, for a root of runs, its latest good run."""
     latest = (folder / LATEST).read_json()
     return folder / latest["run"] if isinstance(latest, dict) and "run" in latest else folder

@@ -13,9 +13,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ldaspark.errors import InputError
+from ldaspark.storage.location import Location, plain_uri
 from ldaspark.storage.lock import Lock
 from ldaspark.storage.manifest import LATEST, PARTITIONS, manifest_name, manifest_of
-from ldaspark.storage.place import Place, plain_uri
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ _LEFT_BY_DESKTOPS = ".DS_Store", "Thumbs.db", "desktop.ini"
 _AT_ONCE = 16  # requests to an object store
 
 
-def check_apart(folder: Place, inputs: Sequence[str]) -> None:
+def check_apart(folder: Location, inputs: Sequence[str]) -> None:
     """The output must not hold the input, given as addresses, nor be read as part of it."""
     output, *others = (plain_uri(uri) + "/" for uri in [folder.uri, *inputs])
     if any(uri.startswith(output) for uri in others):
@@ -34,7 +34,7 @@ def check_apart(folder: Place, inputs: Sequence[str]) -> None:
         raise InputError(f"The output {folder} is inside the input. Choose another --output.")
 
 
-def check_ours(folder: Place, marks: Sequence[str] = (WORK, REFUSED, PARTITIONS)) -> None:
+def check_ours(folder: Location, marks: Sequence[str] = (WORK, REFUSED, PARTITIONS)) -> None:
     if folder.is_file():
         raise InputError(f"The output {folder} is a file. Choose another --output.")
     names = [name for name in folder.names() if name not in _LEFT_BY_DESKTOPS]
@@ -43,7 +43,7 @@ def check_ours(folder: Place, marks: Sequence[str] = (WORK, REFUSED, PARTITIONS)
         raise InputError(f"{folder} holds {names[0]!r} and is no ldaspark model or table. {cure}.")
 
 
-def check_free(folder: Place, kind: str, overwrite: bool, partition: str | None = None) -> None:
+def check_free(folder: Location, kind: str, overwrite: bool, partition: str | None = None) -> None:
     if manifest_of(folder) if partition else (folder / PARTITIONS).exists():
         cure = "Drop" if partition else "Add"
         raise InputError(
@@ -59,7 +59,7 @@ def check_free(folder: Place, kind: str, overwrite: bool, partition: str | None 
         raise InputError(f"{what} already exists. Add --overwrite, or choose another --output.")
 
 
-def remove_tables(folder: Place, names: Iterable[str], partition: str | None = None) -> None:
+def remove_tables(folder: Location, names: Iterable[str], partition: str | None = None) -> None:
     """Only what lies directly in the folder, whatever a manifest says."""
 
     def remove(name: str) -> None:
@@ -71,7 +71,7 @@ def remove_tables(folder: Place, names: Iterable[str], partition: str | None = N
 
 
 @contextmanager
-def locked(folder: Place, partition: str | None = None) -> Iterator[Lock]:
+def locked(folder: Location, partition: str | None = None) -> Iterator[Lock]:
     """A run that leaves nothing to resume from leaves nothing at all."""
     existed, work = folder.exists(), _work(folder, partition)
     lock = Lock(work / "claims", folder)
@@ -93,7 +93,7 @@ def locked(folder: Place, partition: str | None = None) -> Iterator[Lock]:
                 leftover.prune()
 
 
-def _work(folder: Place, partition: str | None) -> Place:
+def _work(folder: Location, partition: str | None) -> Location:
     if (work := folder / WORK).is_link():
         raise InputError(f"{work} is a link, which ldaspark did not make. Remove it.")
     return work / partition if partition else work
@@ -103,7 +103,7 @@ class Output:
     """With `lasting`, what is staged outlives the run, for the next one to go on with."""
 
     def __init__(
-        self, folder: Place, lock: Lock, lasting: bool = False, partition: str | None = None
+        self, folder: Location, lock: Lock, lasting: bool = False, partition: str | None = None
     ) -> None:
         self.folder, self.lock, self._work = folder, lock, _work(folder, partition)
         self._partition, self._manifest = partition, manifest_name(partition)
@@ -144,7 +144,7 @@ class Output:
                 )
 
     @contextmanager
-    def staging(self) -> Iterator[Place]:
+    def staging(self) -> Iterator[Location]:
         self.lock.confirm()
         self.staged.delete()
         try:
@@ -203,7 +203,11 @@ class Output:
 
 @contextmanager
 def claimed(
-    folder: Place, kind: str, overwrite: bool, lasting: bool = False, partition: str | None = None
+    folder: Location,
+    kind: str,
+    overwrite: bool,
+    lasting: bool = False,
+    partition: str | None = None,
 ) -> Iterator[Output]:
     check_ours(folder)
     with locked(folder, partition) as lock:
@@ -213,7 +217,7 @@ def claimed(
         yield output
 
 
-def _move(source: Place, target: Place) -> None:
+def _move(source: Location, target: Location) -> None:
     """On an object store a folder's rename is many copies, which an earlier try may have begun."""
     begun = set(target.names())
 
@@ -228,7 +232,7 @@ def _move(source: Place, target: Place) -> None:
     _each(move, source.names())
 
 
-def _move_partition(source: Place, target: Place, partition: str) -> None:
+def _move_partition(source: Location, target: Location, partition: str) -> None:
     """Never move a table's own folder, which the run of another partition may be creating."""
     _each(
         lambda table: _move(source / table / partition, target / table / partition), source.names()

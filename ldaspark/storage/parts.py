@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ldaspark.storage.place import DirectPlace
+from ldaspark.storage.location import DirectLocation
 from ldaspark.storage.spark_types import with_footer
 
 LINES = pa.schema({"line": pa.string()})  # a text file, which a single task writes
@@ -22,7 +22,7 @@ class Rows(NamedTuple):
 
 
 def write_part(
-    folder: DirectPlace, schemas: Mapping[str, pa.Schema], number: int, items: Iterable[Any]
+    folder: DirectLocation, schemas: Mapping[str, pa.Schema], number: int, items: Iterable[Any]
 ) -> Iterator[Any]:
     """Write the `Rows` among the items, and pass on the others. A repeated task replaces its files."""
     with ExitStack() as stack:
@@ -42,7 +42,9 @@ def write_part(
                 writer(item.name)(item.table)
 
 
-def _open(folder: DirectPlace, name: str, schema: pa.Schema, number: int, stack: ExitStack) -> Any:
+def _open(
+    folder: DirectLocation, name: str, schema: pa.Schema, number: int, stack: ExitStack
+) -> Any:
     if schema == LINES:
         file = stack.enter_context((folder / name).writing())
         if name.endswith(".gz"):

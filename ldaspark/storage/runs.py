@@ -5,15 +5,15 @@ from functools import partial
 from typing import Any
 
 from ldaspark.errors import InputError
+from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import LATEST, MANIFEST, manifest_of, resolve
 from ldaspark.storage.output import REFUSED, WORK, check_ours, remove_tables
-from ldaspark.storage.place import Place
 from ldaspark.storage.run_dates import FIELD_ORDERS, date_in
 
 _MARK = "_ldaspark_runs"
 
 
-def check_root(root: Place, run: Place) -> None:
+def check_root(root: Location, run: Location) -> None:
     if manifest_of(root):
         raise InputError(
             f"{root} is a model, not a root of runs. Drop --run, or choose another --output."
@@ -23,12 +23,12 @@ def check_root(root: Place, run: Place) -> None:
         raise InputError(f"{run} is a link to another folder. Choose another --run.")
 
 
-def mark_root(root: Place) -> None:
+def mark_root(root: Location) -> None:
     if not (root / _MARK).exists():
         (root / _MARK).write(b"")
 
 
-def previous_model(previous: Place, root: Place | None) -> Place | None:
+def previous_model(previous: Location, root: Location | None) -> Location | None:
     """None on the first night: `previous` is a root that has no good run yet."""
     is_root = (root and previous.uri == root.uri) or (previous / _MARK).exists()
     if not is_root or (previous / LATEST).read_json():
@@ -37,13 +37,13 @@ def previous_model(previous: Place, root: Place | None) -> Place | None:
     return previous / _latest(runs) if runs else None
 
 
-def next_topic_id(root: Place) -> int:
+def next_topic_id(root: Location) -> int:
     """Past every id that a run of the root has used, be it of a later night."""
     manifests = _runs(root).values() if (root / _MARK).exists() else ()
     return max((manifest.get("next_topic_id", 0) for manifest in manifests), default=0)
 
 
-def advance(root: Place, this_run: str, keep: int | None) -> None:
+def advance(root: Location, this_run: str, keep: int | None) -> None:
     """Point at the latest good run, and then delete those beyond the retention count."""
     runs = _runs(root)
     pointer = {"run": _latest(runs)}
@@ -98,14 +98,14 @@ def _possible_orders(runs: dict[str, dict[str, Any]]) -> list[list[str]]:
     return [sorted(runs, key=partial(age, dates)) for dates in readings]
 
 
-def _remove(run: Place, manifest: dict[str, Any]) -> None:
+def _remove(run: Location, manifest: dict[str, Any]) -> None:
     """What the run wrote. Anything that someone has put beside it stays."""
     (run / MANIFEST).delete()
     remove_tables(run, [*manifest.get("tables", []), WORK])
     run.prune()
 
 
-def _runs(root: Place, inside: str | None = None) -> dict[str, dict[str, Any]]:
+def _runs(root: Location, inside: str | None = None) -> dict[str, dict[str, Any]]:
     """The manifests of the models in the root."""
     found = {}
     for name in root.names():

@@ -16,8 +16,8 @@ from ldaspark.execution.dataset import Item, Parts
 from ldaspark.gibbs.kernels import pool
 from ldaspark.pipeline.reading import Reader
 from ldaspark.settings.limits import size
-from ldaspark.storage.cloud import direct_place
-from ldaspark.storage.place import Place, TemporaryPlace
+from ldaspark.storage.cloud import direct_location
+from ldaspark.storage.location import Location, TemporaryLocation
 
 if TYPE_CHECKING:
     from ldaspark.execution.layout import Layout
@@ -33,8 +33,8 @@ class LocalBackend(Backend):
     def __init__(self, stack: ExitStack, submit: str) -> None:
         self.cores, self._stack, self._submit = pool.cores(), stack, submit
 
-    def place(self, path: Path) -> Place:
-        return direct_place(path)
+    def locate(self, path: Path) -> Location:
+        return direct_location(path)
 
     def parts(self, partitions: Sequence[Sequence[Item]]) -> Parts[Item]:
         return LocalParts([partial(iter, items) for items in partitions], self.cores, self._stack)
@@ -47,8 +47,8 @@ class LocalBackend(Backend):
             [schema.empty_table(), *(table.select(schema.names) for table in tables.collect())]
         )
 
-    def scratch(self) -> Place:
-        return TemporaryPlace.new()
+    def scratch(self) -> Location:
+        return TemporaryLocation.new()
 
     def check(self, layout: "Layout", threads: bool) -> None:
         needed = layout.needs.on_threads(min(self.cores, layout.partitions))

@@ -31,9 +31,9 @@ from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, Path, ShardEngine
 from ldaspark.execution.dataset import Item, Parts
 from ldaspark.pipeline.reading import Reader
-from ldaspark.storage.cloud import direct_place
+from ldaspark.storage.cloud import direct_location
+from ldaspark.storage.location import DirectLocation, LocalLocation, Location, TemporaryLocation
 from ldaspark.storage.parts import LINES, Rows, write_part
-from ldaspark.storage.place import DirectPlace, LocalPlace, Place, TemporaryPlace
 
 if TYPE_CHECKING:
     from ldaspark.execution.layout import Layout
@@ -55,9 +55,9 @@ class SparkBackend(Backend):
     def table(self, tables: Parts[pa.Table], schema: pa.Schema) -> DataFrame:
         return frames.to_frame(tables, schema)
 
-    def stored(self, table: Place) -> DataFrame:
+    def stored(self, table: Location) -> DataFrame:
         is_remote = self.is_connect and not isinstance(
-            table, LocalPlace
+            table, LocalLocation
         )  # Spark's own connector may lack it
         if self._executors_see(table) and not is_remote:
             return self.spark.read.parquet(hadoop.literal(table))
@@ -74,7 +74,7 @@ class SparkBackend(Backend):
 
     def on_files(
         self,
-        where: Place,
+        where: Location,
         partitions: Sequence[Sequence[Any]],
         step: Callable[[Iterator[Any]], Iterable[Item]],
     ) -> Parts[Item]:
@@ -84,12 +84,12 @@ class SparkBackend(Backend):
         return self.parts([list(step(iter(own))) for own in partitions])
 
     def writing(
-        self, items: Parts[Any], folder: Place, schemas: Mapping[str, pa.Schema]
+        self, items: Parts[Any], folder: Location, schemas: Mapping[str, pa.Schema]
     ) -> Parts[Any]:
-        if isinstance(folder, DirectPlace) and self._executors_see(folder, marked=True):
+        if isinstance(folder, DirectLocation) and self._executors_see(folder, marked=True):
             return super().writing(items, folder, schemas)
         items = items.keep()
-        if isinstance(folder, DirectPlace):
+        if isinstance(folder, DirectLocation):
             self._allow_passing_through(folder)
             list(write_part(folder, schemas, 0, items.only(Rows).stream()))
         else:
@@ -104,30 +104,30 @@ class SparkBackend(Backend):
     def recoverable(self, error: Exception) -> str | None:
         return None if failures.is_hopeless(error) else failures.cause(error)
 
-    def _executors_see(self, place: Place, marked: bool = False) -> bool:
+    def _executors_see(self, location: Location, marked: bool = False) -> bool:
         """Whether a path on this machine is the same on theirs. It is `marked` first if it is new."""
-        if not isinstance(place, DirectPlace) or (
+        if not isinstance(location, DirectLocation) or (
             not self.is_connect and session.is_local(self.spark)
         ):
             return True
-        key = "written" if marked else place.uri
+        key = "written" if marked else location.uri
         if key not in self._seen:
-            mark = place / f".{uuid.uuid4().hex}"
+            mark = location / f".{uuid.uuid4().hex}"
             if marked:
                 mark.write(b"")
-            names = set(place.names())
+            names = set(location.names())
             self._seen[key] = all(
-                self.parts([[place]]).each(lambda there: _holds(there, names)).collect()
+                self.parts([[location]]).each(lambda there: _holds(there, names)).collect()
             )
             if marked:
                 mark.delete()
         return self._seen[key]
 
-    def _allow_passing_through(self, place: Place) -> None:
+    def _allow_passing_through(self, location: Location) -> None:
         """Spark Connect's client is where its user looks, and `fit` has nowhere else to write."""
-        if not self.is_connect and not isinstance(place, TemporaryPlace):
+        if not self.is_connect and not isinstance(location, TemporaryLocation):
             raise InputError(
-                f"The executors cannot see {place}. Use a file system that they share, such as HDFS or S3."
+                f"The executors cannot see {location}. Use a file system that they share, such as HDFS or S3."
             )
 
 
@@ -136,8 +136,8 @@ class ClassicBackend(SparkBackend):
     def cores(self) -> int:  # type: ignore[override]
         return resources.cores(self.spark)
 
-    def place(self, path: Path) -> Place:
-        return hadoop.place(self.spark, path)
+    def locate(self, path: Path) -> Location:
+        return hadoop.locate(self.spark, path)
 
     def parts(self, partitions: Sequence[Sequence[Item]]) -> Parts[Item]:
         return self.of_rdd(
@@ -154,9 +154,11 @@ class ClassicBackend(SparkBackend):
             self.of_rdd(rows.mapPartitions(joined)) if rows.getNumPartitions() else self.parts([[]])
         )
 
-    def scratch(self) -> Place:
-        home = self.place(f".ldaspark-{uuid.uuid4().hex}")
-        return TemporaryPlace.new() if isinstance(home, DirectPlace) else hadoop.temporary(home)
+    def scratch(self) -> Location:
+        home = self.locate(f".ldaspark-{uuid.uuid4().hex}")
+        return (
+            TemporaryLocation.new() if isinstance(home, DirectLocation) else hadoop.temporary(home)
+        )
 
     def check(self, layout: "Layout", threads: bool) -> None:
         resources.check(self.spark, layout, threads)
@@ -190,8 +192,8 @@ class ConnectBackend(SparkBackend):
         partitions = self.spark.range(1 << 16).select(sql.spark_partition_id().alias("number"))
         return int(partitions.agg(sql.max("number")).collect()[0][0]) + 1
 
-    def place(self, path: Path) -> Place:
-        return direct_place(path)
+    def locate(self, path: Path) -> Location:
+        return direct_location(path)
 
     @cached_property
     def _checked_session(self) -> SparkSession:
@@ -226,8 +228,8 @@ class ConnectBackend(SparkBackend):
         # With a partition of our own, since an empty DataFrame has none.
         return self.parts([[]]).union(FrameParts(rows, 0, self.spark, self._stack, self.cores))
 
-    def scratch(self) -> Place:
-        return TemporaryPlace.new()
+    def scratch(self) -> Location:
+        return TemporaryLocation.new()
 
     def check(self, layout: "Layout", threads: bool) -> None:
         """Nothing: the server's limits cannot be read from here."""
@@ -251,9 +253,9 @@ def spark_backend(spark: SparkSession) -> Iterator[SparkBackend]:
             yield ClassicBackend(spark, stack)
 
 
-def _holds(place: Place, names: set[str]) -> bool:
+def _holds(location: Location, names: set[str]) -> bool:
     try:
-        return names <= set(place.names())
+        return names <= set(location.names())
     except OSError:  # they lack the client's credentials
         return False
 
@@ -262,7 +264,7 @@ def _rows_of(name: str, items: Iterable[Any]) -> Iterator[pa.Table]:
     return (item.table for item in items if isinstance(item, Rows) and item.name == name)
 
 
-def _write(frame: DataFrame, target: Place, as_text: bool) -> None:
+def _write(frame: DataFrame, target: Location, as_text: bool) -> None:
     if not as_text:
         frame.write.parquet(target.uri, mode="overwrite")
         return

@@ -1,4 +1,4 @@
-"""Places on any file system that Hadoop knows, reached through the driver's JVM."""
+"""Locations on any file system that Hadoop knows, reached through the driver's JVM."""
 
 import errno
 import io
@@ -17,10 +17,10 @@ from pyspark import SparkContext
 from pyspark.sql import SparkSession
 
 from ldaspark.backends.spark.session import Deferred
-from ldaspark.storage.place import (
+from ldaspark.storage.location import (
     FOLDER_MARKER,
-    LocalPlace,
-    Place,
+    LocalLocation,
+    Location,
     local_path,
     path_text,
     scheme_of,
@@ -39,7 +39,7 @@ _ERRORS = {
 }
 
 
-def place(spark: SparkSession, path: str | os.PathLike[str]) -> Place:
+def locate(spark: SparkSession, path: str | os.PathLike[str]) -> Location:
     """A path with no scheme is on the session's default file system, as it is for Spark."""
     path, jvm = path_text(path), spark._jvm
     assert jvm is not None
@@ -53,25 +53,25 @@ def place(spark: SparkSession, path: str | os.PathLike[str]) -> Place:
         not scheme_of(path) and scheme_of(conf.get("fs.defaultFS", "file:/")) == "file"
     )
     if is_local:
-        return LocalPlace(str(local_path(path)))
+        return LocalLocation(str(local_path(path)))
     make = jvm.org.apache.hadoop.fs.Path
     system = make(path).getFileSystem(conf)
-    return HadoopPlace(system, make, system.makeQualified(make(path)).toString())
+    return HadoopLocation(system, make, system.makeQualified(make(path)).toString())
 
 
-def literal(where: Place) -> str:
+def literal(where: Location) -> str:
     """Its address for Spark's readers, which would take [, { and * as a pattern."""
     return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", where.uri.rstrip("/"))
 
 
-def temporary(folder: Place) -> Place:
-    """The same place, whose folder lasts as long as the returned object."""
+def temporary(folder: Location) -> Location:
+    """The same location, whose folder lasts as long as the returned object."""
     held = folder.parent / folder.name
     weakref.finalize(held, _remove, folder)
     return held
 
 
-def _remove(folder: Place) -> None:
+def _remove(folder: Location) -> None:
     with suppress(OSError, Py4JError):  # Spark has stopped
         folder.delete()
 
@@ -96,7 +96,7 @@ class _Stream(io.RawIOBase):
             self._stream.close()
 
 
-class HadoopPlace(Place):
+class HadoopLocation(Location):
     def __init__(self, system: Any, make_path: Any, uri: str) -> None:
         self._system, self._make_path, self._uri = system, make_path, uri
         self._path = make_path(uri)
@@ -158,7 +158,7 @@ class HadoopPlace(Place):
             with tempfile.TemporaryDirectory() as folder:
                 copy = Path(folder, "copy")
                 self._system.copyToLocalFile(
-                    False, path, self._make_path(LocalPlace(copy).uri), True
+                    False, path, self._make_path(LocalLocation(copy).uri), True
                 )
                 return copy.read_bytes()
 
@@ -171,7 +171,7 @@ class HadoopPlace(Place):
 
         def write_large(path: Any) -> None:
             with tempfile.TemporaryDirectory() as folder:
-                copy = LocalPlace(folder) / "copy"
+                copy = LocalLocation(folder) / "copy"
                 copy.write(data)
                 self._system.copyFromLocalFile(False, True, self._make_path(copy.uri), path)
 
@@ -210,7 +210,7 @@ class HadoopPlace(Place):
         return None
 
     def _request(self, operation: Callable[[Any], Result]) -> Result:
-        """Apply an operation that is safe to repeat to this place's Hadoop path."""
+        """Apply an operation that is safe to repeat to this location's Hadoop path."""
         return retried(self._uri, partial(self._as_os_errors()(operation), self._path))
 
     @contextmanager

@@ -14,7 +14,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
 from ldaspark.backends.spark import frames, where
-from ldaspark.backends.spark.hadoop import HadoopPlace, literal
+from ldaspark.backends.spark.hadoop import HadoopLocation, literal
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Source
 from ldaspark.execution.dataset import Item, Parts
@@ -25,7 +25,7 @@ from ldaspark.inputs.parsing import SPLITTABLE, Opened, Parser, chunks_of
 from ldaspark.inputs.records import FILE, OFFSET, ORIGIN, plain
 from ldaspark.pipeline.reading import Reader, is_path
 from ldaspark.settings import InputSettings
-from ldaspark.storage.place import Place, plain_uri
+from ldaspark.storage.location import Location, plain_uri
 
 if TYPE_CHECKING:
     from ldaspark.backends.spark.backend import SparkBackend
@@ -60,8 +60,8 @@ class SparkReader(Reader):
             else source
         )
 
-    def list_files(self, base: Place, pattern: str, alone: bool) -> Listing:
-        if not isinstance(base, HadoopPlace):
+    def list_files(self, base: Location, pattern: str, alone: bool) -> Listing:
+        if not isinstance(base, HadoopLocation):
             return super().list_files(base, pattern, alone)
         if alone:
             return files.listing_of(base, [(pattern, (base / pattern).size())], alone)
@@ -81,7 +81,7 @@ class SparkReader(Reader):
         return files.listing_of(base, sizes.items())
 
     def of_columnar(self, listing: Listing, kind: str) -> Source:
-        if not isinstance(listing.base, HadoopPlace):
+        if not isinstance(listing.base, HadoopLocation):
             return super().of_columnar(listing, kind)
         frame = self._load(listing, listing.sizes, kind, mergeSchema=True)
         origin = {
@@ -98,7 +98,7 @@ class SparkReader(Reader):
     def parsed(
         self, listing: Listing, parser: Parser, step: Callable[[Iterator[Opened]], Iterable[Item]]
     ) -> Parts[Item]:
-        if not isinstance(listing.base, HadoopPlace):
+        if not isinstance(listing.base, HadoopLocation):
             return super().parsed(listing, parser, step)
         base, by_line = listing.base.uri, parser.kind not in ("text", "xlsx", None)
         large = {
@@ -132,7 +132,7 @@ class SparkReader(Reader):
         self, listing: Listing, parser: Parser, step: Callable[[Iterator[Opened]], Iterable[Item]]
     ) -> list[Item]:
         base = listing.base
-        if not isinstance(base, HadoopPlace):
+        if not isinstance(base, HadoopLocation):
             return super().peek(listing, parser, step)
         whole = parser.kind in ("xlsx", None) or any(map(files.is_archive, listing.sizes))
         if whole:

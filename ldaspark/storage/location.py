@@ -22,7 +22,7 @@ PART = "part-00000.parquet"
 FOLDER_MARKER = "_$folder$"  # the end of the empty object that EMRFS writes beside each folder
 
 
-class Place(ABC):
+class Location(ABC):
     """A file or a folder, which need not exist. Failures are OSErrors."""
 
     @property
@@ -120,8 +120,8 @@ class Place(ABC):
         (self / PART).write(parquet_bytes(table))
 
 
-class DirectPlace(Place):
-    """A place that any Python process can open for itself, an executor's too."""
+class DirectLocation(Location):
+    """A location that any Python process can open for itself, an executor's too."""
 
     @abstractmethod
     def sizes(self) -> Iterator[tuple[str, int]]:
@@ -187,7 +187,7 @@ def plain_uri(uri: str) -> str:
     return re.sub(r":/+", ":/", uri, count=1).rstrip("/")
 
 
-class LocalPlace(DirectPlace):
+class LocalLocation(DirectLocation):
     """Links are followed in the path that the user gives, and in nothing below it."""
 
     def __init__(self, path: str | os.PathLike[str], follow: bool = True) -> None:
@@ -272,11 +272,11 @@ class LocalPlace(DirectPlace):
         self.path.replace(target.path)
 
 
-class TemporaryPlace(LocalPlace):
-    """A folder that lasts as long as the place that `new` returns."""
+class TemporaryLocation(LocalLocation):
+    """A folder that lasts as long as the location that `new` returns."""
 
     @classmethod
     def new(cls) -> Self:
-        place = cls(tempfile.mkdtemp(prefix="ldaspark-"))
-        weakref.finalize(place, shutil.rmtree, place.path, ignore_errors=True)
-        return place
+        location = cls(tempfile.mkdtemp(prefix="ldaspark-"))
+        weakref.finalize(location, shutil.rmtree, location.path, ignore_errors=True)
+        return location
