@@ -73,7 +73,7 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
             if self.n_components == 1:  # of no use, but scikit-learn allows it
                 settings = settings.model_copy(update={"topics": 1})
             with local_backend() as backend:
-                bags = backend.parts([[at] for at in firsts]).each(
+                bags = backend.parallelize([[at] for at in firsts]).map(
                     lambda at: _documents(counts[at : at + _ROWS])
                 )
                 self.model_ = train_on_bags(

@@ -21,7 +21,7 @@ SAMPLER, SHARDS = planted.sampler_and_shards(DOCS, 48, topics=5, iterations=12, 
 
 def dealt(spark, count):
     with spark_backend(spark) as backend:
-        return backend.parts([SHARDS[first::count] for first in range(count)])
+        return backend.parallelize([SHARDS[first::count] for first in range(count)])
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import BROKEN, OK, Run, Tokenised
 from ldaspark.errors import InputChangedError, InputError
-from ldaspark.execution.dataset import Parts, summed
+from ldaspark.execution.dataset import Dataset, summed
 
 log = logging.getLogger(__name__)
 
@@ -42,9 +42,14 @@ class Census(NamedTuple):
         return self.counts.get(name, 0)
 
 
-def take(batches: Parts[Tokenised], has_ids: bool, max_bad_rows: int) -> Census:
-    nodes = min(batches.count, _NODES)
-    census = batches.map(partial(_count, has_ids, nodes)).group(nodes).map(_compare).total(_merge)
+def take(batches: Dataset[Tokenised], has_ids: bool, max_bad_rows: int) -> Census:
+    nodes = min(batches.n_partitions, _NODES)
+    census = (
+        batches.map_partitions(partial(_count, has_ids, nodes))
+        .shuffle(nodes)
+        .map_partitions(_compare)
+        .reduce(_merge)
+    )
     if census.of("broken_rows") > max_bad_rows:
         raise InputError(
             f"{census.broken} Mend the file, or raise --max-bad-rows (now {max_bad_rows}) to skip"
@@ -132,9 +137,9 @@ def numbered(firsts: dict[Run, int], batch: Tokenised) -> Tokenised:
     return batch._replace(facts=facts, runs=())
 
 
-def without_later_copies(batches: Parts[Tokenised], census: Census) -> Parts[Tokenised]:
+def without_later_copies(batches: Dataset[Tokenised], census: Census) -> Dataset[Tokenised]:
     """Of rows with the same tokens, all but one are left out of training. Their ids decide which."""
-    nodes = max(batches.count, census.of("tokens") // _NODE_TOKENS)
+    nodes = max(batches.n_partitions, census.of("tokens") // _NODE_TOKENS)
 
     def scatter(own: Iterable[Tokenised]) -> Iterator[tuple[int, Tokenised]]:
         for batch in own:
@@ -143,7 +148,7 @@ def without_later_copies(batches: Parts[Tokenised], census: Census) -> Parts[Tok
                 rows = np.flatnonzero(targets == node)
                 yield node, Tokenised(batch.facts.take(rows), batch.tokens.take(rows))
 
-    return batches.map(scatter).group(nodes).map(_mark_copies).keep()
+    return batches.map_partitions(scatter).shuffle(nodes).map_partitions(_mark_copies).cache()
 
 
 def _mark_copies(items: Iterable[Tokenised]) -> Iterator[Tokenised]:

@@ -10,18 +10,22 @@ import pyarrow as pa
 
 from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import EMPTY, OK, Encoded, Facts, no_columns
-from ldaspark.execution.dataset import Parts
+from ldaspark.execution.dataset import Dataset
 from ldaspark.gibbs.documents import Documents, starts_of
 
 _BATCH_BYTES = 4_000_000
 
 
-def as_batches(bags: Parts[Documents]) -> Parts[Encoded]:
+def as_batches(bags: Dataset[Documents]) -> Dataset[Encoded]:
     """Give each row its number among its copies as an id, which spreads copies over the shards.
 
     Equal rows meet in one partition. They travel there as one row and a count.
     """
-    return bags.map(partial(_distinct_rows, bags.count)).group(bags.count).map(_numbered_copies)
+    return (
+        bags.map_partitions(partial(_distinct_rows, bags.n_partitions))
+        .shuffle(bags.n_partitions)
+        .map_partitions(_numbered_copies)
+    )
 
 
 def _distinct_rows(

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ldaspark.corpus.batches import Encoded
 from ldaspark.errors import InputError
 from ldaspark.execution.counting import commonest, totals
-from ldaspark.execution.dataset import Parts, summed
+from ldaspark.execution.dataset import Dataset, summed
 from ldaspark.settings import TextSettings
 from ldaspark.text import vocabulary
 from ldaspark.text.languages import likely_language
@@ -41,13 +41,15 @@ class _Fate(NamedTuple):
     commonest: pa.Table
 
 
-def build(tokens: Parts[Tokens], n_docs: int, rules: TextRules, settings: TextSettings) -> Lexicon:
+def build(
+    tokens: Dataset[Tokens], n_docs: int, rules: TextRules, settings: TextSettings
+) -> Lexicon:
     """`n_docs` is how many of the documents have tokens."""
     least = settings.min_doc_count or (1 if n_docs < 100 else 2 if n_docs < 1000 else 5)
     most = math.floor(settings.max_doc_fraction * n_docs + 1e-9)
-    counted = totals(tokens.each(partial(vocabulary.word_counts, rules=rules)), ["term", "word"])
+    counted = totals(tokens.map(partial(vocabulary.word_counts, rules=rules)), ["term", "word"])
     merge = partial(_merge, settings.max_vocabulary)
-    fates = counted.each(lambda table: merge([_fates(table, rules, least, most)])).total(merge)
+    fates = counted.map(lambda table: merge([_fates(table, rules, least, most)])).reduce(merge)
     n_kept, kept_tokens, best = fates.pop("kept")
     if not n_kept:
         raise InputError(
@@ -73,7 +75,7 @@ def build(tokens: Parts[Tokens], n_docs: int, rules: TextRules, settings: TextSe
     return Lexicon(words, counts, best["doc_count"].to_numpy(), pruning)
 
 
-def recounted(batches: Parts[Encoded], words: list[str], pruning: dict[str, Any]) -> Lexicon:
+def recounted(batches: Dataset[Encoded], words: list[str], pruning: dict[str, Any]) -> Lexicon:
     """For a vocabulary that is given."""
     n_words = len(words)
 
@@ -84,7 +86,7 @@ def recounted(batches: Parts[Encoded], words: list[str], pruning: dict[str, Any]
             "docs": documents.doc_counts(n_words),
         }
 
-    counts = batches.each(count).total(summed)
+    counts = batches.map(count).reduce(summed)
     return Lexicon(words, counts["tokens"], counts["docs"], pruning)
 
 

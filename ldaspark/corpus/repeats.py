@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from ldaspark.corpus import hashes
 from ldaspark.execution.counting import commonest, totals
-from ldaspark.execution.dataset import Parts
+from ldaspark.execution.dataset import Dataset
 from ldaspark.text import vocabulary
 from ldaspark.text.rules import TextRules
 from ldaspark.text.stripping import line_key
@@ -21,12 +21,10 @@ _LONE_WORD = 15  # characters
 _EVERY_TEXT = ""  # counted like a line
 
 
-def phrases(tokens: Parts[Tokens], rules: TextRules) -> frozenset[tuple[str, str]]:
+def phrases(tokens: Dataset[Tokens], rules: TextRules) -> frozenset[tuple[str, str]]:
     """Neighbours that meet often, and far more often than chance: an NPMI of a half or more."""
-    counted = tokens.each(
-        lambda each: vocabulary.word_counts(each, rules).select(["word", "count"])
-    )
-    found = totals(counted, ["word"]).each(
+    counted = tokens.map(lambda each: vocabulary.word_counts(each, rules).select(["word", "count"]))
+    found = totals(counted, ["word"]).map(
         lambda words: (int(words["count"].to_numpy().sum()), _at_least(_PHRASE_COUNT, words))
     )
     sums, frequent = zip(*found.collect(), strict=True)
@@ -44,9 +42,9 @@ def phrases(tokens: Parts[Tokens], rules: TextRules) -> frozenset[tuple[str, str
 
     sides = ["first", "second"]
     best = (
-        totals(tokens.each(vocabulary.pair_counts), sides)
-        .each(strong)
-        .total(partial(commonest, _MAX_PHRASES, sides))
+        totals(tokens.map(vocabulary.pair_counts), sides)
+        .map(strong)
+        .reduce(partial(commonest, _MAX_PHRASES, sides))
     )
     chosen = zip(*(best[side].to_pylist() for side in sides), strict=True)
     return frozenset(pair for pair in chosen if "_".join(pair) not in rules.compound_stop_words)
@@ -63,7 +61,7 @@ def lines_of(rows: Iterable[list[str]]) -> pa.Table:
     return pa.table({"line": pa.array(lines, pa.string()), "text": hashes.signed(owners)})
 
 
-def boilerplate(lines: Parts[pa.Table]) -> frozenset[str]:
+def boilerplate(lines: Dataset[pa.Table]) -> frozenset[str]:
     """The lines that are in many different texts. `lines` are from `lines_of`."""
     merge = partial(commonest, _MAX_LINES, ["line"])
 
@@ -72,7 +70,7 @@ def boilerplate(lines: Parts[pa.Table]) -> frozenset[str]:
         table = pa.table({"line": texts["line"], "count": texts["text_count_distinct"]})
         return merge([_at_least(_LINE_DOCS, table)])
 
-    found = totals(lines, ["line", "text"]).each(counted).collect()
+    found = totals(lines, ["line", "text"]).map(counted).collect()
     counts = {row["line"]: row["count"] for row in merge(found).to_pylist()} if found else {}
     least = _LINE_SHARE * counts.pop(_EVERY_TEXT, 0)
     return frozenset(line for line, count in counts.items() if count >= least)

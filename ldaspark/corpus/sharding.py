@@ -15,7 +15,7 @@ from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import Encoded, Facts
 from ldaspark.corpus.cutting import Cut, Pieces
 from ldaspark.errors import InputError
-from ldaspark.execution.dataset import Parts
+from ldaspark.execution.dataset import Dataset
 from ldaspark.gibbs.documents import Documents, balanced
 from ldaspark.gibbs.shard import Shard, pack
 from ldaspark.settings.limits import MAX_SHARD_TOKENS
@@ -105,8 +105,8 @@ def deal(buckets: Buckets, cut: Cut, wanted: int | None, version: int) -> Deal:
 
 
 def members(
-    batches: Parts[Encoded], dealt: Deal, tasks: NDArray[np.int64], named: bool
-) -> Parts[Any]:
+    batches: Dataset[Encoded], dealt: Deal, tasks: NDArray[np.int64], named: bool
+) -> Dataset[Any]:
     """Keyed by the task of their shard: with their words, or else `named`."""
 
     def scatter(own: Iterable[Encoded]) -> Iterator[tuple[int, Members]]:
@@ -124,7 +124,7 @@ def members(
                     Members(shards[rows], facts.keys[rows], facts.digests[rows], words, names),
                 )
 
-    return batches.map(scatter)
+    return batches.map_partitions(scatter)
 
 
 def in_order(parts: Sequence[Members]) -> dict[int, NDArray[np.int64]]:
@@ -137,9 +137,13 @@ def in_order(parts: Sequence[Members]) -> dict[int, NDArray[np.int64]]:
     return dict(zip(numbers.tolist(), np.split(order, firsts[1:]), strict=True))
 
 
-def packed(batches: Parts[Encoded], dealt: Deal, tasks: NDArray[np.int64]) -> Parts[Shard]:
+def packed(batches: Dataset[Encoded], dealt: Deal, tasks: NDArray[np.int64]) -> Dataset[Shard]:
     """`tasks` has each shard's partition."""
-    return members(batches, dealt, tasks, named=False).group(int(tasks.max()) + 1).map(_pack)
+    return (
+        members(batches, dealt, tasks, named=False)
+        .shuffle(int(tasks.max()) + 1)
+        .map_partitions(_pack)
+    )
 
 
 def _pack(items: Iterable[Members]) -> Iterator[Shard]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 import pyarrow as pa
 
-from ldaspark.execution.dataset import Parts
+from ldaspark.execution.dataset import Dataset
 from ldaspark.storage.location import DirectLocation, Location
 from ldaspark.storage.parts import write_part
 
@@ -26,7 +26,7 @@ class Source(NamedTuple):
     """The user's rows."""
 
     schema: pa.Schema
-    tables: Callable[[pa.Schema], Parts[pa.Table]]  # some of its columns, and those of ORIGIN
+    tables: Callable[[pa.Schema], Dataset[pa.Table]]  # some of its columns, and those of ORIGIN
     format: str | None = None
     size: int = 0  # of its files, in bytes
 
@@ -34,7 +34,7 @@ class Source(NamedTuple):
 class ShardEngine(Protocol):
     def run(self, task: "Task") -> "list[Outcome]": ...
 
-    def state(self) -> "Parts[Shard]": ...
+    def state(self) -> "Dataset[Shard]": ...
 
     def close(self) -> None: ...
 
@@ -50,13 +50,13 @@ class Backend(ABC):
     def locate(self, path: Path) -> Location: ...
 
     @abstractmethod
-    def parts(self, partitions: Sequence[Sequence[Item]]) -> Parts[Item]: ...
+    def parallelize(self, partitions: Sequence[Sequence[Item]]) -> Dataset[Item]: ...
 
     @abstractmethod
     def reader(self) -> "Reader": ...
 
     @abstractmethod
-    def table(self, tables: Parts[pa.Table], schema: pa.Schema) -> Any:
+    def table(self, tables: Dataset[pa.Table], schema: pa.Schema) -> Any:
         """A result for the caller: a DataFrame, or an Arrow table."""
 
     @abstractmethod
@@ -70,7 +70,9 @@ class Backend(ABC):
     def check_tokens(self, n_tokens: float) -> None:  # noqa: B027
         """Refuse a corpus of this size, if it is plain that no run on it can fit."""
 
-    def engine(self, shards: "Parts[Shard]", layout: "Layout", fragile: bool) -> ShardEngine | None:
+    def engine(
+        self, shards: "Dataset[Shard]", layout: "Layout", fragile: bool
+    ) -> ShardEngine | None:
         """One that sweeps the shards where they are; `fragile` if that has lost them before."""
         return None
 
@@ -79,7 +81,7 @@ class Backend(ABC):
         return None
 
     def share(self, value: Item, identity: str) -> Callable[[], Item]:
-        """Like `Parts.share`, for a result that outlives the job. Equal identities share one copy."""
+        """Like `Dataset.share`, for a result that outlives the job. Equal identities share one copy."""
         return lambda: value
 
     def versions(self) -> dict[str, str | None]:
@@ -95,23 +97,23 @@ class Backend(ABC):
         where: Location,
         partitions: Sequence[Sequence[Any]],
         step: Callable[[Iterator[Any]], Iterable[Item]],
-    ) -> Parts[Item]:
+    ) -> Dataset[Item]:
         """A step that opens files in this place."""
-        return self.parts(partitions).map(step)
+        return self.parallelize(partitions).map_partitions(step)
 
     def writing(
-        self, items: Parts[Any], folder: Location, schemas: Mapping[str, pa.Schema]
-    ) -> Parts[Any]:
+        self, items: Dataset[Any], folder: Location, schemas: Mapping[str, pa.Schema]
+    ) -> Dataset[Any]:
         """Write the `Rows` among the items. That is done once the others have been used."""
         assert isinstance(folder, DirectLocation)
-        return items.numbered(partial(write_part, folder, schemas)).keep()
+        return items.map_partitions_with_index(partial(write_part, folder, schemas)).cache()
 
     def write(
-        self, rows: Parts[Any], folder: Location, schemas: Mapping[str, pa.Schema]
+        self, rows: Dataset[Any], folder: Location, schemas: Mapping[str, pa.Schema]
     ) -> list[Any]:
         """`writing`, now. Items that are no `Rows` are brought here."""
         others = self.writing(rows, folder, schemas)
         try:
             return others.collect()
         finally:
-            others.release()
+            others.unpersist()

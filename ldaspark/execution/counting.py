@@ -7,7 +7,7 @@ from zlib import crc32
 import numpy as np
 import pyarrow as pa
 
-from ldaspark.execution.dataset import Parts, merged
+from ldaspark.execution.dataset import Dataset, merged
 
 _NODES = 512
 
@@ -22,12 +22,16 @@ def summed_by(keys: Sequence[str], tables: Sequence[pa.Table]) -> pa.Table:
     )
 
 
-def totals(tables: Parts[pa.Table], keys: Sequence[str]) -> Parts[pa.Table]:
+def totals(tables: Dataset[pa.Table], keys: Sequence[str]) -> Dataset[pa.Table]:
     """A table a partition. Rows that share the first key share a partition."""
-    nodes, total = min(tables.count, _NODES), partial(merged, partial(summed_by, keys))
-    sums = tables.map(total)
+    nodes, total = min(tables.n_partitions, _NODES), partial(merged, partial(summed_by, keys))
+    sums = tables.map_partitions(total)
     return (
-        sums if nodes == 1 else sums.map(partial(_scatter, keys[0], nodes)).group(nodes).map(total)
+        sums
+        if nodes == 1
+        else sums.map_partitions(partial(_scatter, keys[0], nodes))
+        .shuffle(nodes)
+        .map_partitions(total)
     )
 
 

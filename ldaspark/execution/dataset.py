@@ -13,62 +13,64 @@ _MERGED_AT_ONCE = 16
 _STRAIGHT_TO_THE_DRIVER = 32  # partitions
 
 
-class Parts(ABC, Generic[Item]):
+class Dataset(ABC, Generic[Item]):
     """Steps are lazy, and may be run again. They must cope with a partition that is empty."""
 
-    count: int  # of partitions
+    n_partitions: int
 
     @abstractmethod
-    def numbered(self, step: Callable[[int, Iterator[Item]], Iterable[Other]]) -> "Parts[Other]":
+    def map_partitions_with_index(
+        self, step: Callable[[int, Iterator[Item]], Iterable[Other]]
+    ) -> "Dataset[Other]":
         """Run a step over each partition's number and items."""
 
     @abstractmethod
-    def group(self, count: int) -> "Parts[Any]":
+    def shuffle(self, count: int) -> "Dataset[Any]":
         """Of items (key, value), the values, in `count` partitions: equal keys come together."""
 
     @abstractmethod
-    def union(self, other: "Parts[Any]") -> "Parts[Any]": ...
+    def union(self, other: "Dataset[Any]") -> "Dataset[Any]": ...
 
     @abstractmethod
-    def keep(self) -> "Parts[Item]":
+    def cache(self) -> "Dataset[Item]":
         """The same items, computed once, and held until `release` or the end of the job."""
 
     @abstractmethod
-    def release(self) -> None: ...
+    def unpersist(self) -> None: ...
 
     @abstractmethod
     def collect(self) -> list[Item]: ...
 
     @abstractmethod
-    def stream(self) -> Iterator[Item]:
+    def iterate(self) -> Iterator[Item]:
         """Bring the items here, holding a partition at a time at most."""
 
     @abstractmethod
     def share(self, value: Other) -> Callable[[], Other]:
         """A way for steps to get a large value, which they must not change."""
 
-    def spread(self, step: Callable[[Item], Other]) -> "Parts[Other]":
+    def map_on_all_cores(self, step: Callable[[Item], Other]) -> "Dataset[Other]":
         """`each` and `keep` for a step in slow Python, on all cores however few the partitions."""
-        return self.each(step).keep()
+        return self.map(step).cache()
 
-    def map(self, step: Callable[[Iterator[Item]], Iterable[Other]]) -> "Parts[Other]":
-        return self.numbered(lambda _, items: step(items))
+    def map_partitions(self, step: Callable[[Iterator[Item]], Iterable[Other]]) -> "Dataset[Other]":
+        return self.map_partitions_with_index(lambda _, items: step(items))
 
-    def each(self, step: Callable[[Item], Other]) -> "Parts[Other]":
-        return self.map(partial(map, step))
+    def map(self, step: Callable[[Item], Other]) -> "Dataset[Other]":
+        return self.map_partitions(partial(map, step))
 
-    def only(self, kind: type[Other]) -> "Parts[Other]":
-        return self.map(lambda items: (item for item in items if isinstance(item, kind)))
+    def of_type(self, kind: type[Other]) -> "Dataset[Other]":
+        return self.map_partitions(lambda items: (item for item in items if isinstance(item, kind)))
 
-    def total(self, merge: Callable[[Sequence[Item]], Item]) -> Item:
+    def reduce(self, merge: Callable[[Sequence[Item]], Item]) -> Item:
         """Merge summaries, whose order must not matter, by a tree."""
-        totals = self.map(partial(merged, merge))
-        if self.count > _STRAIGHT_TO_THE_DRIVER:
-            nodes = math.isqrt(self.count)
-            keyed = totals.numbered(
+        totals = self.map_partitions(partial(merged, merge))
+        if self.n_partitions > _STRAIGHT_TO_THE_DRIVER:
+            nodes = math.isqrt(self.n_partitions)
+            keyed = totals.map_partitions_with_index(
                 lambda number, items: ((number % nodes, item) for item in items)
             )
-            totals = keyed.group(nodes).map(partial(merged, merge))
+            totals = keyed.shuffle(nodes).map_partitions(partial(merged, merge))
         return merge(totals.collect())
 
 

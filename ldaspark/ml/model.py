@@ -86,10 +86,10 @@ class LDAModel(Model, LDAParams, MLReadable["LDAModel"], MLWritable):
         with spark_backend(dataset.sparkSession) as backend:
             bags = documents_in(backend, dataset, self.getFeaturesCol(), self.vocabSize())
             shared = bags.share(self._trained.estimate)
-            tallies = bags.each(
+            tallies = bags.map(
                 lambda each: perplexity.left_to_right(shared(), each.scrambled(), _PARTICLES)
             )
-            tokens, micronats = (np.zeros(2, np.int64) + tallies.total(sum)).tolist()  # type: ignore[arg-type]
+            tokens, micronats = (np.zeros(2, np.int64) + tallies.reduce(sum)).tolist()  # type: ignore[arg-type]
         return tokens, micronats / 1e6
 
     def trainingLogLikelihood(self) -> float:

@@ -11,7 +11,7 @@ from ldaspark.backends.spark.backend import SparkBackend
 from ldaspark.backends.spark.frames import column
 from ldaspark.corpus.encoding import from_counts
 from ldaspark.errors import InputError
-from ldaspark.execution.dataset import Parts
+from ldaspark.execution.dataset import Dataset
 from ldaspark.gibbs.documents import Documents, starts_of
 
 
@@ -38,7 +38,7 @@ def plain_vectors(frame: DataFrame, name: str) -> Column:
 
 def documents_in(
     backend: SparkBackend, frame: DataFrame, name: str, n_words: int
-) -> Parts[Documents]:
+) -> Dataset[Documents]:
     vectors = frame.select(plain_vectors(frame, name).alias("vector"))
     return backend.from_frame(
         vectors, lambda batches: (as_documents(batch["vector"], n_words) for batch in batches)

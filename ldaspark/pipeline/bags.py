@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ldaspark.corpus import count_vectors, lexicon
 from ldaspark.execution.backend import Backend
-from ldaspark.execution.dataset import Parts
+from ldaspark.execution.dataset import Dataset
 from ldaspark.execution.layout import lay_out
 from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.loop import State, sampler_for
@@ -19,14 +19,14 @@ from ldaspark.text.rules import TextRules
 
 def train_on_bags(
     backend: Backend,
-    bags: Parts[Documents],
+    bags: Dataset[Documents],
     n_words: int,
     settings: SamplerSettings,
     steers: Sequence[Steer],
     checkpoints: Checkpoints | None = None,
 ) -> TopicModel:
     """A word is known by its number. The model has no tables."""
-    batches = count_vectors.as_batches(bags).keep()
+    batches = count_vectors.as_batches(bags).cache()
     words = lexicon.recounted(batches, list(map(str, range(n_words))), {})
     sharded = shard(batches, words, settings.shards)
     layout = lay_out(backend, words.counts, settings.topics, sharded.deal.loads, settings.engine)

@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ldaspark.execution.backend import Backend
-from ldaspark.execution.dataset import Parts
+from ldaspark.execution.dataset import Dataset
 from ldaspark.metrics.matching import match, recurrence
 from ldaspark.metrics.variation import variation
 from ldaspark.model.topic_model import TopicModel
@@ -48,7 +48,7 @@ def compare(backend: Backend, ours: TopicModel, theirs: TopicModel) -> dict[str,
     }
 
 
-def assignments_of(backend: Backend, model: TopicModel) -> Parts[pa.Table]:
+def assignments_of(backend: Backend, model: TopicModel) -> Dataset[pa.Table]:
     source = backend.reader().stored(model.table_location(assignments.NAME))
     return source.tables(assignments.schema(source.schema.field("doc_id").type))
 
@@ -56,7 +56,7 @@ def assignments_of(backend: Backend, model: TopicModel) -> Parts[pa.Table]:
 def contingency(backend: Backend, ours: TopicModel, theirs: TopicModel) -> NDArray[np.int64]:
     nodes = int(ours.word_counts.sum() + theirs.word_counts.sum()) // _NODE_TOKENS + 1
     first, second = (
-        assignments_of(backend, model).map(partial(_scatter, side, nodes))
+        assignments_of(backend, model).map_partitions(partial(_scatter, side, nodes))
         for side, model in enumerate((ours, theirs))
     )
     shared = first.share(
@@ -71,7 +71,7 @@ def contingency(backend: Backend, ours: TopicModel, theirs: TopicModel) -> NDArr
         if all(sides):
             yield assignments.contingency([*map(pa.concat_tables, sides)], *shared())
 
-    return nothing + first.union(second).group(nodes).map(count).total(sum)  # type: ignore[arg-type]
+    return nothing + first.union(second).shuffle(nodes).map_partitions(count).reduce(sum)  # type: ignore[arg-type]
 
 
 def _scatter(

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ldaspark.corpus.batches import Encoded
 from ldaspark.corpus.columns import Columns
 from ldaspark.execution.backend import Backend
-from ldaspark.execution.dataset import Parts, merged, summed
+from ldaspark.execution.dataset import Dataset, merged, summed
 from ldaspark.inputs import dates
 from ldaspark.metrics import flags
 from ldaspark.metrics.effects import Moments
@@ -115,11 +115,13 @@ def merge(summaries: Sequence[Summary]) -> Summary:
 
 
 def describe(
-    backend: Backend, batches: Parts[Encoded], step: Describing, folder: Location
+    backend: Backend, batches: Dataset[Encoded], step: Describing, folder: Location
 ) -> Summary:
-    shared, nodes = batches.share(step), batches.count
-    others = backend.writing(batches.map(lambda own: shared()(nodes, own)), folder, step.schemas())
-    summary = others.only(Summary).total(merge)
+    shared, nodes = batches.share(step), batches.n_partitions
+    others = backend.writing(
+        batches.map_partitions(lambda own: shared()(nodes, own)), folder, step.schemas()
+    )
+    summary = others.of_type(Summary).reduce(merge)
     (folder / step.path("typical_documents")).write_table(
         typical.table(summary.typical, step.model)
     )
@@ -136,11 +138,13 @@ def describe(
         overall = shares.moments_of(
             summary.tally["ok"], summary.tally.get("overall", np.zeros((3, 1)))
         )
-        keyed = others.map(lambda items: (item for item in items if not isinstance(item, Summary)))
-        rows = keyed.group(nodes).map(lambda own: _shares(shared(), overall, own))
+        keyed = others.map_partitions(
+            lambda items: (item for item in items if not isinstance(item, Summary))
+        )
+        rows = keyed.shuffle(nodes).map_partitions(lambda own: _shares(shared(), overall, own))
         found = findings.merge(backend.write(rows, folder, schemas))
         (folder / step.path("findings")).write_table(findings.table(found, step.model, period_type))
-    others.release()
+    others.unpersist()
     return summary
 
 

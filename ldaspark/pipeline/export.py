@@ -18,10 +18,10 @@ def export_mallet(backend: Backend, model: TopicModel, folder: Location, overwri
         raise InputError(
             f"The model has over {_MAX_TOKENS:,} tokens, the limit of this export. Train on a sample."
         )
-    together = assignments_of(backend, model).each(lambda table: (0, table)).group(1)
+    together = assignments_of(backend, model).map(lambda table: (0, table)).shuffle(1)
     shared = together.share(model)
     with claimed(folder, "mallet", overwrite) as output:
         with output.staging() as staged:
-            lines = together.map(lambda tables: mallet.lines(shared(), tables))
+            lines = together.map_partitions(lambda tables: mallet.lines(shared(), tables))
             backend.write(lines, staged, dict.fromkeys([mallet.STATE, mallet.CORPUS], LINES))
         output.publish(heading("mallet"))

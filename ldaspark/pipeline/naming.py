@@ -42,10 +42,10 @@ def name_topics(backend: Backend, root: Location, given: Mapping[int, str]) -> T
                     source = backend.reader().stored(folder / name)
                     tables = (
                         source.tables(source.schema)
-                        .each(partial(_only, source.schema.names))
-                        .each(rename)
+                        .map(partial(_only, source.schema.names))
+                        .map(rename)
                     )
-                    backend.write(tables.each(partial(Rows, name)), staged, {name: source.schema})
+                    backend.write(tables.map(partial(Rows, name)), staged, {name: source.schema})
             others = {
                 path: found
                 for path, found in manifest.get("checksums", {}).items()

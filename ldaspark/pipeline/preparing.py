@@ -15,7 +15,7 @@ from ldaspark.corpus.columns import DEFAULT_IDS, Columns
 from ldaspark.corpus.lexicon import Lexicon
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
-from ldaspark.execution.dataset import Parts, summed
+from ldaspark.execution.dataset import Dataset, summed
 from ldaspark.gibbs.documents import Documents
 from ldaspark.inputs import dates
 from ldaspark.inputs.decoding import read_text
@@ -33,7 +33,7 @@ _BYTES_A_TOKEN = 20  # of a file, at the most
 
 
 class Sharded(NamedTuple):
-    batches: Parts[Encoded]
+    batches: Dataset[Encoded]
     deal: sharding.Deal
     n_docs: int  # that are trained on
     n_cut: int  # of them, into pieces
@@ -107,17 +107,17 @@ def prepare(
 
     found = None
     if words is None:
-        training = batches.each(_training_tokens)
+        training = batches.map(_training_tokens)
         if settings.phrases and not rules.as_given:
             rules = rules._replace(phrases=repeats.phrases(training, rules))
         found = lexicon.build(training, n_docs, rules, settings)
         words = found.words
-    encoded = given.encode(batches, Encoder(rules, words)).keep()
+    encoded = given.encode(batches, Encoder(rules, words)).cache()
     found = found or lexicon.recounted(encoded, words, {"min_doc_count": settings.min_doc_count})
     written = getattr(settings, "date_format", None)
     sharded = shard(encoded, found, settings.shards, given.columns.date, written, rules.version)
     for each in (batches, kept):
-        each.release()
+        each.unpersist()
     written = given.columns.date and dates.decide(sharded.dates, written, given.columns.date)
     corpus = Corpus(
         given.columns, counted, rules, found, sharded, written, time.perf_counter() - began
@@ -127,7 +127,7 @@ def prepare(
 
 
 def shard(
-    batches: Parts[Encoded],
+    batches: Dataset[Encoded],
     words: Lexicon,
     wanted: int | None,
     date_column: str | None = None,
@@ -151,7 +151,7 @@ def shard(
         )
 
     merges = sharding.merge_buckets, summed, sample.merge, dates.merge_evidence
-    buckets, counts, sampled, evidence = batches.each(look).total(partial(_each_merged, merges))
+    buckets, counts, sampled, evidence = batches.map(look).reduce(partial(_each_merged, merges))
     dealt = sharding.deal(buckets, cut, wanted, version)
     return Sharded(
         batches,

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from ldaspark.errors import InputChangedError, InputError
 from ldaspark.execution.backend import Backend, Source
-from ldaspark.execution.dataset import Parts
+from ldaspark.execution.dataset import Dataset
 from ldaspark.inputs import columnar, files, lakes, memory
 from ldaspark.inputs.decoding import read_text
 from ldaspark.inputs.files import COLUMNAR, UNSURE, Listing
@@ -70,12 +70,14 @@ class Reader:
     def of_memory(self, data: Any, named: Sequence[str]) -> Source:
         table = memory.as_table(data, named)
 
-        def tables(schema: pa.Schema) -> Parts[pa.Table]:
+        def tables(schema: pa.Schema) -> Dataset[pa.Table]:
             batches = [
                 columnar.with_origin(columnar.selected(batch, schema), "", number)
                 for number, batch in enumerate(columnar.batches_of(table))
             ]
-            return self.backend.parts(self._tasks(batches, [batch.nbytes for batch in batches]))
+            return self.backend.parallelize(
+                self._tasks(batches, [batch.nbytes for batch in batches])
+            )
 
         return Source(columnar.with_nested(table.schema), tables)
 
@@ -148,14 +150,14 @@ class Reader:
         )
         schemas = {name: schema for name, (schema, _) in zip(listing.sizes, described, strict=True)}
 
-        def tables(schema: pa.Schema) -> Parts[pa.Table]:
+        def tables(schema: pa.Schema) -> Dataset[pa.Table]:
             return self.backend.on_files(base, tasks, partial(_read_columnar, base, kind, schema))
 
         return Source(columnar.merged(schemas), tables, kind)
 
     def parsed(
         self, listing: Listing, parser: Parser, step: Callable[[Iterator[Opened]], Iterable[Item]]
-    ) -> Parts[Item]:
+    ) -> Dataset[Item]:
         base = listing.base
         splits = [
             Split(name, size, span)
@@ -200,7 +202,7 @@ class Reader:
             schema = pa.schema(dict.fromkeys(names, pa.string()))
         else:
             surveyed = self.parsed(listing, parser, lambda own: [parser.survey(own, mentioned)])
-            schema = surveyed.total(merge_surveys).schema()
+            schema = surveyed.reduce(merge_surveys).schema()
         return Source(
             schema,
             lambda wanted: self.parsed(listing, parser, partial(parser.tables, schema=wanted)),
@@ -270,9 +272,9 @@ def _with_partitions(source: Source, listing: Listing) -> Source:
             table = table.append_column(name, values[name].take(rows))
         return table
 
-    def tables(schema: pa.Schema) -> Parts[pa.Table]:
+    def tables(schema: pa.Schema) -> Dataset[pa.Table]:
         own = pa.schema([field for field in schema if plain(field.name) not in given])
-        return source.tables(own).each(
+        return source.tables(own).map(
             partial(attach, [name for name in schema.names if plain(name) in given])
         )
 

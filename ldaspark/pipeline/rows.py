@@ -12,7 +12,7 @@ from ldaspark.corpus.census import Census
 from ldaspark.corpus.columns import DEFAULT_IDS, Columns, choose, named_in
 from ldaspark.corpus.tokenising import Tokenising
 from ldaspark.execution.backend import Backend, Source
-from ldaspark.execution.dataset import Parts
+from ldaspark.execution.dataset import Dataset
 from ldaspark.inputs.records import ORIGIN
 from ldaspark.settings import InputSettings
 from ldaspark.text.rules import TextRules
@@ -28,20 +28,22 @@ class Input(NamedTuple):
         typed_in = self.source.format in ("csv", "tsv", "xlsx")
         return Tokenising(self.columns, rules, self.settings.encoding, typed_in, holdout)
 
-    def tables(self) -> Parts[tuple[int, pa.Table]]:
+    def tables(self) -> Dataset[tuple[int, pa.Table]]:
         """Each after its number in its partition. There is at least one, if only an empty one."""
         schema = self.columns.schema
-        return self.source.tables(schema).numbered(partial(_counted, pa.schema([*schema, *ORIGIN])))
+        return self.source.tables(schema).map_partitions_with_index(
+            partial(_counted, pa.schema([*schema, *ORIGIN]))
+        )
 
-    def encode(self, batches: Parts[Tokenised], encoder: Encoder) -> Parts[Encoded]:
+    def encode(self, batches: Dataset[Tokenised], encoder: Encoder) -> Dataset[Encoded]:
         shared, are_bags = batches.share(encoder), self.source.format in ("uci", "ldac")
-        return batches.each(lambda batch: encoding.encode(shared(), are_bags, batch))
+        return batches.map(lambda batch: encoding.encode(shared(), are_bags, batch))
 
 
 class Rows(NamedTuple):
-    batches: Parts[Tokenised]
+    batches: Dataset[Tokenised]
     census: Census
-    kept: Parts[Any]  # to release, once the batches are not needed
+    kept: Dataset[Any]  # to release, once the batches are not needed
 
 
 def open_input(
@@ -53,18 +55,18 @@ def open_input(
 
 def find_boilerplate(given: Input, rules: TextRules) -> frozenset[str]:
     texts = given.tokenising(rules).texts
-    return repeats.boilerplate(given.tables().each(lambda item: repeats.lines_of(texts(item[1]))))
+    return repeats.boilerplate(given.tables().map(lambda item: repeats.lines_of(texts(item[1]))))
 
 
 def tokenise(given: Input, rules: TextRules, holdout: float = 0) -> Rows:
-    kept = given.tables().spread(given.tokenising(rules, holdout).tokenise)
+    kept = given.tables().map_on_all_cores(given.tokenising(rules, holdout).tokenise)
     counted = census.take(kept, bool(given.columns.id), given.settings.max_bad_rows)
     return Rows(with_ids(kept, counted), counted, kept)
 
 
-def with_ids(batches: Parts[Tokenised], counted: Census) -> Parts[Tokenised]:
+def with_ids(batches: Dataset[Tokenised], counted: Census) -> Dataset[Tokenised]:
     return (
-        batches.each(partial(census.numbered, census.first_numbers(counted)))
+        batches.map(partial(census.numbered, census.first_numbers(counted)))
         if counted.runs
         else batches
     )

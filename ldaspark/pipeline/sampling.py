@@ -12,7 +12,7 @@ import pyarrow as pa
 from ldaspark.corpus import sharding
 from ldaspark.errors import DriftError, InputChangedError, InputError, StorageError
 from ldaspark.execution.backend import Backend, ShardEngine
-from ldaspark.execution.dataset import Parts
+from ldaspark.execution.dataset import Dataset
 from ldaspark.execution.layout import Layout
 from ldaspark.gibbs.kernels import pool
 from ldaspark.gibbs.loop import Sampler, State
@@ -40,13 +40,13 @@ class Progress(NamedTuple):
 
 
 class _OnThreads(ThreadEngine):
-    def __init__(self, backend: Backend, shards: Parts[Shard], threads: int) -> None:
-        super().__init__(list(shards.stream()) if backend.is_lazy else shards.collect(), threads)
-        self._backend, self._partitions = backend, shards.count
+    def __init__(self, backend: Backend, shards: Dataset[Shard], threads: int) -> None:
+        super().__init__(list(shards.iterate()) if backend.is_lazy else shards.collect(), threads)
+        self._backend, self._partitions = backend, shards.n_partitions
 
-    def state(self) -> Parts[Shard]:
+    def state(self) -> Dataset[Shard]:
         shards, count = self.shards, self._partitions
-        return self._backend.parts([shards[first::count] for first in range(count)])
+        return self._backend.parallelize([shards[first::count] for first in range(count)])
 
 
 class Sampling:
@@ -69,7 +69,7 @@ class Sampling:
         self._reached = self.recoveries = 0
         self.start_seconds = 0.0
 
-    def run(self, finish: Callable[[State, Parts[Shard]], Result]) -> Result:
+    def run(self, finish: Callable[[State, Dataset[Shard]], Result]) -> Result:
         """`finish` may be called again, since the shards that it reads can be lost too.
 
         Spark retries a task itself. But a lost executor takes its shards with it, and then the run
@@ -119,7 +119,7 @@ class Sampling:
 
     def _write_shards(self, engine: ShardEngine, state: State, folder: Location) -> None:
         self._sampler.check(engine, state)
-        rows = engine.state().each(lambda shard: Rows("shards", shard_row(shard)))
+        rows = engine.state().map(lambda shard: Rows("shards", shard_row(shard)))
         self._backend.write(rows, folder, {"shards": SHARDS})
 
     def _resume(self) -> tuple[State, ShardEngine] | None:
@@ -138,9 +138,9 @@ class Sampling:
                 state = self._checkpoints.load(folder, self._sampler.n_words)
                 tables = backend.reader().stored(folder / "shards").tables(SHARDS)
                 engine = self._load(
-                    tables.map(partial(_keyed_shards, layout.tasks, layout.n_topics)).group(
-                        layout.partitions
-                    )
+                    tables.map_partitions(
+                        partial(_keyed_shards, layout.tasks, layout.n_topics)
+                    ).shuffle(layout.partitions)
                 )
                 self._sampler.check(engine, state)
             except StorageError:
@@ -159,7 +159,7 @@ class Sampling:
                 return state, engine
         return None
 
-    def _load(self, shards: Parts[Shard]) -> ShardEngine:
+    def _load(self, shards: Dataset[Shard]) -> ShardEngine:
         self._release()
         backend, here = self._backend, self._sampler.settings.engine == "threads"
         remote = None if here else backend.engine(shards, self._layout, bool(self.recoveries))

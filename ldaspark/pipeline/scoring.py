@@ -50,10 +50,12 @@ def infer(
         batches, census, _ = rows.tokenise(given, model.rules)
         written = None
         if name := given.columns.date:
-            evidence = batches.each(
+            evidence = batches.map(
                 lambda batch: dates.evidence_of(batch.facts.kept.field(name), settings.date_format)
             )
-            written = dates.decide(evidence.total(dates.merge_evidence), settings.date_format, name)
+            written = dates.decide(
+                evidence.reduce(dates.merge_evidence), settings.date_format, name
+            )
         every, estimate = census.of("with_tokens") // _FIT_DOCUMENTS + 1, model.estimate
 
         def fit(batch: Encoded) -> Tally:
@@ -96,18 +98,19 @@ def infer(
 def scores(backend: Backend, data: Any, model: TopicModel, settings: InferSettings) -> Any:
     """doc_topics, as a result that holds nothing back: Spark computes it from the input when asked."""
     given = rows.open_input(backend, data, settings)
-    tokenised = given.tables().each(given.tokenising(model.rules).tokenise)
+    tokenised = given.tables().map(given.tokenising(model.rules).tokenise)
     batches, census, _ = rows.tokenise(given, model.rules)
     score, schema = scorer(backend, given.columns, model, settings)
     shared = backend.share(model, _identity(model))
     _account(
         census,
-        batches.each(lambda batch: account(encoding.encode(shared().encoder, False, batch))).total(
+        batches.map(lambda batch: account(encoding.encode(shared().encoder, False, batch))).reduce(
             summed
         ),
     )
     return backend.table(
-        (rows.with_ids(tokenised, census) if backend.is_lazy else batches).map(score), schema
+        (rows.with_ids(tokenised, census) if backend.is_lazy else batches).map_partitions(score),
+        schema,
     )
 
 
@@ -138,8 +141,8 @@ def evaluate(
     )
     tally = (
         given.encode(batches, model.encoder)
-        .each(lambda batch: measure().tally(batch) | account(batch))
-        .total(summed)
+        .map(lambda batch: measure().tally(batch) | account(batch))
+        .reduce(summed)
     )
     counts = _account(census, tally)
     if not counts["known_tokens"]:

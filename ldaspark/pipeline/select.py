@@ -111,7 +111,7 @@ def _name(n_topics: int, seed: int) -> str:
 
 def _resampled(corpus: Corpus, seed: int) -> Corpus:
     """Runs on the same documents start from the same anchors, and would agree whatever the K."""
-    batches = corpus.sharded.batches.each(partial(_leave_out, seed))
+    batches = corpus.sharded.batches.map(partial(_leave_out, seed))
     words = lexicon.recounted(batches, corpus.lexicon.words, corpus.lexicon.pruning)
     return corpus._replace(
         lexicon=words, sharded=shard(batches, words, len(corpus.sharded.deal.loads))

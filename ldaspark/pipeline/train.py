@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ldaspark.execution.backend import Backend
-from ldaspark.execution.dataset import Parts
+from ldaspark.execution.dataset import Dataset
 from ldaspark.execution.layout import lay_out
 from ldaspark.gibbs.loop import State
 from ldaspark.gibbs.shard import Shard
@@ -61,7 +61,7 @@ def train_on(
         time.perf_counter() - began,
     )
 
-    def finish(state: State, shards: Parts[Shard]) -> TopicModel:
+    def finish(state: State, shards: Dataset[Shard]) -> TopicModel:
         trained = writing.Trained(
             corpus, sampler, state, shards, layout, identify(sampler.estimate(state))
         )

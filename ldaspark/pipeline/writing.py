@@ -14,7 +14,7 @@ import pyarrow as pa
 from ldaspark.corpus import sharding
 from ldaspark.errors import InputChangedError
 from ldaspark.execution.backend import Backend
-from ldaspark.execution.dataset import Parts
+from ldaspark.execution.dataset import Dataset
 from ldaspark.execution.layout import Layout
 from ldaspark.gibbs.loop import Sampler, State
 from ldaspark.gibbs.shard import Shard
@@ -39,7 +39,7 @@ class Trained(NamedTuple):
     corpus: Corpus
     sampler: Sampler
     state: State
-    shards: Parts[Shard]
+    shards: Dataset[Shard]
     layout: Layout
     lineage: Lineage
 
@@ -121,16 +121,19 @@ def _account(trained: Trained, settings: TrainSettings) -> dict[str, Any]:
 def _write_assignments(backend: Backend, trained: Trained, folder: Location) -> None:
     sharded, tasks = trained.corpus.sharded, trained.layout.tasks
     ids = np.array(trained.lineage.model.topic_ids, np.int32)[trained.lineage.positions]
-    keyed = trained.shards.each(lambda shard: (int(tasks[shard.number]), shard))
+    keyed = trained.shards.map(lambda shard: (int(tasks[shard.number]), shard))
     together = keyed.union(
         sharding.members(sharded.batches, sharded.deal, tasks, named=True)
-    ).group(trained.layout.partitions)
-    sampled, nodes = together.map(partial(assignments.tables, ids)), trained.layout.partitions
-    tables = sampled.each(assignments.whole)
+    ).shuffle(trained.layout.partitions)
+    sampled, nodes = (
+        together.map_partitions(partial(assignments.tables, ids)),
+        trained.layout.partitions,
+    )
+    tables = sampled.map(assignments.whole)
     if sharded.n_cut:
-        pieces = sampled.map(partial(assignments.pieces, nodes)).group(nodes)
-        tables = tables.union(pieces.map(assignments.rejoined))
-    rows = tables.each(partial(Rows, assignments.NAME))
+        pieces = sampled.map_partitions(partial(assignments.pieces, nodes)).shuffle(nodes)
+        tables = tables.union(pieces.map_partitions(assignments.rejoined))
+    rows = tables.map(partial(Rows, assignments.NAME))
     backend.write(
         rows, folder, {assignments.NAME: assignments.schema(trained.corpus.columns.id_type)}
     )

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from ldaspark.backends.local.dataset import LocalParts
+from ldaspark.backends.local.dataset import LocalDataset
 from ldaspark.errors import InputError, file_errors
 from ldaspark.execution import machine
 from ldaspark.execution.backend import Backend, Path
-from ldaspark.execution.dataset import Item, Parts
+from ldaspark.execution.dataset import Dataset, Item
 from ldaspark.gibbs.kernels import pool
 from ldaspark.pipeline.reading import Reader
 from ldaspark.settings.limits import size
@@ -36,13 +36,13 @@ class LocalBackend(Backend):
     def locate(self, path: Path) -> Location:
         return direct_location(path)
 
-    def parts(self, partitions: Sequence[Sequence[Item]]) -> Parts[Item]:
-        return LocalParts([partial(iter, items) for items in partitions], self.cores, self._stack)
+    def parallelize(self, partitions: Sequence[Sequence[Item]]) -> Dataset[Item]:
+        return LocalDataset([partial(iter, items) for items in partitions], self.cores, self._stack)
 
     def reader(self) -> Reader:
         return Reader(self)
 
-    def table(self, tables: Parts[pa.Table], schema: pa.Schema) -> pa.Table:
+    def table(self, tables: Dataset[pa.Table], schema: pa.Schema) -> pa.Table:
         return pa.concat_tables(
             [schema.empty_table(), *(table.select(schema.names) for table in tables.collect())]
         )

@@ -18,7 +18,7 @@ import loky
 import psutil
 
 from ldaspark.errors import LdasparkError
-from ldaspark.execution.dataset import Item, Other, Parts
+from ldaspark.execution.dataset import Dataset, Item, Other
 
 Partition = Callable[[], Iterable[Any]]
 
@@ -49,7 +49,7 @@ class _Spill:
             yield pickle.loads(data)
 
 
-class LocalParts(Parts[Item]):
+class LocalDataset(Dataset[Item]):
     def __init__(
         self,
         partitions: Sequence[Partition],
@@ -58,36 +58,38 @@ class LocalParts(Parts[Item]):
         spill: _Spill | None = None,
     ) -> None:
         self._partitions, self._cores, self._stack, self._spill = partitions, cores, stack, spill
-        self.count = len(partitions)
+        self.n_partitions = len(partitions)
 
-    def numbered(self, step: Callable[[int, Iterator[Item]], Iterable[Other]]) -> Parts[Other]:
+    def map_partitions_with_index(
+        self, step: Callable[[int, Iterator[Item]], Iterable[Other]]
+    ) -> Dataset[Other]:
         def run(number: int) -> Iterable[Other]:
             return step(number, iter(self._partitions[number]()))
 
-        return LocalParts(
-            [partial(run, number) for number in range(self.count)], self._cores, self._stack
+        return LocalDataset(
+            [partial(run, number) for number in range(self.n_partitions)], self._cores, self._stack
         )
 
-    def union(self, other: Parts[Any]) -> Parts[Any]:
-        assert isinstance(other, LocalParts)
-        return LocalParts([*self._partitions, *other._partitions], self._cores, self._stack)
+    def union(self, other: Dataset[Any]) -> Dataset[Any]:
+        assert isinstance(other, LocalDataset)
+        return LocalDataset([*self._partitions, *other._partitions], self._cores, self._stack)
 
-    def group(self, count: int) -> Parts[Any]:
+    def shuffle(self, count: int) -> Dataset[Any]:
         spill, groups = _Spill(), [list[slice]() for _ in range(count)]
         for key, span in chain(*self._run(lambda item: (item[0], spill.put(_pickled(item[1]))))):
             groups[key % count].append(span)
         # The file goes when the last step that reads it does.
-        return LocalParts(
+        return LocalDataset(
             [partial(spill.items, spans) for spans in groups], self._cores, self._stack
         )
 
-    def keep(self) -> Parts[Item]:
+    def cache(self) -> Dataset[Item]:
         spill = self._new_spill()
         return self._kept(spill, self._run(lambda item: spill.put(_pickled(item))))
 
-    def spread(self, step: Callable[[Item], Other]) -> Parts[Other]:
+    def map_on_all_cores(self, step: Callable[[Item], Other]) -> Dataset[Other]:
         """This process reads, and takes a turn at the step whenever the others all have work."""
-        spill, spans, items = self._new_spill(), dict[int, slice](), self.stream()
+        spill, spans, items = self._new_spill(), dict[int, slice](), self.iterate()
         first = [item for _, item in zip(range(_WORTH_PROCESSES), items, strict=False)]
         # A worker of multiprocessing, Celery or Airflow is a daemon, which may start no process.
         may_fork = not multiprocessing.current_process().daemon
@@ -120,14 +122,14 @@ class LocalParts(Parts[Item]):
         )  # which keep the input's order
         return self._kept(spill, [[spans[number] for number in range(*pair)] for pair in bounds])
 
-    def release(self) -> None:
+    def unpersist(self) -> None:
         if self._spill:
             self._spill.close()
 
     def collect(self) -> list[Item]:
         return list(chain(*self._run(lambda item: item)))
 
-    def stream(self) -> Iterator[Item]:
+    def iterate(self) -> Iterator[Item]:
         return (item for partition in self._partitions for item in partition())
 
     def share(self, value: Other) -> Callable[[], Other]:
@@ -138,8 +140,8 @@ class LocalParts(Parts[Item]):
         self._stack.callback(spill.close)
         return spill
 
-    def _kept(self, spill: _Spill, spans: Sequence[Sequence[slice]]) -> Parts[Any]:
-        return LocalParts(
+    def _kept(self, spill: _Spill, spans: Sequence[Sequence[slice]]) -> Dataset[Any]:
+        return LocalDataset(
             [partial(spill.items, own) for own in spans], self._cores, self._stack, spill
         )
 
@@ -155,7 +157,7 @@ class LocalParts(Parts[Item]):
                 taken.append(take(item))
             return taken
 
-        if self.count == 1:
+        if self.n_partitions == 1:
             return [run(self._partitions[0])]
         with ThreadPoolExecutor(self._cores) as pool:
             try:

@@ -19,8 +19,8 @@ from pyspark.sql import functions as sql
 from ldaspark.backends.spark import failures, frames, hadoop, resources, session
 from ldaspark.backends.spark.dataset import (
     PICKLES,
-    FrameParts,
-    RddParts,
+    FrameDataset,
+    RddDataset,
     broadcast,
     by_key,
     joined,
@@ -29,7 +29,7 @@ from ldaspark.backends.spark.dataset import (
 from ldaspark.backends.spark.reading import SparkReader
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, Path, ShardEngine
-from ldaspark.execution.dataset import Item, Parts
+from ldaspark.execution.dataset import Dataset, Item
 from ldaspark.pipeline.reading import Reader
 from ldaspark.storage.cloud import direct_location
 from ldaspark.storage.location import DirectLocation, LocalLocation, Location, TemporaryLocation
@@ -52,7 +52,7 @@ class SparkBackend(Backend):
     def reader(self) -> Reader:
         return SparkReader(self)
 
-    def table(self, tables: Parts[pa.Table], schema: pa.Schema) -> DataFrame:
+    def table(self, tables: Dataset[pa.Table], schema: pa.Schema) -> DataFrame:
         return frames.to_frame(tables, schema)
 
     def stored(self, table: Location) -> DataFrame:
@@ -66,40 +66,44 @@ class SparkBackend(Backend):
     @abstractmethod
     def from_frame(
         self, frame: DataFrame, step: Callable[[Iterable[pa.RecordBatch]], Iterable[Item]]
-    ) -> Parts[Item]:
+    ) -> Dataset[Item]:
         """The items that a step makes of a DataFrame's batches."""
 
-    def of_rdd(self, rdd: "RDD[Item]") -> RddParts[Item]:
-        return RddParts(rdd, self.spark, self._stack, self.cores)
+    def of_rdd(self, rdd: "RDD[Item]") -> RddDataset[Item]:
+        return RddDataset(rdd, self.spark, self._stack, self.cores)
 
     def on_files(
         self,
         where: Location,
         partitions: Sequence[Sequence[Any]],
         step: Callable[[Iterator[Any]], Iterable[Item]],
-    ) -> Parts[Item]:
+    ) -> Dataset[Item]:
         if self._executors_see(where):
             return super().on_files(where, partitions, step)
         self._allow_passing_through(where)
-        return self.parts([list(step(iter(own))) for own in partitions])
+        return self.parallelize([list(step(iter(own))) for own in partitions])
 
     def writing(
-        self, items: Parts[Any], folder: Location, schemas: Mapping[str, pa.Schema]
-    ) -> Parts[Any]:
+        self, items: Dataset[Any], folder: Location, schemas: Mapping[str, pa.Schema]
+    ) -> Dataset[Any]:
         if isinstance(folder, DirectLocation) and self._executors_see(folder, marked=True):
             return super().writing(items, folder, schemas)
-        items = items.keep()
+        items = items.cache()
         if isinstance(folder, DirectLocation):
             self._allow_passing_through(folder)
-            list(write_part(folder, schemas, 0, items.only(Rows).stream()))
+            list(write_part(folder, schemas, 0, items.of_type(Rows).iterate()))
         else:
             for name, schema in schemas.items():
                 _write(
-                    frames.to_frame(items.map(partial(_rows_of, name)), schema, for_a_file=True),
+                    frames.to_frame(
+                        items.map_partitions(partial(_rows_of, name)), schema, for_a_file=True
+                    ),
                     folder / name,
                     schema == LINES,
                 )
-        return items.map(lambda own: (item for item in own if not isinstance(item, Rows)))
+        return items.map_partitions(
+            lambda own: (item for item in own if not isinstance(item, Rows))
+        )
 
     def recoverable(self, error: Exception) -> str | None:
         return None if failures.is_hopeless(error) else failures.cause(error)
@@ -117,7 +121,7 @@ class SparkBackend(Backend):
                 mark.write(b"")
             names = set(location.names())
             self._seen[key] = all(
-                self.parts([[location]]).each(lambda there: _holds(there, names)).collect()
+                self.parallelize([[location]]).map(lambda there: _holds(there, names)).collect()
             )
             if marked:
                 mark.delete()
@@ -139,19 +143,21 @@ class ClassicBackend(SparkBackend):
     def locate(self, path: Path) -> Location:
         return hadoop.locate(self.spark, path)
 
-    def parts(self, partitions: Sequence[Sequence[Item]]) -> Parts[Item]:
+    def parallelize(self, partitions: Sequence[Sequence[Item]]) -> Dataset[Item]:
         return self.of_rdd(
             self.spark.sparkContext.parallelize(partitions, len(partitions)).flatMap(iter)
         )
 
     def from_frame(
         self, frame: DataFrame, step: Callable[[Iterable[pa.RecordBatch]], Iterable[Item]]
-    ) -> Parts[Item]:
+    ) -> Dataset[Item]:
         rows = frame.mapInArrow(
             lambda batches: (pickled(0, item) for item in step(batches)), PICKLES
         ).rdd
         return (
-            self.of_rdd(rows.mapPartitions(joined)) if rows.getNumPartitions() else self.parts([[]])
+            self.of_rdd(rows.mapPartitions(joined))
+            if rows.getNumPartitions()
+            else self.parallelize([[]])
         )
 
     def scratch(self) -> Location:
@@ -163,10 +169,10 @@ class ClassicBackend(SparkBackend):
     def check(self, layout: "Layout", threads: bool) -> None:
         resources.check(self.spark, layout, threads)
 
-    def engine(self, shards: "Parts[Shard]", layout: "Layout", fragile: bool) -> ShardEngine:
+    def engine(self, shards: "Dataset[Shard]", layout: "Layout", fragile: bool) -> ShardEngine:
         from ldaspark.backends.spark.engine import SparkEngine, word_ranges
 
-        assert isinstance(shards, RddParts)
+        assert isinstance(shards, RddDataset)
         replicated = not session.is_local(self.spark) and (
             fragile or resources.is_elastic(self.spark)
         )
@@ -209,24 +215,26 @@ class ConnectBackend(SparkBackend):
             ) from None
         return self.spark
 
-    def parts(self, partitions: Sequence[Sequence[Item]]) -> Parts[Item]:
+    def parallelize(self, partitions: Sequence[Sequence[Item]]) -> Dataset[Item]:
         rows = [
             tuple(pickled(key, list(own), 0).to_pylist()[0].values())
             for key, own in enumerate(partitions)
         ]
         frame = by_key(self._checked_session.createDataFrame(rows, PICKLES), len(rows))
-        return FrameParts[Any](frame, len(rows), self.spark, self._stack, self.cores).map(
-            chain.from_iterable
-        )
+        return FrameDataset[Any](
+            frame, len(rows), self.spark, self._stack, self.cores
+        ).map_partitions(chain.from_iterable)
 
     def from_frame(
         self, frame: DataFrame, step: Callable[[Iterable[pa.RecordBatch]], Iterable[Item]]
-    ) -> Parts[Item]:
+    ) -> Dataset[Item]:
         rows = frame.mapInArrow(
             lambda batches: (pickled(0, item, 0) for item in step(batches)), PICKLES
         )
         # With a partition of our own, since an empty DataFrame has none.
-        return self.parts([[]]).union(FrameParts(rows, 0, self.spark, self._stack, self.cores))
+        return self.parallelize([[]]).union(
+            FrameDataset(rows, 0, self.spark, self._stack, self.cores)
+        )
 
     def scratch(self) -> Location:
         return TemporaryLocation.new()
@@ -234,7 +242,7 @@ class ConnectBackend(SparkBackend):
     def check(self, layout: "Layout", threads: bool) -> None:
         """Nothing: the server's limits cannot be read from here."""
 
-    def engine(self, shards: "Parts[Shard]", layout: "Layout", fragile: bool) -> ShardEngine:
+    def engine(self, shards: "Dataset[Shard]", layout: "Layout", fragile: bool) -> ShardEngine:
         from ldaspark.backends.spark.engine import FrameEngine
 
         return FrameEngine(shards, layout.n_topics)

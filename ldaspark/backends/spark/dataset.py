@@ -12,7 +12,7 @@ from pyspark import RDD, StorageLevel, TaskContext, cloudpickle
 from pyspark.sql import DataFrame, SparkSession
 
 from ldaspark.backends.spark.failures import SPARK_ERRORS
-from ldaspark.execution.dataset import Item, Other, Parts
+from ldaspark.execution.dataset import Dataset, Item, Other
 
 # Deserialised, so that the JVM keeps Python's bytes as they are, with no copy or compression.
 AS_BYTES = StorageLevel(useDisk=True, useMemory=True, useOffHeap=False, deserialized=True)
@@ -40,7 +40,7 @@ def _quietly(free: Callable[[], Any]) -> None:
         free()
 
 
-class SparkParts(Parts[Item]):
+class SparkDataset(Dataset[Item]):
     def __init__(self, spark: SparkSession, stack: ExitStack, cores: int) -> None:
         self.spark, self._stack, self._cores = spark, stack, cores
 
@@ -48,46 +48,52 @@ class SparkParts(Parts[Item]):
     def pickles(self) -> DataFrame:
         """The items as rows of PICKLES, for `unpickled`."""
 
-    def spread(self, step: Callable[[Item], Other]) -> Parts[Other]:
-        dealt = self.numbered(lambda number, items: enumerate(items, number))
-        return (dealt.group(self._cores) if self.count < self._cores else self).each(step).keep()
+    def map_on_all_cores(self, step: Callable[[Item], Other]) -> Dataset[Other]:
+        dealt = self.map_partitions_with_index(lambda number, items: enumerate(items, number))
+        return (
+            (dealt.shuffle(self._cores) if self.n_partitions < self._cores else self)
+            .map(step)
+            .cache()
+        )
 
 
-class RddParts(SparkParts[Item]):
+class RddDataset(SparkDataset[Item]):
     def __init__(self, rdd: "RDD[Item]", spark: SparkSession, stack: ExitStack, cores: int) -> None:
         super().__init__(spark, stack, cores)
-        self.rdd, self.count = rdd, rdd.getNumPartitions()
+        self.rdd, self.n_partitions = rdd, rdd.getNumPartitions()
 
-    def of(self, rdd: "RDD[Other]") -> "RddParts[Other]":
-        return RddParts(rdd, self.spark, self._stack, self._cores)
+    def of(self, rdd: "RDD[Other]") -> "RddDataset[Other]":
+        return RddDataset(rdd, self.spark, self._stack, self._cores)
 
-    def numbered(self, step: Callable[[int, Iterator[Item]], Iterable[Other]]) -> Parts[Other]:
+    def map_partitions_with_index(
+        self, step: Callable[[int, Iterator[Item]], Iterable[Other]]
+    ) -> Dataset[Other]:
         return self.of(
             self.rdd.mapPartitionsWithIndex(lambda number, items: step(number, iter(items)))
         )
 
-    def group(self, count: int) -> Parts[Any]:
+    def shuffle(self, count: int) -> Dataset[Any]:
         shuffled: RDD[Any] = self.rdd.partitionBy(count, int)  # type: ignore[misc]
         self._stack.callback(_quietly, shuffled.cleanShuffleDependencies)
         return self.of(shuffled.mapPartitions(lambda pairs: (value for _, value in pairs)))
 
-    def union(self, other: Parts[Any]) -> Parts[Any]:
-        assert isinstance(other, RddParts)
+    def union(self, other: Dataset[Any]) -> Dataset[Any]:
+        assert isinstance(other, RddDataset)
         return self.of(self.rdd.union(other.rdd))
 
-    def keep(self) -> Parts[Item]:
+    def cache(self) -> Dataset[Item]:
         kept = self.of(self.rdd.mapPartitions(iter).persist(AS_BYTES))
-        self._stack.callback(kept.release)
+        self._stack.callback(kept.unpersist)
         return kept
 
-    def release(self) -> None:
+    def unpersist(self) -> None:
         if self.rdd.is_cached:
             _quietly(self.rdd.unpersist)
 
     def collect(self) -> list[Item]:
         return self.rdd.collect()
 
-    def stream(self) -> Iterator[Item]:
+    def iterate(self) -> Iterator[Item]:
         return self.rdd.toLocalIterator()
 
     def share(self, value: Other) -> Callable[[], Other]:
@@ -100,7 +106,7 @@ class RddParts(SparkParts[Item]):
         return self.spark.createDataFrame(rows, PICKLES, verifySchema=False)
 
 
-class FrameParts(SparkParts[Item]):
+class FrameDataset(SparkDataset[Item]):
     """Steps pile up, to run in one `mapInArrow`. Serverless clusters refuse `persist`."""
 
     def __init__(
@@ -113,36 +119,44 @@ class FrameParts(SparkParts[Item]):
         step: Any = None,
     ) -> None:
         super().__init__(spark, stack, cores)
-        self._frame, self.count, self._step = frame, count, step
+        self._frame, self.n_partitions, self._step = frame, count, step
 
-    def of(self, frame: DataFrame, count: int, step: Any = None) -> "FrameParts[Any]":
-        return FrameParts(frame, count, self.spark, self._stack, self._cores, step)
+    def of(self, frame: DataFrame, count: int, step: Any = None) -> "FrameDataset[Any]":
+        return FrameDataset(frame, count, self.spark, self._stack, self._cores, step)
 
-    def numbered(self, step: Callable[[int, Iterator[Item]], Iterable[Other]]) -> Parts[Other]:
+    def map_partitions_with_index(
+        self, step: Callable[[int, Iterator[Item]], Iterable[Other]]
+    ) -> Dataset[Other]:
         before = self._step or (lambda _, items: items)
         return self.of(
-            self._frame, self.count, lambda number, items: step(number, iter(before(number, items)))
+            self._frame,
+            self.n_partitions,
+            lambda number, items: step(number, iter(before(number, items))),
         )
 
-    def group(self, count: int) -> Parts[Any]:
-        keyed = self.numbered(lambda _, pairs: ((key % count, value) for key, value in pairs))  # type: ignore[misc, has-type]
-        assert isinstance(keyed, FrameParts)
+    def shuffle(self, count: int) -> Dataset[Any]:
+        keyed = self.map_partitions_with_index(
+            lambda _, pairs: ((key % count, value) for key, value in pairs)
+        )  # type: ignore[misc, has-type]
+        assert isinstance(keyed, FrameDataset)
         return self.of(by_key(keyed._run(keyed=True), count), count)
 
-    def union(self, other: Parts[Any]) -> Parts[Any]:
-        assert isinstance(other, FrameParts)
-        return self.of(self.pickles().union(other.pickles()), self.count + other.count)
+    def union(self, other: Dataset[Any]) -> Dataset[Any]:
+        assert isinstance(other, FrameDataset)
+        return self.of(
+            self.pickles().union(other.pickles()), self.n_partitions + other.n_partitions
+        )
 
-    def keep(self) -> Parts[Item]:
-        return self.of(self.pickles().localCheckpoint(), self.count)
+    def cache(self) -> Dataset[Item]:
+        return self.of(self.pickles().localCheckpoint(), self.n_partitions)
 
-    def release(self) -> None:
+    def unpersist(self) -> None:
         """Nothing: the server frees a checkpoint when the client drops its frame."""
 
     def collect(self) -> list[Item]:
         return list(joined(self.pickles().collect()))
 
-    def stream(self) -> Iterator[Item]:
+    def iterate(self) -> Iterator[Item]:
         return joined(self.pickles().toLocalIterator())
 
     def share(self, value: Other) -> Callable[[], Other]:

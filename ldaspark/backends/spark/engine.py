@@ -11,9 +11,9 @@ from zipimport import zipimporter
 import numpy as np
 from pyspark import RDD, Accumulator, AccumulatorParam, Broadcast, StorageLevel
 
-from ldaspark.backends.spark.dataset import AS_BYTES, RddParts
+from ldaspark.backends.spark.dataset import AS_BYTES, RddDataset
 from ldaspark.errors import DriftError
-from ldaspark.execution.dataset import Parts, merged
+from ldaspark.execution.dataset import Dataset, merged
 from ldaspark.execution.layout import Layout
 from ldaspark.gibbs.shard import Shard
 from ldaspark.gibbs.step import Outcome, Task, advance, combine
@@ -45,7 +45,7 @@ class SparkEngine:
 
     def __init__(
         self,
-        shards: RddParts[Shard],
+        shards: RddDataset[Shard],
         n_topics: int,
         word_ranges: list[int] | None,
         replicated: bool = False,
@@ -53,13 +53,13 @@ class SparkEngine:
         self._state: RDD[Any] = shards.rdd
         self._parts, self._level = shards, _REPLICATED if replicated else AS_BYTES
         self._n_topics, self._word_ranges = n_topics, word_ranges
-        self._partitions = shards.count
+        self._partitions = shards.n_partitions
         self._inbox = shards.rdd.context.accumulator({}, _Keyed())
         self._snapshot: Broadcast[Task] | None = None
         self._round = 0
 
-    def state(self) -> Parts[Shard]:
-        return self._parts.of(self._state).only(Shard)
+    def state(self) -> Dataset[Shard]:
+        return self._parts.of(self._state).of_type(Shard)
 
     def run(self, task: Task) -> list[Outcome]:
         context = self._state.context
@@ -108,12 +108,12 @@ class SparkEngine:
 class FrameEngine:
     """A round as two jobs, for Spark Connect: the sweep, with a local checkpoint, and its outcomes."""
 
-    def __init__(self, shards: Parts[Shard], n_topics: int) -> None:
-        self._state: Parts[Any] = shards
+    def __init__(self, shards: Dataset[Shard], n_topics: int) -> None:
+        self._state: Dataset[Any] = shards
         self._merge = partial(combine, n_topics=n_topics)
 
-    def state(self) -> Parts[Shard]:
-        return self._state.only(Shard)
+    def state(self) -> Dataset[Shard]:
+        return self._state.of_type(Shard)
 
     def run(self, task: Task) -> list[Outcome]:
         def step(own: Iterable[Shard]) -> list[Any]:
@@ -121,11 +121,11 @@ class FrameEngine:
             _shorten_turnaround(type(task))
             return [outcome, *shards]
 
-        self._state = self.state().map(step).keep()
-        return [self._state.only(Outcome).total(self._merge)]
+        self._state = self.state().map_partitions(step).cache()
+        return [self._state.of_type(Outcome).reduce(self._merge)]
 
     def close(self) -> None:
-        self._state.release()
+        self._state.unpersist()
 
 
 def _step(

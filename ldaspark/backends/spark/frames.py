@@ -11,9 +11,9 @@ from pyspark.sql.pandas.types import from_arrow_type
 from pyspark.sql.types import DataType, StructField, StructType
 
 from ldaspark.backends.spark import types
-from ldaspark.backends.spark.dataset import SparkParts, unpickled
+from ldaspark.backends.spark.dataset import SparkDataset, unpickled
 from ldaspark.errors import InputError
-from ldaspark.execution.dataset import Parts
+from ldaspark.execution.dataset import Dataset
 from ldaspark.inputs import columnar
 from ldaspark.storage import spark_types
 
@@ -99,8 +99,8 @@ def _spark_type(field: pa.Field) -> DataType:
         ) from None
 
 
-def to_frame(tables: Parts[Any], schema: pa.Schema, for_a_file: bool = False) -> DataFrame:
-    assert isinstance(tables, SparkParts)
+def to_frame(tables: Dataset[Any], schema: pa.Schema, for_a_file: bool = False) -> DataFrame:
+    assert isinstance(tables, SparkDataset)
     return mapped(tables.pickles(), unpickled, schema, for_a_file)
 
 

@@ -17,7 +17,7 @@ from ldaspark.backends.spark import frames, where
 from ldaspark.backends.spark.hadoop import HadoopLocation, literal
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Source
-from ldaspark.execution.dataset import Item, Parts
+from ldaspark.execution.dataset import Dataset, Item
 from ldaspark.inputs import columnar, files
 from ldaspark.inputs.decoding import newline_width
 from ldaspark.inputs.files import Listing
@@ -91,13 +91,13 @@ class SparkReader(Reader):
         with_origin, rename = frame.withColumns(origin), partial(_with_names, listing.base.uri)
         return Source(
             frames.schema_of(frame, "UTC"),
-            lambda schema: self._tables(with_origin, schema).each(rename),
+            lambda schema: self._tables(with_origin, schema).map(rename),
             kind,
         )
 
     def parsed(
         self, listing: Listing, parser: Parser, step: Callable[[Iterator[Opened]], Iterable[Item]]
-    ) -> Parts[Item]:
+    ) -> Dataset[Item]:
         if not isinstance(listing.base, HadoopLocation):
             return super().parsed(listing, parser, step)
         base, by_line = listing.base.uri, parser.kind not in ("text", "xlsx", None)
@@ -110,19 +110,23 @@ class SparkReader(Reader):
         # Spark gives no row for a file of no bytes.
         empty = [name for name, size in listing.sizes.items() if not size]
         parts = [
-            self.backend.parts([empty]).map(
+            self.backend.parallelize([empty]).map_partitions(
                 lambda names: step(Opened(name, 0, iter(())) for name in names)
             )
         ] * bool(empty)
         if small:
             whole = self._load(listing, small, "binaryFile").select("path", "content")
             parts.append(
-                self.backend.of_rdd(whole.rdd).map(lambda rows: step(_whole_files(base, rows)))
+                self.backend.of_rdd(whole.rdd).map_partitions(
+                    lambda rows: step(_whole_files(base, rows))
+                )
             )
         if large:
             lines = self.backend.from_frame(self._lines(listing, large, parser), iter)
             parts.append(
-                lines.map(lambda batches: step(_joined_lines(base, parser.encoding, batches)))
+                lines.map_partitions(
+                    lambda batches: step(_joined_lines(base, parser.encoding, batches))
+                )
             )
         for other in parts[1:]:
             parts[0] = parts[0].union(other)
@@ -162,13 +166,13 @@ class SparkReader(Reader):
             ) from None
         return frame
 
-    def _tables(self, frame: DataFrame, schema: pa.Schema) -> Parts[pa.Table]:
+    def _tables(self, frame: DataFrame, schema: pa.Schema) -> Dataset[pa.Table]:
         schema = pa.schema([*schema, *ORIGIN])
         return self.backend.from_frame(
             frames.narrowed(frame, schema), partial(frames.tables_of, schema)
         )
 
-    def _filtered(self, source: Source, condition: str, schema: pa.Schema) -> Parts[pa.Table]:
+    def _filtered(self, source: Source, condition: str, schema: pa.Schema) -> Dataset[pa.Table]:
         outer = columnar.outer(source.schema).names
         mentioned = [
             field
@@ -188,7 +192,7 @@ class SparkReader(Reader):
         if not condition or not (own := where.about(condition, values.column_names)):
             return listing
         values = values.append_column(FILE, [list(listing.sizes)])
-        frame = frames.to_frame(self.backend.parts([[values]]), values.schema)
+        frame = frames.to_frame(self.backend.parallelize([[values]]), values.schema)
         texts = [field.name for field in values.schema if field.type == pa.string()]
         kept = sorted(
             name for (name,) in where.filtered(frame, own, (), texts).select(FILE).collect()
