@@ -4,7 +4,7 @@ import numpy as np
 
 from ldaspark.gibbs.documents import Documents, starts_of
 from ldaspark.gibbs.loop import sampler_for
-from ldaspark.gibbs.priors import Steer, unit_priors
+from ldaspark.gibbs.priors import Steer, shape_of_priors
 from ldaspark.gibbs.shard import pack
 from ldaspark.gibbs.threads import ThreadEngine
 from ldaspark.model.topic_model import TopicModel
@@ -52,9 +52,9 @@ def documents(docs):
 def sampler_and_shards(docs, n_words, steers=None, **values):
     settings = SamplerSettings.of({"init": "random"} | values)
     count = settings.shards or 1
-    unit = unit_priors(steers or [Steer()] * settings.topics, n_words)
+    prior_shape = shape_of_priors(steers or [Steer()] * settings.topics, n_words)
     whole = documents(docs)
-    sampler = sampler_for(settings, unit, np.bincount(whole.words, minlength=n_words), whole)
+    sampler = sampler_for(settings, prior_shape, np.bincount(whole.words, minlength=n_words), whole)
     return sampler, [pack(number, documents(docs[number::count])) for number in range(count)]
 
 

@@ -19,7 +19,7 @@ VOCABULARY, DOCS = planted.encode(planted.texts())
 SAMPLER, SHARDS = planted.sampler_and_shards(DOCS, 48, topics=5, iterations=12, shards=5)
 
 
-def dealt(spark, count):
+def plan(spark, count):
     with spark_backend(spark) as backend:
         return backend.parallelize([SHARDS[first::count] for first in range(count)])
 
@@ -30,7 +30,7 @@ def dealt(spark, count):
     ids=["direct", "tree"],
 )
 def test_spark_equals_a_plain_loop(spark, partitions, ranges):
-    engine = SparkEngine(dealt(spark, partitions), 5, ranges)
+    engine = SparkEngine(plan(spark, partitions), 5, ranges)
     ours, plain = planted.finish(SAMPLER, engine), planted.finish(SAMPLER, ThreadEngine(SHARDS, 1))
     engine.close()
     assert ours.count_sums.equals(plain.count_sums)
@@ -39,7 +39,7 @@ def test_spark_equals_a_plain_loop(spark, partitions, ranges):
 
 def test_nothing_piles_up_from_round_to_round(spark):
     context = spark.sparkContext
-    engine = SparkEngine(dealt(spark, 2), 5, None)
+    engine = SparkEngine(plan(spark, 2), 5, None)
 
     def held():
         lineage = engine.state().rdd.toDebugString().count(b"\n")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from ldaspark import InputError
 from ldaspark.inputs import corpus_files, delimited, json_records
 from ldaspark.inputs.decoding import lines_of
-from ldaspark.inputs.records import BROKEN, SKIPPED, Flaw
+from ldaspark.inputs.records import BROKEN, SKIPPED, UnreadLine
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff"), max_size=20)
 TRICKY = st.text('ab ,;\t"\\\n\ré', max_size=12)
@@ -50,7 +50,7 @@ def test_csv_round_trip(texts, delimiter, quoting):
 def test_no_csv_line_goes_unreported(body):
     found = parse_csv(f"id,text\n{body}\n")
     spanned = sum(
-        1 if isinstance(row, Flaw) else 1 + "".join(row.values()).count("\n") for row in found
+        1 if isinstance(row, UnreadLine) else 1 + "".join(row.values()).count("\n") for row in found
     )
     quoted_blanks = '"' in body  # a blank row or a spare field can itself span lines
     assert spanned == body.count("\n") + 1 or (
@@ -60,7 +60,12 @@ def test_no_csv_line_goes_unreported(body):
 
 def test_titles_blank_rows_and_typed_headers():
     found = parse_csv('\ufeffExport of 3 May;\r\n\r\nID; Text \r\n1; "a; b"\r\n;\r\n')
-    assert found == [Flaw(SKIPPED), Flaw(SKIPPED), {"ID": "1", "Text": "a; b"}, Flaw(SKIPPED)]
+    assert found == [
+        UnreadLine(SKIPPED),
+        UnreadLine(SKIPPED),
+        {"ID": "1", "Text": "a; b"},
+        UnreadLine(SKIPPED),
+    ]
 
 
 def test_broken_rows_name_their_line_and_the_flags():

@@ -33,10 +33,10 @@ JSONL = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECO
 def described(batch):
     spellings, documents = batch.tokens
     for at, (doc_id, kept) in enumerate(
-        zip(batch.facts.ids.to_pylist(), batch.facts.kept.to_pylist(), strict=True)
+        zip(batch.metadata.ids.to_pylist(), batch.metadata.kept.to_pylist(), strict=True)
     ):
         words = " ".join(spellings[word] for word in documents.between(at, at + 1).words)
-        status = STATUSES[batch.facts.statuses[at]]
+        status = STATUSES[batch.metadata.statuses[at]]
         yield doc_id, words or (None if status == "null_text" else ""), *kept.values()
 
 

@@ -13,7 +13,7 @@ from ldaspark import InputError
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels import fold_in
 from ldaspark.gibbs.kernels.counts import from_cells
-from ldaspark.gibbs.priors import Steer, classical, unit_priors
+from ldaspark.gibbs.priors import Steer, classical, shape_of_priors
 from ldaspark.metrics import coherence, matching, perplexity
 from ldaspark.metrics.variation import shared_tokens, variation
 from ldaspark.pipeline.select import recommend
@@ -22,7 +22,7 @@ from ldaspark.pipeline.select import recommend
 def estimate_of(table, alpha, beta=0.5):
     table = np.array(table)
     priors = classical(
-        unit_priors([Steer()] * len(alpha), len(table)), np.array(alpha), beta, len(table)
+        shape_of_priors([Steer()] * len(alpha), len(table)), np.array(alpha), beta, len(table)
     )
     return Estimate.of(from_cells(*np.nonzero(table), table[table > 0], len(table)), 1, priors)
 

@@ -11,7 +11,7 @@ import pytest
 import ldaspark
 from ldaspark import GateError, InputError
 from ldaspark.backends.choice import backend_for
-from ldaspark.gibbs.priors import Steer, unit_priors
+from ldaspark.gibbs.priors import Steer, shape_of_priors
 from ldaspark.metrics import gate
 from ldaspark.model import warm_start
 from ldaspark.pipeline.naming import name_topics
@@ -166,7 +166,7 @@ def test_a_warm_start_keeps_topics_in_place_and_gives_surging_words_the_weakest(
         Encoder(old.rules, vocabulary).ids(old.vocabulary),
         np.bincount(np.concatenate(docs)),
     )
-    start = warm_start.refit(old, ids, counts, unit_priors([Steer()] * 4, 48), [None] * 4)
+    start = warm_start.refit(old, ids, counts, shape_of_priors([Steer()] * 4, 48), [None] * 4)
     expected = ["law" if at == fruit else theme for at, theme in enumerate(planted.themes_of(old))]
     assert planted.themes_of(planted.as_model(vocabulary, docs, start)) == expected
     assert start.shares == pytest.approx([0.25] * 4, abs=0.03)

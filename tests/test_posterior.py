@@ -14,22 +14,25 @@ from ldaspark.gibbs.kernels import dense, likelihood, sparse
 from ldaspark.gibbs.kernels.counts import from_cells
 from ldaspark.gibbs.kernels.draws import stream
 from ldaspark.gibbs.kernels.tally import doc_topic_counts, word_delta
-from ldaspark.gibbs.priors import Steer, annealed, classical, unit_priors
+from ldaspark.gibbs.priors import Steer, annealed, classical, shape_of_priors
 from ldaspark.gibbs.shard import pack
 
 SIX_TOKENS = [[0, 0, 1], [1, 2], [2]]
 STEERS = [Steer(0.5, [0], 0.6), Steer(0.3), Steer(0.2, [1, 2], 0.9)]
 CASES = {
-    "annealed": (SIX_TOKENS, annealed(unit_priors(STEERS, 3), 6, 1.0, 0.7)),
-    "two topics": (SIX_TOKENS, classical(unit_priors(STEERS[:2], 3), np.array([0.9, 0.3]), 0.2, 3)),
+    "annealed": (SIX_TOKENS, annealed(shape_of_priors(STEERS, 3), 6, 1.0, 0.7)),
+    "two topics": (
+        SIX_TOKENS,
+        classical(shape_of_priors(STEERS[:2], 3), np.array([0.9, 0.3]), 0.2, 3),
+    ),
     "excluded": (
         SIX_TOKENS,
-        annealed(unit_priors([*STEERS[:2], Steer(1, (), 0, [1])], 3), 6, 1, 1),
+        annealed(shape_of_priors([*STEERS[:2], Steer(1, (), 0, [1])], 3), 6, 1, 1),
     ),
     # More than one vector of topics, and no multiple of its width.
     "19 topics": (
         [[0, 1], [1]],
-        annealed(unit_priors([Steer(1 + k % 5, [k % 2], 0.7) for k in range(19)], 2), 3, 3, 2),
+        annealed(shape_of_priors([Steer(1 + k % 5, [k % 2], 0.7) for k in range(19)], 2), 3, 3, 2),
     ),
 }
 
@@ -137,7 +140,7 @@ def test_kernels_agree_where_lists_span_vectors_and_all_slots_are_open():
     """Too large to enumerate, so the two kernels' mean log-likelihoods are compared."""
     random = np.random.default_rng(1)
     docs = [random.integers(30, size=size).tolist() for size in [70, 50, *[4] * 20]]
-    priors = annealed(unit_priors([Steer(1 + k % 3) for k in range(40)], 30), 200, 1.0, 1.0)
+    priors = annealed(shape_of_priors([Steer(1 + k % 3) for k in range(40)], 30), 200, 1.0, 1.0)
     means = []
     for kernel in (dense, sparse):
         shard, logs = pack(0, planted.documents(docs))._replace(topics=np.zeros(200, np.uint8)), []

@@ -15,7 +15,7 @@ from ldaspark.gibbs import learning
 from ldaspark.gibbs.kernels import dense, sparse
 from ldaspark.gibbs.kernels.counts import add, from_cells
 from ldaspark.gibbs.kernels.tally import doc_histogram
-from ldaspark.gibbs.priors import Steer, annealed, unit_priors
+from ldaspark.gibbs.priors import Steer, annealed, shape_of_priors
 from ldaspark.gibbs.schedule import COLD, plan
 from ldaspark.gibbs.shard import pack
 from ldaspark.gibbs.step import kernel_for
@@ -32,13 +32,13 @@ def run(docs=DOCS, threads=2, steers=None, **values):
 
 
 def test_priors_match_the_worked_case():
-    priors = annealed(unit_priors([Steer(5), Steer(3), Steer(2)], 50), 1000, 0.2, 0.2)
+    priors = annealed(shape_of_priors([Steer(5), Steer(3), Steer(2)], 50), 1000, 0.2, 0.2)
     assert priors.beta == pytest.approx([2, 1.2, 0.8])
     assert priors.doc_scales(np.array([40])) * priors.alpha == pytest.approx([4, 2.4, 1.6])
 
 
 def test_steered_priors_sum_to_their_totals():
-    priors = annealed(unit_priors([Steer(1, [3, 4], 0.4, [7]), Steer(1)], 10), 100, 0.2, 0.2)
+    priors = annealed(shape_of_priors([Steer(1, [3, 4], 0.4, [7]), Steer(1)], 10), 100, 0.2, 0.2)
     beta = np.array([priors.word_beta(word) for word in range(10)])
     assert beta.sum(axis=0) == pytest.approx([10, 10])
     assert beta[[3, 0, 7], 0] == pytest.approx([2, 6 / 7, 0], abs=1e-9)

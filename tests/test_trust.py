@@ -13,7 +13,7 @@ import ldaspark
 from ldaspark.corpus import sample
 from ldaspark.gibbs import anchors, learning, schedule
 from ldaspark.gibbs.kernels.counts import from_cells
-from ldaspark.gibbs.priors import Steer, unit_priors
+from ldaspark.gibbs.priors import Steer, shape_of_priors
 from ldaspark.model.names import with_names
 from ldaspark.settings import SamplerSettings
 
@@ -27,7 +27,7 @@ def start(texts, steers):
     vocabulary, docs = planted.encode(texts)
     whole = planted.documents(docs)
     found = anchors.start(
-        whole, np.bincount(whole.words), unit_priors(steers(vocabulary), len(vocabulary))
+        whole, np.bincount(whole.words), shape_of_priors(steers(vocabulary), len(vocabulary))
     )
     return planted.as_model(vocabulary, docs, found)
 
@@ -193,7 +193,7 @@ def test_the_update_of_beta_reaches_the_most_likely_value():
     ).T
     counts, beta = from_cells(*np.nonzero(table), table[table > 0], 300), 1.0
     for _ in range(5):
-        beta = learning.fit_beta(beta, counts, unit_priors([Steer()] * 20, 300))
+        beta = learning.fit_beta(beta, counts, shape_of_priors([Steer()] * 20, 300))
 
     def loss(mass):
         cells = (special.gammaln(table + mass) - special.gammaln(mass)).sum()

@@ -16,7 +16,7 @@ STATUSES = "ok", "null_text", "empty_text", "no_known_words", "broken"
 OK, NULL, EMPTY, NO_WORDS, BROKEN = range(len(STATUSES))
 
 
-class Facts(NamedTuple):
+class RowMetadata(NamedTuple):
     """What is known of each row, beside its words."""
 
     ids: pa.Array
@@ -32,8 +32,8 @@ class Facts(NamedTuple):
     def trains(self) -> NDArray[np.bool_]:
         return np.asarray((self.statuses == OK) & ~self.held_out & ~self.left_out)
 
-    def take(self, rows: NDArray[np.int64]) -> "Facts":
-        return Facts(*(column.take(rows) for column in self))  # type: ignore[arg-type]
+    def take(self, rows: NDArray[np.int64]) -> "RowMetadata":
+        return RowMetadata(*(column.take(rows) for column in self))  # type: ignore[arg-type]
 
 
 class Run(NamedTuple):
@@ -46,7 +46,7 @@ class Run(NamedTuple):
 
 
 class Tokenised(NamedTuple):
-    facts: Facts
+    metadata: RowMetadata
     tokens: Tokens
     runs: Sequence[Run] = ()  # until rows that have no ids are numbered
     counts: dict[str, int] = {}  # noqa: RUF012  # for the census
@@ -54,7 +54,7 @@ class Tokenised(NamedTuple):
 
 
 class Encoded(NamedTuple):
-    facts: Facts
+    metadata: RowMetadata
     documents: Documents
     n_unknown: NDArray[Any]
 

@@ -23,7 +23,7 @@ _NODES = 256
 _NODE_TOKENS = 30_000_000
 
 
-class Census(NamedTuple):
+class InputSummary(NamedTuple):
     counts: dict[str, int]
     broken: str | None = None  # why one of the rows is
     runs: Sequence[Run] = ()
@@ -42,7 +42,7 @@ class Census(NamedTuple):
         return self.counts.get(name, 0)
 
 
-def take(batches: Dataset[Tokenised], has_ids: bool, max_bad_rows: int) -> Census:
+def take(batches: Dataset[Tokenised], has_ids: bool, max_bad_rows: int) -> InputSummary:
     nodes = min(batches.n_partitions, _NODES)
     census = (
         batches.map_partitions(partial(_count, has_ids, nodes))
@@ -69,22 +69,22 @@ def take(batches: Dataset[Tokenised], has_ids: bool, max_bad_rows: int) -> Censu
 def _count(has_ids: bool, nodes: int, batches: Iterable[Tokenised]) -> Iterator[tuple[int, Any]]:
     """The counts go to the first node, and each hash to the node that will see its equals."""
     found, ids, keys = [], [np.empty(0, np.int64)], [np.empty((0, 2), np.int64)]
-    for facts, tokens, runs, counts, broken in batches:
-        sound, usable = facts.statuses != BROKEN, facts.statuses == OK
-        named = sound & facts.ids.is_valid().to_numpy(zero_copy_only=False)
+    for metadata, tokens, runs, counts, broken in batches:
+        sound, usable = metadata.statuses != BROKEN, metadata.statuses == OK
+        named = sound & metadata.ids.is_valid().to_numpy(zero_copy_only=False)
         own = {
             "rows": len(sound),
             "broken_rows": (~sound).sum(),
             "null_ids": (sound & ~named).sum() if has_ids else 0,
             "with_tokens": usable.sum(),
-            "held_out": facts.held_out.sum(),
+            "held_out": metadata.held_out.sum(),
             "tokens": len(tokens.documents.words),
         }
         found.append(
-            Census(counts | {name: int(count) for name, count in own.items()}, broken, runs)
+            InputSummary(counts | {name: int(count) for name, count in own.items()}, broken, runs)
         )
-        ids.append(hashes.of_bytes(hashes.as_bytes(facts.ids.filter(pa.array(named)))))
-        keys.append(np.column_stack([facts.keys, facts.held_out])[usable])
+        ids.append(hashes.of_bytes(hashes.as_bytes(metadata.ids.filter(pa.array(named)))))
+        keys.append(np.column_stack([metadata.keys, metadata.held_out])[usable])
     yield 0, _merge(found)
     all_ids, all_keys = np.concatenate(ids), np.concatenate(keys)
     id_nodes, key_nodes = all_ids % nodes, all_keys[:, 0] % nodes
@@ -92,10 +92,10 @@ def _count(has_ids: bool, nodes: int, batches: Iterable[Tokenised]) -> Iterator[
         yield node, [all_ids[id_nodes == node], all_keys[key_nodes == node]]
 
 
-def _compare(items: Iterable[Any]) -> Iterator[Census]:
+def _compare(items: Iterable[Any]) -> Iterator[InputSummary]:
     pieces = []
     for item in items:
-        if isinstance(item, Census):
+        if isinstance(item, InputSummary):
             yield item
         else:
             pieces.append(item)
@@ -107,13 +107,13 @@ def _compare(items: Iterable[Any]) -> Iterator[Census]:
             "copies": len(keys) - len(distinct),
             "held_out_copies": int(keys[:, 1].sum() - keys[firsts, 1].sum()),
         }
-        yield _merge([Census(counts, copied=np.column_stack([distinct, rows])[rows > 1])])
+        yield _merge([InputSummary(counts, copied=np.column_stack([distinct, rows])[rows > 1])])
 
 
-def _merge(parts: Sequence[Census]) -> Census:
-    copied = np.concatenate([part.copied for part in [Census({}), *parts]])
+def _merge(parts: Sequence[InputSummary]) -> InputSummary:
+    copied = np.concatenate([part.copied for part in [InputSummary({}), *parts]])
     most = copied[np.lexsort((copied[:, 0], -copied[:, 1]))[:_MOST_COPIED]]
-    return Census(
+    return InputSummary(
         summed([part.counts for part in parts]),
         min(filter(None, (part.broken for part in parts)), default=None),
         [run for part in parts for run in part.runs],
@@ -121,42 +121,42 @@ def _merge(parts: Sequence[Census]) -> Census:
     )
 
 
-def first_numbers(census: Census) -> dict[Run, int]:
+def first_numbers(census: InputSummary) -> dict[Run, int]:
     """Rows without ids are numbered from 0, by file name and position, however they were split."""
     runs = sorted(census.runs)
     return dict(zip(runs, accumulate((run.rows for run in runs), initial=0), strict=False))
 
 
-def numbered(firsts: dict[Run, int], batch: Tokenised) -> Tokenised:
+def with_row_numbers(firsts: dict[Run, int], batch: Tokenised) -> Tokenised:
     if not batch.runs:
         return batch
     if not firsts.keys() >= set(batch.runs):
         raise InputChangedError
     ids = pa.array(np.concatenate([firsts[run] + np.arange(run.rows) for run in batch.runs]))
-    facts = batch.facts._replace(ids=ids, digests=hashes.digests(batch.facts.keys, ids))
-    return batch._replace(facts=facts, runs=())
+    metadata = batch.metadata._replace(ids=ids, digests=hashes.digests(batch.metadata.keys, ids))
+    return batch._replace(metadata=metadata, runs=())
 
 
-def without_later_copies(batches: Dataset[Tokenised], census: Census) -> Dataset[Tokenised]:
+def without_later_copies(batches: Dataset[Tokenised], census: InputSummary) -> Dataset[Tokenised]:
     """Of rows with the same tokens, all but one are left out of training. Their ids decide which."""
     nodes = max(batches.n_partitions, census.of("tokens") // _NODE_TOKENS)
 
     def scatter(own: Iterable[Tokenised]) -> Iterator[tuple[int, Tokenised]]:
         for batch in own:
-            targets = batch.facts.keys % nodes
+            targets = batch.metadata.keys % nodes
             for node in np.unique(targets).tolist():
                 rows = np.flatnonzero(targets == node)
-                yield node, Tokenised(batch.facts.take(rows), batch.tokens.take(rows))
+                yield node, Tokenised(batch.metadata.take(rows), batch.tokens.take(rows))
 
     return batches.map_partitions(scatter).shuffle(nodes).map_partitions(_mark_copies).cache()
 
 
 def _mark_copies(items: Iterable[Tokenised]) -> Iterator[Tokenised]:
     if batches := list(items):
-        keys = np.concatenate([batch.facts.keys for batch in batches])
-        order = np.lexsort((np.concatenate([batch.facts.digests for batch in batches]), keys))
+        keys = np.concatenate([batch.metadata.keys for batch in batches])
+        order = np.lexsort((np.concatenate([batch.metadata.digests for batch in batches]), keys))
         later = np.zeros(len(keys), bool)
         later[order[1:]] = keys[order[1:]] == keys[order[:-1]]
-        ends = np.cumsum([len(batch.facts.keys) for batch in batches])
+        ends = np.cumsum([len(batch.metadata.keys) for batch in batches])
         for batch, own in zip(batches, np.split(later, ends), strict=False):
-            yield batch._replace(facts=batch.facts._replace(left_out=own))
+            yield batch._replace(metadata=batch.metadata._replace(left_out=own))

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ldaspark.corpus import hashes
-from ldaspark.corpus.batches import EMPTY, OK, Encoded, Facts, no_columns
+from ldaspark.corpus.batches import EMPTY, OK, Encoded, RowMetadata, no_columns
 from ldaspark.execution.dataset import Dataset
 from ldaspark.gibbs.documents import Documents, starts_of
 
@@ -67,7 +67,7 @@ def _batch(rows: list[bytes], numbers: list[int]) -> Encoded:
     ids = pa.array(numbers, pa.int64())
     statuses = np.where(lengths > 0, OK, EMPTY).astype(np.int8)
     nothing = np.zeros(len(rows), bool)
-    facts = Facts(
+    metadata = RowMetadata(
         ids,
         keys,
         keys,
@@ -77,4 +77,4 @@ def _batch(rows: list[bytes], numbers: list[int]) -> Encoded:
         nothing,
         no_columns(len(rows)),
     )
-    return Encoded(facts, bags.scrambled(), np.zeros(len(rows), np.int64))
+    return Encoded(metadata, bags.scrambled(), np.zeros(len(rows), np.int64))

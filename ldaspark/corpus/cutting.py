@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.corpus.batches import Encoded, Facts
+from ldaspark.corpus.batches import Encoded, RowMetadata
 from ldaspark.gibbs.documents import Documents, starts_of
 from ldaspark.settings.limits import MAX_DOC_TOKENS
 
@@ -15,7 +15,7 @@ _PIECE = 5000, 60_000  # tokens at least, and at most
 
 
 class Pieces(NamedTuple):
-    facts: Facts  # each piece's own key and digest are its document's, plus its place
+    metadata: RowMetadata  # each piece's own key and digest are its document's, plus its place
     documents: Documents
     places: NDArray[np.int64]  # in its document, or WHOLE
 
@@ -30,21 +30,21 @@ class Cut(NamedTuple):
         return cls(max(tokens // 2, _NEVER_CUT), int(np.clip(tokens // 32, *_PIECE)))
 
     def applies(self, batch: Encoded) -> NDArray[np.bool_]:
-        return batch.facts.trains & (batch.documents.lengths > self.over)
+        return batch.metadata.trains & (batch.documents.lengths > self.over)
 
     def pieces(self, batch: Encoded) -> Pieces:
         """Tokens are dealt out in turn, so that each piece has the mixture of the whole."""
-        (facts, documents, _), is_cut = batch, self.applies(batch)
+        (metadata, documents, _), is_cut = batch, self.applies(batch)
         if not is_cut.any():
-            return Pieces(facts, documents, np.full(len(is_cut), WHOLE))
+            return Pieces(metadata, documents, np.full(len(is_cut), WHOLE))
         counts = np.where(is_cut, -(-documents.lengths // self.into), 1)
         rows, firsts = np.repeat(np.arange(len(counts)), counts), starts_of(counts)
         owners, places = documents.owners(), np.arange(len(rows)) - firsts[rows]
         pieces = firsts[owners] + documents.positions() % counts[owners]
         starts = starts_of(np.bincount(pieces, minlength=len(rows)))
-        facts = facts.take(rows)
+        metadata = metadata.take(rows)
         return Pieces(
-            facts._replace(keys=facts.keys + places, digests=facts.digests + places),
+            metadata._replace(keys=metadata.keys + places, digests=metadata.digests + places),
             Documents(starts, documents.words[np.argsort(pieces, kind="stable")]),
             np.where(is_cut[rows], places, WHOLE),
         )

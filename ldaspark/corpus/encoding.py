@@ -20,10 +20,10 @@ from ldaspark.text.vocabulary import Encoder
 def encode(encoder: Encoder, are_bags: bool, batch: Tokenised) -> Encoded:
     """A bag lists a word's tokens together, so half of it would give the other half away."""
     documents, n_unknown = encoder(batch.tokens)
-    statuses = batch.facts.statuses
+    statuses = batch.metadata.statuses
     statuses = np.where((statuses == OK) & (documents.lengths == 0), np.int8(NO_WORDS), statuses)
     documents = documents.scrambled() if are_bags else documents
-    return Encoded(batch.facts._replace(statuses=statuses), documents, n_unknown)
+    return Encoded(batch.metadata._replace(statuses=statuses), documents, n_unknown)
 
 
 def from_counts(cell_starts: NDArray[Any], words: NDArray[Any], counts: NDArray[Any]) -> Documents:

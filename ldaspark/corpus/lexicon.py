@@ -24,7 +24,7 @@ from ldaspark.text.vocabulary import Tokens
 log = logging.getLogger(__name__)
 
 
-class Lexicon(NamedTuple):
+class Vocabulary(NamedTuple):
     """Words in order of id: the commonest first, ties broken by the word."""
 
     words: list[str]
@@ -43,7 +43,7 @@ class _Fate(NamedTuple):
 
 def build(
     tokens: Dataset[Tokens], n_docs: int, rules: TextRules, settings: TextSettings
-) -> Lexicon:
+) -> Vocabulary:
     """`n_docs` is how many of the documents have tokens."""
     least = settings.min_doc_count or (1 if n_docs < 100 else 2 if n_docs < 1000 else 5)
     most = math.floor(settings.max_doc_fraction * n_docs + 1e-9)
@@ -72,22 +72,22 @@ def build(
             ", ".join(words[:6]),
             code,
         )
-    return Lexicon(words, counts, best["doc_count"].to_numpy(), pruning)
+    return Vocabulary(words, counts, best["doc_count"].to_numpy(), pruning)
 
 
-def recounted(batches: Dataset[Encoded], words: list[str], pruning: dict[str, Any]) -> Lexicon:
+def recounted(batches: Dataset[Encoded], words: list[str], pruning: dict[str, Any]) -> Vocabulary:
     """For a vocabulary that is given."""
     n_words = len(words)
 
     def count(batch: Encoded) -> dict[str, Any]:
-        documents = batch.documents.take(batch.facts.trains)
+        documents = batch.documents.take(batch.metadata.trains)
         return {
             "tokens": np.bincount(documents.words, minlength=n_words),
             "docs": documents.doc_counts(n_words),
         }
 
     counts = batches.map(count).reduce(summed)
-    return Lexicon(words, counts["tokens"], counts["docs"], pruning)
+    return Vocabulary(words, counts["tokens"], counts["docs"], pruning)
 
 
 def _fates(spellings: pa.Table, rules: TextRules, least: int, most: int) -> dict[str, _Fate]:

@@ -22,12 +22,12 @@ class Sample(NamedTuple):
 
 def of(batch: Encoded, share: float) -> Sample:
     """`share` of the batch is more than enough."""
-    documents, trains = batch.documents, batch.facts.trains
+    documents, trains = batch.documents, batch.metadata.trains
     counts = -(-documents.lengths // _PIECE)
     owners = np.repeat(np.arange(len(counts)), counts)
     places = np.arange(len(owners)) - starts_of(counts)[owners]
     starts = documents.starts[owners] + documents.lengths[owners] * places // counts[owners]
-    keys = mixed(batch.facts.keys[owners] + places)
+    keys = mixed(batch.metadata.keys[owners] + places)
     chosen = trains[owners] & (keys / 2.0**64 <= share)
     return Sample(
         keys[chosen],

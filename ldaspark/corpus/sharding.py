@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ldaspark.corpus import hashes
-from ldaspark.corpus.batches import Encoded, Facts
+from ldaspark.corpus.batches import Encoded, RowMetadata
 from ldaspark.corpus.cutting import Cut, Pieces
 from ldaspark.errors import InputError
 from ldaspark.execution.dataset import Dataset
@@ -31,19 +31,21 @@ class Buckets(NamedTuple):
     longest: NDArray[np.int64]
 
 
-class Deal(NamedTuple):
+class ShardPlan(NamedTuple):
     """Each bucket's shard. One that is full of copies is spread over all shards, by its rows' ids."""
 
     shard_of: NDArray[np.int64]  # [buckets]
-    loads: NDArray[np.int64]  # [shards] tokens
+    tokens_per_shard: NDArray[np.int64]  # [shards] tokens
     cut: Cut
 
-    def shards(self, facts: Facts) -> NDArray[np.int64]:
-        shards = self.shard_of[hashes.of_keys(facts.keys) % len(self.shard_of)]
-        return np.where(shards == _EVERYWHERE, facts.digests % len(self.loads), shards)
+    def shards(self, metadata: RowMetadata) -> NDArray[np.int64]:
+        shards = self.shard_of[hashes.of_keys(metadata.keys) % len(self.shard_of)]
+        return np.where(
+            shards == _EVERYWHERE, metadata.digests % len(self.tokens_per_shard), shards
+        )
 
 
-class Members(NamedTuple):
+class ShardDocuments(NamedTuple):
     """Training documents, as they travel to their shards."""
 
     shards: NDArray[np.int64]
@@ -70,9 +72,9 @@ def cut_for(n_tokens: int, wanted: int | None, version: int) -> Cut:
 
 
 def bucket_sizes(batch: Pieces, wanted: int | None) -> Buckets:
-    count, trains = max(4096, 8 * (wanted or 0)), batch.facts.trains
+    count, trains = max(4096, 8 * (wanted or 0)), batch.metadata.trains
     buckets, lengths = (
-        hashes.of_keys(batch.facts.keys[trains]) % count,
+        hashes.of_keys(batch.metadata.keys[trains]) % count,
         batch.documents.lengths[trains],
     )
     sizes = Buckets(*np.zeros((3, count), np.int64))
@@ -87,7 +89,7 @@ def merge_buckets(parts: Sequence[Buckets]) -> Buckets:
     return Buckets(np.sum(tokens, axis=0), np.sum(docs, axis=0), np.max(longest, axis=0))
 
 
-def deal(buckets: Buckets, cut: Cut, wanted: int | None, version: int) -> Deal:
+def plan_shards(buckets: Buckets, cut: Cut, wanted: int | None, version: int) -> ShardPlan:
     n_tokens = int(buckets.tokens.sum())
     if not n_tokens:
         raise InputError(NOTHING_LEFT)
@@ -95,39 +97,41 @@ def deal(buckets: Buckets, cut: Cut, wanted: int | None, version: int) -> Deal:
     heavy = buckets.tokens > np.maximum(max(n_tokens / n_shards / 2, _HEAVY), 4 * buckets.longest)
     heavy &= version > 1
     n_shards = min(n_shards, int(np.where(heavy, buckets.docs, buckets.docs > 0).sum()))
-    shard_of, loads = balanced(np.where(heavy, 0, buckets.tokens), n_shards)
-    loads += buckets.tokens[heavy].sum() // n_shards
-    if loads.max() > MAX_SHARD_TOKENS:
+    shard_of, tokens_per_shard = balanced(np.where(heavy, 0, buckets.tokens), n_shards)
+    tokens_per_shard += buckets.tokens[heavy].sum() // n_shards
+    if tokens_per_shard.max() > MAX_SHARD_TOKENS:
         raise InputError(
             f"A shard would pass the limit of {MAX_SHARD_TOKENS:,} tokens. Raise --shards."
         )
-    return Deal(np.where(heavy, _EVERYWHERE, shard_of), loads, cut)
+    return ShardPlan(np.where(heavy, _EVERYWHERE, shard_of), tokens_per_shard, cut)
 
 
 def members(
-    batches: Dataset[Encoded], dealt: Deal, tasks: NDArray[np.int64], named: bool
+    batches: Dataset[Encoded], plan: ShardPlan, tasks: NDArray[np.int64], named: bool
 ) -> Dataset[Any]:
     """Keyed by the task of their shard: with their words, or else `named`."""
 
-    def scatter(own: Iterable[Encoded]) -> Iterator[tuple[int, Members]]:
-        for facts, documents, places in map(dealt.cut.pieces, own):
-            shards = dealt.shards(facts)
-            targets = np.where(facts.trains, tasks[shards], -1)
-            columns = {"doc_id": facts.ids, "doc_hash": facts.doc_hashes}
-            columns |= {"digest": facts.digests - places, "place": places}
+    def scatter(own: Iterable[Encoded]) -> Iterator[tuple[int, ShardDocuments]]:
+        for metadata, documents, places in map(plan.cut.pieces, own):
+            shards = plan.shards(metadata)
+            targets = np.where(metadata.trains, tasks[shards], -1)
+            columns = {"doc_id": metadata.ids, "doc_hash": metadata.doc_hashes}
+            columns |= {"digest": metadata.digests - places, "place": places}
             for task in np.unique(targets[targets >= 0]).tolist():
                 rows = np.flatnonzero(targets == task)
                 names = pa.table(columns).take(rows) if named else None
                 words = None if named else documents.take(rows)
                 yield (
                     task,
-                    Members(shards[rows], facts.keys[rows], facts.digests[rows], words, names),
+                    ShardDocuments(
+                        shards[rows], metadata.keys[rows], metadata.digests[rows], words, names
+                    ),
                 )
 
     return batches.map_partitions(scatter)
 
 
-def in_order(parts: Sequence[Members]) -> dict[int, NDArray[np.int64]]:
+def in_order(parts: Sequence[ShardDocuments]) -> dict[int, NDArray[np.int64]]:
     """Each shard's documents, as positions among all of these members."""
     if not parts:
         return {}
@@ -137,16 +141,16 @@ def in_order(parts: Sequence[Members]) -> dict[int, NDArray[np.int64]]:
     return dict(zip(numbers.tolist(), np.split(order, firsts[1:]), strict=True))
 
 
-def packed(batches: Dataset[Encoded], dealt: Deal, tasks: NDArray[np.int64]) -> Dataset[Shard]:
+def packed(batches: Dataset[Encoded], plan: ShardPlan, tasks: NDArray[np.int64]) -> Dataset[Shard]:
     """`tasks` has each shard's partition."""
     return (
-        members(batches, dealt, tasks, named=False)
+        members(batches, plan, tasks, named=False)
         .shuffle(int(tasks.max()) + 1)
         .map_partitions(_pack)
     )
 
 
-def _pack(items: Iterable[Members]) -> Iterator[Shard]:
+def _pack(items: Iterable[ShardDocuments]) -> Iterator[Shard]:
     if parts := list(items):
         positions, documents = (
             in_order(parts),

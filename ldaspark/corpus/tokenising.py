@@ -19,7 +19,7 @@ from ldaspark.corpus.batches import (
     NO_WORDS,
     NULL,
     OK,
-    Facts,
+    RowMetadata,
     Run,
     Tokenised,
     check_lengths,
@@ -28,7 +28,7 @@ from ldaspark.corpus.batches import (
 from ldaspark.corpus.columns import Columns
 from ldaspark.errors import InputError
 from ldaspark.inputs.decoding import decode
-from ldaspark.inputs.records import FILE, FLAW, MISSING, OFFSET, REASON, SKIPPED
+from ldaspark.inputs.records import FILE, MISSING, OFFSET, PROBLEM, REASON, SKIPPED
 from ldaspark.text.rules import TextRules
 from ldaspark.text.stripping import without_quotes
 from ldaspark.text.tokenizer import Tokenizer, pack
@@ -52,8 +52,8 @@ class Tokenising(NamedTuple):
     def tokenise(self, item: tuple[int, pa.Table]) -> Tokenised:
         """A table, after its number in the partition that read it."""
         number, read = item
-        table = read.filter(pc.not_equal(read[FLAW].fill_null(""), SKIPPED))
-        broken = table[FLAW].is_valid().to_numpy()
+        table = read.filter(pc.not_equal(read[PROBLEM].fill_null(""), SKIPPED))
+        broken = table[PROBLEM].is_valid().to_numpy()
         packed, found, doc_hashes, counts = (
             self._of_tokens if self.columns.tokens else self._of_texts
         )(table)
@@ -65,7 +65,7 @@ class Tokenising(NamedTuple):
         name = self.columns.id
         ids = table[name].combine_chunks() if name else pa.nulls(len(table), pa.int64())
         digests = hashes.digests(keys, ids) if name else keys
-        facts = Facts(
+        metadata = RowMetadata(
             ids,
             doc_hashes,
             keys,
@@ -77,7 +77,7 @@ class Tokenising(NamedTuple):
         )
         counts |= {"skipped_lines": len(read) - len(table)}
         runs = [] if name else _runs(table, number)
-        return Tokenised(facts, tokens, runs, counts, pc.min(table[REASON]).as_py())
+        return Tokenised(metadata, tokens, runs, counts, pc.min(table[REASON]).as_py())
 
     def texts(self, table: pa.Table) -> Iterator[list[str]]:
         """Each row's texts that are not missing."""

@@ -29,19 +29,21 @@ def lay_out(
     backend: Backend,
     word_counts: NDArray[np.int64],
     n_topics: int,
-    loads: NDArray[np.int64],
+    tokens_per_shard: NDArray[np.int64],
     engine: str | None,
 ) -> Layout:
     """One task a core, each with several shards, so that fewer deltas travel. It must fit."""
-    cores, n_shards = backend.cores, len(loads)
-    partitions = min(n_shards, cores * math.ceil(loads.sum() / cores / _TASK_TOKENS))
-    if n_shards < cores and loads.sum() > _IDLE_TOKENS * n_shards:
+    cores, n_shards = backend.cores, len(tokens_per_shard)
+    partitions = min(n_shards, cores * math.ceil(tokens_per_shard.sum() / cores / _TASK_TOKENS))
+    if n_shards < cores and tokens_per_shard.sum() > _IDLE_TOKENS * n_shards:
         log.warning(
             "There are %d cores but shards for only %d, so the others will idle. Raise --shards.",
             cores,
             n_shards,
         )
     needed = needs(word_counts, n_topics, n_shards, partitions)
-    layout = Layout(balanced(loads, partitions)[0], partitions, n_topics, word_counts, needed)
+    layout = Layout(
+        balanced(tokens_per_shard, partitions)[0], partitions, n_topics, word_counts, needed
+    )
     backend.check(layout, engine == "threads")
     return layout

@@ -25,9 +25,11 @@ _RESOLUTION = 16
 _SPENT = 1e-4  # of the first anchor's squared norm: what is left is rounding
 
 
-def start(sample: Documents, word_counts: NDArray[np.int64], unit: Priors) -> Estimate | None:
+def start(
+    sample: Documents, word_counts: NDArray[np.int64], prior_shape: Priors
+) -> Estimate | None:
     """A model to draw the first topics from; None where the start should be random."""
-    n_words, n_topics = len(word_counts), unit.n_topics
+    n_words, n_topics = len(word_counts), prior_shape.n_topics
     sample = sample.take(sample.lengths > 1)
     if n_topics > MAX_TOPICS or not len(sample.words):
         return None
@@ -35,11 +37,11 @@ def start(sample: Documents, word_counts: NDArray[np.int64], unit: Priors) -> Es
     bags = sparse.csr_array(cells, (len(sample.lengths), n_words), copy=True)
     bags.sum_duplicates()
     profiles = _Profiles(bags, sample.lengths)
-    rows, topics = _anchors(profiles, unit)
+    rows, topics = _anchors(profiles, prior_shape)
     words = np.sort(profiles.ranked[: _CELLS // n_topics])
     shares = np.zeros((len(words), n_topics), np.float32)
     shares[:, topics] = mixtures_of(profiles.dots(words, rows), times(rows, rows.T), _PASSES)
-    return _estimate(words, shares, word_counts, unit)
+    return _estimate(words, shares, word_counts, prior_shape)
 
 
 class _Profiles:
@@ -88,26 +90,28 @@ class _Profiles:
         return np.asarray(dots * self._inverse[words, None])
 
 
-def _anchors(profiles: _Profiles, unit: Priors) -> tuple[Floats, list[int]]:
+def _anchors(profiles: _Profiles, prior_shape: Priors) -> tuple[Floats, list[int]]:
     """The anchors' profiles, and their topics: fewer than K where the words run out."""
     candidates = profiles.rows(
-        profiles.ranked[: np.clip(_CANDIDATES_A_TOPIC * unit.n_topics, *_CANDIDATES)]
+        profiles.ranked[: np.clip(_CANDIDATES_A_TOPIC * prior_shape.n_topics, *_CANDIDATES)]
     )
     mean = candidates.mean(axis=0)
     given = dict.fromkeys(
-        np.flatnonzero(unit.alpha >= 0.499)[: int(unit.n_topics > 2)].tolist(), mean
+        np.flatnonzero(prior_shape.alpha >= 0.499)[: int(prior_shape.n_topics > 2)].tolist(), mean
     )
-    favoured = unit.special_beta > unit.beta[unit.special_topics]
-    for topic in np.unique(unit.special_topics[favoured]).tolist():
+    favoured = prior_shape.special_beta > prior_shape.beta[prior_shape.special_topics]
+    for topic in np.unique(prior_shape.special_topics[favoured]).tolist():
         given[topic] = profiles.rows(
-            unit.special_words[favoured & (unit.special_topics == topic)]
+            prior_shape.special_words[favoured & (prior_shape.special_topics == topic)]
         ).mean(axis=0)
     rows = np.concatenate(
         [np.reshape(list(given.values()), (-1, len(mean))), candidates], dtype=np.float32
     )
-    chosen = _most_distinct(rows - mean, len(given), unit.n_topics)
+    chosen = _most_distinct(rows - mean, len(given), prior_shape.n_topics)
     others = [
-        topic for topic in np.argsort(-unit.alpha, kind="stable").tolist() if topic not in given
+        topic
+        for topic in np.argsort(-prior_shape.alpha, kind="stable").tolist()
+        if topic not in given
     ]
     pairs = [
         (row, topic)
@@ -138,17 +142,22 @@ def _most_distinct(rows: Floats, given: int, count: int) -> list[int]:
 
 
 def _estimate(
-    words: NDArray[Any], shares: Floats, word_counts: NDArray[np.int64], unit: Priors
+    words: NDArray[Any], shares: Floats, word_counts: NDArray[np.int64], prior_shape: Priors
 ) -> Estimate:
     """A word with no shares has only the prior, and takes its topic from its document."""
-    n_words, n_topics = len(word_counts), unit.n_topics
-    known = np.isin(unit.special_words, words)
-    special = np.searchsorted(words, unit.special_words[known]), unit.special_topics[known]
-    favoured = (unit.special_beta > unit.beta[unit.special_topics])[known]
+    n_words, n_topics = len(word_counts), prior_shape.n_topics
+    known = np.isin(prior_shape.special_words, words)
+    special = (
+        np.searchsorted(words, prior_shape.special_words[known]),
+        prior_shape.special_topics[known],
+    )
+    favoured = (prior_shape.special_beta > prior_shape.beta[prior_shape.special_topics])[known]
     shares[special] = np.where(favoured, shares[special] + 1, 0)
     totals = np.maximum(np.cumsum(shares, axis=1)[:, -1:], np.float32(1e-9))
     counts = np.rint(shares / totals * word_counts[words, None] * _RESOLUTION).astype(np.int64)
     rows, topics = np.nonzero(counts)
     table = from_cells(words[rows], topics, counts[rows, topics], n_words)
-    priors = unit.with_totals(np.full(n_topics, 0.01 * n_words))
-    return Estimate.of(table, _RESOLUTION, priors._replace(alpha=unit.alpha * 1.0, by_length=True))
+    priors = prior_shape.with_totals(np.full(n_topics, 0.01 * n_words))
+    return Estimate.of(
+        table, _RESOLUTION, priors._replace(alpha=prior_shape.alpha * 1.0, by_length=True)
+    )

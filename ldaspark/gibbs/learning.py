@@ -14,16 +14,16 @@ _COUNTED = 1 << 16
 _LIMITS = 1e-5, 1e4
 
 
-def learn(unit: Priors, current: Priors, histogram: Counts, counts: Counts) -> Priors:
+def learn(prior_shape: Priors, current: Priors, histogram: Counts, counts: Counts) -> Priors:
     """An asymmetric α and a symmetric β that fit the present state.
 
     `histogram` is `tally.doc_histogram`, summed over all shards.
     """
-    n_docs = histogram.values[histogram.topics == unit.n_topics].sum()
+    n_docs = histogram.values[histogram.topics == prior_shape.n_topics].sum()
     alpha = current.alpha * (counts.values.sum() / n_docs if current.by_length else 1)
-    beta = fit_beta(current.beta_totals.mean() / counts.n_rows, counts, unit)
-    alpha = fit_alpha(alpha, histogram, keep_shape=bool(np.ptp(unit.alpha) > 0))
-    return classical(unit, _rounded(alpha), float(_rounded(beta)), counts.n_rows)
+    beta = fit_beta(current.beta_totals.mean() / counts.n_rows, counts, prior_shape)
+    alpha = fit_alpha(alpha, histogram, keep_shape=bool(np.ptp(prior_shape.alpha) > 0))
+    return classical(prior_shape, _rounded(alpha), float(_rounded(beta)), counts.n_rows)
 
 
 def fit_alpha(
@@ -42,10 +42,12 @@ def fit_alpha(
     return alpha
 
 
-def fit_beta(beta: float, counts: Counts, unit: Priors) -> float:
-    n_words, n_topics, values = counts.n_rows, unit.n_topics, counts.values
-    if len(unit.special_words):  # priority words would drag β up, so the other cells decide it
-        special = unit.special_words * n_topics + unit.special_topics
+def fit_beta(beta: float, counts: Counts, prior_shape: Priors) -> float:
+    n_words, n_topics, values = counts.n_rows, prior_shape.n_topics, counts.values
+    if len(
+        prior_shape.special_words
+    ):  # priority words would drag β up, so the other cells decide it
+        special = prior_shape.special_words * n_topics + prior_shape.special_topics
         values = values[~np.isin(counts.rows() * n_topics + counts.topics, special)]
     small = np.bincount(np.minimum(values, _COUNTED))[
         :_COUNTED

@@ -48,11 +48,11 @@ class State(NamedTuple):
 
 
 class Sampler(NamedTuple):
-    """One training run. `unit` is the shape of its priors; `earlier`, a model to start from."""
+    """One training run. `prior_shape` is the shape of its priors; `earlier`, a model to start from."""
 
     settings: SamplerSettings
     schedule: Schedule
-    unit: Priors
+    prior_shape: Priors
     n_words: int
     n_tokens: int
     earlier: Estimate | None = None
@@ -70,8 +70,10 @@ class Sampler(NamedTuple):
             yield state
 
     def check(self, engine: Engine, state: State) -> None:
-        outcomes = engine.run(Recount(self.n_words, self.unit.n_topics))
-        if not add([each.delta for each in outcomes], self.unit.n_topics).equals(state.counts):
+        outcomes = engine.run(Recount(self.n_words, self.prior_shape.n_topics))
+        if not add([each.delta for each in outcomes], self.prior_shape.n_topics).equals(
+            state.counts
+        ):
             raise DriftError(
                 f"After sweep {state.sweeps} the counts differ from a recount of the assignments."
                 " Check that every executor has the same ldaspark, and run again to resume."
@@ -83,7 +85,7 @@ class Sampler(NamedTuple):
         )
 
     def _round(self, engine: Engine, state: State) -> State:
-        began, schedule, n_topics = time.perf_counter(), state.schedule, self.unit.n_topics
+        began, schedule, n_topics = time.perf_counter(), state.schedule, self.prior_shape.n_topics
         first = state.sweeps
         bounds = schedule.cooling, schedule.burn_in, schedule.iterations
         end = min(first + self.settings.sweeps_per_merge, *(b for b in bounds if b > first))
@@ -106,7 +108,7 @@ class Sampler(NamedTuple):
         state = state._replace(sweeps=end, counts=counts)
         if learning:
             histogram = add([o.histogram for o in outcomes if o.histogram], n_topics + 1)
-            state = state._replace(learned=learn(self.unit, priors, histogram, counts))
+            state = state._replace(learned=learn(self.prior_shape, priors, histogram, counts))
         if end > schedule.burn_in:
             sums = (
                 add([state.count_sums, counts], n_topics, pool.cores())
@@ -138,18 +140,18 @@ class Sampler(NamedTuple):
         return state.learned or self._priors_at(state.schedule.temperature(state.sweeps))
 
     def _priors_at(self, temperature: float) -> Priors:
-        settings, unit = self.settings, self.unit
+        settings, prior_shape = self.settings, self.prior_shape
         if settings.priors == "fixed":
-            alpha_sum = settings.alpha * unit.n_topics if settings.alpha else 5.0
-            alpha = np.asarray(unit.alpha * alpha_sum)
-            return classical(unit, alpha, settings.beta or 0.01, self.n_words)
+            alpha_sum = settings.alpha * prior_shape.n_topics if settings.alpha else 5.0
+            alpha = np.asarray(prior_shape.alpha * alpha_sum)
+            return classical(prior_shape, alpha, settings.beta or 0.01, self.n_words)
         word_temperature = temperature * settings.word_temperature_ratio
-        return annealed(unit, self.n_tokens, temperature, word_temperature)
+        return annealed(prior_shape, self.n_tokens, temperature, word_temperature)
 
 
 def sampler_for(
     settings: SamplerSettings,
-    unit: Priors,
+    prior_shape: Priors,
     word_counts: NDArray[np.int64],
     sample: Documents,
     earlier: Estimate | None = None,
@@ -162,8 +164,8 @@ def sampler_for(
     """
     schedule = plan(settings, WARM if earlier else COLD)
     if not earlier and settings.init == "anchors":
-        earlier = anchors.start(sample, word_counts, unit)
+        earlier = anchors.start(sample, word_counts, prior_shape)
     settled = earlier.priors if earlier and go_on else None
     return Sampler(
-        settings, schedule, unit, len(word_counts), int(word_counts.sum()), earlier, settled
+        settings, schedule, prior_shape, len(word_counts), int(word_counts.sum()), earlier, settled
     )

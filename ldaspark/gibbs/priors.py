@@ -78,7 +78,7 @@ class Priors(NamedTuple):
         )
 
 
-def unit_priors(steers: Sequence[Steer], n_words: int) -> Priors:
+def shape_of_priors(steers: Sequence[Steer], n_words: int) -> Priors:
     """The shape that all priors are scaled from: `alpha` is γ, and every B_k is 1."""
     gamma = np.array([steer.proportion for steer in steers], np.float64)
     beta = np.empty(len(steers))
@@ -94,13 +94,17 @@ def unit_priors(steers: Sequence[Steer], n_words: int) -> Priors:
     return Priors(gamma / gamma.sum(), True, beta, np.ones(len(steers)), *special)
 
 
-def annealed(unit: Priors, n_tokens: int, temperature: float, word_temperature: float) -> Priors:
+def annealed(
+    prior_shape: Priors, n_tokens: int, temperature: float, word_temperature: float
+) -> Priors:
     """α_dk = γ_k·t·L_d and B_k = γ_k·t·M, where the two t may differ."""
-    gamma = unit.alpha
-    return unit.with_totals(gamma * word_temperature * n_tokens)._replace(alpha=gamma * temperature)
+    gamma = prior_shape.alpha
+    return prior_shape.with_totals(gamma * word_temperature * n_tokens)._replace(
+        alpha=gamma * temperature
+    )
 
 
-def classical(unit: Priors, alpha: NDArray[np.float64], beta: float, n_words: int) -> Priors:
+def classical(prior_shape: Priors, alpha: NDArray[np.float64], beta: float, n_words: int) -> Priors:
     """One α for every document, and one B_k = W·β for every topic."""
-    totals = np.full(unit.n_topics, beta * n_words)
-    return unit.with_totals(totals)._replace(alpha=alpha, by_length=False)
+    totals = np.full(prior_shape.n_topics, beta * n_words)
+    return prior_shape.with_totals(totals)._replace(alpha=alpha, by_length=False)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ldaspark.errors import InputError
-from ldaspark.inputs.records import BATCH_BYTES, BATCH_ROWS, FILE, FLAW, OFFSET, REASON
+from ldaspark.inputs.records import BATCH_BYTES, BATCH_ROWS, FILE, OFFSET, PROBLEM, REASON
 from ldaspark.storage import spark_types
 from ldaspark.storage.location import Location, open_parquet
 
@@ -117,7 +117,7 @@ def with_origin(table: pa.Table, file: str, offset: int) -> pa.Table:
     origin = {
         FILE: pa.repeat(file, rows),
         OFFSET: pa.repeat(offset, rows),
-        FLAW: none,
+        PROBLEM: none,
         REASON: none,
     }
     for name, values in origin.items():

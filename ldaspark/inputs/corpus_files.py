@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from ldaspark.errors import InputError
-from ldaspark.inputs.records import SKIPPED, Flaw, Record, broken
+from ldaspark.inputs.records import SKIPPED, Record, UnreadLine, broken
 from ldaspark.settings.limits import MAX_DOC_TOKENS
 
 
@@ -18,7 +18,7 @@ def parse_mallet(lines: Iterator[str]) -> Iterator[Record]:
         tabbed = line.count("\t") >= 2
         fields = line.split("\t", 2) if tabbed else re.split(r"[\s,]+", line.strip(), maxsplit=2)
         if not line.strip():
-            yield Flaw(SKIPPED)
+            yield UnreadLine(SKIPPED)
         elif len(fields) < 2:
             yield broken(number, "not `name label text`", line)
         else:
@@ -29,7 +29,7 @@ def parse_ldac(lines: Iterator[str], words: Sequence[str]) -> Iterator[Record]:
     """`N word:count ...`, with N distinct words numbered from 0."""
     for number, line in enumerate(lines, start=1):
         if not line.strip():
-            yield Flaw(SKIPPED)
+            yield UnreadLine(SKIPPED)
             continue
         try:
             size, *cells = line.split()

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from ldaspark.inputs.header import HEADER_WITHIN, find_header, numbered_columns
-from ldaspark.inputs.records import SKIPPED, Flaw, Record, broken
+from ldaspark.inputs.records import SKIPPED, Record, UnreadLine, broken
 
 _QUOTES: dict[str, dict[str, Any]] = {
     "double": {},
@@ -32,7 +32,7 @@ def parse(lines: Iterator[str], wanted: Sequence[str], dialect: Dialect) -> Iter
         header = find_header(opening, wanted, dialect.delimiters)
     else:
         header = numbered_columns(opening, dialect.delimiters, dialect.ragged)
-    yield from [Flaw(SKIPPED)] * header.line
+    yield from [UnreadLine(SKIPPED)] * header.line
     read: list[str] = []  # the lines of the row being parsed
 
     def remembered() -> Iterator[str]:
@@ -58,7 +58,7 @@ def parse(lines: Iterator[str], wanted: Sequence[str], dialect: Dialect) -> Iter
             if row is None:
                 return
             if not "".join(read).strip() or (len(row) > 1 and not "".join(row).strip()):
-                yield Flaw(SKIPPED)
+                yield UnreadLine(SKIPPED)
             elif not dialect.ragged and (len(row) < width or "".join(row[width:]).strip()):
                 raise csv.Error(
                     f"{len(row)} fields where the {'header' if dialect.header else 'first row'} has {width}"

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from ldaspark.errors import InputError
-from ldaspark.inputs.records import SKIPPED, Flaw, Record, broken, names_any
+from ldaspark.inputs.records import SKIPPED, Record, UnreadLine, broken, names_any
 
 _DECODER = json.JSONDecoder(strict=False)  # people leave tabs in strings
 _BETWEEN = re.compile(r"[\s\x1e]*")
@@ -19,7 +19,7 @@ _WORDS = pa.list_(pa.string())
 def parse_lines(lines: Iterator[str], wanted: Sequence[str] = ()) -> Iterator[Record]:
     for number, line in enumerate(lines, start=1):
         if not line.strip():
-            yield Flaw(SKIPPED)
+            yield UnreadLine(SKIPPED)
             continue
         try:
             value = _DECODER.decode(line)

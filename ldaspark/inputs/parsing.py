@@ -22,8 +22,8 @@ from ldaspark.inputs.records import (
     BATCH_ROWS,
     BROKEN,
     ORIGIN,
-    Flaw,
     Record,
+    UnreadLine,
     names_any,
     plain,
 )
@@ -97,7 +97,7 @@ class Parser(NamedTuple):
         broken = None
         for file in files:
             for name, record in self._records(file):
-                if isinstance(record, Flaw):
+                if isinstance(record, UnreadLine):
                     broken = broken or (self._reason(name, file, record) if record.reason else None)
                     continue
                 for key, value in record.items():
@@ -115,7 +115,7 @@ class Parser(NamedTuple):
         held = 0
         for file in files:
             for name, record in self._records(file):
-                if isinstance(record, Flaw):
+                if isinstance(record, UnreadLine):
                     why = self._reason(name, file, record)
                     rows.append((*[None] * len(schema), file.name, file.offset, record.kind, why))
                 else:
@@ -129,9 +129,9 @@ class Parser(NamedTuple):
         if rows:
             yield _table(rows, schema)
 
-    def _reason(self, name: str, file: Opened, flaw: Flaw) -> str:
-        line = f", line {flaw.line}" if flaw.line and not file.offset else ""
-        return f"{self.base}/{name}{line}: {flaw.reason}"
+    def _reason(self, name: str, file: Opened, unread: UnreadLine) -> str:
+        line = f", line {unread.line}" if unread.line and not file.offset else ""
+        return f"{self.base}/{name}{line}: {unread.reason}"
 
     def _records(self, file: Opened) -> Iterator[tuple[str, Record]]:
         """Each after the name to report it under."""
@@ -140,7 +140,7 @@ class Parser(NamedTuple):
             for name, kind, member in self._members(file):
                 for record in self._parse(kind, member):
                     yield name, record
-                    bad_rows += isinstance(record, Flaw) and record.kind == BROKEN
+                    bad_rows += isinstance(record, UnreadLine) and record.kind == BROKEN
                     if bad_rows > self.max_bad_rows:
                         return
 

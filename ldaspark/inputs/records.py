@@ -9,14 +9,18 @@ from ldaspark.errors import InputError, suggestion
 
 SKIPPED, BROKEN = "skipped", "broken"
 # Columns that a table of rows has beside the user's: where a row is from, and what is wrong with it.
-FILE, OFFSET, FLAW, REASON = (f"_ldaspark_{name}" for name in ("file", "offset", "flaw", "reason"))
-ORIGIN = pa.schema({FILE: pa.string(), OFFSET: pa.int64(), FLAW: pa.string(), REASON: pa.string()})
+FILE, OFFSET, PROBLEM, REASON = (
+    f"_ldaspark_{name}" for name in ("file", "offset", "flaw", "reason")
+)
+ORIGIN = pa.schema(
+    {FILE: pa.string(), OFFSET: pa.int64(), PROBLEM: pa.string(), REASON: pa.string()}
+)
 # What R, databases and spreadsheets write in a cell that has no value.
 MISSING = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "NaN", "nan", "\\N"})
 BATCH_BYTES, BATCH_ROWS = 4_000_000, 50_000  # a table of rows ends at whichever comes first
 
 
-class Flaw(NamedTuple):
+class UnreadLine(NamedTuple):
     """A line that gives no record: SKIPPED is a blank row or a title, and BROKEN may be tolerated."""
 
     kind: str
@@ -24,11 +28,11 @@ class Flaw(NamedTuple):
     reason: str = ""
 
 
-Record = dict[str, Any] | Flaw
+Record = dict[str, Any] | UnreadLine
 
 
-def broken(line: int, reason: str, example: str, cure: str = "") -> Flaw:
-    return Flaw(BROKEN, line, f"{reason}: {example.strip()[:120]!r}.{cure}")
+def broken(line: int, reason: str, example: str, cure: str = "") -> UnreadLine:
+    return UnreadLine(BROKEN, line, f"{reason}: {example.strip()[:120]!r}.{cure}")
 
 
 def plain(name: str) -> str:

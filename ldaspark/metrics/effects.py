@@ -59,15 +59,17 @@ def trend(times: Floats, periods: list[Moments]) -> Floats:
         np.array([each.mean for each in periods]),
     )
     centred = times - (counts * times).sum() / counts.sum()
-    spread = (counts * centred * centred).sum()
-    slope = ((counts * centred)[:, None] * means).sum(axis=0) / spread
+    time_variation = (counts * centred * centred).sum()
+    slope = ((counts * centred)[:, None] * means).sum(axis=0) / time_variation
     level = (counts[:, None] * means).sum(axis=0) / counts.sum()
     within = sum((each.count - 1) * each.variance for each in periods)
     between = (counts[:, None] * (means - level) ** 2).sum(axis=0)
     variance = (within + between) / (counts.sum() - 1)
     if len(periods) > 3:
-        variance = np.maximum(variance, (between - slope * slope * spread) / (len(periods) - 2))
-    score = np.abs(slope) / np.sqrt(np.maximum(variance, 1e-18) / spread)
+        variance = np.maximum(
+            variance, (between - slope * slope * time_variation) / (len(periods) - 2)
+        )
+    score = np.abs(slope) / np.sqrt(np.maximum(variance, 1e-18) / time_variation)
     return 2 * special.ndtr(-score)
 
 

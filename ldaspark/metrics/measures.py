@@ -13,7 +13,7 @@ from ldaspark.model.topic_model import TopicModel
 Tally = dict[str, Any]
 
 
-class Rival(NamedTuple):
+class PreviousModel(NamedTuple):
     """A previous model, to be scored on the held-out tokens whose words both know."""
 
     ids: NDArray[np.int32]  # of our words in its vocabulary, or −1
@@ -21,7 +21,7 @@ class Rival(NamedTuple):
     theirs: Estimate
 
     @classmethod
-    def of(cls, model: TopicModel, previous: TopicModel) -> "Rival":
+    def of(cls, model: TopicModel, previous: TopicModel) -> "PreviousModel":
         ids = previous.encoder.ids_of_anothers(model.vocabulary)
         ours = model.estimate.within(np.flatnonzero(ids >= 0))
         # Scored as the new model is, or the ratio would partly measure the way of scoring.
@@ -38,12 +38,12 @@ class Measuring(NamedTuple):
     estimate: Estimate
     top_words: NDArray[np.int64]
     particles: int = 0
-    rival: Rival | None = None
+    previous: PreviousModel | None = None
 
     def tally(self, batch: Encoded) -> Tally:
-        counted = ~batch.facts.left_out
+        counted = ~batch.metadata.left_out
         documents = batch.documents if counted.all() else batch.documents.take(counted)
-        held_out = batch.facts.held_out & counted
+        held_out = batch.metadata.held_out & counted
         scored = batch.documents.take(held_out)
         tally = {
             "together": coherence.cooccurrence(
@@ -56,11 +56,11 @@ class Measuring(NamedTuple):
         }
         if self.particles:
             tally["in_order"] = perplexity.left_to_right(self.estimate, scored, self.particles)
-        if rival := self.rival:
-            shared = scored.keeping(rival.ids[scored.words] >= 0)
-            tally["ours"] = perplexity.completion(rival.ours, shared)
+        if previous := self.previous:
+            shared = scored.keeping(previous.ids[scored.words] >= 0)
+            tally["ours"] = perplexity.completion(previous.ours, shared)
             tally["theirs"] = perplexity.completion(
-                rival.theirs, shared._replace(words=rival.ids[shared.words])
+                previous.theirs, shared._replace(words=previous.ids[shared.words])
             )
         return tally
 

@@ -17,7 +17,7 @@ from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels import fold_in
 from ldaspark.gibbs.kernels.counts import from_cells
 from ldaspark.gibbs.loop import sampler_for
-from ldaspark.gibbs.priors import Priors, Steer, unit_priors
+from ldaspark.gibbs.priors import Priors, Steer, shape_of_priors
 from ldaspark.gibbs.shard import pack
 from ldaspark.gibbs.step import WARM_PASSES
 from ldaspark.gibbs.threads import ThreadEngine
@@ -184,7 +184,7 @@ def _second_half(tokens: Documents, n_words: int, topic: int) -> NDArray[np.floa
         settings = SamplerSettings.of(
             {"topics": 2, "iterations": _SPLIT_SWEEPS, "seed": seed, "init": init}
         )
-        sampler = sampler_for(settings, unit_priors([Steer()] * 2, n_words), counts, tokens)
+        sampler = sampler_for(settings, shape_of_priors([Steer()] * 2, n_words), counts, tokens)
         engine = ThreadEngine([pack(0, tokens)])
         (state,) = deque(sampler.rounds(engine, sampler.start(engine)), maxlen=1)
         fits.append((round(state.trace[-1].log_likelihood or 0, 6), -seed, sampler.estimate(state)))

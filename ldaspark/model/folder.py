@@ -95,7 +95,7 @@ def verified(folder: Location, manifest: dict[str, Any], name: str) -> list[byte
 
 
 def read_topics(folder: Location, manifest: dict[str, Any]) -> pa.Table:
-    return part(folder, manifest, "topics", lambda table: numbered(table, "position"))
+    return part(folder, manifest, "topics", lambda table: in_order_of(table, "position"))
 
 
 def part(
@@ -112,7 +112,7 @@ def part(
         return convert(table)
 
 
-def numbered(table: pa.Table, column: str) -> pa.Table:
+def in_order_of(table: pa.Table, column: str) -> pa.Table:
     table = table.sort_by(column)
     if not np.array_equal(table[column].to_numpy(), np.arange(len(table))):
         raise ValueError(f"a {column} is missing or comes twice")

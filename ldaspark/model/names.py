@@ -10,7 +10,7 @@ import numpy as np
 
 from ldaspark.errors import InputError
 from ldaspark.inputs import delimited
-from ldaspark.inputs.records import BROKEN, Flaw, plain
+from ldaspark.inputs.records import BROKEN, UnreadLine, plain
 from ldaspark.model.topic_model import TopicModel
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ def parse_names(text: str, file: str) -> dict[int, str]:
     except InputError:
         raise InputError(f"The names file {file} needs the header `topic,name`. Add it.") from None
     for row in rows:
-        if isinstance(row, Flaw):
+        if isinstance(row, UnreadLine):
             if row.kind == BROKEN:
                 raise InputError(
                     f"Line {row.line} of {file} is not `topic,name`. Quote a name with commas."

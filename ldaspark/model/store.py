@@ -37,7 +37,7 @@ def _check_unchanged(folder: Location, manifest: dict[str, Any]) -> None:
 
 def _read(folder: Location, manifest: dict[str, Any]) -> TopicModel:
     def words_of(table: pa.Table) -> tuple[list[str], Any]:
-        table = files.numbered(table, "word_id")
+        table = files.in_order_of(table, "word_id")
         if len(table["word"].drop_null().unique()) < len(table):
             raise ValueError("a word is missing or comes twice")
         return table["word"].to_pylist(), table["count"].to_numpy()

@@ -25,11 +25,11 @@ def refit(
     previous: TopicModel,
     todays_ids: NDArray[np.int32],
     word_counts: NDArray[np.int64],
-    unit: Priors,
+    prior_shape: Priors,
     steered_as: Sequence[str | None],
 ) -> Estimate:
     """`todays_ids` is each previous word's id today, or −1."""
-    n_words, n_topics = len(word_counts), unit.n_topics
+    n_words, n_topics = len(word_counts), prior_shape.n_topics
     kept = np.flatnonzero(todays_ids >= 0)
     if not len(kept):
         raise InputError("The previous model shares no word with this corpus. Drop --previous.")
@@ -57,11 +57,11 @@ def refit(
     whole = {
         topic for topic, source in sources.items() if previous.topic_ids[source] in previous.merged
     }
-    _fill_by_splitting(columns, unit, n_words, whole)
+    _fill_by_splitting(columns, prior_shape, n_words, whole)
 
     cells = sparse.hstack([columns[topic] for topic in range(n_topics)]).tocoo()
-    excluded = unit.special_beta < unit.beta[unit.special_topics] * 1e-6
-    banned = (unit.special_words * n_topics + unit.special_topics)[excluded]
+    excluded = prior_shape.special_beta < prior_shape.beta[prior_shape.special_topics] * 1e-6
+    banned = (prior_shape.special_words * n_topics + prior_shape.special_topics)[excluded]
     allowed = ~np.isin(cells.row.astype(np.int64) * n_topics + cells.col, banned)
     values = np.ceil(cells.data[allowed] * _RESOLUTION)
     counts = from_cells(cells.row[allowed], cells.col[allowed], values, n_words)
@@ -72,7 +72,7 @@ def refit(
             for k in range(n_topics)
         ]
     )
-    priors = unit.with_totals(np.full(n_topics, before.beta_totals.mean() * scale))
+    priors = prior_shape.with_totals(np.full(n_topics, before.beta_totals.mean() * scale))
     return Estimate.of(
         counts, _RESOLUTION, priors._replace(alpha=alpha, by_length=before.by_length)
     )._replace(scoring=1)
@@ -103,7 +103,7 @@ def _surge(
 
 
 def _fill_by_splitting(
-    columns: dict[int, Any], unit: Priors, n_words: int, whole: set[int]
+    columns: dict[int, Any], prior_shape: Priors, n_words: int, whole: set[int]
 ) -> None:
     """A topic with no past starts from its priority words, or with a part of the largest topic.
 
@@ -111,8 +111,10 @@ def _fill_by_splitting(
     """
     random = np.random.default_rng(0)
     sizes = {topic: column.sum() for topic, column in columns.items() if topic not in whole}
-    seeded = unit.special_topics[unit.special_beta > unit.beta[unit.special_topics]]
-    for topic in sorted(set(range(unit.n_topics)) - columns.keys()):
+    seeded = prior_shape.special_topics[
+        prior_shape.special_beta > prior_shape.beta[prior_shape.special_topics]
+    ]
+    for topic in sorted(set(range(prior_shape.n_topics)) - columns.keys()):
         if topic in seeded or not sizes:
             columns[topic] = sparse.csc_array((n_words, 1))
             continue

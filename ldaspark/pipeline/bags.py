@@ -8,7 +8,7 @@ from ldaspark.execution.dataset import Dataset
 from ldaspark.execution.layout import lay_out
 from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.loop import State, sampler_for
-from ldaspark.gibbs.priors import Steer, unit_priors
+from ldaspark.gibbs.priors import Steer, shape_of_priors
 from ldaspark.model.topic_model import TopicModel
 from ldaspark.pipeline.preparing import shard
 from ldaspark.pipeline.sampling import Sampling
@@ -29,8 +29,10 @@ def train_on_bags(
     batches = count_vectors.as_batches(bags).cache()
     words = lexicon.recounted(batches, list(map(str, range(n_words))), {})
     sharded = shard(batches, words, settings.shards)
-    layout = lay_out(backend, words.counts, settings.topics, sharded.deal.loads, settings.engine)
-    sampler = sampler_for(settings, unit_priors(steers, n_words), words.counts, sharded.sample)
+    layout = lay_out(
+        backend, words.counts, settings.topics, sharded.plan.tokens_per_shard, settings.engine
+    )
+    sampler = sampler_for(settings, shape_of_priors(steers, n_words), words.counts, sharded.sample)
     state: State = Sampling(backend, sharded, sampler, layout, checkpoints).run(
         lambda state, _: state
     )

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 from ldaspark.execution.backend import Backend
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.loop import Sampler, sampler_for
-from ldaspark.gibbs.priors import unit_priors
+from ldaspark.gibbs.priors import shape_of_priors
 from ldaspark.inputs.decoding import read_text
 from ldaspark.metrics import lineage
 from ldaspark.metrics.lineage import Lineage
@@ -54,19 +54,19 @@ class Brief(NamedTuple):
     def plan(self, corpus: Corpus) -> Plan:
         words, counts, _, _ = corpus.lexicon
         steers, steered_as = steering.steer(self.topics, corpus.rules, words)
-        unit, earlier = unit_priors(steers, len(words)), None
+        prior_shape, earlier = shape_of_priors(steers, len(words)), None
         if self.previous:
             todays_ids = Encoder(corpus.rules, words).ids_of_anothers(self.previous.vocabulary)
-            earlier = warm_start.refit(self.previous, todays_ids, counts, unit, steered_as)
+            earlier = warm_start.refit(self.previous, todays_ids, counts, prior_shape, steered_as)
 
         def identify(estimate: Estimate) -> Lineage:
-            positions = list(range(unit.n_topics))
+            positions = list(range(prior_shape.n_topics))
             draft = TopicModel(words, counts, corpus.rules, estimate, positions, [], steered_as)
             return lineage.identify(draft, self.previous, self.names, self.next_id)
 
-        same_size = self.previous and self.previous.n_topics == unit.n_topics
+        same_size = self.previous and self.previous.n_topics == prior_shape.n_topics
         before = self.previous.manifest.get(BEFORE_EDITS) if self.previous and same_size else None
-        sampler = sampler_for(self.settings, unit, counts, corpus.sharded.sample, earlier)
+        sampler = sampler_for(self.settings, prior_shape, counts, corpus.sharded.sample, earlier)
         return Plan(sampler, identify, {BEFORE_EDITS: before} if before else {})
 
     def identity(self, corpus: Corpus) -> dict[str, Any]:

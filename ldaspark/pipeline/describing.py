@@ -89,9 +89,9 @@ class Describing(NamedTuple):
         yield from summaries
 
     def _carriers(self, scored: doc_topics.Scored) -> Tally:
-        counted = ~scored.facts.left_out[scored.rows]
+        counted = ~scored.metadata.left_out[scored.rows]
         keys, (known, copies) = (
-            scored.facts.keys[scored.rows][counted],
+            scored.metadata.keys[scored.rows][counted],
             np.append(self.copied, [[0, 1]], axis=0).T,
         )
         places = np.searchsorted(known[:-1], keys)
@@ -99,7 +99,7 @@ class Describing(NamedTuple):
         return flags.carriers(tokens, np.where(known[places] == keys, copies[places], 1))
 
     def _breakdowns(self, scored: doc_topics.Scored) -> dict[str, pa.Array]:
-        kept, found = scored.facts.kept.take(scored.rows), {}
+        kept, found = scored.metadata.kept.take(scored.rows), {}
         if self.columns.date:
             found["period"] = dates.periods_of(
                 kept.field(self.columns.date), str(self.date_format), self.settings.period

@@ -15,7 +15,9 @@ def dry_run(backend: Backend, data: Any, settings: TrainSettings) -> dict[str, A
     corpus = prepare(backend, data, settings, text_rules(backend, settings))
     words, counts, _, _ = corpus.lexicon
     steering.steer(brief.topics, corpus.rules, words)
-    layout = lay_out(backend, counts, settings.topics, corpus.sharded.deal.loads, settings.engine)
+    layout = lay_out(
+        backend, counts, settings.topics, corpus.sharded.plan.tokens_per_shard, settings.engine
+    )
     return {
         **corpus.census.report,
         **corpus.sizes(),

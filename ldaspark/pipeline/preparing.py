@@ -10,9 +10,9 @@ import numpy as np
 
 from ldaspark.corpus import census, hashes, lexicon, repeats, sample, sharding
 from ldaspark.corpus.batches import STATUSES, Encoded, Tokenised
-from ldaspark.corpus.census import Census
+from ldaspark.corpus.census import InputSummary
 from ldaspark.corpus.columns import DEFAULT_IDS, Columns
-from ldaspark.corpus.lexicon import Lexicon
+from ldaspark.corpus.lexicon import Vocabulary
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset, summed
@@ -34,7 +34,7 @@ _BYTES_A_TOKEN = 20  # of a file, at the most
 
 class Sharded(NamedTuple):
     batches: Dataset[Encoded]
-    deal: sharding.Deal
+    plan: sharding.ShardPlan
     n_docs: int  # that are trained on
     n_cut: int  # of them, into pieces
     statuses: dict[str, int]
@@ -45,9 +45,9 @@ class Sharded(NamedTuple):
 
 class Corpus(NamedTuple):
     columns: Columns
-    census: Census
+    census: InputSummary
     rules: TextRules
-    lexicon: Lexicon
+    lexicon: Vocabulary
     sharded: Sharded
     date_format: str | None
     seconds: float
@@ -58,8 +58,8 @@ class Corpus(NamedTuple):
             "held_out_documents": self.sharded.statuses["held_out"],
             "tokens": int(self.lexicon.counts.sum()),
             "vocabulary": len(self.lexicon.words),
-            "shards": len(self.sharded.deal.loads),
-            "largest_shard": int(self.sharded.deal.loads.max()),
+            "shards": len(self.sharded.plan.tokens_per_shard),
+            "largest_shard": int(self.sharded.plan.tokens_per_shard.max()),
             "phrases": len(self.rules.phrases),
             "boilerplate_lines": len(self.rules.boilerplate),
             "duplicate_share": self.census.duplicate_share,
@@ -128,7 +128,7 @@ def prepare(
 
 def shard(
     batches: Dataset[Encoded],
-    words: Lexicon,
+    words: Vocabulary,
     wanted: int | None,
     date_column: str | None = None,
     date_format: str | None = None,
@@ -139,23 +139,24 @@ def shard(
     share, cut = 1.5 * sample.TOKENS / n_tokens, sharding.cut_for(n_tokens, wanted, version)
 
     def look(batch: Encoded) -> tuple[Any, ...]:
-        given = [batch.facts.kept.field(date_column)] if date_column else []
+        given = [batch.metadata.kept.field(date_column)] if date_column else []
         evidence = dates.merge_evidence(
             [dates.evidence_of(values, date_format) for values in given]
         )
         return (
             sharding.bucket_sizes(cut.pieces(batch), wanted),
-            account(batch) | {"trained": batch.facts.trains.sum(), "cut": cut.applies(batch).sum()},
+            account(batch)
+            | {"trained": batch.metadata.trains.sum(), "cut": cut.applies(batch).sum()},
             sample.of(batch, share),
             evidence,
         )
 
     merges = sharding.merge_buckets, summed, sample.merge, dates.merge_evidence
     buckets, counts, sampled, evidence = batches.map(look).reduce(partial(_each_merged, merges))
-    dealt = sharding.deal(buckets, cut, wanted, version)
+    plan = sharding.plan_shards(buckets, cut, wanted, version)
     return Sharded(
         batches,
-        dealt,
+        plan,
         int(counts["trained"]),
         int(counts["cut"]),
         counts,
@@ -166,15 +167,15 @@ def shard(
 
 
 def account(batch: Encoded) -> dict[str, int]:
-    facts = batch.facts
+    metadata = batch.metadata
     counts = dict(
-        zip(STATUSES, np.bincount(facts.statuses, minlength=len(STATUSES)).tolist(), strict=True)
+        zip(STATUSES, np.bincount(metadata.statuses, minlength=len(STATUSES)).tolist(), strict=True)
     )
     return counts | {
-        "held_out": int((facts.held_out & (batch.documents.lengths > 0)).sum()),
+        "held_out": int((metadata.held_out & (batch.documents.lengths > 0)).sum()),
         "known_tokens": len(batch.documents.words),
         "unknown_tokens": int(batch.n_unknown.sum()),
-        "fingerprint": hashes.total(facts.digests),
+        "fingerprint": hashes.total(metadata.digests),
     }
 
 
@@ -191,7 +192,7 @@ def _each_merged(merges: Sequence[Any], parts: Sequence[tuple[Any, ...]]) -> tup
 
 
 def _training_tokens(batch: Tokenised) -> Tokens:
-    documents, trains = batch.tokens.documents, batch.facts.trains
+    documents, trains = batch.tokens.documents, batch.metadata.trains
     return (
         batch.tokens._replace(documents=documents.take(trains))
         if documents.lengths[~trains].any()
@@ -199,7 +200,7 @@ def _training_tokens(batch: Tokenised) -> Tokens:
     )
 
 
-def advice(counted: Census, settings: TextSettings, rules: TextRules) -> list[str]:
+def advice(counted: InputSummary, settings: TextSettings, rules: TextRules) -> list[str]:
     notes = []
     if counted.duplicate_share > _MANY and settings.duplicates == "keep":
         notes.append(
@@ -213,7 +214,7 @@ def advice(counted: Census, settings: TextSettings, rules: TextRules) -> list[st
     return notes
 
 
-def _advise(counted: Census, settings: TextSettings, rules: TextRules) -> None:
+def _advise(counted: InputSummary, settings: TextSettings, rules: TextRules) -> None:
     if not counted.of("with_tokens"):
         raise InputError(
             f"The corpus is empty: none of its {counted.of('rows'):,} rows has a word that is"

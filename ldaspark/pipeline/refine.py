@@ -57,7 +57,7 @@ class _Refining(NamedTuple):
             )
         edited = edits.apply(self.wanted, old, sample, self.next_id)
         start = edited.model.estimate
-        unit = start.priors.with_totals(np.ones(self.settings.topics))._replace(
+        prior_shape = start.priors.with_totals(np.ones(self.settings.topics))._replace(
             alpha=edited.proportions, by_length=True
         )
 
@@ -71,7 +71,9 @@ class _Refining(NamedTuple):
             BEFORE_EDITS: old.manifest.get(BEFORE_EDITS, old.n_topics),
         }
         return Plan(
-            sampler_for(self.settings, unit, counts, sample, start, go_on=True), identify, notes
+            sampler_for(self.settings, prior_shape, counts, sample, start, go_on=True),
+            identify,
+            notes,
         )
 
 

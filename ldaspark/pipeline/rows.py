@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ldaspark.corpus import census, encoding, repeats
 from ldaspark.corpus.batches import Encoded, Tokenised
-from ldaspark.corpus.census import Census
+from ldaspark.corpus.census import InputSummary
 from ldaspark.corpus.columns import DEFAULT_IDS, Columns, choose, named_in
 from ldaspark.corpus.tokenising import Tokenising
 from ldaspark.execution.backend import Backend, Source
@@ -42,7 +42,7 @@ class Input(NamedTuple):
 
 class Rows(NamedTuple):
     batches: Dataset[Tokenised]
-    census: Census
+    census: InputSummary
     kept: Dataset[Any]  # to release, once the batches are not needed
 
 
@@ -64,9 +64,9 @@ def tokenise(given: Input, rules: TextRules, holdout: float = 0) -> Rows:
     return Rows(with_ids(kept, counted), counted, kept)
 
 
-def with_ids(batches: Dataset[Tokenised], counted: Census) -> Dataset[Tokenised]:
+def with_ids(batches: Dataset[Tokenised], counted: InputSummary) -> Dataset[Tokenised]:
     return (
-        batches.map(partial(census.numbered, census.first_numbers(counted)))
+        batches.map(partial(census.with_row_numbers, census.first_numbers(counted)))
         if counted.runs
         else batches
     )

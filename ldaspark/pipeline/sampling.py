@@ -104,7 +104,7 @@ class Sampling:
             state, engine = resumed
         else:
             engine = self._load(
-                sharding.packed(self._sharded.batches, self._sharded.deal, self._layout.tasks)
+                sharding.packed(self._sharded.batches, self._sharded.plan, self._layout.tasks)
             )
             state = sampler.start(engine)
             if state.counts.values.sum() != sampler.n_tokens:

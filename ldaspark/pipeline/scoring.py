@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ldaspark.corpus import encoding
 from ldaspark.corpus.batches import Encoded, Tokenised
-from ldaspark.corpus.census import Census
+from ldaspark.corpus.census import InputSummary
 from ldaspark.corpus.columns import Columns
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
@@ -51,7 +51,9 @@ def infer(
         written = None
         if name := given.columns.date:
             evidence = batches.map(
-                lambda batch: dates.evidence_of(batch.facts.kept.field(name), settings.date_format)
+                lambda batch: dates.evidence_of(
+                    batch.metadata.kept.field(name), settings.date_format
+                )
             )
             written = dates.decide(
                 evidence.reduce(dates.merge_evidence), settings.date_format, name
@@ -61,7 +63,7 @@ def infer(
         def fit(batch: Encoded) -> Tally:
             return {
                 "completion": perplexity.completion(
-                    estimate, batch.documents.take(batch.facts.keys % every == 0)
+                    estimate, batch.documents.take(batch.metadata.keys % every == 0)
                 )
             }
 
@@ -160,7 +162,7 @@ def _identity(model: TopicModel) -> str:
     return digest([model.digest, model.topic_ids, model.names, sorted(model.hidden)])
 
 
-def _account(census: Census, tally: Tally) -> dict[str, Any]:
+def _account(census: InputSummary, tally: Tally) -> dict[str, Any]:
     known, unknown = tally["known_tokens"], tally["unknown_tokens"]
     log.info(
         f"{tally['ok']:,} of {census.of('rows'):,} rows can be scored;"

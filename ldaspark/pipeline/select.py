@@ -114,14 +114,16 @@ def _resampled(corpus: Corpus, seed: int) -> Corpus:
     batches = corpus.sharded.batches.map(partial(_leave_out, seed))
     words = lexicon.recounted(batches, corpus.lexicon.words, corpus.lexicon.pruning)
     return corpus._replace(
-        lexicon=words, sharded=shard(batches, words, len(corpus.sharded.deal.loads))
+        lexicon=words, sharded=shard(batches, words, len(corpus.sharded.plan.tokens_per_shard))
     )
 
 
 def _leave_out(seed: int, batch: Encoded) -> Encoded:
-    facts = batch.facts
-    drawn = (mixed(facts.keys + seed % 2**62) >> np.uint64(32)) % _LEFT_OUT == 0
-    return batch._replace(facts=facts._replace(left_out=facts.left_out | (drawn & ~facts.held_out)))
+    metadata = batch.metadata
+    drawn = (mixed(metadata.keys + seed % 2**62) >> np.uint64(32)) % _LEFT_OUT == 0
+    return batch._replace(
+        metadata=metadata._replace(left_out=metadata.left_out | (drawn & ~metadata.held_out))
+    )
 
 
 def _model(

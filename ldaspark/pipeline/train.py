@@ -53,8 +53,14 @@ def train_on(
     output: Output,
     checkpoints: Checkpoints | None,
 ) -> TopicModel:
-    began, settings, loads = time.perf_counter(), brief.settings, corpus.sharded.deal.loads
-    layout = lay_out(backend, corpus.lexicon.counts, settings.topics, loads, settings.engine)
+    began, settings, tokens_per_shard = (
+        time.perf_counter(),
+        brief.settings,
+        corpus.sharded.plan.tokens_per_shard,
+    )
+    layout = lay_out(
+        backend, corpus.lexicon.counts, settings.topics, tokens_per_shard, settings.engine
+    )
     sampler, identify, notes = brief.plan(corpus)
     sampling, planning = (
         Sampling(backend, corpus.sharded, sampler, layout, checkpoints),

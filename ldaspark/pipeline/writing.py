@@ -20,7 +20,7 @@ from ldaspark.gibbs.loop import Sampler, State
 from ldaspark.gibbs.shard import Shard
 from ldaspark.metrics import coherence, flags
 from ldaspark.metrics.lineage import Lineage
-from ldaspark.metrics.measures import Measuring, Rival, measures_of
+from ldaspark.metrics.measures import Measuring, PreviousModel, measures_of
 from ldaspark.model import store
 from ldaspark.model.topic_model import TopicModel
 from ldaspark.pipeline.describing import Describing, describe
@@ -55,8 +55,8 @@ def write_model(
     log.info("Measuring the topics and writing the tables.")
     began, corpus, (model, _, _, changes) = time.perf_counter(), trained.corpus, trained.lineage
     _write_assignments(backend, trained, folder)
-    rival = Rival.of(model, previous) if previous and settings.holdout else None
-    measure = Measuring(model.estimate, coherence.top_words(model), rival=rival).tally
+    rival = PreviousModel.of(model, previous) if previous and settings.holdout else None
+    measure = Measuring(model.estimate, coherence.top_words(model), previous=rival).tally
     copied = corpus.census.copied[: None if settings.duplicates == "keep" else 0]
     step = Describing(model, corpus.columns, settings, corpus.date_format, measure, copied)
     tally, candidates = describe(backend, corpus.sharded.batches, step, folder)
@@ -96,13 +96,17 @@ def versions(backend: Backend) -> dict[str, str | None]:
 
 
 def _account(trained: Trained, settings: TrainSettings) -> dict[str, Any]:
-    corpus, plan, gamma = trained.corpus, trained.sampler.schedule, trained.sampler.unit.alpha
+    corpus, plan, gamma = (
+        trained.corpus,
+        trained.sampler.schedule,
+        trained.sampler.prior_shape.alpha,
+    )
     resolved = {
         "iterations": plan.iterations,
         "samples": plan.samples,
         "start_temperature": plan.start,
         "end_temperature": plan.end,
-        "shards": len(corpus.sharded.deal.loads),
+        "shards": len(corpus.sharded.plan.tokens_per_shard),
         "min_doc_count": corpus.lexicon.pruning["min_doc_count"],
     }
     return {
@@ -123,7 +127,7 @@ def _write_assignments(backend: Backend, trained: Trained, folder: Location) -> 
     ids = np.array(trained.lineage.model.topic_ids, np.int32)[trained.lineage.positions]
     keyed = trained.shards.map(lambda shard: (int(tasks[shard.number]), shard))
     together = keyed.union(
-        sharding.members(sharded.batches, sharded.deal, tasks, named=True)
+        sharding.members(sharded.batches, sharded.plan, tasks, named=True)
     ).shuffle(trained.layout.partitions)
     sampled, nodes = (
         together.map_partitions(partial(assignments.tables, ids)),

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ldaspark.corpus import hashes
 from ldaspark.corpus.cutting import WHOLE
-from ldaspark.corpus.sharding import Members, in_order
+from ldaspark.corpus.sharding import ShardDocuments, in_order
 from ldaspark.errors import InputChangedError
 from ldaspark.gibbs.documents import Documents, starts_of
 from ldaspark.gibbs.shard import Shard
@@ -24,13 +24,15 @@ def schema(id_type: pa.DataType) -> pa.Schema:
     return pa.schema({"doc_id": id_type, "doc_hash": pa.int64(), "word_ids": _IDS, "topics": _IDS})
 
 
-def tables(topic_ids: NDArray[np.int32], items: Iterable[Shard | Members]) -> Iterator[pa.Table]:
+def tables(
+    topic_ids: NDArray[np.int32], items: Iterable[Shard | ShardDocuments]
+) -> Iterator[pa.Table]:
     """From some shards and all of their members, for `whole` and `pieces` to pick from.
 
     `topic_ids` is by the sampler's topics.
     """
     held = list(items)
-    members = [item for item in held if isinstance(item, Members)]
+    members = [item for item in held if isinstance(item, ShardDocuments)]
     positions = in_order(members)
     for shard in (item for item in held if isinstance(item, Shard)):
         if len(positions.get(shard.number, ())) != len(shard.doc_lengths):

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ldaspark.corpus.batches import STATUSES, Encoded, Facts
+from ldaspark.corpus.batches import STATUSES, Encoded, RowMetadata
 from ldaspark.corpus.columns import Columns
 from ldaspark.gibbs.documents import Documents, starts_of
 from ldaspark.gibbs.kernels import fold_in
@@ -29,7 +29,7 @@ _FIELDS = {
 class Scored(NamedTuple):
     """Some rows, and the mixtures of those that have words."""
 
-    facts: Facts
+    metadata: RowMetadata
     documents: Documents
     n_unknown: NDArray[np.int64]
     rows: NDArray[np.int64]  # that have words
@@ -55,7 +55,7 @@ def score(batch: Encoded, model: TopicModel) -> Iterator[Scored]:
             model.estimate, Documents(np.unique(documents.starts), documents.words)
         )
         top = (theta * model.shown if model.hidden else theta).argmax(axis=1)
-        yield Scored(batch.facts.take(some), documents, batch.n_unknown[some], rows, theta, top)
+        yield Scored(batch.metadata.take(some), documents, batch.n_unknown[some], rows, theta, top)
 
 
 def schema(columns: Columns, model_id: str | None) -> pa.Schema:
@@ -79,14 +79,14 @@ def schema(columns: Columns, model_id: str | None) -> pa.Schema:
 def table(
     scored: Scored, model: TopicModel, fields: pa.Schema, model_id: str | None, distributions: bool
 ) -> pa.Table:
-    facts, lengths = scored.facts, scored.documents.lengths
+    metadata, lengths = scored.metadata, scored.documents.lengths
     places = pa.array(np.cumsum(lengths > 0) - 1, mask=lengths == 0)
     top = pa.array(scored.top).take(places)
     filled = (lengths > 0) & distributions
     values = scored.theta.ravel() if distributions else np.empty(0)
     columns = [
-        facts.ids,
-        pa.array(STATUSES).take(facts.statuses),
+        metadata.ids,
+        pa.array(STATUSES).take(metadata.statuses),
         lengths.astype(np.int32),
         pa.array(model.topic_ids, pa.int32()).take(top),
         pa.ListArray.from_arrays(
@@ -94,8 +94,8 @@ def table(
         ),
         pa.array(model.names, pa.string()).take(top),
         pa.array(scored.top_weights).take(places),
-        *([] if model_id else [facts.held_out]),
-        *facts.kept.flatten(),
+        *([] if model_id else [metadata.held_out]),
+        *metadata.kept.flatten(),
         *(
             [pa.repeat(model_id, len(lengths)), scored.n_unknown.astype(np.int32)]
             if model_id
@@ -121,7 +121,7 @@ def weights(scored: Scored, model: TopicModel, fields: pa.Schema) -> pa.Table:
     least = np.minimum(scored.top_weights, _LEAST_WEIGHT)[:, None]
     rows, positions = np.nonzero((scored.theta >= least) & model.shown)
     columns = [
-        scored.facts.ids.take(scored.rows[rows]),
+        scored.metadata.ids.take(scored.rows[rows]),
         pa.array(model.topic_ids, pa.int32()).take(positions),
         scored.theta[rows, positions],
         pa.array(model.names, pa.string()).take(positions),

@@ -26,20 +26,20 @@ def candidates(scored: Scored, columns: Columns) -> pa.Table:
 
     A few words can all fall in one topic, so length counts.
     """
-    facts, leads = scored.facts, np.arange(scored.theta.shape[1]) == scored.top[:, None]
+    metadata, leads = scored.metadata, np.arange(scored.theta.shape[1]) == scored.top[:, None]
     own, positions = np.nonzero(leads | (scored.theta >= _GOOD_PART))
     rows, lengths, weights = scored.rows[own], scored.lengths[own], scored.theta[own, positions]
     scores = weights * lengths / (lengths + 20) + np.where(
         leads[own, positions], lengths >= _READABLE, -1
     )
-    chosen = _best(positions, scores, facts.keys[rows], facts.digests[rows])
+    chosen = _best(positions, scores, metadata.keys[rows], metadata.digests[rows])
     rows = rows[chosen]
     documents = scored.documents.take(rows)
     places = documents.positions()
     ends = documents.keeping(
         (places < _ENDS) | (places >= documents.lengths[documents.owners()] - _ENDS)
     )
-    texts = [facts.kept.field(name).take(rows) for name in columns.texts if name in columns.kept]
+    texts = [metadata.kept.field(name).take(rows) for name in columns.texts if name in columns.kept]
     parts = zip(*(text.cast(pa.binary()).to_pylist() for text in texts), strict=True)
     passages = [
         b" ".join(filter(None, part))[: 4 * _PASSAGE].decode(errors="replace")[:_PASSAGE]
@@ -49,9 +49,9 @@ def candidates(scored: Scored, columns: Columns) -> pa.Table:
         {
             "position": positions[chosen],
             "score": scores[chosen],
-            "key": facts.keys[rows],
-            "digest": facts.digests[rows],
-            "doc_id": facts.ids.take(rows),
+            "key": metadata.keys[rows],
+            "digest": metadata.digests[rows],
+            "doc_id": metadata.ids.take(rows),
             "weight": weights[chosen],
             "words": pa.ListArray.from_arrays(*ends),
             "passage": pa.array(passages if texts else [None] * len(rows), pa.string()),

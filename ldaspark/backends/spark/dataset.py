@@ -49,9 +49,9 @@ class SparkDataset(Dataset[Item]):
         """The items as rows of PICKLES, for `unpickled`."""
 
     def map_on_all_cores(self, step: Callable[[Item], Other]) -> Dataset[Other]:
-        dealt = self.map_partitions_with_index(lambda number, items: enumerate(items, number))
+        plan = self.map_partitions_with_index(lambda number, items: enumerate(items, number))
         return (
-            (dealt.shuffle(self._cores) if self.n_partitions < self._cores else self)
+            (plan.shuffle(self._cores) if self.n_partitions < self._cores else self)
             .map(step)
             .cache()
         )

@@ -11,7 +11,7 @@ from pyspark.sql import functions as sql
 from sqlglot import exp
 
 from ldaspark.errors import InputError
-from ldaspark.inputs.records import FLAW, plain
+from ldaspark.inputs.records import PROBLEM, plain
 
 logging.getLogger("sqlglot").setLevel(logging.ERROR)  # what it cannot follow, Spark may
 
@@ -30,7 +30,7 @@ def filtered(
     try:
         condition = sql.expr(_with_numbers(where, set(map(plain, texts))))
         kept = frame.where(
-            condition | sql.col(FLAW).isNotNull() if FLAW in frame.columns else condition
+            condition | sql.col(PROBLEM).isNotNull() if PROBLEM in frame.columns else condition
         )
         _ = kept.schema  # Spark Connect looks only now
     except (AnalysisException, ParseException) as error:
