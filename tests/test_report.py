@@ -132,7 +132,7 @@ def test_the_overview_says_what_was_read_what_stands_out_and_what_changed(page):
     ):
         assert part in text
     boxes = page.run(
-        "return [...document.querySelectorAll('.map text')].map_partitions((each) => each.getBoundingClientRect())"
+        "return [...document.querySelectorAll('.map text')].map((each) => each.getBoundingClientRect())"
     )
     assert len(boxes) > 3
     for a, b in itertools.combinations(boxes, 2):

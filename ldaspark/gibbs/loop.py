@@ -47,6 +47,14 @@ class State(NamedTuple):
     trace: tuple[TraceRow, ...] = ()
 
 
+class _RoundPlan(NamedTuple):
+    first: int  # sweeps that are done before the round
+    end: int  # sweeps that are done after it
+    temperature: float | None  # None under fixed or learned priors
+    is_scored: bool
+    learns_priors: bool
+
+
 class Sampler(NamedTuple):
     """One training run. `prior_shape` is the shape of its priors; `earlier`, a model to start from."""
 
@@ -58,6 +66,10 @@ class Sampler(NamedTuple):
     earlier: Estimate | None = None
     settled: Priors | None = None  # to go on with, in place of annealing
 
+    @property
+    def n_topics(self) -> int:
+        return self.prior_shape.n_topics
+
     def start(self, engine: Engine) -> State:
         priors = self._priors_at(self.schedule.start)
         outcomes = engine.run(Start(self.settings.seed, self.n_words, priors, self.earlier))
@@ -65,15 +77,104 @@ class Sampler(NamedTuple):
         return State(0, self.schedule, counts, self.settled)
 
     def rounds(self, engine: Engine, state: State) -> Iterator[State]:
+        """Run the rest of the schedule, and yield the state after each round."""
         while state.sweeps < state.schedule.iterations:
-            state = self._round(engine, state)
+            began = time.perf_counter()
+            plan = self._plan_round(state)
+            state, outcomes = self._round(engine, state, plan)
+            if plan.learns_priors:
+                state = self._learn_priors(state, plan, outcomes)
+            if state.sweeps > state.schedule.burn_in:
+                state = self._add_sample(state)
+            score = None
+            if plan.is_scored:
+                score = self._log_likelihood(state, outcomes)
+                state = self._stop_early(state, score)
+            row = TraceRow(state.sweeps, plan.temperature, score, time.perf_counter() - began)
+            state = state._replace(trace=(*state.trace, row))
             yield state
 
+    def _round(self, engine: Engine, state: State, plan: _RoundPlan) -> tuple[State, list[Outcome]]:
+        """Work out the priors for this temperature, broadcast, sweep, and merge."""
+        priors = self._priors(state)
+        snapshot = Sweep(
+            seed=self.settings.seed,
+            first=state.sweeps,
+            sweeps=plan.end - state.sweeps,
+            counts=state.counts,
+            priors=priors,
+            scored_under=self._target_priors() if plan.is_scored else None,
+            histogram=plan.learns_priors,
+        )
+        outcomes = engine.run(snapshot)
+        deltas = [outcome.delta for outcome in outcomes]
+        counts = add([state.counts, *deltas], priors.n_topics, pool.cores())
+        return state._replace(sweeps=plan.end, counts=counts), outcomes
+
+    def _plan_round(self, state: State) -> _RoundPlan:
+        """Decide where the next round ends, which is never past the end of a phase."""
+        schedule = state.schedule
+        phase_ends = schedule.cooling, schedule.burn_in, schedule.iterations
+        phase_end = min(sweep for sweep in phase_ends if sweep > state.sweeps)
+        end = min(state.sweeps + self.settings.sweeps_per_merge, phase_end)
+
+        def passes_a_multiple_of(step: int) -> bool:
+            return end // step > state.sweeps // step
+
+        is_settling = (
+            self.settings.priors == "learned" and schedule.cooling <= end <= schedule.burn_in
+        )
+        is_annealing = not state.learned and self.settings.priors != "fixed"
+        return _RoundPlan(
+            first=state.sweeps,
+            end=end,
+            temperature=schedule.temperature(state.sweeps) if is_annealing else None,
+            is_scored=passes_a_multiple_of(_SCORE_EVERY) or end == schedule.iterations,
+            learns_priors=is_settling and (end == phase_end or passes_a_multiple_of(_LEARN_EVERY)),
+        )
+
+    def _learn_priors(self, state: State, plan: _RoundPlan, outcomes: list[Outcome]) -> State:
+        """Fit α and β to the counts, starting from the priors of the round that has just ended."""
+        histograms = [outcome.histogram for outcome in outcomes if outcome.histogram]
+        histogram = add(histograms, self.n_topics + 1)
+        current = self._priors(state._replace(sweeps=plan.first))
+        return state._replace(learned=learn(self.prior_shape, current, histogram, state.counts))
+
+    def _add_sample(self, state: State) -> State:
+        """Add the counts to the sums that φ is averaged from."""
+        sums = state.counts
+        if state.count_sums:
+            sums = add([state.count_sums, state.counts], self.n_topics, pool.cores())
+        return state._replace(count_sums=sums, samples=state.samples + 1)
+
+    def _log_likelihood(self, state: State, outcomes: list[Outcome]) -> float:
+        """Return log P(w, z) per token. The shards have worked out log P(z)."""
+        totals = state.counts.totals(self.n_topics)
+        of_words = likelihood.words_part(state.counts, totals, self._target_priors(), pool.cores())
+        of_documents = sum(outcome.micronats for outcome in outcomes) / 1e6
+        return (of_words + of_documents) / self.n_tokens
+
+    def _stop_early(self, state: State, score: float) -> State:
+        """End the burn-in if the likelihood has stopped moving since a score taken after cooling."""
+        schedule = state.schedule
+        if state.sweeps >= schedule.burn_in:
+            return state
+        for row in reversed(state.trace):
+            if row.log_likelihood is not None and row.iteration >= schedule.cooling:
+                change = (
+                    abs(score - row.log_likelihood) * _SCORE_EVERY / (state.sweeps - row.iteration)
+                )
+                if change < self.settings.stop_tolerance:
+                    return state._replace(schedule=schedule._replace(burn_in=state.sweeps))
+                break
+        return state
+
+    def _target_priors(self) -> Priors:
+        return self._priors_at(self.schedule.end)
+
     def check(self, engine: Engine, state: State) -> None:
-        outcomes = engine.run(Recount(self.n_words, self.prior_shape.n_topics))
-        if not add([each.delta for each in outcomes], self.prior_shape.n_topics).equals(
-            state.counts
-        ):
+        outcomes = engine.run(Recount(self.n_words, self.n_topics))
+        if not add([each.delta for each in outcomes], self.n_topics).equals(state.counts):
             raise DriftError(
                 f"After sweep {state.sweeps} the counts differ from a recount of the assignments."
                 " Check that every executor has the same ldaspark, and run again to resume."
@@ -83,58 +184,6 @@ class Sampler(NamedTuple):
         return Estimate.of(
             state.count_sums or state.counts, state.samples or 1, self._priors(state)
         )
-
-    def _round(self, engine: Engine, state: State) -> State:
-        began, schedule, n_topics = time.perf_counter(), state.schedule, self.prior_shape.n_topics
-        first = state.sweeps
-        bounds = schedule.cooling, schedule.burn_in, schedule.iterations
-        end = min(first + self.settings.sweeps_per_merge, *(b for b in bounds if b > first))
-        scored = end // _SCORE_EVERY > first // _SCORE_EVERY or end == schedule.iterations
-        learning = (
-            self.settings.priors == "learned"
-            and schedule.cooling <= end <= schedule.burn_in
-            and (end in bounds or end // _LEARN_EVERY > first // _LEARN_EVERY)
-        )
-        priors = self._priors(state)
-        target = self._priors_at(schedule.end) if scored else None
-
-        task = Sweep(self.settings.seed, first, end - first, state.counts, priors, target, learning)
-        outcomes = engine.run(task)
-        counts = add(
-            [state.counts, *(outcome.delta for outcome in outcomes)], n_topics, pool.cores()
-        )
-
-        annealing = not state.learned and self.settings.priors != "fixed"
-        state = state._replace(sweeps=end, counts=counts)
-        if learning:
-            histogram = add([o.histogram for o in outcomes if o.histogram], n_topics + 1)
-            state = state._replace(learned=learn(self.prior_shape, priors, histogram, counts))
-        if end > schedule.burn_in:
-            sums = (
-                add([state.count_sums, counts], n_topics, pool.cores())
-                if state.count_sums
-                else counts
-            )
-            state = state._replace(count_sums=sums, samples=state.samples + 1)
-        score = None
-        if target:
-            words = likelihood.words_part(counts, counts.totals(n_topics), target, pool.cores())
-            score = (words + sum(outcome.micronats for outcome in outcomes) / 1e6) / self.n_tokens
-            if self._is_flat(state, score):
-                state = state._replace(schedule=schedule._replace(burn_in=end))
-        temperature = schedule.temperature(first) if annealing else None
-        row = TraceRow(end, temperature, score, time.perf_counter() - began)
-        return state._replace(trace=(*state.trace, row))
-
-    def _is_flat(self, state: State, score: float) -> bool:
-        """Whether the likelihood has stopped moving, between two scores taken after cooling."""
-        if state.sweeps >= state.schedule.burn_in:
-            return False
-        for iteration, _, earlier, _ in reversed(state.trace):
-            if earlier is not None and iteration >= state.schedule.cooling:
-                change = abs(score - earlier) * _SCORE_EVERY / (state.sweeps - iteration)
-                return change < self.settings.stop_tolerance
-        return False
 
     def _priors(self, state: State) -> Priors:
         return state.learned or self._priors_at(state.schedule.temperature(state.sweeps))

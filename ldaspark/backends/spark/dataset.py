@@ -135,9 +135,10 @@ class FrameDataset(SparkDataset[Item]):
         )
 
     def shuffle(self, count: int) -> Dataset[Any]:
-        keyed = self.map_partitions_with_index(
-            lambda _, pairs: ((key % count, value) for key, value in pairs)
-        )  # type: ignore[misc, has-type]
+        def reduced_keys(pairs: Iterable[Any]) -> Iterator[tuple[int, Any]]:
+            return ((key % count, value) for key, value in pairs)
+
+        keyed = self.map_partitions(reduced_keys)
         assert isinstance(keyed, FrameDataset)
         return self.of(by_key(keyed._run(keyed=True), count), count)
 
