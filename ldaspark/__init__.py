@@ -18,7 +18,7 @@ if TYPE_CHECKING:
         select,
         train,
     )
-    from ldaspark.model.topic_model import TopicModel
+    from ldaspark.topic_model import TopicModel
 
 __all__ = [
     "GateError",

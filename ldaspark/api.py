@@ -3,23 +3,24 @@
 `spark` is a SparkSession, or None to run on this machine alone.
 """
 
-import os
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
-from ldaspark.backends.choice import backend_for, located, needs_hadoop
+from ldaspark.backends.choice import backend_for, session_for
+from ldaspark.backends.sources import source_of
+from ldaspark.commands import compare as compare_command
+from ldaspark.commands import dry_run as dry_run_command
+from ldaspark.commands import evaluate as evaluate_command
+from ldaspark.commands import infer as infer_command
+from ldaspark.commands import refine as refine_command
+from ldaspark.commands import select as select_command
+from ldaspark.commands import train as train_command
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, Path
 from ldaspark.execution.progress import in_a_notebook
+from ldaspark.inputs.memory import Data, is_spark_frame
 from ldaspark.model import pyldavis, store
-from ldaspark.model.topic_model import TopicModel
-from ldaspark.pipeline import compare as comparing
-from ldaspark.pipeline import dry_run as trying
-from ldaspark.pipeline import refine as refining
-from ldaspark.pipeline import scoring
-from ldaspark.pipeline import select as selecting
-from ldaspark.pipeline import train as training
-from ldaspark.pipeline.reading import is_path
-from ldaspark.report.writer import page_writer
+from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import (
     EvaluateSettings,
     InferSettings,
@@ -27,144 +28,170 @@ from ldaspark.settings import (
     SelectSettings,
     TrainSettings,
 )
+from ldaspark.steps.sources import stored_table
 from ldaspark.storage.manifest import resolve
+from ldaspark.topic_model import TopicModel
 
-Model = TopicModel | str | os.PathLike[str]
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+Model = TopicModel | Path
+Topics = int | Sequence[Mapping[str, object]] | Mapping[str, object]
 
 
 def fit(
-    data: Any,
-    topics: Any = None,
+    data: Data,
+    topics: Topics | None = None,
     *,
     report: Path | None = None,
     dry_run: bool = False,
     **settings: Any,
 ) -> Any:
-    """A TopicModel of texts, token lists, a table, a DataFrame or a path.
+    """Train a TopicModel on texts, token lists, a table, a DataFrame or a path.
 
     Its tables wait in a temporary folder for as long as the model lives; `model.save` keeps them.
     """
-    chosen = _settings(settings | {"topics": topics})
-    if chosen.run:
+    if settings.get("run"):
         raise InputError("`run` needs an output. Use ldaspark.train.")
-    spark = getattr(data, "sparkSession", None) if hasattr(type(data), "mapInArrow") else None
-    if not spark and (
-        chosen.where
-        or chosen.format == "table"
-        or chosen.engine == "spark"
-        or (is_path(data) and needs_hadoop(data))
-    ):
-        from ldaspark.backends.spark.session import active
-
-        spark = active()
+    chosen = _train_settings(settings | {"topics": topics})
+    spark = session_for(dict(chosen) | {"input": data, "report": report})
     return _train(spark, data, None, chosen, report, dry_run)
 
 
 def train(
-    spark: Any,
-    data: Any,
+    spark: "SparkSession | None",
+    data: Data,
     output: Path | None = None,
     *,
     report: Path | None = None,
     dry_run: bool = False,
     **settings: Any,
 ) -> Any:
-    """Write the model folder, and return the TopicModel; or with `dry_run`, a dict about the corpus."""
-    chosen = _settings(settings)
+    """Write the model folder and return the TopicModel. With `dry_run`, return a dict about the corpus."""
+    chosen = _train_settings(settings)
     if output is None and not dry_run:
         raise InputError("train needs an output folder. Name one, or use ldaspark.fit.")
     return _train(spark, data, output, chosen, report, dry_run)
 
 
-def _settings(given: dict[str, Any]) -> TrainSettings:
-    if isinstance(previous := given.get("previous"), TopicModel):
-        given = given | {"previous": previous.table_location("topics").parent.uri}
+def _train_settings(given: dict[str, Any]) -> TrainSettings:
+    if isinstance(previous := given.get("previous"), TrainedModel):
+        given = given | {"previous": previous.checked_folder().uri}
     return TrainSettings.of(given)
 
 
 def _train(
-    spark: Any,
-    data: Any,
+    spark: "SparkSession | None",
+    data: Data,
     output: Path | None,
     settings: TrainSettings,
     report: Path | None,
     dry_run: bool,
-) -> Any:
+) -> TopicModel | dict[str, Any]:
     if spark is None and settings.engine == "spark":
         raise InputError("--engine spark needs Spark. Pass a SparkSession in place of None.")
     with in_a_notebook(), backend_for(spark) as backend:
+        source = source_of(backend, data, settings)
         if dry_run:
-            return trying.dry_run(backend, data, settings)
-        write_page = page_writer(backend.locate(report)) if report else None
-        folder = backend.scratch() if output is None else backend.locate(output)
-        return training.train(backend, data, folder, settings, write_page)
-
-
-def refine(
-    spark: Any, data: Any, model: Model, edits: Any, output: Path, **settings: Any
-) -> TopicModel:
-    """A new model, with topics merged, split, hidden or renamed. `edits` is a TOML file or a dict."""
-    chosen = RefineSettings.of(settings)
-    with in_a_notebook(), backend_for(spark) as backend:
-        wanted = refining.read_edits(backend, edits)
-        return refining.refine(
-            backend, data, _opened(backend, model), wanted, backend.locate(output), chosen
+            return dry_run_command.dry_run(backend, source, settings)
+        page = backend.locate(report) if report else None
+        return TopicModel.of(
+            train_command.train(backend, source, backend.locate(output), settings, page)
         )
 
 
-def infer(spark: Any, data: Any, model: Model, output: Path | None = None, **settings: Any) -> Any:
-    """The doc_topics table of new documents: a DataFrame, or with no Spark an Arrow table.
+def refine(
+    spark: "SparkSession | None",
+    data: Data,
+    model: Model,
+    edits: Path | Mapping[str, object],
+    output: Path,
+    **settings: Any,
+) -> TopicModel:
+    """Make a new model, with topics merged, split, hidden or renamed. `edits` is a TOML file or a dict."""
+    chosen = RefineSettings.of(settings)
+    with in_a_notebook(), backend_for(spark) as backend:
+        wanted = refine_command.read_edits(backend, edits)
+        source = source_of(backend, data, chosen)
+        old = _opened(backend, model)
+        return TopicModel.of(
+            refine_command.refine(backend, source, old, wanted, backend.locate(output), chosen)
+        )
+
+
+def infer(
+    spark: "SparkSession | None",
+    data: Data,
+    model: Model,
+    output: Path | None = None,
+    **settings: Any,
+) -> Any:
+    """Return the doc_topics table of new documents: a DataFrame, or with no Spark an Arrow table.
 
     With an `output`, it is written there, and the analyst's tables beside it.
     """
     chosen = InferSettings.of(settings)
     with backend_for(spark) as backend:
-        model = _opened(backend, model)
-        if output is not None:
-            return backend.stored(
-                scoring.infer(backend, data, model, backend.locate(output), chosen)
-            )
-        if spark is not None and hasattr(type(data), "mapInArrow") and data.isStreaming:
+        trained = _opened(backend, model)
+        if (
+            spark
+            and output is None
+            and is_spark_frame(data)
+            and getattr(data, "isStreaming", False)
+        ):
             from ldaspark.backends.spark import streaming
 
-            return streaming.scores(backend, data, model, chosen)
-        return scoring.scores(backend, data, model, chosen)
+            return streaming.scores(backend, data, trained, chosen)  # type: ignore[arg-type]
+        source = source_of(backend, data, chosen)
+        if output is None:
+            return infer_command.infer_without_output(backend, source, trained, chosen)
+        table = infer_command.infer(backend, source, trained, backend.locate(output), chosen)
+        written = stored_table(backend, table)
+        return backend.result(written.read(written.schema), written.schema, stored_in=table)
 
 
-def evaluate(spark: Any, data: Any, model: Model, **settings: Any) -> dict[str, Any]:
-    """Perplexity, coherence, exclusivity and diversity, with the documents as held-out text."""
+def evaluate(
+    spark: "SparkSession | None", data: Data, model: Model, **settings: Any
+) -> dict[str, Any]:
+    """Measure perplexity, coherence, exclusivity and diversity, with the documents as held-out text."""
     chosen = EvaluateSettings.of(settings)
     with backend_for(spark) as backend:
-        return scoring.evaluate(backend, data, _opened(backend, model), chosen)
+        return evaluate_command.evaluate(
+            backend, source_of(backend, data, chosen), _opened(backend, model), chosen
+        )
 
 
-def compare(spark: Any, first: Model, second: Model) -> dict[str, Any]:
-    """Variation of information over the tokens that two models share, and their topics paired."""
+def compare(spark: "SparkSession | None", first: Model, second: Model) -> dict[str, Any]:
+    """Pair two models' topics, and measure the variation of information over the tokens that they share."""
     with backend_for(spark) as backend:
-        return comparing.compare(backend, _opened(backend, first), _opened(backend, second))
+        return compare_command.compare(backend, _opened(backend, first), _opened(backend, second))
 
 
-def select(spark: Any, data: Any, output: Path, **settings: Any) -> dict[str, Any]:
+def select(
+    spark: "SparkSession | None", data: Data, output: Path, **settings: Any
+) -> dict[str, Any]:
     """Train each of `topics=[20, 50, 100]` with each seed; return the table and a recommendation."""
     chosen = SelectSettings.of(settings)
     with in_a_notebook(), backend_for(spark) as backend:
-        return selecting.select(backend, data, backend.locate(output), chosen)
+        return select_command.select(
+            backend, source_of(backend, data, chosen), backend.locate(output), chosen
+        )
 
 
 def load(path: Path) -> TopicModel:
-    """The model in a folder, or the latest good one in a root of runs.
+    """Open the model in a folder, or the latest good one in a root of runs.
 
     A local path needs no Spark, and nor does `s3://`. `hdfs://` is read through the active session.
     """
-    with located(path) as folder:
-        return store.load(folder)
+    with backend_for(session_for({"model": path})) as backend:
+        return TopicModel.of(store.load(backend.locate(path)))
 
 
 def pyldavis_arguments(path: Path, max_documents: int = 100_000) -> dict[str, Any]:
-    """The keyword arguments of `pyLDAvis.prepare`, with up to this many documents that have topics."""
-    with located(path) as folder:
-        return pyldavis.arguments(resolve(folder), max_documents)
+    """Return the keyword arguments of `pyLDAvis.prepare`, with up to this many documents."""
+    with backend_for(session_for({"model": path})) as backend:
+        return pyldavis.arguments(resolve(backend.locate(path)), max_documents)
 
 
-def _opened(backend: Backend, model: Model) -> TopicModel:
-    return model if isinstance(model, TopicModel) else store.load(backend.locate(model))
+def _opened(backend: Backend, model: Model) -> TrainedModel:
+    return model if isinstance(model, TrainedModel) else store.load(backend.locate(model))

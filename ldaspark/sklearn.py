@@ -11,14 +11,14 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 
 from ldaspark import api
 from ldaspark.backends.local.backend import local_backend
+from ldaspark.commands.train_on_counts import train_on_bags
 from ldaspark.corpus.encoding import from_counts
 from ldaspark.errors import InputError
+from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.documents import Documents
-from ldaspark.gibbs.kernels import fold_in
 from ldaspark.gibbs.priors import Steer
 from ldaspark.inputs.memory import documents_of
 from ldaspark.metrics import perplexity
-from ldaspark.pipeline.bags import train_on_bags
 from ldaspark.settings import SamplerSettings
 
 _ROWS = 5000  # of a batch

@@ -29,7 +29,7 @@ with session("faults", None, {}) as spark:
                 flags = json.loads(request.read_text())
                 print(f"Starting {request.stem}", flush=True)
                 watch = partial(mark, request.with_suffix(".sweeps"))
-                logging.getLogger("ldaspark.pipeline.sampling").filters = [watch]
+                logging.getLogger("ldaspark.steps.sample").filters = [watch]
                 request.with_suffix(".status").write_text(str(main(flags)))
                 request.with_suffix(".status").rename(request.with_suffix(".done"))
         time.sleep(0.1)

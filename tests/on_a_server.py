@@ -10,7 +10,7 @@ import races
 import ldaspark
 from ldaspark.backends.choice import backend_for
 from ldaspark.backends.spark.session import session
-from ldaspark.pipeline.naming import name_topics
+from ldaspark.commands.name import name_topics
 from ldaspark.storage.manifest import heading
 from ldaspark.storage.output import claimed
 
@@ -72,5 +72,7 @@ with session("tests", "local[2]", json.loads(properties)) as started:
         if request_log:
             few, many = (requests_to_publish(home / str(files), files) for files in (1, 41))
             assert few + 40 <= many < few + 40 * 4, (few, many)
+        local.save(f"{url}/saved")
+        assert ldaspark.load(f"{url}/saved").table("doc_topics") == local.table("doc_topics")
         races.races(home / "races")
         races.backfill(home / "backfill")

@@ -7,7 +7,7 @@ from ldaspark.gibbs.loop import sampler_for
 from ldaspark.gibbs.priors import Steer, shape_of_priors
 from ldaspark.gibbs.shard import pack
 from ldaspark.gibbs.threads import ThreadEngine
-from ldaspark.model.topic_model import TopicModel
+from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import SamplerSettings
 from ldaspark.storage.location import LocalLocation
 from ldaspark.text.rules import TextRules
@@ -71,7 +71,7 @@ def as_model(vocabulary, docs, estimate):
     ids = list(range(estimate.priors.n_topics))
     counts = np.bincount(np.concatenate(docs))
     names = [f"t{topic}" for topic in ids]
-    return TopicModel(vocabulary, counts, TextRules(), estimate, ids, names, [None] * len(ids))
+    return TrainedModel(vocabulary, counts, TextRules(), estimate, ids, names, [None] * len(ids))
 
 
 def train(corpus, steers=None, **values):

@@ -9,7 +9,6 @@ import pytest
 
 import ldaspark
 from ldaspark import InputError
-from ldaspark.backends.local.backend import local_backend
 from ldaspark.backends.spark.backend import spark_backend
 from ldaspark.backends.spark.engine import SparkEngine
 from ldaspark.execution.layout import lay_out
@@ -52,20 +51,17 @@ def test_nothing_piles_up_from_round_to_round(spark):
 
 
 def test_a_run_that_cannot_fit_is_refused_by_name(spark):
+    huge = lay_out(2, np.full(2_000_000, 10**6), 20_000, np.full(1000, 2 * 10**9))
+    small = lay_out(2, np.full(100, 10), 20, np.full(2, 500))
     with spark_backend(spark) as backend:
         with pytest.raises(InputError, match="--topics or --max-vocabulary"):
-            lay_out(backend, np.full(2_000_000, 10**6), 20_000, np.full(1000, 2 * 10**9), None)
-        small = lay_out(backend, np.full(100, 10), 20, np.full(2, 500), None)
+            backend.check_fits(huge)
         with pytest.raises(InputError, match=r"spark\.driver\.maxResultSize"):
-            backend.check(
-                small._replace(needs=small.needs._replace(snapshot=2 << 30)), threads=False
-            )
+            backend.check_fits(small._replace(needs=small.needs._replace(snapshot=2 << 30)))
 
 
 def test_idle_cores_are_pointed_out(caplog):
-    with local_backend() as backend:
-        backend.cores = 8
-        lay_out(backend, np.full(100, 10**4), 20, np.full(2, 500_000), None)
+    lay_out(8, np.full(100, 10**4), 20, np.full(2, 500_000))
     assert "8 cores but shards for only 2" in caplog.text
 
 

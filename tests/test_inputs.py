@@ -18,10 +18,13 @@ from pyarrow import orc
 
 from ldaspark import InputError
 from ldaspark.backends.choice import backend_for
+from ldaspark.backends.sources import source_of
 from ldaspark.corpus.batches import STATUSES
 from ldaspark.inputs import containers, parsing
-from ldaspark.pipeline import preparing, rows
 from ldaspark.settings import InputSettings, TrainSettings
+from ldaspark.steps import count, tokenise
+from ldaspark.steps.read import read as read_input
+from ldaspark.steps.shard import make_shards
 from ldaspark.text.rules import TextRules
 
 RECORDS = [{"id": "007", "text": 'café "noir"\nbitter'}, {"id": "008", "text": "path\\"}]
@@ -43,13 +46,14 @@ def described(batch):
 def read(spark, data, **settings):
     """Each row's id, words and kept values; and the report."""
     with backend_for(spark) as backend:
-        loaded = rows.tokenise(
-            rows.open_input(backend, data, InputSettings.of(settings)), TextRules()
+        chosen = InputSettings.of(settings)
+        loaded = tokenise.tokenise(
+            read_input(source_of(backend, data, chosen), chosen), TextRules()
         )
         found = [row for batch in loaded.batches.collect() for row in described(batch)]
         return sorted(
             found, key=lambda row: (row[0] is None, row[0], row[1] or "")
-        ), loaded.census.report
+        ), loaded.summary.report
 
 
 @pytest.fixture(params=["local", *SESSIONS, pytest.param("hadoop", marks=pytest.mark.spark)])
@@ -190,7 +194,7 @@ def test_rows_without_ids_are_numbered_by_file_and_line_however_they_are_split(
     (folder, read_there), words = reading, [a + b for a in "abcdef" for b in "ghijklm"]
     monkeypatch.setattr(parsing, "_SPLIT_BYTES", 40)
     if "hadoop" in request.node.name:
-        monkeypatch.setattr("ldaspark.backends.spark.reading.WHOLE_BYTES", 10)
+        monkeypatch.setattr("ldaspark.backends.spark.hadoop_files.WHOLE_BYTES", 10)
         conf = request.getfixturevalue("spark").conf
         conf.set("spark.sql.files.maxPartitionBytes", 40)
         request.addfinalizer(lambda: conf.unset("spark.sql.files.maxPartitionBytes"))
@@ -356,7 +360,13 @@ def test_parquet_strings_that_are_not_utf8_are_refused(either, tmp_path):
 def prepare(spark, texts, **settings):
     with backend_for(spark) as backend:
         chosen = TrainSettings.of({"topics": 2} | settings)
-        return preparing.prepare(backend, texts, chosen, preparing.text_rules(backend, chosen))
+        given = read_input(source_of(backend, texts, chosen), chosen)
+        documents = tokenise.tokenise_for_training(
+            backend, given, tokenise.text_rules(backend, given, chosen), chosen
+        )
+        return make_shards(
+            backend, documents, count.count_words(backend, documents, chosen), chosen
+        )
 
 
 def test_stems_phrases_pruning_and_the_cap(either):
@@ -367,14 +377,14 @@ def test_stems_phrases_pruning_and_the_cap(either):
     ]
     texts += [f"{word} running" for word in fillers]
     found = prepare(either, texts, stem=True, phrases=True, min_doc_count=2, max_vocabulary=4)
-    assert ("new", "york") in found.rules.phrases
-    assert found.lexicon.pruning["rare"]["commonest"] == "unique"
-    assert found.lexicon.pruning["over_cap"]["words"] > 0
+    assert ("new", "york") in found.vocabulary.rules.phrases
+    assert found.vocabulary.pruning["rare"]["commonest"] == "unique"
+    assert found.vocabulary.pruning["over_cap"]["words"] > 0
     found = prepare(
         either, ["runs running zebra apple", "running mango"], stem=True, max_vocabulary=3
     )
-    assert found.lexicon.words == ["running", "apple", "mango"]
-    assert (found.lexicon.counts[0], found.lexicon.doc_counts[0]) == (3, 2)
+    assert found.vocabulary.words == ["running", "apple", "mango"]
+    assert (found.vocabulary.counts[0], found.vocabulary.doc_counts[0]) == (3, 2)
 
 
 def test_warnings_for_empty_rows_and_the_wrong_language(either, caplog):
@@ -459,3 +469,14 @@ def test_other_table_formats_are_refused_at_any_depth(reading, mark, kind):
     write(folder / "a/b", {"data/a.parquet": columnar(RECORDS), mark: ""})
     with pytest.raises(InputError, match=f"{kind}.*--format table"):
         read_there(folder)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "ids"),
+    [("*.csv", "ab"), ("{a,x/c}.csv", "ac"), ("[^a].csv", "b"), ("?", "cd"), ("x/*/d*", "d")],
+)
+def test_patterns_mean_what_they_mean_to_hadoop(reading, pattern, ids):
+    folder, read_there = reading
+    names = ["a.csv", "b.csv", "x/c.csv", "x/y/d.csv", "_e.csv", "x/_temporary/d.csv"]
+    write(folder, {name: f"id,text\n{name[-5]},aa\n" for name in names})
+    assert "".join(row[0] for row in read_there(folder / pattern)) == ids

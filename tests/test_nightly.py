@@ -11,10 +11,10 @@ import pytest
 import ldaspark
 from ldaspark import GateError, InputError
 from ldaspark.backends.choice import backend_for
+from ldaspark.commands.name import name_topics
 from ldaspark.gibbs.priors import Steer, shape_of_priors
 from ldaspark.metrics import gate
 from ldaspark.model import warm_start
-from ldaspark.pipeline.naming import name_topics
 from ldaspark.settings import NightlySettings
 from ldaspark.storage import runs
 from ldaspark.storage.location import LocalLocation

@@ -140,3 +140,8 @@ def test_a_notebook_shows_progress_and_then_the_topics():
         )
     assert any(data.get("text/plain", "").startswith("Sweep") for data in shown)
     assert any("apple" in data.get("text/html", "") for data in shown)
+
+
+def test_a_model_is_saved_to_hadoops_file_systems_through_the_active_session(spark, model, mounted):
+    model.save("viewfs://tests/data/saved")
+    assert ldaspark.load(mounted / "saved").table("doc_topics") == model.table("doc_topics")

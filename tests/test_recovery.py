@@ -28,7 +28,7 @@ def at_sweep(sweep, action):
             pending.pop()()
         return True
 
-    logger = logging.getLogger("ldaspark.pipeline.sampling")
+    logger = logging.getLogger("ldaspark.steps.sample")
     logger.setLevel(logging.DEBUG)
     logger.addFilter(watch)
     try:
@@ -114,7 +114,7 @@ def test_an_input_that_changed_is_named_and_not_retried(
     spark, tmp_path, caplog, monkeypatch, as_frame
 ):
     """With a task a file there is no shuffle, whose files would have kept the old corpus."""
-    monkeypatch.setattr("ldaspark.pipeline.reading._FILE_COST", 10**7)
+    monkeypatch.setattr("ldaspark.execution.layout._FILE_COST", 10**7)
     (folder := tmp_path / "input").mkdir()
 
     def write(seed):

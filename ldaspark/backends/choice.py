@@ -1,27 +1,86 @@
-"""Which backend a job gets. Nothing here loads pyspark unless it is Spark."""
+"""Which backend a job gets. Nothing here loads pyspark unless the answer is Spark."""
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ldaspark.errors import InputError, file_errors
-from ldaspark.storage.cloud import SCHEMES, direct_location
-from ldaspark.storage.location import Location, scheme_of
+from ldaspark.errors import InputError
+from ldaspark.inputs.memory import is_spark_frame
+from ldaspark.settings import flag
+from ldaspark.storage.cloud import SCHEMES
+from ldaspark.storage.location import scheme_of
 
 if TYPE_CHECKING:
     from ldaspark.execution.backend import Backend
 
+SUBMITTED = "spark-submit started this"
+PATH_OPTIONS = (
+    *("input", "output", "model", "first", "second", "report", "edits"),
+    *("previous", "names", "stop_words", "topics_file", "vocabulary_file"),
+)
 _CONFIGURATION = (
     *("SPARK_REMOTE", "SPARK_CONF_DIR", "SPARK_HOME", "PYSPARK_SUBMIT_ARGS", "MASTER"),
     *("HADOOP_CONF_DIR", "YARN_CONF_DIR", "HADOOP_HOME", "DATABRICKS_RUNTIME_VERSION"),
 )
 
 
+def reason_for_spark(options: Mapping[str, object], prefer_local: bool = False) -> str | None:
+    """Return why a job with these flags or keywords runs on Spark, or None if it does not.
+
+    A command uses Spark wherever the user may mean it. With `prefer_local`, as for `fit` and for
+    merely opening a model, Spark is used only for what this machine cannot do alone.
+    """
+    sign = sign_of_spark()
+    urls = {
+        name: scheme
+        for name in PATH_OPTIONS
+        if isinstance(path := options.get(name), str | os.PathLike)
+        and (scheme := scheme_of(path)) not in (None, "file")
+    }
+    if options.get("master") == "none" and sign != SUBMITTED:
+        return None
+    if prefer_local:
+        # pyarrow can open the common stores, but where Spark is set up, Spark has the credentials.
+        by_spark = ("input", "model") if sign or options.get("conf") else ()
+        urls = {
+            name: scheme
+            for name, scheme in urls.items()
+            if scheme not in SCHEMES or name in by_spark
+        }
+    elif sign:
+        return sign
+    for name in ("where",) if prefer_local else ("master", "conf", "where"):
+        if options.get(name):
+            return f"{flag(name)} is given"
+    for name, value in [("engine", "spark"), ("format", "table")]:
+        if options.get(name) == value:
+            return f"{flag(name)} is {value}"
+    return next((f"{flag(name)} is a URL" for name in urls), None)
+
+
+def sign_of_spark() -> str | None:
+    """Return why a bare path may mean one on a cluster's file system, if it may."""
+    if "PYSPARK_GATEWAY_PORT" in os.environ:
+        return SUBMITTED
+    sql = sys.modules.get("pyspark.sql")
+    if sql and sql.SparkSession.getActiveSession():
+        return "a session is running"
+    for name in _CONFIGURATION:
+        if os.environ.get(name):
+            return f"{name} is set"
+    package = find_spec("pyspark")
+    conf = Path(package.origin).with_name("conf") if package and package.origin else None
+    if conf and any(file.suffix in (".conf", ".xml", ".sh") for file in conf.glob("*")):
+        return f"{conf} configures it"
+    return None
+
+
 def backend_for(spark: Any) -> "AbstractContextManager[Backend]":
+    """Open the backend of a SparkSession, or for None that of this machine."""
     if spark is None:
         from ldaspark.backends.local.backend import local_backend
 
@@ -35,43 +94,12 @@ def backend_for(spark: Any) -> "AbstractContextManager[Backend]":
     return spark_backend(spark)
 
 
-def running_session() -> Any:
-    """The SparkSession that this process already has, if any."""
-    sessions = sys.modules.get("pyspark.sql")
-    return sessions and sessions.SparkSession.getActiveSession()
-
-
-def sign_of_spark() -> str | None:
-    """Why a bare path may mean one on a cluster's file system."""
-    if "PYSPARK_GATEWAY_PORT" in os.environ:
-        return "spark-submit started this"
-    if running_session():
-        return "a session is running"
-    for name in _CONFIGURATION:
-        if os.environ.get(name):
-            return f"{name} is set"
-    package = find_spec("pyspark")
-    conf = Path(package.origin).with_name("conf") if package and package.origin else None
-    return (
-        f"{conf} configures it"
-        if conf and any(file.suffix in (".conf", ".xml", ".sh") for file in conf.glob("*"))
-        else None
-    )
-
-
-def needs_hadoop(path: str | os.PathLike[str]) -> bool:
-    """For reading a model, which pyarrow can do on the common object stores."""
-    scheme = scheme_of(path)
-    return scheme not in (None, "file") and (scheme not in SCHEMES or bool(sign_of_spark()))
-
-
-@contextmanager
-def located(path: str | os.PathLike[str]) -> Iterator[Location]:
-    if not needs_hadoop(path):
-        with file_errors():
-            yield direct_location(path)
-        return
+def session_for(options: Mapping[str, object]) -> Any:
+    """Return the session of a Python call that was given none, or None if it needs none."""
+    if is_spark_frame(data := options.get("input")):
+        return data.sparkSession  # type: ignore[attr-defined]
+    if not reason_for_spark(options, prefer_local=True):
+        return None
     from ldaspark.backends.spark.session import active
 
-    with backend_for(active()) as backend:
-        yield backend.locate(path)
+    return active()

@@ -1,69 +1,77 @@
 """What each command does. Imports wait until they are needed, so that --help is quick."""
 
 import logging
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from ldaspark.cli.call import Call
 from ldaspark.cli.console import print_json, print_topics
 from ldaspark.errors import GateError
 
+if TYPE_CHECKING:
+    from ldaspark.model.trained_model import TrainedModel
+    from ldaspark.storage.location import Location
+
 log = logging.getLogger(__name__)
 
 
 def train(call: Call) -> None:
-    from ldaspark.pipeline.dry_run import dry_run
-    from ldaspark.pipeline.train import train
+    from ldaspark.commands.dry_run import dry_run
+    from ldaspark.commands.train import train
 
     if call["dry_run"]:
-        print_json(dry_run(call.backend, call["input"], call.settings))
-    else:
-        _make_model(
-            call,
-            lambda folder, report: train(
-                call.backend, call["input"], folder, call.settings, report
-            ),
-        )
+        print_json(dry_run(call.backend, call.source, call.settings))
+        return
+    output = call.backend.locate(call["output"])
+    with _refusal_as_json(call, output):
+        model = train(call.backend, call.source, output, call.settings, _report_file(call))
+    _show_new_model(call, model)
 
 
 def refine(call: Call) -> None:
-    from ldaspark.pipeline.refine import read_edits, refine
+    from ldaspark.commands.refine import read_edits, refine
 
-    edits, old = read_edits(call.backend, call["edits"]), _model(call, "model")
-    _make_model(
+    edits = read_edits(call.backend, call["edits"])
+    old = _model(call, "model")
+    output = call.backend.locate(call["output"])
+    _show_new_model(
         call,
-        lambda folder, report: refine(
-            call.backend, call["input"], old, edits, folder, call.settings, report
-        ),
+        refine(call.backend, call.source, old, edits, output, call.settings, _report_file(call)),
     )
 
 
-def _make_model(call: Call, make: Callable[[Any, Any], Any]) -> None:
-    from ldaspark.report.writer import page_writer
+def _report_file(call: Call) -> "Location | None":
+    return call.backend.locate(call["report"]) if call["report"] else None
 
-    write_page = call["report"] and page_writer(call.backend.locate(call["report"]))
-    given = call.backend.locate(call["output"])
-    folder = given / call.settings.run if call.settings.run else given
+
+@contextmanager
+def _refusal_as_json(call: Call, output: "Location") -> Iterator[None]:
     try:
-        model = make(given, write_page)
+        yield
     except GateError as error:
+        folder = output / call.settings.run if call.settings.run else output
         if call["json"]:
             print_json({"status": "refused", "output": str(folder / "_refused")} | error.manifest)
         raise
-    log.info("The model is in %s.", folder)
+
+
+def _show_new_model(call: Call, model: "TrainedModel") -> None:
+    assert model.folder
+    log.info("The model is in %s.", model.folder)
     if call["json"]:
-        print_json({"status": "published", "output": str(folder)} | model.manifest)
+        print_json({"status": "published", "output": str(model.folder)} | model.manifest)
     else:
-        _show(folder, as_json=False)
+        _show(model.folder, as_json=False)
 
 
-def _model(call: Call, name: str) -> Any:
+def _model(call: Call, name: str) -> "TrainedModel":
     from ldaspark.model import store
 
     return store.load(call.backend.locate(call[name]))
 
 
-def _show(given: Any, as_json: bool) -> None:
+def _show(given: "Location", as_json: bool) -> None:
     from ldaspark.model.folder import open_model, read_topics
     from ldaspark.storage.manifest import resolve
 
@@ -77,11 +85,11 @@ def _show(given: Any, as_json: bool) -> None:
 
 
 def infer(call: Call) -> None:
-    from ldaspark.pipeline.scoring import infer
+    from ldaspark.commands.infer import infer
 
     table = infer(
         call.backend,
-        call["input"],
+        call.source,
         _model(call, "model"),
         call.backend.locate(call["output"]),
         call.settings,
@@ -90,21 +98,21 @@ def infer(call: Call) -> None:
 
 
 def evaluate(call: Call) -> None:
-    from ldaspark.pipeline.scoring import evaluate
+    from ldaspark.commands.evaluate import evaluate
 
-    print_json(evaluate(call.backend, call["input"], _model(call, "model"), call.settings))
+    print_json(evaluate(call.backend, call.source, _model(call, "model"), call.settings))
 
 
 def compare(call: Call) -> None:
-    from ldaspark.pipeline.compare import compare
+    from ldaspark.commands.compare import compare
 
     print_json(compare(call.backend, _model(call, "first"), _model(call, "second")))
 
 
 def select(call: Call) -> None:
-    from ldaspark.pipeline.select import select
+    from ldaspark.commands.select import select
 
-    result = select(call.backend, call["input"], call.backend.locate(call["output"]), call.settings)
+    result = select(call.backend, call.source, call.backend.locate(call["output"]), call.settings)
     if call["json"]:
         print_json(result)
         return
@@ -127,8 +135,8 @@ def topics(call: Call) -> None:
 
 
 def name(call: Call) -> None:
-    from ldaspark.pipeline.brief import read_names
-    from ldaspark.pipeline.naming import name_topics
+    from ldaspark.commands.name import name_topics
+    from ldaspark.steps.guidance import read_names
 
     root = call.backend.locate(call["model"])
     name_topics(call.backend, root, read_names(call.backend, call["names"]))
@@ -143,7 +151,7 @@ def report(call: Call) -> None:
 
 
 def export_mallet(call: Call) -> None:
-    from ldaspark.pipeline.export import export_mallet
+    from ldaspark.commands.export import export_mallet
 
     export_mallet(
         call.backend,

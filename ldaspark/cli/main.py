@@ -49,7 +49,7 @@ def main(argv: list[str] | None = None) -> int:
         with ExitStack() as stack:
             stack.callback(display.close)
             stack.enter_context(file_errors())
-            call = Call(argv, arguments.parse(argv), stack, started=_stop_on_signals)
+            call = Call(argv, arguments.parse(argv), stack, after_launch=_stop_on_signals)
             if call["config"]:
                 call.values.update(_read_config(call) | call.values)
             with status.recorded(call), call.explaining():

@@ -29,7 +29,7 @@ def recorded(call: Call) -> Iterator[None]:
                 "message": message,
                 "time": datetime.now(UTC).isoformat(),
             }
-            call.output_location(path).write_json(outcome)
+            call.locate(path, prefer_local=False).write_json(outcome)
 
     write(None)
     try:

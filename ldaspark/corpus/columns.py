@@ -30,6 +30,11 @@ class Columns(NamedTuple):
         return self.schema.field(self.id).type if self.id else pa.int64()
 
 
+def default_ids(version: int) -> Sequence[str]:
+    """Return the columns that give the ids unasked. Format 1 knew only `id`."""
+    return DEFAULT_IDS[:version]
+
+
 def named_in(settings: InputSettings) -> list[str]:
     """Every name that the settings may mean."""
     names = [*settings.text_column, settings.tokens_column or "tokens", *settings.keep_columns]
@@ -38,7 +43,7 @@ def named_in(settings: InputSettings) -> list[str]:
 
 
 def choose(
-    schema: pa.Schema, settings: InputSettings, default_ids: Sequence[str] = DEFAULT_IDS
+    schema: pa.Schema, settings: InputSettings, id_names: Sequence[str] = DEFAULT_IDS
 ) -> Columns:
     names = schema.names
     texts, tokens = _content(schema, settings)
@@ -49,7 +54,7 @@ def choose(
         *find_columns(settings.keep_columns, names, "--keep-columns"),
         *filter(None, [date, group]),
     ]
-    found = (name for name in default_ids if name in map(plain, names))
+    found = (name for name in id_names if name in map(plain, names))
     wanted = settings.id_column or next(found, None)
     id_name = wanted and find_column(wanted, names, "--id-column")
     read = dict.fromkeys(filter(None, [id_name, *texts, tokens, *kept]))

@@ -5,7 +5,7 @@ Keys fall into a fixed number of buckets, and the driver deals out the buckets, 
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,6 @@ from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import Encoded, RowMetadata
 from ldaspark.corpus.cutting import Cut, Pieces
 from ldaspark.errors import InputError
-from ldaspark.execution.dataset import Dataset
 from ldaspark.gibbs.documents import Documents, balanced
 from ldaspark.gibbs.shard import Shard, pack
 from ldaspark.settings.limits import MAX_SHARD_TOKENS
@@ -106,29 +105,29 @@ def plan_shards(buckets: Buckets, cut: Cut, wanted: int | None, version: int) ->
     return ShardPlan(np.where(heavy, _EVERYWHERE, shard_of), tokens_per_shard, cut)
 
 
-def members(
-    batches: Dataset[Encoded], plan: ShardPlan, tasks: NDArray[np.int64], named: bool
-) -> Dataset[Any]:
-    """Keyed by the task of their shard: with their words, or else `named`."""
-
-    def scatter(own: Iterable[Encoded]) -> Iterator[tuple[int, ShardDocuments]]:
-        for metadata, documents, places in map(plan.cut.pieces, own):
-            shards = plan.shards(metadata)
-            targets = np.where(metadata.trains, tasks[shards], -1)
-            columns = {"doc_id": metadata.ids, "doc_hash": metadata.doc_hashes}
-            columns |= {"digest": metadata.digests - places, "place": places}
-            for task in np.unique(targets[targets >= 0]).tolist():
-                rows = np.flatnonzero(targets == task)
-                names = pa.table(columns).take(rows) if named else None
-                words = None if named else documents.take(rows)
-                yield (
-                    task,
-                    ShardDocuments(
-                        shards[rows], metadata.keys[rows], metadata.digests[rows], words, names
-                    ),
-                )
-
-    return batches.map_partitions(scatter)
+def by_task(
+    plan: ShardPlan, tasks: NDArray[np.int64], with_names: bool, batches: Iterable[Encoded]
+) -> Iterator[tuple[int, ShardDocuments]]:
+    """Key the training documents by the task of their shard. They carry their names or their words."""
+    for metadata, documents, places in map(plan.cut.pieces, batches):
+        shards = plan.shards(metadata)
+        targets = np.where(metadata.trains, tasks[shards], -1)
+        columns = {
+            "doc_id": metadata.ids,
+            "doc_hash": metadata.doc_hashes,
+            "digest": metadata.digests - places,
+            "place": places,
+        }
+        for task in np.unique(targets[targets >= 0]).tolist():
+            rows = np.flatnonzero(targets == task)
+            names = pa.table(columns).take(rows) if with_names else None
+            words = None if with_names else documents.take(rows)
+            yield (
+                task,
+                ShardDocuments(
+                    shards[rows], metadata.keys[rows], metadata.digests[rows], words, names
+                ),
+            )
 
 
 def in_order(parts: Sequence[ShardDocuments]) -> dict[int, NDArray[np.int64]]:
@@ -141,16 +140,8 @@ def in_order(parts: Sequence[ShardDocuments]) -> dict[int, NDArray[np.int64]]:
     return dict(zip(numbers.tolist(), np.split(order, firsts[1:]), strict=True))
 
 
-def packed(batches: Dataset[Encoded], plan: ShardPlan, tasks: NDArray[np.int64]) -> Dataset[Shard]:
-    """`tasks` has each shard's partition."""
-    return (
-        members(batches, plan, tasks, named=False)
-        .shuffle(int(tasks.max()) + 1)
-        .map_partitions(_pack)
-    )
-
-
-def _pack(items: Iterable[ShardDocuments]) -> Iterator[Shard]:
+def pack_shards(items: Iterable[ShardDocuments]) -> Iterator[Shard]:
+    """Pack the documents that have come to one task into their shards."""
     if parts := list(items):
         positions, documents = (
             in_order(parts),

@@ -1,119 +1,95 @@
-"""What a job asks of the place where it runs."""
+"""What a backend must provide. With `Dataset` and `Files`, this is all that a job may ask of it."""
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Protocol
 
 import pyarrow as pa
 
-from ldaspark.execution.dataset import Dataset
-from ldaspark.storage.location import DirectLocation, Location
-from ldaspark.storage.parts import write_part
+from ldaspark.execution.dataset import Dataset, Item
+from ldaspark.execution.layout import Layout
+from ldaspark.execution.source import Files
+from ldaspark.gibbs.shard import Shard
+from ldaspark.gibbs.step import Outcome, Task
+from ldaspark.storage.location import Location
 
-if TYPE_CHECKING:
-    from ldaspark.execution.layout import Layout
-    from ldaspark.gibbs.shard import Shard
-    from ldaspark.gibbs.step import Outcome, Task
-    from ldaspark.pipeline.reading import Reader
-
-Item = TypeVar("Item")
 Path = str | os.PathLike[str]
 
 
-class Source(NamedTuple):
-    """The user's rows."""
-
-    schema: pa.Schema
-    tables: Callable[[pa.Schema], Dataset[pa.Table]]  # some of its columns, and those of ORIGIN
-    format: str | None = None
-    size: int = 0  # of its files, in bytes
-
-
 class ShardEngine(Protocol):
-    def run(self, task: "Task") -> "list[Outcome]": ...
+    """It holds the shards between rounds, and sweeps them where they are."""
 
-    def state(self) -> "Dataset[Shard]": ...
+    def run(self, task: Task) -> list[Outcome]:
+        """Broadcast a task, advance every shard by it, and return what changed."""
 
-    def close(self) -> None: ...
+    def state(self) -> Dataset[Shard]:
+        """Return the shards as they now are."""
+
+    def close(self) -> None:
+        """Free the shards."""
 
 
 class Backend(ABC):
-    """It lives for one job, and frees what the job kept."""
+    """A backend lives for one job, and frees what the job cached or broadcast when it ends."""
 
     cores: int
-    is_lazy = False  # whether a `table` is computed only after the job has ended
-    errors: tuple[type[Exception], ...] = ()  # of its own
+    spark_version: str | None = None
+    errors: tuple[type[Exception], ...] = ()  # by which it reports its own failures
 
     @abstractmethod
-    def locate(self, path: Path) -> Location: ...
+    def locate(self, path: Path | None) -> Location:
+        """Return the file or folder that a path means. None gives a new temporary folder."""
 
     @abstractmethod
-    def parallelize(self, partitions: Sequence[Sequence[Item]]) -> Dataset[Item]: ...
+    def files(self, folder: Location) -> Files:
+        """Return the way to read the files below a folder."""
 
     @abstractmethod
-    def reader(self) -> "Reader": ...
+    def parallelize(self, partitions: Sequence[Sequence[Item]]) -> Dataset[Item]:
+        """Make a dataset of these partitions."""
 
     @abstractmethod
-    def table(self, tables: Dataset[pa.Table], schema: pa.Schema) -> Any:
-        """A result for the caller: a DataFrame, or an Arrow table."""
+    def broadcast(self, value: Item, lasting_key: str | None = None) -> Callable[[], Item]:
+        """Return a function by which tasks get a large value, which they must not change.
+
+        With a `lasting_key` the value outlives the job, and later jobs with that key reuse it.
+        """
 
     @abstractmethod
-    def scratch(self) -> Location:
-        """A new folder that the job's steps can write in."""
-
-    @abstractmethod
-    def check(self, layout: "Layout", threads: bool) -> None:
-        """Refuse a run that cannot fit."""
-
-    def check_tokens(self, n_tokens: float) -> None:  # noqa: B027
-        """Refuse a corpus of this size, if it is plain that no run on it can fit."""
-
-    def engine(
-        self, shards: "Dataset[Shard]", layout: "Layout", fragile: bool
-    ) -> ShardEngine | None:
-        """One that sweeps the shards where they are; `fragile` if that has lost them before."""
-        return None
-
-    def recoverable(self, error: Exception) -> str | None:
-        """What happened, if it is one of its `errors` that going back to a checkpoint can heal."""
-        return None
-
-    def share(self, value: Item, identity: str) -> Callable[[], Item]:
-        """Like `Dataset.share`, for a result that outlives the job. Equal identities share one copy."""
-        return lambda: value
-
-    def versions(self) -> dict[str, str | None]:
-        return {"spark": None}
-
-    def stored(self, table: Location) -> Any:
-        """A written table, as `table` gives one."""
-        source = self.reader().stored(table)
-        return self.table(source.tables(source.schema), source.schema)
-
-    def on_files(
-        self,
-        where: Location,
-        partitions: Sequence[Sequence[Any]],
-        step: Callable[[Iterator[Any]], Iterable[Item]],
-    ) -> Dataset[Item]:
-        """A step that opens files in this place."""
-        return self.parallelize(partitions).map_partitions(step)
-
-    def writing(
+    def write(
         self, items: Dataset[Any], folder: Location, schemas: Mapping[str, pa.Schema]
     ) -> Dataset[Any]:
-        """Write the `Rows` among the items. That is done once the others have been used."""
-        assert isinstance(folder, DirectLocation)
-        return items.map_partitions_with_index(partial(write_part, folder, schemas)).cache()
+        """Write the `Rows` among the items into their tables, and return the other items.
 
-    def write(
-        self, rows: Dataset[Any], folder: Location, schemas: Mapping[str, pa.Schema]
-    ) -> list[Any]:
-        """`writing`, now. Items that are no `Rows` are brought here."""
-        others = self.writing(rows, folder, schemas)
-        try:
-            return others.collect()
-        finally:
-            others.unpersist()
+        The tables are complete only once the returned dataset has been computed.
+        """
+
+    @abstractmethod
+    def result(
+        self, tables: Dataset[pa.Table], schema: pa.Schema, stored_in: Location | None = None
+    ) -> Any:
+        """Return rows to the caller: as a DataFrame on Spark, and otherwise as an Arrow table."""
+
+    @abstractmethod
+    def check_fits(self, layout: Layout) -> str | None:
+        """Refuse a run that cannot fit in memory. Otherwise say what it needs, if that is known."""
+
+    @abstractmethod
+    def engine(self, shards: Dataset[Shard], layout: Layout, replicate: bool) -> ShardEngine:
+        """Return an engine that sweeps the shards. Set `replicate` after an executor has been lost."""
+
+    def recoverable(self, error: Exception) -> str | None:
+        """Return the cause of one of `errors`, if going back to a checkpoint can heal it."""
+        return None
+
+
+def write_now(
+    backend: Backend, items: Dataset[Any], folder: Location, schemas: Mapping[str, pa.Schema]
+) -> list[Any]:
+    """Write the `Rows` among the items, and bring the other items to the driver."""
+    others = backend.write(items, folder, schemas)
+    try:
+        return others.collect()
+    finally:
+        others.unpersist()

@@ -1,4 +1,4 @@
-"""Counts by text, summed where each text's hash sends it, so that no machine holds them all."""
+"""Counts of strings. They are shuffled by string and then summed, so no machine holds them all."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial

@@ -1,4 +1,4 @@
-"""A collection that is held in partitions: all that a job knows of where its data is."""
+"""A collection that is held in partitions, as an RDD is. It is all that a step knows of its data."""
 
 import math
 from abc import ABC, abstractmethod
@@ -14,7 +14,10 @@ _STRAIGHT_TO_THE_DRIVER = 32  # partitions
 
 
 class Dataset(ABC, Generic[Item]):
-    """Steps are lazy, and may be run again. They must cope with a partition that is empty."""
+    """Functions are applied lazily, may be applied again, and must cope with an empty partition.
+
+    A backend provides the seven abstract methods. The others are written in terms of those.
+    """
 
     n_partitions: int
 
@@ -22,35 +25,34 @@ class Dataset(ABC, Generic[Item]):
     def map_partitions_with_index(
         self, step: Callable[[int, Iterator[Item]], Iterable[Other]]
     ) -> "Dataset[Other]":
-        """Run a step over each partition's number and items."""
+        """Apply a function to each partition's number and items."""
 
     @abstractmethod
     def shuffle(self, count: int) -> "Dataset[Any]":
-        """Of items (key, value), the values, in `count` partitions: equal keys come together."""
+        """Send the value of each (key, value) item to partition `key % count`."""
 
     @abstractmethod
-    def union(self, other: "Dataset[Any]") -> "Dataset[Any]": ...
+    def union(self, other: "Dataset[Any]") -> "Dataset[Any]":
+        """Return the partitions of both."""
 
     @abstractmethod
     def cache(self) -> "Dataset[Item]":
-        """The same items, computed once, and held until `release` or the end of the job."""
+        """Compute the items once, and hold them until `unpersist` or the end of the job."""
 
     @abstractmethod
-    def unpersist(self) -> None: ...
+    def unpersist(self) -> None:
+        """Free what `cache` holds."""
 
     @abstractmethod
-    def collect(self) -> list[Item]: ...
+    def collect(self) -> list[Item]:
+        """Bring all the items to the driver."""
 
     @abstractmethod
     def iterate(self) -> Iterator[Item]:
-        """Bring the items here, holding a partition at a time at most."""
-
-    @abstractmethod
-    def share(self, value: Other) -> Callable[[], Other]:
-        """A way for steps to get a large value, which they must not change."""
+        """Bring the items to the driver, holding at most one partition at a time."""
 
     def map_on_all_cores(self, step: Callable[[Item], Other]) -> "Dataset[Other]":
-        """`each` and `keep` for a step in slow Python, on all cores however few the partitions."""
+        """Apply a CPU-heavy Python function to every item, using all cores, and cache the results."""
         return self.map(step).cache()
 
     def map_partitions(self, step: Callable[[Iterator[Item]], Iterable[Other]]) -> "Dataset[Other]":
@@ -60,10 +62,11 @@ class Dataset(ABC, Generic[Item]):
         return self.map_partitions(partial(map, step))
 
     def of_type(self, kind: type[Other]) -> "Dataset[Other]":
+        """Keep the items of one type."""
         return self.map_partitions(lambda items: (item for item in items if isinstance(item, kind)))
 
     def reduce(self, merge: Callable[[Sequence[Item]], Item]) -> Item:
-        """Merge summaries, whose order must not matter, by a tree."""
+        """Merge all items into one, by a tree. The order of merging must not matter."""
         totals = self.map_partitions(partial(merged, merge))
         if self.n_partitions > _STRAIGHT_TO_THE_DRIVER:
             nodes = math.isqrt(self.n_partitions)
@@ -75,14 +78,16 @@ class Dataset(ABC, Generic[Item]):
 
 
 def merged(merge: Callable[[Sequence[Item]], Item], items: Iterable[Item]) -> list[Item]:
-    """The items as one, or none. Only a few are held at a time."""
+    """Merge the items into a list of one, or of none, holding only a few at a time."""
     held: list[Item] = []
     for item in items:
-        held = [merge([*held, item])] if len(held) == _MERGED_AT_ONCE else [*held, item]
+        held.append(item)
+        if len(held) > _MERGED_AT_ONCE:
+            held = [merge(held)]
     return [merge(held)] if len(held) > 1 else held
 
 
 def summed(tallies: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """Whole numbers, or arrays of them, by name."""
+    """Add up dicts of whole numbers, or of arrays of them, key by key."""
     names = dict.fromkeys(name for tally in tallies for name in tally)
     return {name: sum(tally[name] for tally in tallies if name in tally) for name in names}

@@ -2,19 +2,23 @@
 
 import logging
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from ldaspark.execution.backend import Backend
+from ldaspark.execution.dataset import Item
 from ldaspark.gibbs.documents import balanced
 from ldaspark.gibbs.memory import Needs, needs
 
 log = logging.getLogger(__name__)
 
 _TASK_TOKENS = 32_000_000
-_IDLE_TOKENS = 100_000  # a core, under which more shards would gain nothing
+_IDLE_TOKENS = 100_000  # on each core, under which more shards would gain nothing
+_TASK_BYTES = 64_000_000
+_FILE_COST = 20_000  # the bytes that take as long to read as a file takes to open
+_SHARD_BYTES_PER_TOKEN = 2  # at the least
 
 
 class Layout(NamedTuple):
@@ -23,27 +27,42 @@ class Layout(NamedTuple):
     n_topics: int
     word_counts: NDArray[np.int64]
     needs: Needs
+    on_threads: bool = False  # whether the driver itself sweeps
+
+    @classmethod
+    def at_least(cls, n_tokens: float) -> "Layout":
+        """Return the smallest layout that so many tokens could have, before they have been read."""
+        shards = round(n_tokens * _SHARD_BYTES_PER_TOKEN)
+        return cls(np.zeros(1, np.int64), 1, 2, np.zeros(0, np.int64), Needs(0, shards, 0, 0))
 
 
 def lay_out(
-    backend: Backend,
+    cores: int,
     word_counts: NDArray[np.int64],
     n_topics: int,
     tokens_per_shard: NDArray[np.int64],
-    engine: str | None,
+    on_threads: bool = False,
 ) -> Layout:
-    """One task a core, each with several shards, so that fewer deltas travel. It must fit."""
-    cores, n_shards = backend.cores, len(tokens_per_shard)
-    partitions = min(n_shards, cores * math.ceil(tokens_per_shard.sum() / cores / _TASK_TOKENS))
-    if n_shards < cores and tokens_per_shard.sum() > _IDLE_TOKENS * n_shards:
+    """Give each core one task with several shards, so that fewer deltas travel."""
+    n_shards = len(tokens_per_shard)
+    n_tokens = tokens_per_shard.sum()
+    partitions = min(n_shards, cores * math.ceil(n_tokens / cores / _TASK_TOKENS))
+    if n_shards < cores and n_tokens > _IDLE_TOKENS * n_shards:
         log.warning(
             "There are %d cores but shards for only %d, so the others will idle. Raise --shards.",
             cores,
             n_shards,
         )
+    tasks, _ = balanced(tokens_per_shard, partitions)
     needed = needs(word_counts, n_topics, n_shards, partitions)
-    layout = Layout(
-        balanced(tokens_per_shard, partitions)[0], partitions, n_topics, word_counts, needed
-    )
-    backend.check(layout, engine == "threads")
-    return layout
+    return Layout(tasks, partitions, n_topics, word_counts, needed, on_threads)
+
+
+def reading_tasks(items: Sequence[Item], sizes: ArrayLike, cores: int) -> list[list[Item]]:
+    """Cut a list into runs: enough for every core, and none of much over a task's worth of bytes."""
+    costs = np.asarray(sizes, float) + _FILE_COST
+    task_cost = np.clip(costs.sum() / cores, 1e6, _TASK_BYTES)
+    tasks: dict[int, list[Item]] = {}
+    for item, task in zip(items, (np.cumsum(costs) - costs / 2) // task_cost, strict=True):
+        tasks.setdefault(task, []).append(item)
+    return list(tasks.values()) or [[]]

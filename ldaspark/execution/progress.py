@@ -6,12 +6,22 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any
+from typing import NamedTuple
 
 _EVERY = 0.25  # seconds
 
 
-def pace(progress: Any) -> str:
+class Progress(NamedTuple):
+    """It is attached, as `progress`, to the log record of each round."""
+
+    sweeps: int
+    total: int
+    temperature: float | None
+    tokens_per_second: float
+    seconds_left: float
+
+
+def pace(progress: Progress) -> str:
     _, _, temperature, rate, left = progress
     heat = f"temperature {temperature:.3g}" if temperature else "priors settled"
     return f"{heat}, {rate / 1e6:.3g}M tokens/s, {timedelta(seconds=round(left))} left"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.kernels.fold_in import WHOLE_CELLS
+from ldaspark.gibbs.fold_in import WHOLE_CELLS
 from ldaspark.gibbs.step import DELTA_TOKENS
 
 _PROCESS = 350e6  # Python with numpy, numba, pyarrow and pyspark loaded
@@ -22,7 +22,7 @@ class Needs(NamedTuple):
 
     def on_threads(self, threads: int) -> float:
         """All in one process, where the threads share the snapshot."""
-        return self.driver + 2 * self.shards + threads * (self.worker - _PROCESS) / 2
+        return self.driver + 2 * self.shards + threads * max(self.worker - _PROCESS, 0) / 2
 
 
 def needs(word_counts: NDArray[np.int64], n_topics: int, n_shards: int, n_tasks: int) -> Needs:

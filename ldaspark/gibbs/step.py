@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.estimate import Estimate
-from ldaspark.gibbs.kernels import dense, fold_in, likelihood, sparse
+from ldaspark.gibbs.kernels import dense, likelihood, sparse
 from ldaspark.gibbs.kernels.counts import Counts, add
 from ldaspark.gibbs.kernels.draws import stream
 from ldaspark.gibbs.kernels.tally import doc_histogram, doc_topic_counts, word_delta

@@ -1,16 +1,15 @@
 """Which files a path means, their format, and the columns that their folders' names give."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
-from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import pyarrow as pa
 
 from ldaspark.errors import InputError
-from ldaspark.storage.location import DirectLocation, Location, is_hidden
+from ldaspark.storage.location import Location
 
 _EXTENSIONS = {
     **dict.fromkeys(["parquet", "pq", "parq"], "parquet"),
@@ -46,33 +45,8 @@ def split_pattern(path: str) -> tuple[str, str]:
     return path[:cut] or ".", path[cut:]
 
 
-def matching(base: DirectLocation, pattern: str) -> Iterator[tuple[str, int]]:
-    """The files that Hadoop's pattern means: those that it matches, and those in such folders."""
-    if choice := re.search(r"\{([^{}]*)\}", pattern):
-        for option in choice[1].split(","):
-            yield from matching(base, pattern[: choice.start()] + option + pattern[choice.end() :])
-        return
-    if not pattern:
-        yield from base.sizes()
-        return
-    first, _, rest = pattern.partition("/")
-    for name in base.names():
-        if fnmatchcase(name, first.replace("[^", "[!")) and not is_hidden(name):
-            if (base / name).is_folder():
-                yield from (
-                    (f"{name}/{below}", size) for below, size in matching(base / name, rest)
-                )
-            elif not rest:
-                yield name, file_size(base / name)
-
-
-def file_size(file: DirectLocation) -> int:
-    with file.open() as opened:
-        return int(opened.size())
-
-
-def listing_of(base: Location, files: Iterable[tuple[str, int]], alone: bool = False) -> Listing:
-    sizes = dict(sorted(files))
+def listing_of(base: Location, files: Mapping[str, int], alone: bool = False) -> Listing:
+    sizes = dict(sorted(files.items()))
     partitions = {}
     for name in sizes:
         pairs = (folder.split("=", 1) for folder in name.split("/")[:-1] if "=" in folder[1:])

@@ -1,7 +1,8 @@
 """What a Python program holds, as a table."""
 
+import os
 from collections.abc import Iterable, Mapping, Set
-from typing import Any
+from typing import Any, Protocol
 
 import pyarrow as pa
 
@@ -9,6 +10,21 @@ from ldaspark.errors import InputError
 from ldaspark.inputs.columnar import plain_type
 
 _KINDS = "a list of texts or of token lists, a pandas, polars or Arrow table, a Spark DataFrame, or a path"
+
+
+class Frame(Protocol):
+    """A pandas, polars, Arrow or Spark table."""
+
+    @property
+    def columns(self) -> object: ...
+
+
+# What a user may pass as `data`: a path, a table, columns by name, or one document after another.
+Data = str | os.PathLike[str] | Frame | Mapping[str, Iterable[object]] | Iterable[object]
+
+
+def is_spark_frame(data: object) -> bool:
+    return hasattr(type(data), "mapInArrow")
 
 
 def is_table(data: Any) -> bool:

@@ -39,7 +39,7 @@ FIXED_COLUMNS = {
     "ldac": pa.schema({"tokens": _TOKENS}),
     "uci": pa.schema({"id": pa.int64(), "tokens": _TOKENS}),
 }
-SPLITTABLE = "jsonl", "lines", "ldac", "mallet"
+_ROW_A_LINE = "jsonl", "lines", "ldac", "mallet"
 _SPLIT_BYTES = 32_000_000
 _CHUNK = 1 << 20
 _LISTED_KEYS = 30  # that are not in use, for error messages
@@ -51,6 +51,14 @@ class Opened(NamedTuple):
     name: str
     offset: int
     chunks: Iterator[bytes]
+
+
+class Splitting(NamedTuple):
+    """Where the files of a format may be cut, which is all that a backend needs to know of it."""
+
+    whole: frozenset[str]  # the files that are not made of lines
+    at_any_line: bool  # whether each line is a row, so that any line can start a task
+    encoding: str
 
 
 class Survey(NamedTuple):
@@ -90,6 +98,13 @@ class Parser(NamedTuple):
     sheet: str | None
     max_bad_rows: int
     words: Sequence[str] = ()  # of a uci or ldac input
+
+    def splitting(self, names: Iterable[str]) -> Splitting:
+        is_lines = self.kind not in ("text", "xlsx", None)
+        whole = frozenset(name for name in names if not is_lines or is_archive(name))
+        return Splitting(
+            whole, self.kind in _ROW_A_LINE and newline_width(self.encoding) == 1, self.encoding
+        )
 
     def survey(self, files: Iterable[Opened], mentioned: str, first_only: bool = False) -> Survey:
         """Of the keys in `mentioned`, and a few others."""
@@ -240,16 +255,17 @@ def _table(rows: list[tuple[object, ...]], schema: pa.Schema) -> pa.Table:
     )
 
 
-def splits_of(file: Location, name: str, size: int, parser: Parser) -> list[range]:
-    """Ranges of bytes for tasks to parse. Only a format of one row a line can be cut."""
-    if size > _SPLIT_BYTES and parser.kind in SPLITTABLE and not compression_of(name):
+def splits_of(file: Location, name: str, size: int, splitting: Splitting) -> list[range]:
+    """Return the ranges of bytes that tasks can parse apart. One empty range means the whole file."""
+    if (
+        size > _SPLIT_BYTES
+        and splitting.at_any_line
+        and name not in splitting.whole
+        and not compression_of(name)
+    ):
         with file.open() as opened:
             opening = opened.read(_CHUNK)
-        if (
-            newline_width(parser.encoding, opening) == 1
-            and b"\n" in opening
-            and not is_archive(name)
-        ):
+        if newline_width(splitting.encoding, opening) == 1 and b"\n" in opening:
             return [range(at, min(at + _SPLIT_BYTES, size)) for at in range(0, size, _SPLIT_BYTES)]
     return [range(0)]
 

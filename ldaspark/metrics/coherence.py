@@ -5,13 +5,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ldaspark.gibbs.documents import Documents
-from ldaspark.model.topic_model import TopicModel
+from ldaspark.model.trained_model import TrainedModel
 
 TOP_WORDS = 10
 _DIVERSITY_WORDS = 25
 
 
-def top_words(model: TopicModel) -> NDArray[np.int64]:
+def top_words(model: TrainedModel) -> NDArray[np.int64]:
     return model.ranking[0][:, :TOP_WORDS]
 
 
@@ -61,7 +61,7 @@ def pairwise_npmi(together: NDArray[np.int64], n_docs: int) -> NDArray[np.float6
     return np.where(both == 0, -1, np.where(both == n_docs, 1, npmi))
 
 
-def exclusivity(model: TopicModel) -> NDArray[np.float64]:
+def exclusivity(model: TrainedModel) -> NDArray[np.float64]:
     """For each topic's top words, the mean of φ_wk / Σ_j φ_wj."""
     totals = np.zeros(len(model.vocabulary))
     for phi in model.topic_rows():
@@ -69,7 +69,7 @@ def exclusivity(model: TopicModel) -> NDArray[np.float64]:
     return (model.ranking[1][:, :TOP_WORDS] / totals[top_words(model)]).mean(axis=1)
 
 
-def diversity(model: TopicModel) -> float:
+def diversity(model: TrainedModel) -> float:
     """The share of distinct words among all topics' top 25."""
     words = model.ranking[0][:, :_DIVERSITY_WORDS]
     return len(np.unique(words)) / words.size

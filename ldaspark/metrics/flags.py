@@ -10,7 +10,7 @@ from ldaspark.gibbs.documents import Documents, mixed, starts_of
 from ldaspark.metrics import coherence
 from ldaspark.metrics.matching import similarities
 from ldaspark.metrics.measures import Tally
-from ldaspark.model.topic_model import TopicModel
+from ldaspark.model.trained_model import TrainedModel
 
 _TINY, _DUPLICATE, _MERGEABLE = 0.1, 0.8, 0.55
 _FEW_DOCUMENTS = 8
@@ -33,7 +33,7 @@ def carriers(tokens: NDArray[np.float64], copies: NDArray[np.int64]) -> Tally:
 
 
 def by_words(
-    model: TopicModel, npmi: NDArray[np.float64], alike: NDArray[np.float64]
+    model: TrainedModel, npmi: NDArray[np.float64], alike: NDArray[np.float64]
 ) -> dict[str, NDArray[np.bool_]]:
     """The flags that need no documents. `alike` is from `likeness`."""
     return {
@@ -44,7 +44,7 @@ def by_words(
 
 
 def by_documents(
-    model: TopicModel, tally: Tally, typical: Mapping[int, Sequence[NDArray[np.int32]]]
+    model: TrainedModel, tally: Tally, typical: Mapping[int, Sequence[NDArray[np.int32]]]
 ) -> dict[str, NDArray[np.bool_]]:
     """`typical` has the words of distinct documents that have much of a topic, by its position."""
     mass = tally["mass"].astype(float)
@@ -67,7 +67,7 @@ def as_lists(flags: Mapping[str, NDArray[np.bool_]]) -> list[list[str]]:
     ]
 
 
-def likeness(model: TopicModel) -> NDArray[np.float64]:
+def likeness(model: TrainedModel) -> NDArray[np.float64]:
     """Of each topic to each other one."""
     alike = similarities(model, model)
     np.fill_diagonal(alike, 0)
@@ -91,7 +91,7 @@ def _is_a_block(top: NDArray[np.int64], documents: Sequence[NDArray[np.int32]]) 
     return bool(np.isin(top, common[np.diff(common).all(axis=1)]).mean() > 0.5)
 
 
-def suggestions(model: TopicModel, tally: Tally, alike: NDArray[np.float64]) -> dict[str, Any]:
+def suggestions(model: TrainedModel, tally: Tally, alike: NDArray[np.float64]) -> dict[str, Any]:
     """In the form of an edits file, the likeliest first. No topic comes twice."""
     ids, shares, used = model.topic_ids, model.shares, set(np.flatnonzero(~model.shown).tolist())
     merges = []

@@ -13,7 +13,7 @@ from ldaspark.gibbs.kernels.counts import from_cells
 from ldaspark.metrics.matching import match, similarities
 from ldaspark.model.edits import Edited
 from ldaspark.model.names import with_names
-from ldaspark.model.topic_model import TopicModel
+from ldaspark.model.trained_model import TrainedModel
 
 CONTINUED, DRIFTED = 0.8, 0.5  # the least similarity of each
 
@@ -36,14 +36,14 @@ class _Fate(NamedTuple):
 
 
 class Lineage(NamedTuple):
-    model: TopicModel  # with its positions in order of id
+    model: TrainedModel  # with its positions in order of id
     positions: NDArray[np.int64]  # the position of each of the sampler's topics
     next_id: int
     changes: pa.Table | None
 
 
 def identify(
-    model: TopicModel, previous: TopicModel | None, names: Mapping[int, str], next_id: int
+    model: TrainedModel, previous: TrainedModel | None, names: Mapping[int, str], next_id: int
 ) -> Lineage:
     """A topic that continues one of the previous model's has its id, its name and its marks."""
     matches = {pair.first: pair for pair in match(model, previous, DRIFTED)} if previous else {}
@@ -79,7 +79,7 @@ def identify(
     return Lineage(model, np.argsort(order), next_id, _changes(model, previous, fates))
 
 
-def refined(model: TopicModel, previous: TopicModel, edited: Edited, next_id: int) -> Lineage:
+def refined(model: TrainedModel, previous: TrainedModel, edited: Edited, next_id: int) -> Lineage:
     """The edits have fixed the ids."""
     edits = edited.edits
     reshaped = {*edits.split, *(group[0] for group in edits.merge)} - model.named
@@ -101,7 +101,7 @@ def refined(model: TopicModel, previous: TopicModel, edited: Edited, next_id: in
     return Lineage(model, np.arange(model.n_topics), next_id + len(edits.split), changes)
 
 
-def _reordered(model: TopicModel, order: NDArray[np.int64]) -> TopicModel:
+def _reordered(model: TrainedModel, order: NDArray[np.int64]) -> TrainedModel:
     if (np.diff(order) > 0).all():
         return model
     sums, samples, priors = model.estimate[:3]
@@ -115,9 +115,9 @@ def _reordered(model: TopicModel, order: NDArray[np.int64]) -> TopicModel:
     )
 
 
-def _changes(model: TopicModel, previous: TopicModel, fates: Mapping[int, _Fate]) -> pa.Table:
+def _changes(model: TrainedModel, previous: TrainedModel, fates: Mapping[int, _Fate]) -> pa.Table:
 
-    def described(each: TopicModel) -> dict[int, Any]:
+    def described(each: TrainedModel) -> dict[int, Any]:
         return dict(
             zip(
                 each.topic_ids,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ldaspark.model.topic_model import TopicModel
+from ldaspark.model.trained_model import TrainedModel
 
 
 class Match(NamedTuple):
@@ -15,7 +15,7 @@ class Match(NamedTuple):
     similarity: float
 
 
-def similarities(first: TopicModel, second: TopicModel) -> NDArray[np.float64]:
+def similarities(first: TrainedModel, second: TrainedModel) -> NDArray[np.float64]:
     """Σ_w √(φ_w·φ′_w) over each topic's top hundred words, renormalised: 0 to 1.
 
     The root keeps one very common word, such as `film`, from making all topics look alike.
@@ -24,7 +24,7 @@ def similarities(first: TopicModel, second: TopicModel) -> NDArray[np.float64]:
     in_first = first.encoder.ids_of_anothers(second.vocabulary)
     second_ids = np.where(in_first >= 0, in_first, n_first + np.arange(n_second))
 
-    def roots(model: TopicModel, ids: NDArray[np.int64]) -> sparse.csr_array:
+    def roots(model: TrainedModel, ids: NDArray[np.int64]) -> sparse.csr_array:
         words, probabilities = model.ranking
         values = np.sqrt(probabilities / probabilities.sum(axis=1, keepdims=True))
         cells = np.indices(words.shape)[0].ravel(), ids[words].ravel()
@@ -34,7 +34,7 @@ def similarities(first: TopicModel, second: TopicModel) -> NDArray[np.float64]:
     return np.asarray(products.toarray().clip(max=1))
 
 
-def match(first: TopicModel, second: TopicModel, at_least: float = 0) -> list[Match]:
+def match(first: TrainedModel, second: TrainedModel, at_least: float = 0) -> list[Match]:
     """The one-to-one pairs with the greatest total similarity."""
     table = similarities(first, second)
     rows, columns = _best_pairs(np.where(table >= at_least, table, 0))

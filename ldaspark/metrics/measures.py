@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ldaspark.corpus.batches import Encoded
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.metrics import coherence, perplexity
-from ldaspark.model.topic_model import TopicModel
+from ldaspark.model.trained_model import TrainedModel
 
 Tally = dict[str, Any]
 
@@ -21,7 +21,7 @@ class PreviousModel(NamedTuple):
     theirs: Estimate
 
     @classmethod
-    def of(cls, model: TopicModel, previous: TopicModel) -> "PreviousModel":
+    def of(cls, model: TrainedModel, previous: TrainedModel) -> "PreviousModel":
         ids = previous.encoder.ids_of_anothers(model.vocabulary)
         ours = model.estimate.within(np.flatnonzero(ids >= 0))
         # Scored as the new model is, or the ratio would partly measure the way of scoring.
@@ -70,7 +70,7 @@ class Measures(NamedTuple):
     by_topic: dict[str, NDArray[np.float64]]
 
 
-def measures_of(tally: Tally, model: TopicModel) -> Measures:
+def measures_of(tally: Tally, model: TrainedModel) -> Measures:
     by_topic = coherence.coherence(tally["together"], int(tally["documents"]))
     by_topic["exclusivity"] = coherence.exclusivity(model)
     overall: dict[str, Any] = {"perplexity": perplexity.perplexity(tally["completion"])}

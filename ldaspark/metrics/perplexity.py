@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
-from ldaspark.gibbs.kernels import fold_in
-from ldaspark.model.topic_model import TopicModel
+from ldaspark.model.trained_model import TrainedModel
 
 
 def _tally(logs: NDArray[np.float64], tokens: int) -> NDArray[np.int64]:
@@ -37,7 +37,7 @@ def perplexity(tally: NDArray[Any]) -> float | None:
     return math.exp(-micronats / 1e6 / tokens) if tokens else None
 
 
-def log_prior(model: TopicModel) -> float:
+def log_prior(model: TrainedModel) -> float:
     """Σ β_wk·log φ_wk, as in MLlib, whose concentrations are ours plus one."""
     priors, total = model.estimate.priors, 0.0
     for topic, phi in enumerate(model.topic_rows()):

@@ -1,4 +1,4 @@
-"""The fitted Model, which wraps a plain TopicModel."""
+"""The fitted Model, which wraps a plain TrainedModel."""
 
 from collections.abc import Callable
 
@@ -24,14 +24,14 @@ from pyspark.sql.types import ArrayType, DoubleType, IntegerType, StructType
 from ldaspark.backends.spark import session
 from ldaspark.backends.spark.backend import spark_backend
 from ldaspark.errors import InputError
+from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
-from ldaspark.gibbs.kernels import fold_in
 from ldaspark.metrics import perplexity
 from ldaspark.ml.params import LDAParams
 from ldaspark.ml.vectors import as_documents, documents_in, plain_vectors
 from ldaspark.model import store
-from ldaspark.model.topic_model import TopicModel
+from ldaspark.model.trained_model import TrainedModel
 from ldaspark.storage.manifest import MANIFEST, manifest_of, resolve
 
 _PARTICLES = 10
@@ -47,7 +47,7 @@ _TOPICS = (
 
 
 class LDAModel(Model, LDAParams, MLReadable["LDAModel"], MLWritable):
-    def __init__(self, trained: TopicModel) -> None:
+    def __init__(self, trained: TrainedModel) -> None:
         super().__init__()
         self._trained = trained
 
@@ -85,7 +85,7 @@ class LDAModel(Model, LDAParams, MLReadable["LDAModel"], MLWritable):
     def _scored(self, dataset: DataFrame) -> tuple[int, float]:
         with spark_backend(dataset.sparkSession) as backend:
             bags = documents_in(backend, dataset, self.getFeaturesCol(), self.vocabSize())
-            shared = bags.share(self._trained.estimate)
+            shared = backend.broadcast(self._trained.estimate)
             tallies = bags.map(
                 lambda each: perplexity.left_to_right(shared(), each.scrambled(), _PARTICLES)
             )
@@ -114,7 +114,7 @@ class LDAModel(Model, LDAParams, MLReadable["LDAModel"], MLWritable):
             raise InputError(f"The column {output!r} already exists. Set topicDistributionCol.")
         with spark_backend(dataset.sparkSession) as backend:
             shared, n_words = (
-                backend.share(self._trained.estimate, self._trained.digest),
+                backend.broadcast(self._trained.estimate, self._trained.digest),
                 self.vocabSize(),
             )
         vectors = plain_vectors(dataset, self.getFeaturesCol())

@@ -40,7 +40,7 @@ def documents_in(
     backend: SparkBackend, frame: DataFrame, name: str, n_words: int
 ) -> Dataset[Documents]:
     vectors = frame.select(plain_vectors(frame, name).alias("vector"))
-    return backend.from_frame(
+    return backend.datasets.of_frame(
         vectors, lambda batches: (as_documents(batch["vector"], n_words) for batch in batches)
     )
 

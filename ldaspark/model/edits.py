@@ -12,16 +12,16 @@ from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError
 from scipy import sparse
 
 from ldaspark.errors import InputError, suggestion
+from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
-from ldaspark.gibbs.kernels import fold_in
 from ldaspark.gibbs.kernels.counts import from_cells
 from ldaspark.gibbs.loop import sampler_for
 from ldaspark.gibbs.priors import Priors, Steer, shape_of_priors
 from ldaspark.gibbs.shard import pack
 from ldaspark.gibbs.step import WARM_PASSES
 from ldaspark.gibbs.threads import ThreadEngine
-from ldaspark.model.topic_model import TopicModel
+from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import SamplerSettings
 
 _SPLIT_SWEEPS = 60
@@ -38,7 +38,7 @@ class Edits(BaseModel):
 
 
 class Edited(NamedTuple):
-    model: TopicModel  # with its final ids, in order
+    model: TrainedModel  # with its final ids, in order
     became: dict[int, list[int]]  # by the old model's ids
     proportions: NDArray[np.float64]
     edits: Edits
@@ -68,7 +68,7 @@ def edits_of(values: Mapping[str, Any], file: str) -> Edits:
         ) from None
 
 
-def check(edits: Edits, model: TopicModel) -> None:
+def check(edits: Edits, model: TrainedModel) -> None:
     reshaped = [*(topic for group in edits.merge for topic in group), *edits.split]
     for topic in sorted({*reshaped, *edits.hide, *edits.show, *edits.names} - set(model.topic_ids)):
         raise InputError(
@@ -95,7 +95,7 @@ def _listed(ids: list[int]) -> str:
     return ", ".join(map(str, ids)) if len(ids) <= 200 or ids[-1] >= len(ids) else f"0 to {ids[-1]}"
 
 
-def apply(edits: Edits, old: TopicModel, sample: Documents, next_id: int) -> Edited:
+def apply(edits: Edits, old: TrainedModel, sample: Documents, next_id: int) -> Edited:
     gone = {topic: group[0] for group in edits.merge for topic in group[1:]}
     born = {topic: next_id + number for number, topic in enumerate(sorted(edits.split))}
     became = {

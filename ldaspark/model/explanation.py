@@ -1,16 +1,13 @@
 """Why a text got its topics."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.gibbs.estimate import Estimate
 from ldaspark.model import notebook
-from ldaspark.text.vocabulary import Tokens, with_phrases
-
-if TYPE_CHECKING:
-    from ldaspark.model.topic_model import TopicModel
 
 
 class Word(NamedTuple):
@@ -26,26 +23,36 @@ class Explanation(NamedTuple):
     words: list[Word]  # in the text's order, without the stop words
     unknown: list[str]
 
+    @classmethod
+    def of(cls, words: list[Word]) -> "Explanation":
+        unknown = dict.fromkeys(word.word for word in words if word.topic is None)
+        return cls(words, list(unknown))
+
     def _repr_html_(self) -> str:
         used = Counter((word.topic, str(word.name)) for word in self.words).most_common()
         names = {topic: name for (topic, name), _ in used if topic is not None}
         return notebook.coloured(((word.word, word.topic) for word in self.words), names)
 
 
-def explain(model: "TopicModel", tokens: Tokens, theta: NDArray[np.float64]) -> Explanation:
-    spellings, documents = with_phrases(tokens, model.rules)
-    ids = model.encoder.ids(spellings)
-    known = np.unique(ids[ids >= 0])
-    weights = model.estimate.rows(known) * theta
-    distinct = []
-    for spelling, word, row in zip(spellings, ids, np.searchsorted(known, ids), strict=True):
-        if word < 0:
-            distinct.append(Word(spelling))
+def likeliest_topics(
+    spellings: list[str],
+    word_ids: NDArray[np.int32],
+    estimate: Estimate,
+    theta: NDArray[np.float64],
+    topics: list[tuple[int, str]],
+) -> list[Word]:
+    """Give each spelling its likeliest topic under a mixture. `topics` has their ids and names."""
+    known = np.unique(word_ids[word_ids >= 0])
+    weights = estimate.rows(known) * theta
+    words = []
+    for spelling, word_id, row in zip(
+        spellings, word_ids, np.searchsorted(known, word_ids), strict=True
+    ):
+        if word_id < 0:
+            words.append(Word(spelling))
         else:
             best = int(weights[row].argmax())
-            probability = float(weights[row, best] / weights[row].sum())
-            distinct.append(Word(spelling, model.topic_ids[best], model.names[best], probability))
-    words = [distinct[code] for code in documents.words]
-    return Explanation(
-        words, list(dict.fromkeys(word.word for word in words if word.topic is None))
-    )
+            words.append(
+                Word(spelling, *topics[best], float(weights[row, best] / weights[row].sum()))
+            )
+    return words

@@ -11,7 +11,7 @@ import numpy as np
 from ldaspark.errors import InputError
 from ldaspark.inputs import delimited
 from ldaspark.inputs.records import BROKEN, UnreadLine, plain
-from ldaspark.model.topic_model import TopicModel
+from ldaspark.model.trained_model import TrainedModel
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +61,9 @@ def names_of(given: Mapping[str, Any] | list[Any]) -> dict[int, str]:
     return names
 
 
-def with_names(model: TopicModel, given: Mapping[int, str], lasting: bool = False) -> TopicModel:
+def with_names(
+    model: TrainedModel, given: Mapping[int, str], lasting: bool = False
+) -> TrainedModel:
     """A blank name hands the naming back. An automatic name lasts while the topic has its words.
 
     With `lasting`, it stays in any case.
@@ -96,7 +98,7 @@ def with_names(model: TopicModel, given: Mapping[int, str], lasting: bool = Fals
     return replace(model, names=list(names.values()), named=named)
 
 
-def _telling_words(model: TopicModel) -> list[list[str]]:
+def _telling_words(model: TrainedModel) -> list[list[str]]:
     """Each topic's top words, by their probability times the share of their tokens that it has."""
     ids, phi = model.ranking[0][:, :_CHOSEN_FROM], model.ranking[1][:, :_CHOSEN_FROM]
     owned = phi * model.estimate.topic_mass[:, None] / np.maximum(model.word_counts[ids], 1)

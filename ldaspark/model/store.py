@@ -9,7 +9,7 @@ from ldaspark.errors import InputError
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.priors import Priors
 from ldaspark.model import folder as files
-from ldaspark.model.topic_model import TopicModel
+from ldaspark.model.trained_model import TrainedModel
 from ldaspark.storage.checkpoints import counts_of, counts_table
 from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import heading, manifest_of, resolve
@@ -18,7 +18,7 @@ from ldaspark.text.rules import VERSION, TextRules
 _STORED_WORDS = 50
 
 
-def load(folder: Location) -> TopicModel:
+def load(folder: Location) -> TrainedModel:
     folder = resolve(folder)
     manifest = files.open_model(folder)
     try:
@@ -35,7 +35,7 @@ def _check_unchanged(folder: Location, manifest: dict[str, Any]) -> None:
         raise InputError(f"The model at {folder} was replaced while it was read. Try again.")
 
 
-def _read(folder: Location, manifest: dict[str, Any]) -> TopicModel:
+def _read(folder: Location, manifest: dict[str, Any]) -> TrainedModel:
     def words_of(table: pa.Table) -> tuple[list[str], Any]:
         table = files.in_order_of(table, "word_id")
         if len(table["word"].drop_null().unique()) < len(table):
@@ -74,7 +74,7 @@ def _read(folder: Location, manifest: dict[str, Any]) -> TopicModel:
         ids, names, steered_as = (
             [row[key] for row in rows] for key in ("topic", "name", "steered_as")
         )
-    return TopicModel(
+    return TrainedModel(
         words,
         counts,
         rules,
@@ -97,7 +97,10 @@ def _looks_named(row: dict[str, Any]) -> bool:
 
 
 def save(
-    model: TopicModel, folder: Location, topic_columns: dict[str, Any], word_columns: dict[str, Any]
+    model: TrainedModel,
+    folder: Location,
+    topic_columns: dict[str, Any],
+    word_columns: dict[str, Any],
 ) -> dict[str, Any]:
     """All that `load` reads but the manifest, which is the caller's to write last, with these entries."""
     ids, names = pa.array(model.topic_ids, pa.int32()), pa.array(model.names, pa.string())

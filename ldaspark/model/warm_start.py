@@ -11,7 +11,7 @@ from ldaspark.errors import InputError
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels.counts import from_cells
 from ldaspark.gibbs.priors import Priors
-from ldaspark.model.topic_model import TopicModel
+from ldaspark.model.trained_model import TrainedModel
 
 # A word surges when its rate passes yesterday's by this factor, and by more than chance allows.
 _SURGE_FACTOR = 3
@@ -22,7 +22,7 @@ _RESOLUTION = 16  # mean counts are kept as whole sixteenths
 
 
 def refit(
-    previous: TopicModel,
+    previous: TrainedModel,
     todays_ids: NDArray[np.int32],
     word_counts: NDArray[np.int64],
     prior_shape: Priors,

@@ -13,7 +13,7 @@ from ldaspark.metrics import flags
 from ldaspark.metrics.flag_advice import FLAGS
 from ldaspark.model import store
 from ldaspark.model.folder import reading
-from ldaspark.model.topic_model import TopicModel
+from ldaspark.model.trained_model import TrainedModel
 from ldaspark.report import series
 from ldaspark.storage.location import Location
 
@@ -91,7 +91,7 @@ def _rounded(value: float) -> float:
     return float(f"{value:.4g}")
 
 
-def _words(model: TopicModel, shown: set[int]) -> dict[int, list[tuple[str, float, float]]]:
+def _words(model: TrainedModel, shown: set[int]) -> dict[int, list[tuple[str, float, float]]]:
     """(word, φ, share of the corpus), the likeliest first, for the words that the slider can bring up.
 
     Relevance is λ·log φ + (1 − λ)·log(φ / p), after Sievert and Shirley (2014).

@@ -2,7 +2,8 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from ldaspark.gibbs.priors import Priors
 from ldaspark.gibbs.schedule import Schedule
 from ldaspark.gibbs.shard import Shard, doc_type, topic_type
 from ldaspark.storage.location import Location
+from ldaspark.storage.lock import Lock
 from ldaspark.storage.manifest import FORMAT_VERSION
 
 log = logging.getLogger(__name__)
@@ -58,12 +60,12 @@ def shard_of(row: dict[str, Any], n_topics: int) -> Shard:
 
 
 class Checkpoints:
-    """`confirm` fails if the folder is no longer this run's to change."""
+    """A run's checkpoints. With a `lock`, none is written once another run has taken the output over."""
 
-    def __init__(
-        self, folder: Location, interval: int | None, confirm: Callable[[], None] = lambda: None
-    ) -> None:
-        self._folder, self._interval, self._confirm = folder, interval, confirm
+    def __init__(self, folder: Location, interval: int | None, lock: Lock | None = None) -> None:
+        self._folder = folder
+        self._interval = interval
+        self._lock = lock
         self._identity: dict[str, Any] = {}
         self._version = FORMAT_VERSION
         self._since, self._cost, self._work_per_cost = time.perf_counter(), 0.0, _WORK_PER_COST
@@ -123,13 +125,14 @@ class Checkpoints:
         cost = self._cost or max(_FIRST_COST, 3 * state.trace[-1].seconds)
         return time.perf_counter() - self._since > self._work_per_cost * cost
 
-    def save(self, state: State, write_shards: Callable[[Location], None]) -> None:
-        """`write_shards` fills `shards/` in the folder that it is given."""
+    @contextmanager
+    def saving(self, state: State) -> Iterator[Location]:
+        """Write a checkpoint. The block must fill `shards/` in the folder that it is given."""
         began, folder = time.perf_counter(), self._folder / f"{state.sweeps:09d}"
         self._confirm()
         (folder / _MARK).delete()
         folder.delete()
-        write_shards(folder)
+        yield folder
         (folder / "counts").write_table(counts_table(state.counts))
         if state.count_sums:
             (folder / "count_sums").write_table(counts_table(state.count_sums))
@@ -153,6 +156,10 @@ class Checkpoints:
         self._cost = self._since - began
         self.seconds += self._cost
         log.info("Checkpoint after sweep %d, in %.1f s.", state.sweeps, self._cost)
+
+    def _confirm(self) -> None:
+        if self._lock:
+            self._lock.confirm()
 
     def load(self, folder: Location, n_words: int) -> State:
         mark = (folder / _MARK).read_json()

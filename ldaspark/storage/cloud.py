@@ -11,10 +11,12 @@ from typing import IO, Self
 
 import pyarrow as pa
 from pyarrow import fs
+from wcmatch import glob
 
 from ldaspark.errors import InputError
 from ldaspark.storage.location import (
     FOLDER_MARKER,
+    GLOB_FLAGS,
     DirectLocation,
     LocalLocation,
     is_hidden,
@@ -101,10 +103,16 @@ class CloudLocation(DirectLocation):
     def names(self) -> list[str]:
         return sorted(info.base_name for info in self._listed(recursive=False))
 
-    def sizes(self) -> Iterator[tuple[str, int]]:
-        return (
-            (name, size) for name, size in self._files() if not any(map(is_hidden, name.split("/")))
+    def size(self) -> int:
+        return int(self._request(self._system.get_file_info).size)
+
+    def glob(self, pattern: str) -> dict[str, int]:
+        sizes = dict(self._files())
+        patterns = [pattern, f"{pattern.rstrip('/')}/**"] if pattern else ["**"]
+        matches = glob.globfilter(
+            list(sizes), patterns, flags=GLOB_FLAGS | glob.GLOBSTAR | glob.FORCEUNIX
         )
+        return {name: sizes[name] for name in matches if not is_hidden(name)}
 
     def read(self) -> bytes:
         with self.open() as file:

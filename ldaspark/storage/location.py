@@ -15,9 +15,11 @@ from typing import Any, Self
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from wcmatch import glob
 
 from ldaspark.errors import InputError
 
+GLOB_FLAGS = glob.BRACE | glob.CASE  # as in Hadoop's patterns
 PART = "part-00000.parquet"
 FOLDER_MARKER = "_$folder$"  # the end of the empty object that EMRFS writes beside each folder
 
@@ -49,6 +51,10 @@ class Location(ABC):
 
     @abstractmethod
     def is_file(self) -> bool: ...
+
+    @abstractmethod
+    def size(self) -> int:
+        """Return a file's size in bytes."""
 
     @abstractmethod
     def names(self) -> list[str]:
@@ -113,6 +119,10 @@ class Location(ABC):
     def open(self) -> pa.NativeFile:
         return pa.BufferReader(self.read())
 
+    def open_stream(self) -> pa.NativeFile:
+        """Open a file to read a little from its start."""
+        return self.open()
+
     def read_table(self) -> pa.Table:
         return pa.concat_tables(file.read(use_threads=False) for file in self.parquet_files())
 
@@ -124,18 +134,25 @@ class DirectLocation(Location):
     """A location that any Python process can open for itself, an executor's too."""
 
     @abstractmethod
-    def sizes(self) -> Iterator[tuple[str, int]]:
-        """The path below this folder, and the size, of each file that is not hidden."""
+    def glob(self, pattern: str) -> dict[str, int]:
+        """Return the sizes of the files that a pattern matches, and of those in matching folders.
+
+        The keys are paths below this folder. Hidden files and folders are left out.
+        """
 
     @abstractmethod
     def writing(self) -> Any:
         """A context with a stream to the file, which appears once it is whole."""
 
 
-def is_hidden(name: str) -> bool:
-    """Spark's rule, and the lock files that Excel leaves beside an open workbook."""
-    starts = name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name)
-    return starts or name.endswith(("._COPYING_", FOLDER_MARKER))
+def is_hidden(path: str) -> bool:
+    """Tell whether any part of a path is one that Spark skips, or one of Excel's lock files."""
+    return any(
+        name.startswith((".", "~$"))
+        or (name.startswith("_") and "=" not in name)
+        or name.endswith(("._COPYING_", FOLDER_MARKER))
+        for name in path.split("/")
+    )
 
 
 def json_bytes(value: Any) -> bytes:
@@ -217,6 +234,9 @@ class LocalLocation(DirectLocation):
     def is_file(self) -> bool:
         return os.path.isfile(self.path)
 
+    def size(self) -> int:
+        return self.path.stat().st_size
+
     def is_link(self) -> bool:
         return self.path.is_symlink()
 
@@ -226,14 +246,26 @@ class LocalLocation(DirectLocation):
         except (FileNotFoundError, NotADirectoryError):
             return []
 
-    def sizes(self) -> Iterator[tuple[str, int]]:
+    def glob(self, pattern: str) -> dict[str, int]:
+        sizes: dict[str, int] = {}
+        for match in glob.iglob(pattern or "*", flags=GLOB_FLAGS, root_dir=self.path):
+            name = Path(match).as_posix()
+            if is_hidden(name):
+                continue
+            if (self / name).is_folder():
+                sizes |= {f"{name}/{below}": size for below, size in (self / name)._walk()}
+            else:
+                sizes[name] = (self / name).size()
+        return sizes
+
+    def _walk(self) -> Iterator[tuple[str, int]]:
         for entry in os.scandir(self.path):
             if is_hidden(entry.name):
                 continue
             if not entry.is_dir():
                 yield entry.name, entry.stat().st_size
             elif not self.path.resolve().is_relative_to(Path(entry.path).resolve()):  # a loop
-                below = (self / entry.name).sizes()
+                below = (self / entry.name)._walk()
                 yield from ((f"{entry.name}/{name}", size) for name, size in below)
 
     def read(self) -> bytes:

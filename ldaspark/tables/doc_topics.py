@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from ldaspark.corpus.batches import STATUSES, Encoded, RowMetadata
 from ldaspark.corpus.columns import Columns
+from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.documents import Documents, starts_of
-from ldaspark.gibbs.kernels import fold_in
 from ldaspark.inputs.records import plain
-from ldaspark.model.topic_model import TopicModel
+from ldaspark.model.trained_model import TrainedModel
 
 _CELLS = 1 << 21  # of θ at a time
 _LEAST_WEIGHT = 0.01
@@ -45,7 +45,7 @@ class Scored(NamedTuple):
         return self.documents.lengths[self.rows]
 
 
-def score(batch: Encoded, model: TopicModel) -> Iterator[Scored]:
+def score(batch: Encoded, model: TrainedModel) -> Iterator[Scored]:
     n_rows, step = len(batch.n_unknown), max(_CELLS // model.n_topics, 1)
     for first in range(0, max(n_rows, 1), step):
         some = np.arange(first, min(first + step, n_rows))
@@ -77,7 +77,11 @@ def schema(columns: Columns, model_id: str | None) -> pa.Schema:
 
 
 def table(
-    scored: Scored, model: TopicModel, fields: pa.Schema, model_id: str | None, distributions: bool
+    scored: Scored,
+    model: TrainedModel,
+    fields: pa.Schema,
+    model_id: str | None,
+    distributions: bool,
 ) -> pa.Table:
     metadata, lengths = scored.metadata, scored.documents.lengths
     places = pa.array(np.cumsum(lengths > 0) - 1, mask=lengths == 0)
@@ -116,7 +120,7 @@ def weights_schema(columns: Columns) -> pa.Schema:
     )
 
 
-def weights(scored: Scored, model: TopicModel, fields: pa.Schema) -> pa.Table:
+def weights(scored: Scored, model: TrainedModel, fields: pa.Schema) -> pa.Table:
     """The long form: weights of a hundredth or more, and always a document's largest."""
     least = np.minimum(scored.top_weights, _LEAST_WEIGHT)[:, None]
     rows, positions = np.nonzero((scored.theta >= least) & model.shown)

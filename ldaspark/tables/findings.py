@@ -9,7 +9,7 @@ import pyarrow as pa
 from ldaspark.corpus import hashes
 from ldaspark.metrics import effects
 from ldaspark.metrics.effects import Moments
-from ldaspark.model.topic_model import TopicModel
+from ldaspark.model.trained_model import TrainedModel
 from ldaspark.tables.shares import Sums, moments_of
 
 _LEVEL = 0.05
@@ -40,7 +40,7 @@ def merge(parts: Sequence[Found]) -> Found:
     return Found(sum(part.tests for part in parts), best[:_MOST])
 
 
-def search(sums: Sums, overall: Moments, model: TopicModel) -> Iterator[Found]:
+def search(sums: Sums, overall: Moments, model: TrainedModel) -> Iterator[Found]:
     """Each value against all other documents; and for periods, a line through them."""
     shown, is_group = model.shown, sums.by == "group"
     values: list[Any] = hashes.as_bytes(sums.values) if is_group else sums.values.to_pylist()
@@ -83,7 +83,7 @@ def _found(
     return Found(int(shown.sum()), best)
 
 
-def table(found: Found, model: TopicModel, period_type: pa.DataType) -> pa.Table:
+def table(found: Found, model: TrainedModel, period_type: pa.DataType) -> pa.Table:
     """The largest difference first."""
     adjusted = effects.adjusted(np.array([each.p_value for each in found.best]), found.tests)
     rows = [

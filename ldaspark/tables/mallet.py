@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 
-from ldaspark.model.topic_model import TopicModel
+from ldaspark.model.trained_model import TrainedModel
 from ldaspark.storage.parts import LINES, Rows
 
 STATE, CORPUS = "state.gz", "corpus.txt"
 _AT_ONCE = 1000  # documents
 
 
-def lines(model: TopicModel, assignments: Iterable[pa.Table]) -> Iterator[Rows]:
+def lines(model: TrainedModel, assignments: Iterable[pa.Table]) -> Iterator[Rows]:
     if not (tables := list(assignments)):
         return
     beta = model.estimate.priors.beta_totals.mean() / len(model.vocabulary)

@@ -12,7 +12,7 @@ from ldaspark.corpus import hashes
 from ldaspark.gibbs.documents import starts_of
 from ldaspark.metrics import effects
 from ldaspark.metrics.effects import Moments
-from ldaspark.model.topic_model import TopicModel
+from ldaspark.model.trained_model import TrainedModel
 from ldaspark.tables.doc_topics import Scored
 
 TABLES = {"period": "topics_over_time", "group": "topics_by_group"}
@@ -90,7 +90,7 @@ def schema(by: str, kind: pa.DataType) -> pa.Schema:
     )
 
 
-def tables(sums: Sums, overall: Moments, model: TopicModel) -> Iterable[pa.Table]:
+def tables(sums: Sums, overall: Moments, model: TrainedModel) -> Iterable[pa.Table]:
     """`share` is of the tokens, and in `document_share` each document counts once."""
     shown, step = np.flatnonzero(model.shown), max(_CELLS // model.n_topics, 1)
     is_sortable = not pa.types.is_nested(sums.values.type)

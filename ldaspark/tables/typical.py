@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ldaspark.corpus.columns import Columns
 from ldaspark.gibbs.documents import starts_of
-from ldaspark.model.topic_model import TopicModel
+from ldaspark.model.trained_model import TrainedModel
 from ldaspark.tables.doc_topics import Scored
 
 _SHOWN, _CANDIDATES = 10, 25
@@ -85,7 +85,7 @@ def words_by_topic(found: pa.Table) -> dict[int, list[NDArray[np.int32]]]:
     return by_topic
 
 
-def table(found: pa.Table, model: TopicModel) -> pa.Table:
+def table(found: pa.Table, model: TrainedModel) -> pa.Table:
     """Near copies, such as a retweet with a few words added, come only after all the others."""
     rows, ranks, first = list[int](), list[int](), 0
     found = found.filter(found["score"].to_numpy() > 0)

@@ -1,74 +1,80 @@
 """A job on this machine."""
 
-import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any
 
 import pyarrow as pa
 
+from ldaspark.backends.direct_files import DirectFiles
 from ldaspark.backends.local.dataset import LocalDataset
+from ldaspark.backends.threads import DriverEngine
 from ldaspark.errors import InputError, file_errors
 from ldaspark.execution import machine
-from ldaspark.execution.backend import Backend, Path
+from ldaspark.execution.backend import Backend, Path, ShardEngine
 from ldaspark.execution.dataset import Dataset, Item
+from ldaspark.execution.layout import Layout
+from ldaspark.execution.source import Files
 from ldaspark.gibbs.kernels import pool
-from ldaspark.pipeline.reading import Reader
+from ldaspark.gibbs.shard import Shard
 from ldaspark.settings.limits import size
 from ldaspark.storage.cloud import direct_location
-from ldaspark.storage.location import Location, TemporaryLocation
-
-if TYPE_CHECKING:
-    from ldaspark.execution.layout import Layout
-
-log = logging.getLogger(__name__)
-
-_BYTES_A_TOKEN = 5  # of the shards, with their old and new topics, at the least
+from ldaspark.storage.location import DirectLocation, Location, TemporaryLocation
+from ldaspark.storage.parts import write_part
 
 
 class LocalBackend(Backend):
-    """`submit` is the line to suggest for a corpus that needs a cluster."""
+    """`submit_line` is the command to suggest for a corpus that needs a cluster."""
 
-    def __init__(self, stack: ExitStack, submit: str) -> None:
-        self.cores, self._stack, self._submit = pool.cores(), stack, submit
+    def __init__(self, stack: ExitStack, submit_line: str) -> None:
+        self.cores = pool.cores()
+        self._stack = stack
+        self._submit_line = submit_line
 
-    def locate(self, path: Path) -> Location:
-        return direct_location(path)
+    def locate(self, path: Path | None) -> Location:
+        return TemporaryLocation.new() if path is None else direct_location(path)
+
+    def files(self, folder: Location) -> Files:
+        if not isinstance(folder, DirectLocation):
+            raise InputError(f"Only Spark can open {folder}. Pass a classic SparkSession.")
+        return DirectFiles(self, folder)
 
     def parallelize(self, partitions: Sequence[Sequence[Item]]) -> Dataset[Item]:
         return LocalDataset([partial(iter, items) for items in partitions], self.cores, self._stack)
 
-    def reader(self) -> Reader:
-        return Reader(self)
+    def broadcast(self, value: Item, lasting_key: str | None = None) -> Callable[[], Item]:
+        return lambda: value
 
-    def table(self, tables: Dataset[pa.Table], schema: pa.Schema) -> pa.Table:
-        return pa.concat_tables(
-            [schema.empty_table(), *(table.select(schema.names) for table in tables.collect())]
-        )
+    def write(
+        self, items: Dataset[Any], folder: Location, schemas: Mapping[str, pa.Schema]
+    ) -> Dataset[Any]:
+        assert isinstance(folder, DirectLocation)
+        return items.map_partitions_with_index(partial(write_part, folder, schemas)).cache()
 
-    def scratch(self) -> Location:
-        return TemporaryLocation.new()
+    def result(
+        self, tables: Dataset[pa.Table], schema: pa.Schema, stored_in: Location | None = None
+    ) -> pa.Table:
+        collected = (table.select(schema.names) for table in tables.collect())
+        return pa.concat_tables([schema.empty_table(), *collected])
 
-    def check(self, layout: "Layout", threads: bool) -> None:
+    def check_fits(self, layout: Layout) -> str:
         needed = layout.needs.on_threads(min(self.cores, layout.partitions))
-        log.info("Memory: about %s.", size(needed))
-        self._check(needed, "Lower --topics or --max-vocabulary, or use")
-
-    def check_tokens(self, n_tokens: float) -> None:
-        self._check(n_tokens * _BYTES_A_TOKEN, "Use")
-
-    def _check(self, needed: float, cure: str) -> None:
         if needed > machine.memory():
+            cure = "Lower --topics or --max-vocabulary, or use" if layout.needs.snapshot else "Use"
             raise InputError(
                 f"This run needs {size(needed)} or more, on a machine with {size(machine.memory())}."
-                f" {cure} a cluster: {self._submit}"
+                f" {cure} a cluster: {self._submit_line}"
             )
+        return f"Memory: about {size(needed)}."
+
+    def engine(self, shards: Dataset[Shard], layout: Layout, replicate: bool) -> ShardEngine:
+        return DriverEngine(self, shards.collect(), shards.n_partitions)
 
 
 @contextmanager
 def local_backend(
-    submit: str = "spark-submit jobs/train.py --input PATH --output DIR --topics K",
+    submit_line: str = "spark-submit jobs/train.py --input PATH --output DIR --topics K",
 ) -> Iterator[Backend]:
     with file_errors(), ExitStack() as stack:
-        yield LocalBackend(stack, submit)
+        yield LocalBackend(stack, submit_line)

@@ -132,9 +132,6 @@ class LocalDataset(Dataset[Item]):
     def iterate(self) -> Iterator[Item]:
         return (item for partition in self._partitions for item in partition())
 
-    def share(self, value: Other) -> Callable[[], Other]:
-        return lambda: value
-
     def _new_spill(self) -> _Spill:
         spill = _Spill()
         self._stack.callback(spill.close)

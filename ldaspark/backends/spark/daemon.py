@@ -8,7 +8,7 @@ from pyspark.daemon import manager
 if __name__ == "__main__":
     for name in (
         "pandas",
-        "ldaspark.pipeline.train",
+        "ldaspark.commands.train",
         "ldaspark.backends.spark.engine",
     ):  # pyarrow asks for pandas
         import_module(name)

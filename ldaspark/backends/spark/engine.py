@@ -11,7 +11,7 @@ from zipimport import zipimporter
 import numpy as np
 from pyspark import RDD, Accumulator, AccumulatorParam, Broadcast, StorageLevel
 
-from ldaspark.backends.spark.dataset import AS_BYTES, RddDataset
+from ldaspark.backends.spark.rdd_dataset import AS_BYTES, RddDataset
 from ldaspark.errors import DriftError
 from ldaspark.execution.dataset import Dataset, merged
 from ldaspark.execution.layout import Layout

@@ -1,6 +1,7 @@
 """Between DataFrames and Arrow tables."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -11,10 +12,11 @@ from pyspark.sql.pandas.types import from_arrow_type
 from pyspark.sql.types import DataType, StructField, StructType
 
 from ldaspark.backends.spark import types
-from ldaspark.backends.spark.dataset import SparkDataset, unpickled
+from ldaspark.backends.spark.dataset import Datasets, SparkDataset, unpickled
 from ldaspark.errors import InputError
 from ldaspark.execution.dataset import Dataset
 from ldaspark.inputs import columnar
+from ldaspark.inputs.records import ORIGIN
 from ldaspark.storage import spark_types
 
 
@@ -116,3 +118,9 @@ def tables_of(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[
     return (
         columnar.selected(part, schema) for batch in batches for part in columnar.batches_of(batch)
     )
+
+
+def read(datasets: Datasets, frame: DataFrame, schema: pa.Schema) -> Dataset[pa.Table]:
+    """Return these columns of a DataFrame, and those of ORIGIN, as Arrow tables."""
+    schema = pa.schema([*schema, *ORIGIN])
+    return datasets.of_frame(narrowed(frame, schema), partial(tables_of, schema))

@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+import pyarrow as pa
 from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark import SparkContext
 from pyspark.sql import SparkSession
@@ -145,9 +146,8 @@ class HadoopLocation(Location):
         names = (path.getName() for path in paths if len(paths) > 1 or not path.equals(self._path))
         return sorted(name for name in names if not name.endswith(FOLDER_MARKER))
 
-    def opening(self) -> io.RawIOBase:
-        """A stream for reading a little."""
-        return _Stream(self._request(self._system.open))
+    def open_stream(self) -> pa.NativeFile:
+        return pa.PythonFile(_Stream(self._request(self._system.open)), "r")
 
     def read(self) -> bytes:
         def read_small(path: Any) -> bytes:

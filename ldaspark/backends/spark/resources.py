@@ -5,7 +5,7 @@ import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pyspark.sql import SparkSession
 
@@ -13,11 +13,9 @@ from ldaspark.backends.spark.failures import SPARK_ERRORS
 from ldaspark.backends.spark.session import is_local
 from ldaspark.errors import InputError
 from ldaspark.execution import machine
+from ldaspark.execution.layout import Layout
 from ldaspark.gibbs.kernels import pool
 from ldaspark.settings.limits import size
-
-if TYPE_CHECKING:
-    from ldaspark.execution.layout import Layout
 
 log = logging.getLogger(__name__)
 
@@ -45,15 +43,13 @@ def cores(spark: SparkSession) -> int:
     return max(spark.sparkContext.defaultParallelism, elastic)
 
 
-def check(spark: SparkSession, layout: "Layout", threads: bool) -> None:
+def check(spark: SparkSession, layout: Layout) -> str:
+    """Refuse a run that cannot fit the driver or the executors, and otherwise say what it needs."""
     needed = layout.needs
+    threads = layout.on_threads
     here = needed.on_threads(pool.cores()) if threads else needed.driver
     if is_local(spark) and not threads:
         here += min(layout.partitions, cores(spark)) * needed.worker
-    log.info(
-        f"Memory: about {size(needed.driver)} in the driver's Python, {size(needed.worker)} in each"
-        f" worker, and {size(needed.shards)} of shards."
-    )
     if here > (limit := machine.memory()):
         cure = (
             f"Use --engine spark, or {_SMALLER}" if threads else f"Use a larger one, or {_SMALLER}"
@@ -75,6 +71,10 @@ def check(spark: SparkSession, layout: "Layout", threads: bool) -> None:
             raise InputError(
                 f"This run needs {size(need)} of {name}, which is {size(limit)}. Raise it, or {_SMALLER}."
             )
+    return (
+        f"Memory: about {size(needed.driver)} in the driver's Python, {size(needed.worker)} in each"
+        f" worker, and {size(needed.shards)} of shards."
+    )
 
 
 def max_results(spark: SparkSession) -> float:

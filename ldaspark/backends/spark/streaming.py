@@ -6,23 +6,23 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from ldaspark.backends.spark import frames, where
+from ldaspark.commands import infer
 from ldaspark.corpus.columns import choose
 from ldaspark.corpus.tokenising import Tokenising
 from ldaspark.execution.backend import Backend
 from ldaspark.inputs import columnar
-from ldaspark.model.topic_model import TopicModel
-from ldaspark.pipeline import scoring
+from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import InferSettings
 
 
 def scores(
-    backend: Backend, stream: DataFrame, model: TopicModel, settings: InferSettings
+    backend: Backend, stream: DataFrame, model: TrainedModel, settings: InferSettings
 ) -> DataFrame:
     """A stream's rows cannot be numbered, so without an id column `doc_id` is null."""
     stream = where.filtered(stream, settings.where)
     columns = choose(frames.schema_of(stream), settings)
     tokenise = Tokenising(columns, model.rules, settings.encoding, typed_in=False).tokenise
-    score, schema = scoring.scorer(backend, columns, model, settings)
+    score, schema = infer.row_scorer(backend, columns, model, settings)
 
     def step(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
         tables = (

@@ -1,21 +1,15 @@
 """`--where`, which is Spark SQL."""
 
-import logging
 import re
 from collections.abc import Collection
 
-import sqlglot
 from pyspark.errors import AnalysisException, ParseException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
-from sqlglot import exp
 
 from ldaspark.errors import InputError
+from ldaspark.inputs.conditions import with_numbers
 from ldaspark.inputs.records import PROBLEM, plain
-
-logging.getLogger("sqlglot").setLevel(logging.ERROR)  # what it cannot follow, Spark may
-
-_ON_NUMBERS = exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between, exp.In, exp.NullSafeEQ
 
 
 def filtered(
@@ -28,11 +22,11 @@ def filtered(
     if not where:
         return frame
     try:
-        condition = sql.expr(_with_numbers(where, set(map(plain, texts))))
+        condition = sql.expr(with_numbers(where, set(map(plain, texts))))
         kept = frame.where(
             condition | sql.col(PROBLEM).isNotNull() if PROBLEM in frame.columns else condition
         )
-        _ = kept.schema  # Spark Connect looks only now
+        _ = kept.selectExpr("1").schema  # Spark Connect looks only now
     except (AnalysisException, ParseException) as error:
         reason = re.sub(r"\[[\w.]+\] |\s*SQLSTATE.*", "", str(error).strip().splitlines()[0])
         raise InputError(
@@ -40,42 +34,3 @@ def filtered(
             f" columns are {', '.join(columns or frame.columns)}."
         ) from None
     return kept
-
-
-def about(where: str, columns: Collection[str]) -> str | None:
-    """The part of the condition that needs only these columns, and that every row must meet."""
-    if not (tree := _parsed(where)):
-        return None
-    known, terms = set(map(plain, columns)), tree.flatten() if isinstance(tree, exp.And) else [tree]
-    own = [
-        term
-        for term in terms
-        if (used := {plain(c.name) for c in term.find_all(exp.Column)}) and used <= known
-    ]
-    if len(own) == 1 and own[0] is tree:
-        return where
-    return " AND ".join(f"({term.sql('spark')})" for term in own) or None
-
-
-def _with_numbers(where: str, texts: Collection[str]) -> str:
-    """Spark would cast `4.5` to the whole number that it is compared with, or fail on an empty cell."""
-    tree = _parsed(where)
-    found = [
-        side
-        for test in (tree.find_all(*_ON_NUMBERS) if tree and texts else ())
-        if any(side.is_number for side in test.iter_expressions())
-        for side in test.iter_expressions()
-        if isinstance(side, exp.Column) and plain(side.name) in texts
-    ]
-    for side in found:
-        side.replace(
-            exp.TryCast(this=side.copy(), safe=True, to=exp.DataType.build("decimal(38, 12)"))
-        )
-    return tree.sql("spark") if tree and found else where
-
-
-def _parsed(where: str) -> "exp.Expr | None":
-    try:
-        return sqlglot.parse_one(where, read="spark")
-    except (sqlglot.errors.SqlglotError, RecursionError):
-        return None

@@ -1,0 +1,35 @@
+"""The door: here the user's data becomes a Source, which is all that the commands and steps see."""
+
+import os
+from functools import partial
+
+from ldaspark.errors import InputError
+from ldaspark.execution.backend import Backend
+from ldaspark.execution.source import RowFilter, Source
+from ldaspark.inputs.memory import Data, is_spark_frame
+from ldaspark.settings import InputSettings
+from ldaspark.steps.sources import FileSource, MemorySource
+
+
+def source_of(backend: Backend, data: Data, settings: InputSettings) -> Source:
+    path = os.fspath(data) if isinstance(data, str | os.PathLike) else None
+    is_table = path is not None and settings.format == "table"
+    row_filter: RowFilter | None = None
+    if backend.spark_version:
+        from ldaspark.backends.spark import sources
+        from ldaspark.backends.spark.backend import SparkBackend
+
+        assert isinstance(backend, SparkBackend)
+        if is_table:
+            return sources.FrameSource.of_table(backend, str(path))
+        if is_spark_frame(data):
+            return sources.FrameSource(backend, data)  # type: ignore[arg-type]
+        row_filter = partial(sources.filter_rows, backend)
+    elif settings.where or is_table or is_spark_frame(data):
+        what = "--where" if settings.where else "A catalog table or a DataFrame"
+        raise InputError(f"{what} needs Spark. Pass a SparkSession in place of None.")
+    return (
+        MemorySource(backend, data, row_filter)
+        if path is None
+        else FileSource(backend, path, row_filter)
+    )

@@ -1,0 +1,121 @@
+"""Datasets in a classic session, which are RDDs."""
+
+import pickle
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import pyarrow as pa
+from pyspark import RDD, Broadcast, SparkContext, StorageLevel, cloudpickle
+from pyspark.sql import DataFrame, SparkSession
+
+from ldaspark.backends.spark import resources
+from ldaspark.backends.spark.dataset import (
+    PICKLES,
+    PIECE_BYTES,
+    Datasets,
+    SparkDataset,
+    as_pieces,
+    joined,
+    pickled,
+    quietly,
+)
+from ldaspark.execution.dataset import Dataset, Item, Other
+
+# Deserialised, so that the JVM keeps Python's bytes as they are, with no copy or compression.
+AS_BYTES = StorageLevel(useDisk=True, useMemory=True, useOffHeap=False, deserialized=True)
+_LASTING: "WeakKeyDictionary[SparkContext, dict[str, Broadcast[Any]]]" = WeakKeyDictionary()
+
+
+class _Portable:
+    """A broadcast is pickled plainly, which a closure does not survive."""
+
+    def __init__(self, value: Any) -> None:
+        self._value = value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pickle.loads, (cloudpickle.dumps(self._value),)
+
+
+class RddDataset(SparkDataset[Item]):
+    def __init__(self, rdd: "RDD[Item]", spark: SparkSession, stack: ExitStack, cores: int) -> None:
+        super().__init__(spark, stack, cores)
+        self.rdd, self.n_partitions = rdd, rdd.getNumPartitions()
+
+    def of(self, rdd: "RDD[Other]") -> "RddDataset[Other]":
+        return RddDataset(rdd, self.spark, self._stack, self._cores)
+
+    def map_partitions_with_index(
+        self, step: Callable[[int, Iterator[Item]], Iterable[Other]]
+    ) -> Dataset[Other]:
+        return self.of(
+            self.rdd.mapPartitionsWithIndex(lambda number, items: step(number, iter(items)))
+        )
+
+    def shuffle(self, count: int) -> Dataset[Any]:
+        shuffled: RDD[Any] = self.rdd.partitionBy(count, int)  # type: ignore[misc]
+        self._stack.callback(quietly, shuffled.cleanShuffleDependencies)
+        return self.of(shuffled.mapPartitions(lambda pairs: (value for _, value in pairs)))
+
+    def union(self, other: Dataset[Any]) -> Dataset[Any]:
+        assert isinstance(other, RddDataset)
+        return self.of(self.rdd.union(other.rdd))
+
+    def cache(self) -> Dataset[Item]:
+        kept = self.of(self.rdd.mapPartitions(iter).persist(AS_BYTES))
+        self._stack.callback(kept.unpersist)
+        return kept
+
+    def unpersist(self) -> None:
+        if self.rdd.is_cached:
+            quietly(self.rdd.unpersist)
+
+    def collect(self) -> list[Item]:
+        return self.rdd.collect()
+
+    def iterate(self) -> Iterator[Item]:
+        return self.rdd.toLocalIterator()
+
+    def pickles(self) -> DataFrame:
+        rows = self.rdd.flatMap(partial(as_pieces, 0, PIECE_BYTES))
+        return self.spark.createDataFrame(rows, PICKLES, verifySchema=False)
+
+
+class RddDatasets(Datasets):
+    @property
+    def cores(self) -> int:  # type: ignore[override]
+        return resources.cores(self.spark)
+
+    def of_rdd(self, rdd: "RDD[Item]") -> RddDataset[Item]:
+        return RddDataset(rdd, self.spark, self._stack, self.cores)
+
+    def parallelize(self, partitions: Sequence[Sequence[Item]]) -> Dataset[Item]:
+        return self.of_rdd(
+            self.spark.sparkContext.parallelize(partitions, len(partitions)).flatMap(iter)
+        )
+
+    def of_frame(
+        self, frame: DataFrame, step: Callable[[Iterable[pa.RecordBatch]], Iterable[Item]]
+    ) -> Dataset[Item]:
+        rows = frame.mapInArrow(
+            lambda batches: (pickled(0, item) for item in step(batches)), PICKLES
+        ).rdd
+        return (
+            self.of_rdd(rows.mapPartitions(joined))
+            if rows.getNumPartitions()
+            else self.parallelize([[]])
+        )
+
+    def broadcast(self, value: Item, lasting_key: str | None = None) -> Callable[[], Item]:
+        context = self.spark.sparkContext
+        lasting = _LASTING.setdefault(context, {})
+        shared: Broadcast[Any] = lasting.get(lasting_key or "") or context.broadcast(
+            _Portable(value)
+        )
+        if lasting_key:
+            lasting[lasting_key] = shared
+        else:
+            self._stack.callback(quietly, shared.destroy)
+        return lambda: shared.value

@@ -1,0 +1,153 @@
+"""The job that scores new documents with a model."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ldaspark.corpus import encoding
+from ldaspark.corpus.accounting import account
+from ldaspark.corpus.batches import Encoded, Tokenised
+from ldaspark.corpus.columns import Columns
+from ldaspark.execution.backend import Backend
+from ldaspark.execution.dataset import summed
+from ldaspark.execution.source import Source
+from ldaspark.gibbs.estimate import Estimate
+from ldaspark.inputs import dates
+from ldaspark.metrics import perplexity
+from ldaspark.metrics.measures import Tally
+from ldaspark.model.trained_model import TrainedModel
+from ldaspark.settings import InferSettings
+from ldaspark.steps.accounts import account_of_scoring
+from ldaspark.steps.count import encode
+from ldaspark.steps.describe import versions
+from ldaspark.steps.guidance import digest
+from ldaspark.steps.read import read
+from ldaspark.steps.score import Scoring, score
+from ldaspark.steps.tokenise import TokenisedInput, tokenise, tokenising, with_ids
+from ldaspark.storage.location import Location
+from ldaspark.storage.manifest import heading
+from ldaspark.storage.output import check_apart, claimed
+from ldaspark.tables import doc_topics, names
+
+_FIT_DOCUMENTS = 5000  # on which to measure how well the model still fits
+
+
+def infer(
+    backend: Backend, source: Source, model: TrainedModel, folder: Location, settings: InferSettings
+) -> Location:
+    """Read, tokenise, score and publish. Return the folder of the doc_topics table."""
+    check_apart(folder, source.addresses())
+    with claimed(folder, "scores", settings.overwrite, partition=settings.partition) as output:
+        output.check_room_for(names.of_scores(settings))
+        given = read(source, settings)
+        documents = tokenise(given, model.rules)
+        one_in = documents.summary.of("with_tokens") // _FIT_DOCUMENTS + 1
+        scoring = Scoring(
+            model,
+            given.columns,
+            settings,
+            _date_format(documents, settings),
+            measure=partial(_measure_some, model.estimate, one_in),
+            copied=documents.summary.copied[:0],
+            model_id=model_id(model),
+            partition=settings.partition,
+        )
+        with output.staging() as staged:
+            summary = score(backend, encode(backend, documents, model.encoder), scoring, staged)
+
+        manifest = heading("scores") | account_of_scoring(documents.summary, summary.tally)
+        manifest |= {
+            "settings": settings.model_dump(mode="json"),
+            "model": {
+                "id": scoring.model_id,
+                "finished": model.manifest.get("finished"),
+                "topic_ids": model.topic_ids,
+            },
+            "fit": _fit(model, summary.tally),
+            "versions": versions(backend),
+        }
+        output.publish(manifest)
+        return folder / scoring.path("doc_topics")
+
+
+def infer_without_output(
+    backend: Backend, source: Source, model: TrainedModel, settings: InferSettings
+) -> Any:
+    """Return the doc_topics table. Spark computes it from the input when asked, so nothing is held."""
+    given = read(source, settings)
+    documents = tokenise(given, model.rules)
+    shared = _broadcast(backend, model)
+    counts = documents.batches.map(
+        lambda batch: account(encoding.encode(shared().encoder, False, batch))
+    )
+    account_of_scoring(documents.summary, counts.reduce(summed))
+
+    batches = documents.batches
+    if backend.spark_version:  # whose result outlives this job's cache
+        batches = with_ids(
+            given.tables().map(tokenising(given, model.rules).tokenise), documents.summary
+        )
+    to_rows, schema = row_scorer(backend, given.columns, model, settings)
+    return backend.result(batches.map_partitions(to_rows), schema)
+
+
+def row_scorer(
+    backend: Backend, columns: Columns, model: TrainedModel, settings: InferSettings
+) -> tuple[Callable[[Iterable[Tokenised]], Iterator[pa.Table]], pa.Schema]:
+    """Return a function from batches to rows of doc_topics, and the schema of those rows."""
+    name = model_id(model)
+    shared = _broadcast(backend, model)
+    schema = doc_topics.schema(columns, name)
+
+    def to_rows(batches: Iterable[Tokenised]) -> Iterator[pa.Table]:
+        for batch in batches:
+            for scored in doc_topics.score(
+                encoding.encode(shared().encoder, False, batch), shared()
+            ):
+                yield doc_topics.table(scored, shared(), schema, name, settings.distributions)
+
+    return to_rows, schema
+
+
+def model_id(model: TrainedModel) -> str:
+    return f"{model.manifest.get('finished', '')[:19]}/{model.digest[:8]}"
+
+
+def _broadcast(backend: Backend, model: TrainedModel) -> Callable[[], TrainedModel]:
+    return backend.broadcast(
+        model, digest([model.digest, model.topic_ids, model.names, sorted(model.hidden)])
+    )
+
+
+def _date_format(documents: TokenisedInput, settings: InferSettings) -> str | None:
+    if not (name := documents.input.columns.date):
+        return None
+    evidence = documents.batches.map(
+        lambda batch: dates.evidence_of(batch.metadata.kept.field(name), settings.date_format)
+    )
+    return dates.decide(evidence.reduce(dates.merge_evidence), settings.date_format, name)
+
+
+def _measure_some(estimate: Estimate, one_in: int, batch: Encoded) -> Tally:
+    documents = batch.documents.take(batch.metadata.keys % one_in == 0)
+    return {"completion": perplexity.completion(estimate, documents)}
+
+
+def _fit(model: TrainedModel, tally: Tally) -> dict[str, float | None]:
+    """Beside the same on the documents that training held out, if it held any out."""
+    then = model.manifest.get("measures", {})
+    now, before = perplexity.perplexity(np.asarray(tally["completion"])), then.get("perplexity")
+
+    def unknown_share(counts: dict[str, Any]) -> float | None:
+        tokens = counts.get("known_tokens", 0) + counts.get("unknown_tokens", 0)
+        return counts["unknown_tokens"] / tokens if tokens else None
+
+    return {
+        "perplexity": now,
+        "perplexity_ratio": now / before if now and before else None,
+        "unknown_share": unknown_share(tally),
+        "unknown_share_in_training": unknown_share(then),
+    }

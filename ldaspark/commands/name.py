@@ -1,0 +1,71 @@
+"""Naming the topics of a finished model."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ldaspark.execution.backend import Backend, write_now
+from ldaspark.model import folder as files
+from ldaspark.model import store
+from ldaspark.model.names import with_names
+from ldaspark.model.trained_model import TrainedModel
+from ldaspark.steps.sources import stored_table
+from ldaspark.storage.location import Location
+from ldaspark.storage.manifest import resolve
+from ldaspark.storage.output import Output, locked
+from ldaspark.storage.parts import Rows
+
+_NAMELESS = {"assignments", "trace", "vocabulary", "word_topic_counts", "topics"}
+
+
+def name_topics(backend: Backend, root: Location, given: Mapping[int, str]) -> TrainedModel:
+    """Rewrite the names in every table that has them, and publish those tables together."""
+    folder = resolve(root)
+    if not folder.exists():
+        files.open_model(folder)
+    with locked(root) as lock:
+        output = Output(folder, lock)
+        output.recover()
+        model = with_names(store.load(folder), given, lasting=True)
+        manifest, rename = (
+            model.manifest,
+            partial(_renamed, pa.array(model.topic_ids, pa.int32()), pa.array(model.names)),
+        )
+        with output.staging() as staged:
+            topics = rename(files.read_topics(folder, manifest))
+            topics = topics.drop_columns(list({"named"} & set(topics.column_names)))
+            named = [topic in model.named for topic in model.topic_ids]
+            (staged / "topics").write_table(topics.append_column("named", [named]))
+            for name in manifest["tables"]:
+                if name not in _NAMELESS and not name.endswith(".json"):
+                    stored = stored_table(backend, folder / name)
+                    tables = (
+                        stored.read(stored.schema)
+                        .map(partial(_only, stored.schema.names))
+                        .map(rename)
+                    )
+                    write_now(
+                        backend, tables.map(partial(Rows, name)), staged, {name: stored.schema}
+                    )
+            others = {
+                path: found
+                for path, found in manifest.get("checksums", {}).items()
+                if not path.startswith("topics/")
+            }
+            manifest = manifest | {"checksums": others | files.checksums(staged)}
+        output.publish(manifest, partial=True)
+        return store.load(folder)
+
+
+def _only(names: list[str], table: pa.Table) -> pa.Table:
+    return table.select(names)
+
+
+def _renamed(ids: pa.Array, names: pa.Array, table: pa.Table) -> pa.Table:
+    key, name = (
+        ("top_topic", "top_topic_name") if "top_topic" in table.column_names else ("topic", "name")
+    )
+    new = pc.coalesce(names.take(pc.index_in(table[key], ids)), table[name])
+    return table.set_column(table.column_names.index(name), name, new)

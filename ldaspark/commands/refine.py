@@ -1,0 +1,127 @@
+"""The job that makes a new model from an old one, its corpus and some edits."""
+
+import os
+from collections.abc import Mapping
+
+from ldaspark.commands.report import reported
+from ldaspark.corpus.columns import default_ids
+from ldaspark.errors import InputError
+from ldaspark.execution.backend import Backend, Path
+from ldaspark.execution.source import Source
+from ldaspark.inputs.decoding import read_text
+from ldaspark.model import edits
+from ldaspark.model.trained_model import TrainedModel
+from ldaspark.settings import RefineSettings, TableSettings, TextSettings, TrainSettings
+from ldaspark.steps.count import count_known_words, encode
+from ldaspark.steps.describe import describe
+from ldaspark.steps.guidance import next_topic_id
+from ldaspark.steps.publish import model_output
+from ldaspark.steps.read import read
+from ldaspark.steps.recovery import Recovery
+from ldaspark.steps.sample import sample
+from ldaspark.steps.shard import make_shards
+from ldaspark.steps.start import start_from_edits
+from ldaspark.steps.tokenise import tokenise_for_training
+from ldaspark.storage.location import Location, plain_uri
+
+# The old model's settings that hold again, unless they are given. A filter or a format may not.
+_INHERITED = {
+    *TextSettings.model_fields,
+    *TableSettings.model_fields,
+    *(
+        "text_column",
+        "tokens_column",
+        "id_column",
+        "keep_columns",
+        "holdout",
+        "priors",
+        "alpha",
+        "beta",
+    ),
+    *("encoding", "delimiter", "quotes", "header", "sheet", "max_bad_rows", "vocabulary_file"),
+}
+
+
+def refine(
+    backend: Backend,
+    source: Source,
+    old: TrainedModel,
+    wanted: edits.Edits,
+    folder: Location,
+    chosen: RefineSettings,
+    report: Location | None = None,
+) -> TrainedModel:
+    """Read the corpus as the old model did, make the edits, and let a few sweeps settle them."""
+    edits.check(wanted, old)
+    _check_apart_from(old, folder / chosen.run if chosen.run else folder)
+    settings = _settings(old, wanted, chosen)
+    with model_output(folder, source, settings) as output, reported(output, report):
+        if finished := output.finished_model():
+            _check_same_edits(finished, old, wanted)
+            return finished
+        output.check_room_for_model(has_previous=True)
+
+        given = read(source, settings, default_ids(old.rules.version))
+        documents = tokenise_for_training(backend, given, old.rules, settings)
+        pruning = {"min_doc_count": settings.min_doc_count}
+        vocabulary = count_known_words(
+            encode(backend, documents, old.encoder), old.vocabulary, old.rules, pruning
+        )
+        corpus = make_shards(backend, documents, vocabulary, settings)
+
+        next_id = next_topic_id(old, old.folder and old.folder.parent, output.root)
+        starting = start_from_edits(backend, corpus.shards, settings, old, wanted, next_id)
+        recovery = Recovery(backend)
+        for attempt in recovery:
+            with (
+                attempt,
+                sample(
+                    backend, corpus.shards, starting.sampler, starting.layout, recovery
+                ) as chain,
+                output.staging() as staged,
+            ):
+                model = describe(backend, corpus, starting, chain, staged)
+        return output.publish_model(model, old)
+
+
+def read_edits(backend: Backend, given: Path | Mapping[str, object]) -> edits.Edits:
+    if isinstance(given, Mapping):
+        return edits.edits_of(given, "the edits")
+    return edits.parse_edits(read_text(backend.locate(given), "--edits"), os.fspath(given))
+
+
+def _check_apart_from(old: TrainedModel, target: Location) -> None:
+    if old.folder and f"{plain_uri(target.uri)}/".startswith(f"{plain_uri(old.folder.uri)}/"):
+        raise InputError("The old model is never changed. Choose another --output or --run.")
+
+
+def _check_same_edits(finished: TrainedModel, old: TrainedModel, wanted: edits.Edits) -> None:
+    made = edits.edits_of(finished.manifest.get("edits", {}), "the manifest")
+    if made != wanted or finished.manifest.get("refined_from", old.digest) != old.digest:
+        raise InputError(
+            f"{finished.folder} is already finished, from other edits or another model. Add"
+            " --overwrite to replace it, or choose another --run."
+        )
+
+
+def _settings(old: TrainedModel, wanted: edits.Edits, chosen: RefineSettings) -> TrainSettings:
+    defaults, before = (
+        TrainSettings.of({"topics": 2}).model_dump(mode="json"),
+        old.manifest.get("settings", {}),
+    )
+    values = {
+        name: before[name] for name in _INHERITED & before.keys() if before[name] != defaults[name]
+    }
+    given = chosen.model_dump(exclude_unset=True)
+    for name in (
+        ("text_column", "tokens_column") if given.keys() & {"text_column", "tokens_column"} else ()
+    ):
+        values.pop(name, None)
+    n_topics = old.n_topics + len(wanted.split) - sum(len(group) - 1 for group in wanted.merge)
+    plan = {
+        "topics": n_topics,
+        "iterations": chosen.iterations,
+        "samples": chosen.iterations // 2,
+        "cooling_share": 0.5,
+    }
+    return TrainSettings.of(values | given | plan)

@@ -1,0 +1,201 @@
+"""The job that chooses K: it trains several models on one prepared corpus."""
+
+import logging
+from collections.abc import Sequence
+from functools import partial
+from itertools import combinations
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ldaspark.commands.compare import contingency
+from ldaspark.corpus.batches import Encoded
+from ldaspark.errors import InputError
+from ldaspark.execution.backend import Backend
+from ldaspark.execution.source import Source
+from ldaspark.gibbs.documents import mixed
+from ldaspark.metrics.matching import recurrence
+from ldaspark.metrics.variation import variation
+from ldaspark.model import steering, store
+from ldaspark.model.trained_model import TrainedModel
+from ldaspark.settings import SelectSettings, TrainSettings
+from ldaspark.settings.limits import MAX_TOPICS
+from ldaspark.steps.count import count_known_words, count_words
+from ldaspark.steps.describe import describe
+from ldaspark.steps.guidance import Guidance, run_identity
+from ldaspark.steps.publish import ModelOutput
+from ldaspark.steps.read import read
+from ldaspark.steps.recovery import Recovery
+from ldaspark.steps.sample import sample
+from ldaspark.steps.shard import Corpus, make_shards, plan_shards
+from ldaspark.steps.start import start
+from ldaspark.steps.tokenise import text_rules, tokenise_for_training
+from ldaspark.storage.checkpoints import Checkpoints
+from ldaspark.storage.location import Location
+from ldaspark.storage.manifest import FORMAT_VERSION, heading, manifest_of
+from ldaspark.storage.output import Output, check_apart, claimed
+
+log = logging.getLogger(__name__)
+
+_NEAR_BEST = 1.02
+_NPMI_NOISE = 0.01
+_LEFT_OUT = 10  # one document in so many
+_STAMP = "_selected.json"
+_TABLE = pa.schema(
+    {
+        "topics": pa.int32(),
+        **dict.fromkeys(["perplexity", "npmi", "variation_of_information"], pa.float64()),
+        "recommended": pa.bool_(),
+        "model": pa.string(),
+        "recurrence": pa.float64(),
+    }
+)
+
+
+def select(
+    backend: Backend, source: Source, folder: Location, chosen: SelectSettings
+) -> dict[str, Any]:
+    """Prepare the corpus once, train each K with each seed, and publish them with a recommendation."""
+    seeds = range(chosen.seed, chosen.seed + chosen.seeds)
+    tried = sorted(set(chosen.topics))
+    model_names = {_name(n_topics, seed) for n_topics in tried for seed in seeds}
+    check_apart(folder, source.addresses())
+    # What is staged survives an interruption, so that finished models are not trained again.
+    with claimed(folder, "selection", chosen.overwrite, lasting=True) as output:
+        output.check_room_for([*model_names, "selection"])
+        given = read(source, chosen)
+        documents = tokenise_for_training(
+            backend, given, text_rules(backend, given, chosen), chosen
+        )
+        vocabulary = count_words(backend, documents, chosen)
+        corpus = make_shards(backend, documents, vocabulary, chosen)
+        if not corpus.sizes()["held_out_documents"]:
+            raise InputError("No document was held out to measure perplexity on. Raise --holdout.")
+
+        corpora = {
+            seed: corpus if seed == chosen.seed else _resampled(corpus, seed) for seed in seeds
+        }
+        rows = []
+        for n_topics in tried:
+            models = [
+                _model(backend, corpora[seed], chosen, n_topics, seed, output) for seed in seeds
+            ]
+            rows.append(
+                _row(backend, models) | {"topics": n_topics, "model": _name(n_topics, chosen.seed)}
+            )
+        for left_over in set(output.staged.names()) - model_names:
+            (output.staged / left_over).delete()
+
+        best = recommend(rows)
+        table = pa.Table.from_pylist(
+            [row | {"recommended": row["topics"] == best} for row in rows], _TABLE
+        )
+        (output.staged / "selection").write_table(table)
+        result = {
+            "recommended": best,
+            "try_next": beyond(best, tried),
+            "candidates": table.to_pylist(),
+        }
+        if result["try_next"]:
+            more = ",".join(map(str, sorted([best, *beyond(best, tried)])))
+            log.warning("%d is at the edge of the values tried. Try --topics %s next.", best, more)
+        output.publish(heading("selection") | result)
+        return result
+
+
+def _model(
+    backend: Backend,
+    corpus: Corpus,
+    chosen: SelectSettings,
+    n_topics: int,
+    seed: int,
+    selection: Output,
+) -> TrainedModel:
+    """Train one of the models, unless an interrupted run has already finished it."""
+    values = chosen.model_dump(mode="json", exclude={"seeds"}) | {"topics": n_topics, "seed": seed}
+    settings = TrainSettings.of(values)
+    guidance = Guidance(settings, steering.lay_out([], settings), {})
+    identity = run_identity(guidance, corpus)
+    folder = selection.staged / _name(n_topics, seed)
+    output = ModelOutput(folder, selection.lock, settings)
+    output.recover()
+    stamp = {"identity": identity, "settings": values | {"overwrite": None}}
+    if (folder / _STAMP).read_json() == stamp and manifest_of(folder):
+        return store.load(folder)
+
+    log.info("Training %d topics with seed %d.", n_topics, seed)
+    (folder / _STAMP).delete()
+    checkpoints = Checkpoints(output.checkpoints, settings.checkpoint_interval, output.lock)
+    if checkpoints.versions() != [FORMAT_VERSION]:  # the other models follow today's text rules
+        output.checkpoints.delete()
+    checkpoints.adopt(identity, FORMAT_VERSION, discard=settings.overwrite)
+    starting = start(backend, corpus.shards, guidance)
+    recovery = Recovery(backend, checkpoints)
+    for attempt in recovery:
+        with (
+            attempt,
+            sample(backend, corpus.shards, starting.sampler, starting.layout, recovery) as chain,
+            output.staging() as staged,
+        ):
+            model = describe(backend, corpus, starting, chain, staged)
+    model = output.publish_model(model, None)
+    (folder / _STAMP).write_json(stamp)
+    return model
+
+
+def _resampled(corpus: Corpus, seed: int) -> Corpus:
+    """Leave a tenth of the documents out. Runs on the same ones start alike, and agree whatever the K."""
+    batches = corpus.shards.batches.map(partial(_leave_out, seed))
+    whole = corpus.vocabulary
+    vocabulary = count_known_words(batches, whole.words, whole.rules, whole.pruning)
+    n_shards = len(corpus.shards.plan.tokens_per_shard)
+    return corpus._replace(shards=plan_shards(batches, vocabulary, n_shards))
+
+
+def recommend(rows: list[dict[str, Any]]) -> int:
+    """Of those within 2% of the best perplexity, the smallest K that is about the most coherent."""
+    lowest = min(row["perplexity"] for row in rows)
+    fitting = [row for row in rows if row["perplexity"] <= lowest * _NEAR_BEST]
+    highest = max(row["npmi"] for row in fitting)
+    return int(min(row["topics"] for row in fitting if row["npmi"] >= highest - _NPMI_NOISE))
+
+
+def beyond(best: int, tried: Sequence[int]) -> list[int]:
+    """Values past the edge that the best one lies on, if it does."""
+    factors = [
+        *([1 / 2, 2 / 3] if best == min(tried) else []),
+        *([3 / 2, 2] if best == max(tried) else []),
+    ]
+    return sorted({min(max(round(best * factor), 2), MAX_TOPICS) for factor in factors} - {best})
+
+
+def _name(n_topics: int, seed: int) -> str:
+    return f"k{n_topics}-seed{seed}"
+
+
+def _leave_out(seed: int, batch: Encoded) -> Encoded:
+    metadata = batch.metadata
+    drawn = (mixed(metadata.keys + seed % 2**62) >> np.uint64(32)) % _LEFT_OUT == 0
+    return batch._replace(
+        metadata=metadata._replace(left_out=metadata.left_out | (drawn & ~metadata.held_out))
+    )
+
+
+def _row(backend: Backend, models: list[TrainedModel]) -> dict[str, Any]:
+    measures = [model.manifest["measures"] for model in models]
+    if measures[0]["perplexity"] is None:
+        raise InputError(
+            "No held-out document has two known words to measure perplexity on. Raise --holdout."
+        )
+    pairs = list(combinations(models, 2))
+    distances = [
+        variation(contingency(backend, *pair))["variation_of_information"] for pair in pairs
+    ]
+    recurring = [recurrence(ours.top_words(), theirs.top_words()) for ours, theirs in pairs]
+    return {
+        **{name: fmean(each[name] for each in measures) for name in ("perplexity", "npmi")},
+        "variation_of_information": fmean(distances) if pairs else None,
+        "recurrence": fmean(recurring) if pairs else None,
+    }

@@ -1,0 +1,61 @@
+"""The training job."""
+
+from ldaspark.commands.report import reported
+from ldaspark.corpus.columns import default_ids
+from ldaspark.execution.backend import Backend
+from ldaspark.execution.source import Source
+from ldaspark.model.trained_model import TrainedModel
+from ldaspark.settings import TrainSettings
+from ldaspark.steps.count import count_words
+from ldaspark.steps.describe import describe
+from ldaspark.steps.guidance import read_guidance, run_identity
+from ldaspark.steps.publish import model_output
+from ldaspark.steps.read import read
+from ldaspark.steps.recovery import Recovery
+from ldaspark.steps.sample import sample
+from ldaspark.steps.shard import make_shards
+from ldaspark.steps.start import start
+from ldaspark.steps.tokenise import text_rules, tokenise_for_training
+from ldaspark.storage.checkpoints import Checkpoints
+from ldaspark.storage.location import Location
+
+
+def train(
+    backend: Backend,
+    source: Source,
+    folder: Location,
+    settings: TrainSettings,
+    report: Location | None = None,
+) -> TrainedModel:
+    """Read, tokenise, count, shard, start, sample, describe and publish."""
+    with model_output(folder, source, settings) as output, reported(output, report):
+        if finished := output.finished_model():
+            return finished
+        guidance = read_guidance(backend, settings, output.root)
+        output.check_room_for_model(has_previous=bool(guidance.previous))
+        checkpoints = Checkpoints(output.checkpoints, settings.checkpoint_interval, output.lock)
+
+        # This runs once, unless --overwrite discards a checkpoint that an earlier release left.
+        for version in checkpoints.versions():
+            given = read(source, settings, default_ids(version))
+            rules = text_rules(backend, given, settings, version)
+            documents = tokenise_for_training(backend, given, rules, settings)
+            vocabulary = count_words(backend, documents, settings)
+            corpus = make_shards(backend, documents, vocabulary, settings)
+            if checkpoints.adopt(
+                run_identity(guidance, corpus), version, discard=settings.overwrite
+            ):
+                break
+
+        starting = start(backend, corpus.shards, guidance)
+        recovery = Recovery(backend, checkpoints)
+        for attempt in recovery:
+            with (
+                attempt,
+                sample(
+                    backend, corpus.shards, starting.sampler, starting.layout, recovery
+                ) as chain,
+                output.staging() as staged,
+            ):
+                model = describe(backend, corpus, starting, chain, staged)
+        return output.publish_model(model, guidance.previous)

@@ -1,0 +1,58 @@
+"""Training on count vectors, for the interfaces that stand in for MLlib's and scikit-learn's."""
+
+from collections.abc import Sequence
+
+from ldaspark.execution.backend import Backend
+from ldaspark.execution.dataset import Dataset
+from ldaspark.gibbs.documents import Documents
+from ldaspark.gibbs.loop import sampler_for
+from ldaspark.gibbs.priors import Steer, shape_of_priors
+from ldaspark.model.trained_model import TrainedModel
+from ldaspark.settings import SamplerSettings
+from ldaspark.steps import count_vectors
+from ldaspark.steps.count import count_known_words
+from ldaspark.steps.recovery import Recovery
+from ldaspark.steps.sample import sample
+from ldaspark.steps.shard import plan_shards
+from ldaspark.steps.start import checked_layout
+from ldaspark.storage.checkpoints import Checkpoints
+from ldaspark.text.rules import TextRules
+
+
+def train_on_bags(
+    backend: Backend,
+    bags: Dataset[Documents],
+    n_words: int,
+    settings: SamplerSettings,
+    steers: Sequence[Steer],
+    checkpoints: Checkpoints | None = None,
+) -> TrainedModel:
+    """Return a model that has no tables, and in which each word is known by its number."""
+    batches = count_vectors.as_batches(bags).cache()
+    words = list(map(str, range(n_words)))
+    vocabulary = count_known_words(batches, words, TextRules(as_given=True), {})
+    shards = plan_shards(batches, vocabulary, settings.shards)
+    layout = checked_layout(backend, shards, settings)
+    sampler = sampler_for(
+        settings, shape_of_priors(steers, n_words), vocabulary.counts, shards.sample
+    )
+    recovery = Recovery(backend, checkpoints)
+    for attempt in recovery:
+        with attempt, sample(backend, shards, sampler, layout, recovery) as chain:
+            manifest = {
+                "corpus": {"documents": int(shards.counts["trained"]), "tokens": sampler.n_tokens},
+                "sweeps": chain.state.sweeps,
+                "measures": {"log_likelihood": chain.state.trace[-1].log_likelihood},
+            }
+    ids = list(range(settings.topics))
+    names = list(map(str, ids))
+    return TrainedModel(
+        words,
+        vocabulary.counts,
+        vocabulary.rules,
+        chain.estimate,
+        ids,
+        names,
+        [None] * len(ids),
+        manifest,
+    )

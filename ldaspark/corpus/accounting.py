@@ -1,0 +1,29 @@
+"""Counts of a batch's rows and tokens, which are summed over all batches."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ldaspark.corpus import hashes
+from ldaspark.corpus.batches import STATUSES, Encoded
+
+
+def account(batch: Encoded) -> dict[str, int]:
+    """Count the rows by status, and the tokens by whether the vocabulary has them."""
+    metadata = batch.metadata
+    by_status = np.bincount(metadata.statuses, minlength=len(STATUSES)).tolist()
+    return dict(zip(STATUSES, by_status, strict=True)) | {
+        "held_out": int((metadata.held_out & (batch.documents.lengths > 0)).sum()),
+        "known_tokens": len(batch.documents.words),
+        "unknown_tokens": int(batch.n_unknown.sum()),
+        "fingerprint": hashes.total(metadata.digests),
+    }
+
+
+def statuses_in(counts: Mapping[str, int]) -> dict[str, int]:
+    return {status: counts[status] for status in sorted(STATUSES) if counts[status]}
+
+
+def fingerprint_in(counts: Mapping[str, int]) -> str:
+    """Return a hash of all rows' ids and tokens, which their order does not change."""
+    return f"{counts['fingerprint'] % 2**64:016x}"

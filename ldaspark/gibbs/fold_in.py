@@ -1,0 +1,151 @@
+"""Score documents against a fixed φ. Each result depends on its own document alone."""
+
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ldaspark.gibbs.documents import Documents
+from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.kernels import lanes
+from ldaspark.gibbs.kernels.expectation import Bags, over_all_topics, over_likeliest_topics
+from ldaspark.gibbs.kernels.fixed_phi import (
+    Chunk,
+    add_log_probabilities,
+    draw_tokens,
+    fill_rows,
+    predict_in_order,
+)
+
+WHOLE_CELLS = 1 << 27  # of a φ that is kept spelled out
+_PASSES = {1: 30, 2: 8}  # by version of the scoring
+_CELLS = 1 << 24  # of φ and θ together, spelled out at a time
+
+
+def _phi(estimate: Estimate, words: NDArray[Any]) -> NDArray[np.float32]:
+    """`Estimate.rows`, as padded rows of float32, without its temporary tables."""
+    priors, width = estimate.priors, lanes.padded(estimate.priors.n_topics)
+    phi = lanes.aligned_zeros(len(words) * width, np.float32).reshape(-1, width)
+    unseen = (priors.beta / estimate.topic_mass).astype(np.float32)
+    fill_rows(
+        estimate.count_sums,
+        priors,
+        unseen,
+        estimate.topic_mass,
+        estimate.samples,
+        words.astype(np.int64),
+        phi,
+    )
+    return phi
+
+
+class _Tables(dict[int, tuple[Estimate, NDArray[np.float32]]]):
+    """The whole φ of the last estimates that scored much text."""
+
+    lock = threading.Lock()
+
+    def of(self, estimate: Estimate, n_tokens: int) -> NDArray[np.float32] | None:
+        key, n_words = id(estimate.topic_mass), estimate.count_sums.n_rows
+        cells = n_words * estimate.priors.n_topics
+        with self.lock:
+            if key not in self and 4 * n_tokens > n_words and cells <= WHOLE_CELLS:
+                if len(self) > 2 or cells > _CELLS:
+                    self.clear()
+                self[key] = (
+                    estimate,
+                    _phi(estimate, np.arange(n_words)),
+                )  # which keeps its id in use
+            return self[key][1] if key in self else None
+
+
+_TABLES = _Tables()
+
+
+def _chunks(estimate: Estimate, documents: Documents) -> Iterator[tuple[slice, slice, Chunk]]:
+    """Each chunk, after the documents and the tokens that it covers."""
+    priors, starts = estimate.priors, documents.starts
+    n_topics, width = priors.n_topics, lanes.padded(priors.n_topics)
+    alpha = np.pad(priors.alpha.astype(np.float32), (0, width - n_topics))
+    budget, whole = _CELLS // width, _TABLES.of(estimate, len(documents.words))
+    first = 0
+    while first < len(starts) - 1:
+        end = min(first + budget, len(starts) - 1)
+        if whole is None:
+            fitting = int(np.searchsorted(starts, starts[first] + budget, "right")) - 1
+            end = max(first + 1, min(end, fitting))
+        tokens = slice(starts[first], starts[end])
+        if whole is None:
+            words, rows = np.unique(documents.words[tokens], return_inverse=True)
+            phi = _phi(estimate, words)
+        else:
+            rows, phi = documents.words[tokens].astype(np.int64), whole
+        own = starts[first : end + 1] - starts[first]
+        scales = priors.doc_scales(np.diff(own))
+        yield slice(first, end), tokens, Chunk(own, rows, phi, alpha, scales, n_topics)
+        first = end
+
+
+def _mixtures(chunk: Chunk, scoring: int, passes: int) -> NDArray[np.float32]:
+    """n_dk + α_dk for each document, with expected counts."""
+    width, lengths = len(chunk.alpha), np.diff(chunk.starts)
+    owners = np.repeat(np.arange(len(lengths)), lengths)
+    cells, repeats = np.unique(owners << 32 | chunk.rows, return_counts=True)
+    starts = np.searchsorted(cells, np.arange(len(lengths) + 1) << 32)
+    bags = Bags(
+        starts, cells & 0xFFFFFFFF, repeats.astype(np.float32), chunk.phi, chunk.alpha, chunk.scales
+    )
+    mass = np.zeros((len(lengths), width), np.float32)
+    (over_all_topics if scoring == 1 else over_likeliest_topics)(bags, passes, mass)
+    return np.maximum(mass, 0) + chunk.scales[:, None] * chunk.alpha
+
+
+def mixtures(estimate: Estimate, documents: Documents) -> NDArray[np.float64]:
+    """θ, one row a document; the prior's mean for a document with no tokens."""
+    alpha = estimate.priors.alpha
+    theta = np.empty((len(documents.lengths), len(alpha)))
+    for docs, _, chunk in _chunks(estimate, documents):
+        theta[docs] = _mixtures(chunk, estimate.scoring, _PASSES[estimate.scoring])[:, : len(alpha)]
+    theta[documents.lengths == 0] = alpha
+    theta /= theta.sum(axis=1, keepdims=True)
+    return theta
+
+
+def draw_topics(
+    estimate: Estimate, documents: Documents, draws: NDArray[np.float32], passes: int
+) -> NDArray[np.uint16]:
+    """A topic for each token, from its document's mixture and a uniform draw of its own."""
+    topics = np.empty(len(documents.words), np.uint16)
+    # At large K the anchors leave most words with the prior alone. One row in the cache serves them.
+    bare = np.diff(estimate.count_sums.starts) == 0
+    bare[estimate.priors.special_words] = False
+    if bare.mean() > 0.5:
+        words = np.where(bare[documents.words], bare.argmax(), documents.words)
+        documents = documents._replace(words=words)
+    for _, tokens, chunk in _chunks(estimate, documents):
+        sums = np.empty_like(chunk.alpha)
+        draw_tokens(
+            chunk, _mixtures(chunk, estimate.scoring, passes), draws[tokens], sums, topics[tokens]
+        )
+    return topics
+
+
+def log_probabilities(
+    estimate: Estimate, documents: Documents, theta: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """log P(words | θ, φ) of each document."""
+    logs = np.zeros(len(theta))
+    for docs, _, chunk in _chunks(estimate, documents):
+        add_log_probabilities(chunk, theta[docs], logs[docs])
+    return logs
+
+
+def left_to_right(estimate: Estimate, documents: Documents, particles: int) -> NDArray[np.float64]:
+    """log P(words | φ, α) of each document, with θ integrated out (Wallach et al. 2009)."""
+    logs = np.zeros(len(documents.lengths))
+    for docs, tokens, chunk in _chunks(estimate, documents):
+        topics = np.empty(np.diff(chunk.starts).max(), np.uint16)
+        space = np.zeros((3, len(chunk.alpha)), np.float32)
+        predict_in_order(chunk, documents.words[tokens], particles, topics, space, logs[docs])
+    return logs

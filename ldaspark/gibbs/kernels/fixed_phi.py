@@ -1,0 +1,125 @@
+"""The kernels that work on documents against a fixed φ."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ldaspark.gibbs.kernels import lanes
+from ldaspark.gibbs.kernels.counts import Counts
+from ldaspark.gibbs.kernels.draws import draw_product, total, weigh
+from ldaspark.gibbs.kernels.jit import inline, kernel
+from ldaspark.gibbs.priors import Priors
+
+_RESAMPLED = 8  # earlier tokens that the left-to-right estimate draws again at each step
+
+
+class Chunk(NamedTuple):
+    """Some documents with the rows of φ that they need. Rows are padded to whole vectors."""
+
+    starts: NDArray[np.int64]  # [documents + 1]
+    rows: NDArray[np.int64]  # [tokens] each token's row of phi
+    phi: NDArray[np.float32]  # [distinct words, row]
+    alpha: NDArray[np.float32]  # [row]
+    scales: NDArray[np.float32]  # [documents] what α is multiplied by
+    n_topics: int
+
+
+@kernel
+def fill_rows(
+    counts: Counts,
+    priors: Priors,
+    unseen: NDArray[np.float32],
+    mass: NDArray[np.float64],
+    samples: int,
+    words: NDArray[np.int64],
+    phi: NDArray[np.float32],
+) -> None:
+    special = 0
+    for row, word in enumerate(words):
+        for topic in range(len(unseen)):
+            phi[row, topic] = unseen[topic]
+        while special < len(priors.special_words) and priors.special_words[special] <= word:
+            if priors.special_words[special] == word:
+                own = priors.special_topics[special]
+                phi[row, own] = priors.special_beta[special] / mass[own]
+            special += 1
+        for cell in range(counts.starts[word], counts.starts[word + 1]):
+            phi[row, counts.topics[cell]] += counts.values[cell] / (
+                samples * mass[counts.topics[cell]]
+            )
+
+
+@kernel
+def draw_tokens(
+    chunk: Chunk,
+    theta: NDArray[np.float32],
+    draws: NDArray[np.float32],
+    sums: NDArray[np.float32],
+    topics: NDArray[np.uint16],
+) -> None:
+    for doc in range(len(theta)):
+        for token in range(chunk.starts[doc], chunk.starts[doc + 1]):
+            phi = chunk.phi[chunk.rows[token]]
+            topics[token] = draw_product(sums, theta[doc], phi, chunk.n_topics, draws[token])
+
+
+@kernel
+def add_log_probabilities(
+    chunk: Chunk, theta: NDArray[np.float64], logs: NDArray[np.float64]
+) -> None:
+    for doc in range(len(theta)):
+        for token in range(chunk.starts[doc], chunk.starts[doc + 1]):
+            probability = 0.0
+            for topic in range(chunk.n_topics):
+                probability += theta[doc, topic] * chunk.phi[chunk.rows[token], topic]
+            logs[doc] += np.log(probability)
+
+
+@inline
+def _count(space: NDArray[np.float32], topic: int, step: int, alpha: np.float32) -> None:
+    space[0, topic] += step
+    space[1, topic] = space[0, topic] + alpha
+
+
+@kernel
+def predict_in_order(
+    chunk: Chunk,
+    words: NDArray[np.int32],
+    particles: int,
+    topics: NDArray[np.uint16],
+    space: NDArray[np.float32],
+    logs: NDArray[np.float64],
+) -> None:
+    """Each token's probability is averaged over samples of the topics of the tokens before it.
+
+    The samples come from one chain (Buntine's sequential form), so more of them remove the bias.
+    Each redraws a bounded number of tokens, which keeps the cost linear in a document's length.
+    The rows of `space` are n_dk, n_dk + α_dk, and scratch.
+    """
+    counts, theta, sums = space[0], space[1], space[2]
+    for doc in range(len(logs)):
+        first, length = chunk.starts[doc], chunk.starts[doc + 1] - chunk.starts[doc]
+        scale, stream, alpha_sum = chunk.scales[doc], np.uint64(length), 0.0
+        for word in words[first : first + length]:  # the stream comes from the content
+            stream = (stream ^ np.uint64(word)) * np.uint64(0xBF58476D1CE4E5B9)
+            stream ^= stream >> np.uint64(29)
+        for topic in range(len(counts)):
+            counts[topic], theta[topic] = 0, chunk.alpha[topic] * scale
+            alpha_sum += theta[topic]
+        for seen in range(length):
+            next_phi, probability, next_draw = chunk.phi[chunk.rows[first + seen]], 0.0, scale
+            for particle in range(particles):
+                draws, picks = lanes.uniforms(stream, seen * particles + particle)
+                for step in range(min(seen, _RESAMPLED)):
+                    picked = int(lanes.extract(picks, step) * np.float64(seen))
+                    token = picked if seen > _RESAMPLED else step
+                    _count(space, topics[token], -1, chunk.alpha[topics[token]] * scale)
+                    phi, draw = chunk.phi[chunk.rows[first + token]], lanes.extract(draws, step)
+                    topics[token] = draw_product(sums, theta, phi, chunk.n_topics, draw)
+                    _count(space, topics[token], 1, chunk.alpha[topics[token]] * scale)
+                probability += total(weigh(sums, theta, next_phi)) / (seen + alpha_sum)
+                next_draw = lanes.extract(draws, _RESAMPLED)
+            logs[doc] += np.log(probability / particles)
+            topics[seen] = draw_product(sums, theta, next_phi, chunk.n_topics, next_draw)
+            _count(space, topics[seen], 1, chunk.alpha[topics[seen]] * scale)

@@ -1,0 +1,52 @@
+"""What a `--where` condition, which is Spark SQL, says about the columns that it uses."""
+
+import logging
+from collections.abc import Collection
+
+import sqlglot
+from sqlglot import exp
+
+from ldaspark.inputs.records import plain
+
+logging.getLogger("sqlglot").setLevel(logging.ERROR)  # what it cannot follow, Spark may
+
+_ON_NUMBERS = exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between, exp.In, exp.NullSafeEQ
+
+
+def about(where: str, columns: Collection[str]) -> str | None:
+    """The part of the condition that needs only these columns, and that every row must meet."""
+    if not (tree := _parsed(where)):
+        return None
+    known, terms = set(map(plain, columns)), tree.flatten() if isinstance(tree, exp.And) else [tree]
+    own = [
+        term
+        for term in terms
+        if (used := {plain(c.name) for c in term.find_all(exp.Column)}) and used <= known
+    ]
+    if len(own) == 1 and own[0] is tree:
+        return where
+    return " AND ".join(f"({term.sql('spark')})" for term in own) or None
+
+
+def with_numbers(where: str, texts: Collection[str]) -> str:
+    """Spark would cast `4.5` to the whole number that it is compared with, or fail on an empty cell."""
+    tree = _parsed(where)
+    found = [
+        side
+        for test in (tree.find_all(*_ON_NUMBERS) if tree and texts else ())
+        if any(side.is_number for side in test.iter_expressions())
+        for side in test.iter_expressions()
+        if isinstance(side, exp.Column) and plain(side.name) in texts
+    ]
+    for side in found:
+        side.replace(
+            exp.TryCast(this=side.copy(), safe=True, to=exp.DataType.build("decimal(38, 12)"))
+        )
+    return tree.sql("spark") if tree and found else where
+
+
+def _parsed(where: str) -> "exp.Expr | None":
+    try:
+        return sqlglot.parse_one(where, read="spark")
+    except (sqlglot.errors.SqlglotError, RecursionError):
+        return None

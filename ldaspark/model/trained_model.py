@@ -1,0 +1,214 @@
+"""A trained model as plain arrays: what it knows, and how it scores a text."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from scipy import sparse
+from xxhash import xxh3_64
+
+from ldaspark.errors import InputError
+from ldaspark.gibbs import fold_in
+from ldaspark.gibbs.documents import Documents
+from ldaspark.gibbs.estimate import Estimate
+from ldaspark.inputs.memory import documents_of
+from ldaspark.model import folder as files
+from ldaspark.model import neighbours, notebook
+from ldaspark.model.explanation import Explanation, likeliest_topics
+from ldaspark.storage.location import LocalLocation, Location
+from ldaspark.storage.manifest import manifest_of
+from ldaspark.text.rules import TextRules
+from ldaspark.text.tokenizer import Tokenizer, pack
+from ldaspark.text.vocabulary import Encoder, Tokens, with_phrases
+
+_SCORED_AT_ONCE = 5000
+RANKED_WORDS = 100
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TrainedModel:
+    """Arrays over topics are in order of position; `topic_ids` gives each position's id."""
+
+    vocabulary: list[str]
+    word_counts: NDArray[np.int64]
+    rules: TextRules
+    estimate: Estimate
+    topic_ids: list[int]
+    names: list[str]
+    steered_as: list[str | None]  # each topic's name in the topics file
+    manifest: dict[str, Any] = field(default_factory=dict)
+    # Ids of the topics that a person has named, hidden, or made by merging.
+    named: frozenset[int] = frozenset()
+    hidden: frozenset[int] = frozenset()
+    merged: frozenset[int] = frozenset()
+    folder: Location | None = None  # with its tables
+
+    def __repr__(self) -> str:
+        return f"<TopicModel of {self.n_topics} topics over {len(self.vocabulary):,} words>"
+
+    def _repr_html_(self) -> str:
+        return notebook.topics(self.topic_ids, self.names, self.shares, self.top_words())
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what is cached, which may be a dense K x W table."""
+        folder = LocalLocation(self.folder.path) if isinstance(self.folder, LocalLocation) else None
+        return {name: getattr(self, name) for name in self.__dataclass_fields__} | {
+            "folder": folder
+        }
+
+    @property
+    def n_topics(self) -> int:
+        return len(self.topic_ids)
+
+    @property
+    def shares(self) -> NDArray[np.float64]:
+        """Each topic's share of the training tokens."""
+        return self.estimate.shares
+
+    @property
+    def shown(self) -> NDArray[np.bool_]:
+        """By position: whether a topic is not hidden."""
+        return ~np.isin(self.topic_ids, list(self.hidden))
+
+    @property
+    def mean_alpha(self) -> NDArray[np.float64]:
+        """α for a training document of average length."""
+        priors = self.estimate.priors
+        mean_length = self.word_counts.sum() / self.manifest["corpus"]["documents"]
+        return priors.alpha * (mean_length if priors.by_length else 1)
+
+    @cached_property
+    def topic_word(self) -> NDArray[np.float64]:
+        """φ: K x W, with rows that sum to 1."""
+        return self.estimate.rows(np.arange(len(self.vocabulary))).T
+
+    def top_words(self, count: int = 10) -> list[list[str]]:
+        """Each topic's likeliest words."""
+        ranked = self.ranking[0] if count <= RANKED_WORDS else self.ranked(count)[0]
+        return [[self.vocabulary[word] for word in words[:count]] for words in ranked]
+
+    def infer(self, texts: Any) -> NDArray[np.float64]:
+        """One topic mixture for each text or list of tokens; NaN where no word is known."""
+        if isinstance(texts, str):
+            raise InputError("infer takes a list of texts. Write infer([text]).")
+        rows = documents_of(texts)
+        theta = np.empty((len(rows), self.n_topics))
+        for first in range(0, len(rows), _SCORED_AT_ONCE):
+            documents = self.encode(rows[first : first + _SCORED_AT_ONCE])
+            some = theta[first : first + _SCORED_AT_ONCE]
+            some[:] = fold_in.mixtures(self.estimate, documents)
+            some[documents.lengths == 0] = np.nan
+        return theta
+
+    def explain(self, text: str | Sequence[str]) -> Explanation:
+        """Each word's topic, and the words that are unknown."""
+        spellings, document = with_phrases(self._tokens([text]), self.rules)
+        topics = list(zip(self.topic_ids, self.names, strict=True))
+        words = likeliest_topics(
+            spellings, self.encoder.ids(spellings), self.estimate, self.infer([text])[0], topics
+        )
+        return Explanation.of([words[code] for code in document.words])
+
+    def similar(self, text: str | Sequence[str], count: int = 10) -> pa.Table:
+        """The rows of doc_topics whose mixtures are nearest to the text's, the nearest first."""
+        return neighbours.nearest(self.table_location("doc_topics"), self.infer([text])[0], count)
+
+    def table(self, name: str) -> pa.Table:
+        """One of the output tables."""
+        location = self.table_location(name)
+        with files.reading(location):
+            return location.read_table()
+
+    def table_location(self, name: str) -> Location:
+        return files.table(self.checked_folder(), self.manifest, name)
+
+    def checked_folder(self) -> Location:
+        """Return the folder with this model's tables, if it still holds them."""
+        if not self.folder or manifest_of(self.folder) != self.manifest:
+            raise InputError(
+                "This model's tables are gone: its folder was removed or replaced, or it was pickled."
+                " Load it again; keep a model from `fit` with model.save."
+            )
+        return self.folder
+
+    def encode(self, texts: Sequence[Any]) -> Documents:
+        return self.encoder(self._tokens(texts))[0]
+
+    def _tokens(self, texts: Sequence[Any]) -> Tokens:
+        return Tokens.of([*map(self._packed, texts)])
+
+    def _packed(self, text: Any) -> bytes:
+        if isinstance(text, str):
+            return self._tokenizer(text)
+        if isinstance(text, bytes):
+            raise InputError("infer takes text, not bytes. Decode them first.")
+        if isinstance(text, dict):
+            raise InputError("infer takes texts, not records. Pass the column with the text.")
+        tokens = list(text) if hasattr(text, "__iter__") else []  # None, or pandas's NaN
+        if not all(token is None or isinstance(token, str) for token in tokens):
+            raise InputError(
+                "infer takes texts or lists of tokens, and tokens are strings. Convert them."
+            )
+        return pack(tokens)
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.rules)
+
+    @cached_property
+    def digest(self) -> str:
+        """Of all that its scores depend on. Naming leaves it alone."""
+        described = (
+            self.vocabulary,
+            self.rules.as_json(),
+            self.estimate.priors.as_lists(),
+            self.estimate.scoring,
+        )
+        found = xxh3_64(json.dumps(described).encode())
+        for array in self.estimate.count_sums:
+            found.update(array.tobytes())
+        return found.hexdigest()
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return Encoder(self.rules, self.vocabulary)
+
+    @cached_property
+    def ranking(self) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        return self.ranked(RANKED_WORDS)
+
+    def ranked(self, count: int) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        """Each topic's likeliest word ids, ties going to the lower id, and their probabilities."""
+        count = min(count, len(self.vocabulary))
+        words = np.empty((self.n_topics, count), np.int64)
+        probabilities = np.empty(words.shape)
+        for topic, phi in enumerate(self.topic_rows()):
+            cut = -np.partition(-phi, count - 1)[count - 1]
+            best = np.append(np.flatnonzero(phi > cut), np.flatnonzero(phi == cut)[:count])
+            words[topic] = best[np.argsort(-phi[best], kind="stable")[:count]]
+            probabilities[topic] = phi[words[topic]]
+        return words, probabilities
+
+    def topic_rows(self) -> Iterator[NDArray[np.float64]]:
+        """The rows of `topic_word`, one at a time."""
+        priors, by_topic = self.estimate.priors, self.mean_counts()
+        for topic, mass in enumerate(self.estimate.topic_mass):
+            row, special = (
+                np.full(len(self.vocabulary), priors.beta[topic]),
+                priors.special_topics == topic,
+            )
+            row[priors.special_words[special]] = priors.special_beta[special]
+            cells = slice(*by_topic.indptr[topic : topic + 2])
+            row[by_topic.indices[cells]] += by_topic.data[cells]
+            yield row / mass
+
+    def mean_counts(self) -> sparse.csc_array:
+        """n_wk averaged over the samples, W x K."""
+        starts, topics, values = self.estimate.count_sums
+        shape = len(self.vocabulary), self.n_topics
+        return sparse.csr_array((values / self.estimate.samples, topics, starts), shape).tocsc()

@@ -1,1 +1,0 @@
-"""The jobs, each told once, over whichever backend."""

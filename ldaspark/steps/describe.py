@@ -1,0 +1,154 @@
+"""Describe: measure a sampled model, and write it with all its tables."""
+
+import logging
+import platform
+import time
+from dataclasses import replace
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ldaspark.corpus.accounting import fingerprint_in
+from ldaspark.errors import InputChangedError
+from ldaspark.execution.backend import Backend, write_now
+from ldaspark.execution.layout import Layout
+from ldaspark.metrics import coherence, flags
+from ldaspark.metrics.lineage import Lineage
+from ldaspark.metrics.measures import Measuring, PreviousModel, measures_of
+from ldaspark.model import store
+from ldaspark.model.trained_model import TrainedModel
+from ldaspark.steps.sample import Chain
+from ldaspark.steps.score import Scoring, Summary, score
+from ldaspark.steps.shard import Corpus
+from ldaspark.steps.start import StartingPoint
+from ldaspark.storage.checkpoints import trace_table
+from ldaspark.storage.location import Location
+from ldaspark.storage.parts import Rows
+from ldaspark.tables import assignments, typical
+from ldaspark.version import VERSION
+
+log = logging.getLogger(__name__)
+
+
+def describe(
+    backend: Backend, corpus: Corpus, start: StartingPoint, chain: Chain, folder: Location
+) -> TrainedModel:
+    """Write every table into the folder. The manifest is not written, but the returned model has it."""
+    log.info("Measuring the topics and writing the tables.")
+    began = time.perf_counter()
+    lineage = start.topics.identify(chain.estimate)
+    _write_assignments(backend, corpus, chain, start.layout, lineage, folder)
+    summary = _score_documents(backend, corpus, start, lineage.model, folder)
+    manifest = _write_topics(lineage.model, corpus, summary, folder)
+    (folder / "trace").write_table(trace_table(chain.state))
+    if changes := lineage.changes:
+        (folder / "changes").write_table(changes)
+        counted = changes["status"].value_counts().to_pylist()
+        manifest["changes"] = {each["values"]: each["counts"] for each in counted}
+
+    manifest["measures"]["log_likelihood"] = chain.state.trace[-1].log_likelihood
+    manifest["timings"] = {
+        "prepare": corpus.seconds + start.seconds + chain.start_seconds,
+        "rounds": sum(row.seconds for row in chain.state.trace),
+        "checkpoints": chain.checkpoint_seconds,
+        "write": time.perf_counter() - began,
+    }
+    manifest |= _account_of_the_run(corpus, start, chain, lineage) | {"versions": versions(backend)}
+    return replace(lineage.model, manifest=manifest)
+
+
+def versions(backend: Backend) -> dict[str, str | None]:
+    return {
+        "ldaspark": VERSION,
+        "python": platform.python_version(),
+        "numpy": np.__version__,
+        "numba": version("numba"),
+        "spark": backend.spark_version,
+    }
+
+
+def _write_assignments(
+    backend: Backend,
+    corpus: Corpus,
+    chain: Chain,
+    layout: Layout,
+    lineage: Lineage,
+    folder: Location,
+) -> None:
+    """Bring each shard together with the ids of its documents, and write each token's topic."""
+    tasks = layout.tasks
+    topic_ids = np.array(lineage.model.topic_ids, np.int32)[lineage.positions]
+    shards = chain.shards.map(lambda shard: (int(tasks[shard.number]), shard))
+    names = corpus.shards.documents_by_task(layout, with_names=True)
+    sampled = (
+        shards.union(names)
+        .shuffle(layout.partitions)
+        .map_partitions(partial(assignments.tables, topic_ids))
+    )
+    tables = sampled.map(assignments.whole)
+    if corpus.shards.counts["cut"]:
+        pieces = sampled.map_partitions(partial(assignments.pieces, layout.partitions)).shuffle(
+            layout.partitions
+        )
+        tables = tables.union(pieces.map_partitions(assignments.rejoined))
+    schemas = {assignments.NAME: assignments.schema(corpus.columns.id_type)}
+    write_now(backend, tables.map(partial(Rows, assignments.NAME)), folder, schemas)
+
+
+def _score_documents(
+    backend: Backend, corpus: Corpus, start: StartingPoint, model: TrainedModel, folder: Location
+) -> Summary:
+    settings = start.settings
+    previous = (
+        PreviousModel.of(model, start.previous) if start.previous and settings.holdout else None
+    )
+    measuring = Measuring(model.estimate, coherence.top_words(model), previous=previous)
+    copied = corpus.summary.copied if settings.duplicates == "keep" else corpus.summary.copied[:0]
+    scoring = Scoring(model, corpus.columns, settings, corpus.date_format, measuring.tally, copied)
+    summary = score(backend, corpus.shards.batches, scoring, folder)
+    if fingerprint_in(summary.tally) != corpus.shards.fingerprint:
+        raise InputChangedError
+    return summary
+
+
+def _write_topics(
+    model: TrainedModel, corpus: Corpus, summary: Summary, folder: Location
+) -> dict[str, Any]:
+    """Write the model itself, with each topic's measures and flags. Return entries of the manifest."""
+    overall, by_topic = measures_of(summary.tally, model)
+    alike = flags.likeness(model)
+    raised = flags.by_words(model, by_topic["npmi"], alike)
+    raised |= flags.by_documents(model, summary.tally, typical.words_by_topic(summary.typical))
+    topic_columns = by_topic | {"flags": pa.array(flags.as_lists(raised), pa.list_(pa.string()))}
+    manifest = store.save(model, folder, topic_columns, {"doc_count": corpus.vocabulary.doc_counts})
+    return manifest | {
+        "measures": overall,
+        "suggestions": flags.suggestions(model, summary.tally, alike),
+    }
+
+
+def _account_of_the_run(
+    corpus: Corpus, start: StartingPoint, chain: Chain, lineage: Lineage
+) -> dict[str, Any]:
+    schedule = start.sampler.schedule
+    proportions = start.sampler.prior_shape.alpha[np.argsort(lineage.positions)]
+    resolved = {
+        "iterations": schedule.iterations,
+        "samples": schedule.samples,
+        "start_temperature": schedule.start,
+        "end_temperature": schedule.end,
+        "shards": len(corpus.shards.plan.tokens_per_shard),
+        "min_doc_count": corpus.vocabulary.pruning["min_doc_count"],
+    }
+    return start.notes | {
+        "settings": start.settings.model_dump(mode="json") | resolved,
+        "input": corpus.summary.report,
+        "statuses": corpus.statuses,
+        "corpus": corpus.sizes(),
+        "sweeps": chain.state.sweeps,
+        "next_topic_id": lineage.next_id,
+        "proportions": proportions.tolist() if np.ptp(proportions) else None,
+    }

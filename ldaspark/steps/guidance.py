@@ -1,0 +1,100 @@
+"""What steers a training run beside its corpus: the topics file, the names, and a previous model."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ldaspark.execution.backend import Backend
+from ldaspark.inputs.decoding import read_text
+from ldaspark.model import names, steering, store
+from ldaspark.model.trained_model import TrainedModel
+from ldaspark.settings import SamplerSettings, SteeringSettings, TextSettings, TrainSettings, flag
+from ldaspark.steps.shard import Corpus
+from ldaspark.storage import runs
+from ldaspark.storage.location import Location
+
+log = logging.getLogger(__name__)
+
+BEFORE_EDITS = "topics_before_edits"  # a key of the manifest
+# Files are compared by their contents, and the engine does not affect the model.
+_FREE_TO_CHANGE = {"engine", "stop_words", "topics_file"}
+
+
+class Guidance(NamedTuple):
+    settings: TrainSettings  # whose K may be that of a refined previous model
+    topics: Sequence[steering.TopicEntry]
+    names: Mapping[int, str]
+    previous: TrainedModel | None = None
+    next_id: int = 0  # the first that no topic has had
+
+
+def read_guidance(
+    backend: Backend, settings: TrainSettings, root: Location | None = None
+) -> Guidance:
+    """Read the files that the settings name. `root` is the root of runs that is being written."""
+    entries = []
+    if isinstance(file := settings.topics_file, str):
+        entries = steering.parse_topics(read_text(backend.locate(file), "--topics-file"), file)
+    elif file:
+        entries = steering.entries_of(file, "the topics")
+
+    previous = None
+    next_id = 0
+    if settings.previous:
+        if folder := runs.previous_model(backend.locate(settings.previous), root):
+            previous = store.load(folder)
+            log.info("Starting from %s.", folder)
+            settings = _with_refined_topics(settings, previous)
+            next_id = next_topic_id(previous, folder.parent, root)
+        else:
+            log.info("%s has no finished run yet, so this one starts cold.", settings.previous)
+    topics = steering.lay_out(entries, settings)
+    return Guidance(settings, topics, read_names(backend, settings.names), previous, next_id)
+
+
+def read_names(
+    backend: Backend, given: str | Mapping[str, str] | list[str] | None
+) -> dict[int, str]:
+    if isinstance(given, str):
+        return names.parse_names(read_text(backend.locate(given), "--names"), given)
+    return names.names_of(given or {})
+
+
+def next_topic_id(model: TrainedModel, *roots: Location | None) -> int:
+    """Return an id that neither the model nor any run of these roots has used.
+
+    When an old night is filled in, later nights have used ids that its previous model never saw.
+    """
+    own = model.manifest.get("next_topic_id", model.n_topics)
+    return int(max([own, *(runs.next_topic_id(root) for root in roots if root)]))
+
+
+def _with_refined_topics(settings: TrainSettings, previous: TrainedModel) -> TrainSettings:
+    """Keep the K that `refine` made, if a nightly command still states the one from before."""
+    before = previous.manifest.get(BEFORE_EDITS)
+    if settings.topics != before or before == previous.n_topics or settings.proportions:
+        return settings
+    log.info(
+        "`refine` made %d topics of the %d, and this run keeps them so.", previous.n_topics, before
+    )
+    return settings.model_copy(update={"topics": previous.n_topics})
+
+
+def run_identity(guidance: Guidance, corpus: Corpus) -> dict[str, Any]:
+    """Return all that the chain depends on. A checkpoint is resumed only if this is unchanged."""
+    groups = SamplerSettings, TextSettings, SteeringSettings
+    chosen = {name for group in groups for name in group.model_fields} - _FREE_TO_CHANGE
+    values = guidance.settings.model_dump(mode="json", include=chosen | {"holdout"})
+    return {flag(name): value for name, value in values.items()} | {
+        "stop words or phrases": digest(corpus.vocabulary.rules.as_json()),
+        "input": corpus.shards.fingerprint,
+        "vocabulary": digest(corpus.vocabulary.words),
+        "topics file": digest([entry.model_dump() for entry in guidance.topics]),
+        "previous model": guidance.previous and guidance.previous.manifest.get("finished"),
+    }
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]

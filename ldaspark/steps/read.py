@@ -1,0 +1,43 @@
+"""Read: find the columns that the job needs, and stream them as Arrow tables."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from ldaspark.corpus.columns import DEFAULT_IDS, Columns, choose
+from ldaspark.execution.dataset import Dataset
+from ldaspark.execution.source import Relation, Source
+from ldaspark.inputs.records import ORIGIN
+from ldaspark.settings import InputSettings
+
+
+class Input(NamedTuple):
+    relation: Relation
+    columns: Columns
+    settings: InputSettings
+    opened_at: float  # by `time.perf_counter`
+
+    def tables(self) -> Dataset[tuple[int, pa.Table]]:
+        """Return each table with its number in its partition. There is always at least one."""
+        schema = self.columns.schema
+        with_numbers = partial(_with_numbers, pa.schema([*schema, *ORIGIN]))
+        return self.relation.read(schema).map_partitions_with_index(with_numbers)
+
+
+def read(source: Source, settings: InputSettings, id_names: Sequence[str] = DEFAULT_IDS) -> Input:
+    opened_at = time.perf_counter()
+    relation = source.open(settings)
+    return Input(relation, choose(relation.schema, settings, id_names), settings, opened_at)
+
+
+def _with_numbers(
+    schema: pa.Schema, partition: int, tables: Iterable[pa.Table]
+) -> Iterator[tuple[int, pa.Table]]:
+    number = 0
+    for number, table in enumerate(tables, 1):
+        yield number, table
+    if not number and not partition:
+        yield 0, schema.empty_table()

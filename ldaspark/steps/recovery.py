@@ -1,0 +1,61 @@
+"""Going back to the last checkpoint when the shards have been lost.
+
+Spark retries a task itself. But a lost executor takes its shards with it, and their lineage is cut
+at every round. The rounds since the checkpoint then repeat exactly.
+"""
+
+import logging
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from ldaspark.errors import DriftError
+from ldaspark.execution.backend import Backend
+from ldaspark.storage.checkpoints import Checkpoints
+
+log = logging.getLogger(__name__)
+
+_ATTEMPTS = 8  # in a row, without getting further
+
+
+class Recovery:
+    """Use it as `for attempt in recovery: with attempt: ...`, which repeats until the block ends well."""
+
+    def __init__(self, backend: Backend, checkpoints: Checkpoints | None = None) -> None:
+        self.checkpoints = checkpoints
+        self.failures = 0
+        self._backend = backend
+        self._furthest_sweep = 0
+        self._failures_since_progress = 0
+        self._has_succeeded = False
+
+    def __iter__(self) -> Iterator[AbstractContextManager[None]]:
+        while not self._has_succeeded:
+            yield self._attempt()
+
+    def note_progress(self, sweeps: int) -> None:
+        if sweeps > self._furthest_sweep:
+            self._furthest_sweep = sweeps
+            self._failures_since_progress = 0
+
+    def may_be_the_clusters_fault(self, error: Exception) -> bool:
+        """Tell whether a checkpoint that could not be loaded should be tried again, and not given up."""
+        is_passing = isinstance(error, self._backend.errors) and self._backend.recoverable(error)
+        return bool(is_passing) and self._failures_since_progress < _ATTEMPTS // 2
+
+    @contextmanager
+    def _attempt(self) -> Iterator[None]:
+        expected: tuple[type[Exception], ...] = *self._backend.errors, DriftError
+        try:
+            yield
+            self._has_succeeded = True
+        except expected as error:
+            self.failures += 1
+            self._failures_since_progress += 1
+            cause = (
+                str(error) if isinstance(error, DriftError) else self._backend.recoverable(error)
+            )
+            if not cause or self._failures_since_progress == _ATTEMPTS:
+                raise
+            log.warning("Recovering from a failure: %s", cause)
+            if self.checkpoints:
+                self.checkpoints.hasten()

@@ -1,0 +1,91 @@
+"""What a corpus keeps repeating: phrases, and lines of boilerplate."""
+
+from collections.abc import Iterable
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ldaspark.corpus import hashes
+from ldaspark.execution.backend import Backend
+from ldaspark.execution.counting import commonest, totals
+from ldaspark.execution.dataset import Dataset
+from ldaspark.text import vocabulary
+from ldaspark.text.rules import TextRules
+from ldaspark.text.stripping import line_key
+from ldaspark.text.vocabulary import Tokens
+
+_PHRASE_NPMI, _PHRASE_COUNT, _MAX_PHRASES = 0.5, 10, 50_000
+_LINE_DOCS, _LINE_SHARE, _MAX_LINES = 5, 0.001, 20_000
+_LONE_WORD = 15  # characters
+_EVERY_TEXT = ""  # counted like a line
+
+
+def phrases(
+    backend: Backend, tokens: Dataset[Tokens], rules: TextRules
+) -> frozenset[tuple[str, str]]:
+    """Neighbours that meet often, and far more often than chance: an NPMI of a half or more."""
+    counted = tokens.map(lambda each: vocabulary.word_counts(each, rules).select(["word", "count"]))
+    found = totals(counted, ["word"]).map(
+        lambda words: (int(words["count"].to_numpy().sum()), _at_least(_PHRASE_COUNT, words))
+    )
+    sums, frequent = zip(*found.collect(), strict=True)
+    n_tokens, shared = (
+        float(sum(sums)),
+        backend.broadcast(pa.concat_tables(frequent).combine_chunks()),
+    )
+
+    def strong(pairs: pa.Table) -> pa.Table:
+        pairs, words = _at_least(_PHRASE_COUNT, pairs), shared()
+        first, second = (
+            words["count"].take(pc.index_in(pairs[side], words["word"])).to_numpy()
+            for side in ("first", "second")
+        )
+        joint = pairs["count"].to_numpy() / n_tokens
+        lift = joint * n_tokens * n_tokens / first / second
+        return pairs.filter(np.log(lift) >= -_PHRASE_NPMI * np.log(joint))
+
+    sides = ["first", "second"]
+    best = (
+        totals(tokens.map(vocabulary.pair_counts), sides)
+        .map(strong)
+        .reduce(partial(commonest, _MAX_PHRASES, sides))
+    )
+    chosen = zip(*(best[side].to_pylist() for side in sides), strict=True)
+    return frozenset(pair for pair in chosen if "_".join(pair) not in rules.compound_stop_words)
+
+
+def lines_of(rows: Iterable[list[str]]) -> pa.Table:
+    """Each text's lines, with a hash of them all: copies of a text do not make it boilerplate."""
+    lines, owners = list[str](), list[int]()
+    for texts in rows:
+        own = {line_key(line) for text in texts for line in text.splitlines()}
+        own = {line for line in own if _is_a_line(line)} | {_EVERY_TEXT}
+        lines += own
+        owners += [hashes.chained(map(str.encode, sorted(own)))] * len(own)
+    return pa.table({"line": pa.array(lines, pa.string()), "text": hashes.signed(owners)})
+
+
+def boilerplate(lines: Dataset[pa.Table]) -> frozenset[str]:
+    """The lines that are in many different texts. `lines` are from `lines_of`."""
+    merge = partial(commonest, _MAX_LINES, ["line"])
+
+    def counted(pairs: pa.Table) -> pa.Table:
+        texts = pairs.group_by("line", use_threads=False).aggregate([("text", "count_distinct")])
+        table = pa.table({"line": texts["line"], "count": texts["text_count_distinct"]})
+        return merge([_at_least(_LINE_DOCS, table)])
+
+    found = totals(lines, ["line", "text"]).map(counted).collect()
+    counts = {row["line"]: row["count"] for row in merge(found).to_pylist()} if found else {}
+    least = _LINE_SHARE * counts.pop(_EVERY_TEXT, 0)
+    return frozenset(line for line, count in counts.items() if count >= least)
+
+
+def _is_a_line(line: str) -> bool:
+    """A lone word is more often the end of a paragraph that was wrapped."""
+    return (" " in line or len(line) >= _LONE_WORD) and any(map(str.isalpha, line))
+
+
+def _at_least(count: int, table: pa.Table) -> pa.Table:
+    return table.filter(pc.greater_equal(table["count"], count))

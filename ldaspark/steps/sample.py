@@ -1,0 +1,139 @@
+"""Sample: run the sampler's rounds to the end, from its start or from a checkpoint."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from ldaspark.errors import DriftError, InputChangedError, InputError, StorageError
+from ldaspark.execution.backend import Backend, ShardEngine, write_now
+from ldaspark.execution.dataset import Dataset
+from ldaspark.execution.layout import Layout
+from ldaspark.execution.progress import Progress
+from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.loop import Sampler, State
+from ldaspark.gibbs.shard import Shard
+from ldaspark.steps.recovery import Recovery
+from ldaspark.steps.shard import Shards
+from ldaspark.steps.sources import stored_table
+from ldaspark.storage.checkpoints import SHARDS, shard_of, shard_row
+from ldaspark.storage.parts import Rows
+
+log = logging.getLogger(__name__)
+
+_PACE_ROUNDS = 10  # that the time left is estimated from
+
+
+class Chain(NamedTuple):
+    """A finished run of the sampler."""
+
+    state: State
+    estimate: Estimate
+    shards: Dataset[Shard]  # with each token's last topic
+    start_seconds: float
+    checkpoint_seconds: float
+
+
+@contextmanager
+def sample(
+    backend: Backend, shards: Shards, sampler: Sampler, layout: Layout, recovery: Recovery
+) -> Iterator[Chain]:
+    """Sample to the end of the schedule. The chain's shards are held until the block is left."""
+    began = time.perf_counter()
+    checkpoints = recovery.checkpoints
+    with ExitStack() as engines:
+        if resumed := _resume(backend, sampler, layout, recovery, engines):
+            engine, state = resumed
+        else:
+            engine = engines.enter_context(
+                _engine(backend, shards.packed(layout), layout, recovery)
+            )
+            state = sampler.start(engine)
+            if state.counts.values.sum() != sampler.n_tokens:
+                raise InputChangedError
+        start_seconds = time.perf_counter() - began
+
+        for state in sampler.rounds(engine, state):  # noqa: B020
+            recovery.note_progress(state.sweeps)
+            _log_progress(state, sampler.n_tokens)
+            if checkpoints and checkpoints.due(state):
+                with checkpoints.saving(state) as folder:
+                    sampler.check(engine, state)
+                    rows = engine.state().map(lambda shard: Rows("shards", shard_row(shard)))
+                    write_now(backend, rows, folder, {"shards": SHARDS})
+        sampler.check(engine, state)
+        checkpoint_seconds = checkpoints.seconds if checkpoints else 0.0
+        yield Chain(
+            state, sampler.estimate(state), engine.state(), start_seconds, checkpoint_seconds
+        )
+
+
+@contextmanager
+def _engine(
+    backend: Backend, shards: Dataset[Shard], layout: Layout, recovery: Recovery
+) -> Iterator[ShardEngine]:
+    engine = backend.engine(shards, layout, replicate=recovery.failures > 0)
+    try:
+        yield engine
+    finally:
+        with suppress(*backend.errors, OSError):  # the backend may be what failed
+            engine.close()
+
+
+def _resume(
+    backend: Backend, sampler: Sampler, layout: Layout, recovery: Recovery, engines: ExitStack
+) -> tuple[ShardEngine, State] | None:
+    """Load the newest checkpoint whose counts agree with its shards, if there is one."""
+    if not (checkpoints := recovery.checkpoints):
+        return None
+    failures: tuple[type[Exception], ...] = (
+        *backend.errors,
+        DriftError,
+        InputError,
+        OSError,
+        pa.ArrowException,
+    )
+    for folder in checkpoints.usable():
+        try:
+            state = checkpoints.load(folder, sampler.n_words)
+            tables = stored_table(backend, folder / "shards").read(SHARDS)
+            shards = tables.map_partitions(partial(_shards_by_task, layout)).shuffle(
+                layout.partitions
+            )
+            engine = engines.enter_context(_engine(backend, shards, layout, recovery))
+            sampler.check(engine, state)
+        except failures as error:
+            engines.close()
+            if isinstance(error, StorageError) or recovery.may_be_the_clusters_fault(error):
+                raise
+            log.warning("The checkpoint %s is torn or unreadable; going further back.", folder)
+            log.debug("Why", exc_info=True)
+        else:
+            log.info("Resuming after sweep %d.", state.sweeps)
+            return engine, state
+    return None
+
+
+def _shards_by_task(layout: Layout, tables: Iterable[pa.Table]) -> Iterator[tuple[int, Shard]]:
+    for table in tables:
+        for row in table.select(SHARDS.names).to_pylist():
+            yield int(layout.tasks[row["number"]]), shard_of(row, layout.n_topics)
+
+
+def _log_progress(state: State, n_tokens: int) -> None:
+    # The first round of all also compiles the kernels, so it counts only while it is alone.
+    recent = state.trace[-_PACE_ROUNDS - 1 :]
+    sweeps_before = recent[0].iteration if len(recent) > 1 else 0
+    seconds_per_sweep = sum(row.seconds for row in recent[1:] or recent) / (
+        state.sweeps - sweeps_before
+    )
+    total = state.schedule.iterations
+    seconds_left = seconds_per_sweep * (total - state.sweeps)
+    progress = Progress(
+        state.sweeps, total, recent[-1].temperature, n_tokens / seconds_per_sweep, seconds_left
+    )
+    log.debug("Sweep %d of %d", state.sweeps, total, extra={"progress": progress})

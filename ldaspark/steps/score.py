@@ -1,0 +1,157 @@
+"""One pass that scores every row, and writes all the tables that follow from the scores."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ldaspark.corpus.accounting import account
+from ldaspark.corpus.batches import Encoded
+from ldaspark.corpus.columns import Columns
+from ldaspark.execution.backend import Backend, write_now
+from ldaspark.execution.dataset import Dataset, merged, summed
+from ldaspark.inputs import dates
+from ldaspark.metrics import flags
+from ldaspark.metrics.effects import Moments
+from ldaspark.metrics.measures import Tally
+from ldaspark.model.trained_model import TrainedModel
+from ldaspark.settings import TableSettings
+from ldaspark.storage.location import Location
+from ldaspark.storage.parts import Rows
+from ldaspark.tables import doc_topics, findings, shares, typical
+
+_HELD_CELLS = 1 << 22  # of sums by period or group, before they are sent on
+
+
+class Summary(NamedTuple):
+    tally: Tally
+    typical: pa.Table
+
+
+class Scoring(NamedTuple):
+    """The step. Tables are named by `path`, which may put them in a partition."""
+
+    model: TrainedModel
+    columns: Columns
+    settings: TableSettings
+    date_format: str | None
+    measure: Callable[[Encoded], Tally]
+    copied: NDArray[np.int64]  # as the census has it
+    model_id: str | None = None  # for scores
+    partition: str | None = None
+
+    def path(self, table: str) -> str:
+        return f"{table}/{self.partition}" if self.partition else table
+
+    def schemas(self) -> dict[str, pa.Schema]:
+        return {
+            self.path("doc_topics"): doc_topics.schema(self.columns, self.model_id),
+            self.path("doc_topic_weights"): doc_topics.weights_schema(self.columns),
+        }
+
+    def __call__(self, nodes: int, batches: Iterable[Encoded]) -> Iterator[Any]:
+        """Rows, then sums keyed by their node, and a Summary."""
+        model, ((wide, wide_schema), (long, long_schema)) = self.model, self.schemas().items()
+        summaries: list[Summary] = []
+        sums: dict[str, shares.Sums] = {}
+        for batch in batches:
+            tally = summed([self.measure(batch), account(batch)])
+            for scored in doc_topics.score(batch, model):
+                yield Rows(
+                    wide,
+                    doc_topics.table(
+                        scored, model, wide_schema, self.model_id, self.settings.distributions
+                    ),
+                )
+                yield Rows(long, doc_topics.weights(scored, model, long_schema))
+                tallies = [tally, self._carriers(scored)]
+                if len(scored.rows) and (breakdowns := self._breakdowns(scored)):
+                    numbers = shares.whole_numbers(scored)
+                    tallies.append({"overall": numbers.sum(axis=0)})
+                    for by, values in breakdowns.items():
+                        own = shares.sums_by(by, values, numbers)
+                        sums[by] = shares.merge([sums[by], own]) if by in sums else own
+                        if sums[by].sums.size > _HELD_CELLS:
+                            yield from shares.scatter(sums.pop(by), nodes)
+                summaries = merged(
+                    merge,
+                    [
+                        *summaries,
+                        Summary(summed(tallies), typical.candidates(scored, self.columns)),
+                    ],
+                )
+                tally = {}
+        for own in sums.values():
+            yield from shares.scatter(own, nodes)
+        yield from summaries
+
+    def _carriers(self, scored: doc_topics.Scored) -> Tally:
+        counted = ~scored.metadata.left_out[scored.rows]
+        keys, (known, copies) = (
+            scored.metadata.keys[scored.rows][counted],
+            np.append(self.copied, [[0, 1]], axis=0).T,
+        )
+        places = np.searchsorted(known[:-1], keys)
+        tokens = (scored.theta * scored.lengths[:, None])[counted]
+        return flags.carriers(tokens, np.where(known[places] == keys, copies[places], 1))
+
+    def _breakdowns(self, scored: doc_topics.Scored) -> dict[str, pa.Array]:
+        kept, found = scored.metadata.kept.take(scored.rows), {}
+        if self.columns.date:
+            found["period"] = dates.periods_of(
+                kept.field(self.columns.date), str(self.date_format), self.settings.period
+            )
+        if self.columns.group:
+            found["group"] = kept.field(self.columns.group)
+        return found
+
+
+def merge(summaries: Sequence[Summary]) -> Summary:
+    tallies, candidates = zip(*summaries, strict=True)
+    return Summary(summed(tallies), typical.merge(candidates))
+
+
+def score(backend: Backend, batches: Dataset[Encoded], step: Scoring, folder: Location) -> Summary:
+    shared, nodes = backend.broadcast(step), batches.n_partitions
+    others = backend.write(
+        batches.map_partitions(lambda own: shared()(nodes, own)), folder, step.schemas()
+    )
+    summary = others.of_type(Summary).reduce(merge)
+    (folder / step.path("typical_documents")).write_table(
+        typical.table(summary.typical, step.model)
+    )
+    columns, period_type = step.columns, dates.period_type(step.settings.period)
+    kinds = {
+        "period": columns.date and period_type,
+        "group": columns.group and columns.schema.field(columns.group).type,
+    }
+    if schemas := {
+        step.path(shares.TABLES[by]): shares.schema(by, kind)
+        for by, kind in kinds.items()
+        if kind is not None
+    }:
+        overall = shares.moments_of(
+            summary.tally["ok"], summary.tally.get("overall", np.zeros((3, 1)))
+        )
+        keyed = others.map_partitions(
+            lambda items: (item for item in items if not isinstance(item, Summary))
+        )
+        rows = keyed.shuffle(nodes).map_partitions(lambda own: _shares(shared(), overall, own))
+        found = findings.merge(write_now(backend, rows, folder, schemas))
+        (folder / step.path("findings")).write_table(findings.table(found, step.model, period_type))
+    others.unpersist()
+    return summary
+
+
+def _shares(step: Scoring, overall: Moments, pieces: Iterable[shares.Sums]) -> Iterator[Any]:
+    by_kind: dict[str, list[shares.Sums]] = {}
+    for piece in pieces:
+        by_kind[piece.by] = merged(shares.merge, [*by_kind.get(piece.by, []), piece])
+    for by, (sums,) in by_kind.items():
+        yield from map(
+            partial(Rows, step.path(shares.TABLES[by])), shares.tables(sums, overall, step.model)
+        )
+        yield from merged(findings.merge, findings.search(sums, overall, step.model))

@@ -1,0 +1,165 @@
+"""Shard: encode the documents, and plan shards that hold about equal numbers of tokens."""
+
+import logging
+import time
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from ldaspark.corpus import sample, sharding
+from ldaspark.corpus.accounting import account, fingerprint_in, statuses_in
+from ldaspark.corpus.batches import Encoded
+from ldaspark.corpus.columns import Columns
+from ldaspark.execution.backend import Backend
+from ldaspark.execution.dataset import Dataset, summed
+from ldaspark.execution.layout import Layout
+from ldaspark.gibbs.documents import Documents
+from ldaspark.gibbs.shard import Shard
+from ldaspark.inputs import dates
+from ldaspark.settings import SelectSettings, TableSettings, TrainSettings
+from ldaspark.steps.count import Vocabulary, encode
+from ldaspark.steps.summarise import InputSummary
+from ldaspark.steps.tokenise import TokenisedInput
+from ldaspark.text.vocabulary import Encoder
+
+log = logging.getLogger(__name__)
+
+
+class Shards(NamedTuple):
+    """The encoded documents, and the plan by which they go to their shards."""
+
+    batches: Dataset[Encoded]
+    vocabulary: Vocabulary
+    plan: sharding.ShardPlan
+    counts: dict[str, int]  # those of `account`, and the rows that are `trained` on and `cut`
+    sample: Documents  # of bounded size, for the start
+    dates: dates.Evidence
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint_in(self.counts)
+
+    def documents_by_task(
+        self, layout: Layout, with_names: bool
+    ) -> Dataset[tuple[int, sharding.ShardDocuments]]:
+        return self.batches.map_partitions(
+            partial(sharding.by_task, self.plan, layout.tasks, with_names)
+        )
+
+    def packed(self, layout: Layout) -> Dataset[Shard]:
+        """Shuffle the documents to their tasks, and pack each shard word by word."""
+        arrived = self.documents_by_task(layout, with_names=False).shuffle(layout.partitions)
+        return arrived.map_partitions(sharding.pack_shards)
+
+
+class Corpus(NamedTuple):
+    """A corpus that is ready to train on, with what the tables and the manifest say of its input."""
+
+    shards: Shards
+    columns: Columns
+    summary: InputSummary
+    date_format: str | None
+    seconds: float  # that it took to prepare
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.shards.vocabulary
+
+    @property
+    def statuses(self) -> dict[str, int]:
+        return statuses_in(self.shards.counts)
+
+    def sizes(self) -> dict[str, Any]:
+        tokens_per_shard = self.shards.plan.tokens_per_shard
+        return {
+            "documents": int(self.shards.counts["trained"]),
+            "held_out_documents": self.shards.counts["held_out"],
+            "tokens": int(self.vocabulary.counts.sum()),
+            "vocabulary": len(self.vocabulary.words),
+            "shards": len(tokens_per_shard),
+            "largest_shard": int(tokens_per_shard.max()),
+            "phrases": len(self.vocabulary.rules.phrases),
+            "boilerplate_lines": len(self.vocabulary.rules.boilerplate),
+            "duplicate_share": self.summary.duplicate_share,
+            "pruning": self.vocabulary.pruning,
+            "fingerprint": self.shards.fingerprint,
+        }
+
+
+class _BatchSummary(NamedTuple):
+    buckets: sharding.Buckets
+    counts: dict[str, int]
+    sample: sample.Sample
+    dates: dates.Evidence
+
+
+def make_shards(
+    backend: Backend,
+    documents: TokenisedInput,
+    vocabulary: Vocabulary,
+    settings: TrainSettings | SelectSettings,
+) -> Corpus:
+    batches = encode(backend, documents, Encoder(vocabulary.rules, vocabulary.words)).cache()
+    columns = documents.input.columns
+    date_format = settings.date_format if isinstance(settings, TableSettings) else None
+    shards = plan_shards(batches, vocabulary, settings.shards, columns.date, date_format)
+    documents.unpersist()
+    if columns.date:
+        date_format = dates.decide(shards.dates, date_format, columns.date)
+    seconds = time.perf_counter() - documents.input.opened_at
+    corpus = Corpus(shards, columns, documents.summary, date_format, seconds)
+    _log_sizes(corpus)
+    return corpus
+
+
+def plan_shards(
+    batches: Dataset[Encoded],
+    vocabulary: Vocabulary,
+    wanted: int | None,
+    date_column: str | None = None,
+    date_format: str | None = None,
+) -> Shards:
+    """Plan the shards in one pass, which also draws the start's sample and looks at the dates."""
+    n_tokens = max(int(vocabulary.counts.sum()), 1)
+    sampled_share = 1.5 * sample.TOKENS / n_tokens
+    version = vocabulary.rules.version
+    cut = sharding.cut_for(n_tokens, wanted, version)
+
+    def summarise(batch: Encoded) -> _BatchSummary:
+        counts = {"trained": batch.metadata.trains.sum(), "cut": cut.applies(batch).sum()}
+        evidence = dates.Evidence()
+        if date_column:
+            evidence = dates.evidence_of(batch.metadata.kept.field(date_column), date_format)
+        buckets = sharding.bucket_sizes(cut.pieces(batch), wanted)
+        return _BatchSummary(
+            buckets, account(batch) | counts, sample.of(batch, sampled_share), evidence
+        )
+
+    whole = batches.map(summarise).reduce(_merge)
+    plan = sharding.plan_shards(whole.buckets, cut, wanted, version)
+    return Shards(batches, vocabulary, plan, whole.counts, whole.sample.pieces, whole.dates)
+
+
+def _merge(parts: Sequence[_BatchSummary]) -> _BatchSummary:
+    return _BatchSummary(
+        sharding.merge_buckets([part.buckets for part in parts]),
+        summed([part.counts for part in parts]),
+        sample.merge([part.sample for part in parts]),
+        dates.merge_evidence([part.dates for part in parts]),
+    )
+
+
+def _log_sizes(corpus: Corpus) -> None:
+    n_rows = corpus.summary.of("rows")
+    sizes = corpus.sizes()
+    if corpus.statuses["ok"] < n_rows / 2:
+        log.warning(
+            "Most rows end up empty (%s). Check --text-column, --language and --min-doc-count.",
+            ", ".join(f"{count:,} {status}" for status, count in corpus.statuses.items()),
+        )
+    if n_cut := corpus.shards.counts["cut"]:
+        log.info("Documents too long for a shard, and sampled in pieces: %d.", n_cut)
+    log.info(
+        f"{sizes['documents']:,} of {n_rows:,} rows to train on: {sizes['tokens']:,} tokens,"
+        f" {sizes['vocabulary']:,} words, {sizes['shards']} shard{'s' * (sizes['shards'] > 1)}."
+    )

@@ -1,0 +1,232 @@
+"""Files and tables in memory as Sources. Every decision about formats is made here, for any backend."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ldaspark.corpus.columns import named_in
+from ldaspark.errors import InputError
+from ldaspark.execution.backend import Backend
+from ldaspark.execution.dataset import Dataset, Item
+from ldaspark.execution.layout import reading_tasks
+from ldaspark.execution.source import Relation, RowFilter
+from ldaspark.inputs import columnar, files, lakes, memory
+from ldaspark.inputs.decoding import read_text
+from ldaspark.inputs.files import COLUMNAR, UNSURE, Listing
+from ldaspark.inputs.parsing import FIXED_COLUMNS, Opened, Parser, chunks_of, merge_surveys
+from ldaspark.inputs.records import FILE, plain
+from ldaspark.settings import InputSettings
+from ldaspark.storage.location import Location, path_text
+
+_WITH_A_HEADER = "csv", "tsv", "xlsx", UNSURE
+
+
+class MemorySource:
+    def __init__(
+        self, backend: Backend, data: memory.Data, row_filter: RowFilter | None = None
+    ) -> None:
+        self._backend = backend
+        self._data = data
+        self._row_filter = row_filter
+
+    def addresses(self) -> list[str]:
+        return []
+
+    def open(self, settings: InputSettings) -> Relation:
+        table = memory.as_table(self._data, named_in(settings))
+
+        def read(schema: pa.Schema) -> Dataset[pa.Table]:
+            batches = [
+                columnar.with_origin(columnar.selected(batch, schema), "", number)
+                for number, batch in enumerate(columnar.batches_of(table))
+            ]
+            sizes = [batch.nbytes for batch in batches]
+            return self._backend.parallelize(reading_tasks(batches, sizes, self._backend.cores))
+
+        return _filtered(
+            Relation(columnar.with_nested(table.schema), read), settings.where, self._row_filter
+        )
+
+
+class FileSource:
+    """The files that a path means: one file, those in a folder, or those that a pattern matches."""
+
+    def __init__(self, backend: Backend, path: str, row_filter: RowFilter | None = None) -> None:
+        self._backend = backend
+        self._path = path
+        self._row_filter = row_filter
+
+    def addresses(self) -> list[str]:
+        return [self._backend.locate(self._path).uri]
+
+    def open(self, settings: InputSettings) -> Relation:
+        listing = self._without_excluded_partitions(self.listing, settings.where)
+        unpacked = [name for name in listing.sizes if not files.is_archive(name)]
+        kind = settings.format or (files.format_of(unpacked, listing.alone) if unpacked else None)
+        if kind in COLUMNAR:
+            relation = self._backend.files(listing.base).read_columnar(listing.sizes, str(kind))
+        else:
+            relation = self._open_text(listing, kind, settings)
+        relation = relation._replace(size=sum(listing.sizes.values()))
+        if listing.partitions and kind != "text":
+            relation = _with_partitions(relation, listing)
+        return _filtered(relation, settings.where, self._row_filter)
+
+    @cached_property
+    def listing(self) -> Listing:
+        where = self._backend.locate(self._path)
+        folder, pattern = files.split_pattern(path_text(self._path))
+        if where.is_folder():
+            listing = files.listing_of(where, self._backend.files(where).matching(""))
+        elif where.exists():
+            listing = files.listing_of(where.parent, {where.name: where.size()}, alone=True)
+        elif pattern:
+            base = self._backend.locate(folder)
+            listing = files.listing_of(base, self._backend.files(base).matching(pattern))
+        else:
+            raise InputError(
+                f"There is no input at {where}. Check the path; a table needs --format table."
+            )
+        for name in listing.sizes:
+            if name.encode(errors="replace").decode() != name:
+                raise InputError(
+                    f"The name of the file {name!a} in {where} is not UTF-8 text. Rename it."
+                )
+        if not listing.sizes:
+            raise InputError(
+                f"There are no files at {where}. Names that start with _ or a dot are skipped."
+            )
+        return lakes.committed_files(listing)
+
+    def _without_excluded_partitions(self, listing: Listing, condition: str | None) -> Listing:
+        """Drop the files whose folders' names already fail the condition, so that none is opened."""
+        if not condition or not listing.partitions or not self._row_filter:
+            return listing
+        from ldaspark.inputs import conditions  # whose SQL parser is slow to load
+
+        values = files.partition_table(listing)
+        if not (on_partitions := conditions.about(condition, values.column_names)):
+            return listing
+        rows = (
+            columnar.with_origin(values, "", 0)
+            .drop_columns(FILE)
+            .append_column(FILE, [list(listing.sizes)])
+        )
+        passed = self._row_filter(
+            self._backend.parallelize([[rows]]), values.schema, on_partitions, ()
+        )
+        names = sorted(name for table in passed.collect() for name in table[FILE].to_pylist())
+        if not names:
+            raise InputError("The input has no rows. Check --input and --where.")
+        return listing.keeping(names)
+
+    def _open_text(self, listing: Listing, kind: str | None, settings: InputSettings) -> Relation:
+        parser = self._parser(listing, kind, settings)
+        if kind == UNSURE:
+            (is_table,) = self._peek(listing, parser, parser.are_tables)
+            kind = "tsv" if is_table else "lines"
+            parser = parser._replace(kind=kind)
+        elif kind is None:
+            first_archive = listing.keeping(list(listing.sizes)[:1])
+            (kind,) = self._peek(first_archive, parser, parser.inner_formats)
+
+        def read(schema: pa.Schema) -> Dataset[pa.Table]:
+            return self._parse(listing, parser, partial(parser.tables, schema=schema))
+
+        return Relation(self._columns(listing, parser, kind, settings), read, kind)
+
+    def _columns(
+        self, listing: Listing, parser: Parser, kind: str, settings: InputSettings
+    ) -> pa.Schema:
+        if kind in FIXED_COLUMNS:
+            return FIXED_COLUMNS[kind]
+        mentioned = plain(" ".join([*named_in(settings), settings.where or ""]))
+        if kind not in _WITH_A_HEADER:  # so any row may bring another column
+            surveys = self._parse(listing, parser, lambda own: [parser.survey(own, mentioned)])
+            return surveys.reduce(merge_surveys).schema()
+        # The first header names the columns, though each file is later read by its own.
+        some = listing.keeping(sorted(listing.sizes, key=lambda name: not listing.sizes[name])[:3])
+        headers = self._peek(
+            some, parser, lambda own: [parser.survey(own, mentioned, first_only=True)]
+        )
+        names = next((each.kinds for each in headers if each.kinds), None)
+        return pa.schema(dict.fromkeys(names or merge_surveys(headers).schema().names, pa.string()))
+
+    def _parse(
+        self, listing: Listing, parser: Parser, step: Callable[[Iterator[Opened]], Iterable[Item]]
+    ) -> Dataset[Item]:
+        splitting = parser.splitting(listing.sizes)
+        return self._backend.files(listing.base).map_bytes(listing.sizes, splitting, step)
+
+    def _peek(
+        self, listing: Listing, parser: Parser, step: Callable[[Iterator[Opened]], Iterable[Item]]
+    ) -> list[Item]:
+        """Apply a function that looks only at the first rows: here, unless it needs whole files."""
+        if parser.splitting(listing.sizes).whole:
+            return self._parse(listing, parser, step).collect()
+        streams = ((name, (listing.base / name).open_stream()) for name in listing.sizes)
+        return list(step(Opened(name, 0, chunks_of(stream, name)) for name, stream in streams))
+
+    def _parser(self, listing: Listing, kind: str | None, settings: InputSettings) -> Parser:
+        words = []
+        if file := settings.vocabulary_file:
+            text = read_text(self._backend.locate(file), "--vocabulary-file")
+            words = [line.strip() for line in text.rstrip().split("\n")]
+        wanted = (settings.tokens_column,) if settings.tokens_column else settings.text_column
+        dialect = settings.model_dump(
+            include={"encoding", "delimiter", "quotes", "header", "sheet", "max_bad_rows"}
+        )
+        return Parser(
+            str(listing.base),
+            kind,
+            wanted=wanted,
+            tokens=bool(settings.tokens_column),
+            words=words,
+            **dialect,
+        )
+
+
+def stored_table(backend: Backend, table: Location) -> Relation:
+    """Open one of ldaspark's own tables."""
+    table_files = backend.files(table)
+    relation = table_files.read_columnar(dict(sorted(table_files.matching("").items())), "parquet")
+    return relation._replace(schema=columnar.outer(relation.schema))
+
+
+def _filtered(relation: Relation, condition: str | None, row_filter: RowFilter | None) -> Relation:
+    if not condition or not row_filter:
+        return relation
+    mentioned = [
+        field for field in columnar.outer(relation.schema) if plain(field.name) in plain(condition)
+    ]
+
+    def read(schema: pa.Schema) -> Dataset[pa.Table]:
+        wider = pa.schema(
+            [*schema, *(field for field in mentioned if field.name not in schema.names)]
+        )
+        return row_filter(relation.read(wider), wider, condition, relation.schema.names)
+
+    return relation._replace(read=read)
+
+
+def _with_partitions(relation: Relation, listing: Listing) -> Relation:
+    """Folders named `key=value` give columns, in place of the files' own of those names."""
+    values, names = files.partition_table(listing), pa.array(list(listing.sizes))
+    given = set(map(plain, values.column_names))
+
+    def attach(wanted: list[str], table: pa.Table) -> pa.Table:
+        rows = pc.index_in(table[FILE], names)
+        for name in wanted:
+            table = table.append_column(name, values[name].take(rows))
+        return table
+
+    def read(schema: pa.Schema) -> Dataset[pa.Table]:
+        own = pa.schema([field for field in schema if plain(field.name) not in given])
+        return relation.read(own).map(
+            partial(attach, [name for name in schema.names if plain(name) in given])
+        )
+
+    own = [field for field in relation.schema if plain(field.name) not in given]
+    return relation._replace(schema=pa.schema([*own, *values.schema]), read=read)

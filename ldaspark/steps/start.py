@@ -1,0 +1,145 @@
+"""Start: set up the sampler, with its priors and the model that tokens draw their first topics from."""
+
+import logging
+import time
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ldaspark.errors import InputError
+from ldaspark.execution.backend import Backend
+from ldaspark.execution.layout import Layout, lay_out
+from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.loop import Sampler, sampler_for
+from ldaspark.gibbs.priors import shape_of_priors
+from ldaspark.metrics import lineage
+from ldaspark.metrics.lineage import Lineage
+from ldaspark.model import edits, steering, warm_start
+from ldaspark.model.trained_model import TrainedModel
+from ldaspark.settings import SamplerSettings, TrainSettings
+from ldaspark.steps.count import Vocabulary
+from ldaspark.steps.guidance import BEFORE_EDITS, Guidance
+from ldaspark.steps.shard import Shards
+from ldaspark.text.vocabulary import Encoder
+
+log = logging.getLogger(__name__)
+
+
+class NewTopics(NamedTuple):
+    """Topics that get their ids and names once they are sampled, from a previous model or afresh."""
+
+    vocabulary: Vocabulary
+    steered_as: list[str | None]
+    guidance: Guidance
+
+    def identify(self, estimate: Estimate) -> Lineage:
+        vocabulary = self.vocabulary
+        positions = list(range(len(self.steered_as)))
+        draft = TrainedModel(
+            vocabulary.words,
+            vocabulary.counts,
+            vocabulary.rules,
+            estimate,
+            positions,
+            [],
+            self.steered_as,
+        )
+        return lineage.identify(
+            draft, self.guidance.previous, self.guidance.names, self.guidance.next_id
+        )
+
+
+class EditedTopics(NamedTuple):
+    """Topics whose ids and names the edits have already fixed."""
+
+    vocabulary: Vocabulary
+    old: TrainedModel
+    edited: edits.Edited
+    next_id: int
+
+    def identify(self, estimate: Estimate) -> Lineage:
+        draft = replace(self.edited.model, estimate=estimate, word_counts=self.vocabulary.counts)
+        return lineage.refined(draft, self.old, self.edited, self.next_id)
+
+
+class StartingPoint(NamedTuple):
+    settings: TrainSettings
+    sampler: Sampler
+    layout: Layout
+    topics: NewTopics | EditedTopics
+    previous: TrainedModel | None
+    notes: dict[str, Any]  # for the manifest
+    seconds: float  # that it took to find
+
+
+def start(backend: Backend, shards: Shards, guidance: Guidance) -> StartingPoint:
+    """Start from the previous model if there is one, and otherwise from anchor words or at random."""
+    began = time.perf_counter()
+    settings = guidance.settings
+    previous = guidance.previous
+    vocabulary = shards.vocabulary
+    layout = checked_layout(backend, shards, settings)
+    steers, steered_as = steering.steer(guidance.topics, vocabulary.rules, vocabulary.words)
+    prior_shape = shape_of_priors(steers, len(vocabulary.words))
+    earlier = None
+    notes = {}
+    if previous:
+        todays_ids = Encoder(vocabulary.rules, vocabulary.words).ids_of_anothers(
+            previous.vocabulary
+        )
+        earlier = warm_start.refit(previous, todays_ids, vocabulary.counts, prior_shape, steered_as)
+        if previous.n_topics == settings.topics and BEFORE_EDITS in previous.manifest:
+            notes[BEFORE_EDITS] = previous.manifest[BEFORE_EDITS]
+    sampler = sampler_for(settings, prior_shape, vocabulary.counts, shards.sample, earlier)
+    topics = NewTopics(vocabulary, steered_as, guidance)
+    return StartingPoint(
+        settings, sampler, layout, topics, previous, notes, time.perf_counter() - began
+    )
+
+
+def start_from_edits(
+    backend: Backend,
+    shards: Shards,
+    settings: TrainSettings,
+    old: TrainedModel,
+    wanted: edits.Edits,
+    next_id: int,
+) -> StartingPoint:
+    """Start from the old model with the edits made, and go on with that model's own priors."""
+    began = time.perf_counter()
+    counts = shards.vocabulary.counts
+    if np.abs(counts - old.word_counts).sum() > old.word_counts.sum() / 2:
+        raise InputError(
+            "The input is not the corpus that the model was trained on. Give that one, with the"
+            " same --where; for new text, refine first and then train with --previous."
+        )
+    layout = checked_layout(backend, shards, settings)
+    edited = edits.apply(wanted, old, shards.sample, next_id)
+    earlier = edited.model.estimate
+    prior_shape = earlier.priors.with_totals(np.ones(settings.topics))._replace(
+        alpha=edited.proportions, by_length=True
+    )
+    sampler = sampler_for(settings, prior_shape, counts, shards.sample, earlier, go_on=True)
+    notes = {
+        "edits": wanted.model_dump(mode="json"),
+        "refined_from": old.digest,
+        BEFORE_EDITS: old.manifest.get(BEFORE_EDITS, old.n_topics),
+    }
+    topics = EditedTopics(shards.vocabulary, old, edited, next_id)
+    return StartingPoint(settings, sampler, layout, topics, old, notes, time.perf_counter() - began)
+
+
+def checked_layout(backend: Backend, shards: Shards, settings: SamplerSettings) -> Layout:
+    """Lay the shards out on the cores, and refuse a run that cannot fit in memory."""
+    on_threads = settings.engine == "threads"
+    layout = lay_out(
+        backend.cores,
+        shards.vocabulary.counts,
+        settings.topics,
+        shards.plan.tokens_per_shard,
+        on_threads,
+    )
+    if memory := backend.check_fits(layout):
+        log.info("%s", memory)
+    return layout

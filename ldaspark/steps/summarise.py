@@ -1,0 +1,162 @@
+"""Account for every input row in one pass: its status, its id, and whether it is a copy."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ldaspark.corpus import hashes
+from ldaspark.corpus.batches import BROKEN, OK, Run, Tokenised
+from ldaspark.errors import InputChangedError, InputError
+from ldaspark.execution.dataset import Dataset, summed
+
+log = logging.getLogger(__name__)
+
+_REPORTED = "rows", "broken_rows", "skipped_lines", "null_ids", "duplicate_ids"
+_MOST_COPIED = 100_000  # texts that are remembered
+_NODES = 256
+_NODE_TOKENS = 30_000_000
+
+
+class InputSummary(NamedTuple):
+    counts: dict[str, int]
+    broken: str | None = None  # why one of the rows is
+    runs: Sequence[Run] = ()
+    copied: NDArray[np.int64] = np.empty((0, 2), np.int64)  # (key, rows that have it), by key
+
+    @property
+    def report(self) -> dict[str, int]:
+        return {name: self.of(name) for name in _REPORTED}
+
+    @property
+    def duplicate_share(self) -> float:
+        """Of the rows with words, those that repeat another's."""
+        return self.of("copies") / max(self.of("with_tokens"), 1)
+
+    def of(self, name: str) -> int:
+        return self.counts.get(name, 0)
+
+
+def summarise(batches: Dataset[Tokenised], has_ids: bool, max_bad_rows: int) -> InputSummary:
+    nodes = min(batches.n_partitions, _NODES)
+    summary = (
+        batches.map_partitions(partial(_count, has_ids, nodes))
+        .shuffle(nodes)
+        .map_partitions(_compare)
+        .reduce(_merge)
+    )
+    if summary.of("broken_rows") > max_bad_rows:
+        raise InputError(
+            f"{summary.broken} Mend the file, or raise --max-bad-rows (now {max_bad_rows}) to skip"
+            " and count such rows."
+        )
+    for name, message in [
+        ("broken_rows", f"rows are broken and get no topics, such as {summary.broken}"),
+        ("skipped_lines", "blank or title lines were skipped."),
+        ("null_ids", "rows have a null id. Each keeps its own row."),
+        ("duplicate_ids", "rows have a duplicate id. Each keeps its own row."),
+    ]:
+        if summary.of(name):
+            log.warning("%s %s", f"{summary.of(name):,}", message)
+    return summary
+
+
+def _count(has_ids: bool, nodes: int, batches: Iterable[Tokenised]) -> Iterator[tuple[int, Any]]:
+    """The counts go to the first node, and each hash to the node that will see its equals."""
+    found, ids, keys = [], [np.empty(0, np.int64)], [np.empty((0, 2), np.int64)]
+    for metadata, tokens, runs, counts, broken in batches:
+        sound, usable = metadata.statuses != BROKEN, metadata.statuses == OK
+        named = sound & metadata.ids.is_valid().to_numpy(zero_copy_only=False)
+        own = {
+            "rows": len(sound),
+            "broken_rows": (~sound).sum(),
+            "null_ids": (sound & ~named).sum() if has_ids else 0,
+            "with_tokens": usable.sum(),
+            "held_out": metadata.held_out.sum(),
+            "tokens": len(tokens.documents.words),
+        }
+        found.append(
+            InputSummary(counts | {name: int(count) for name, count in own.items()}, broken, runs)
+        )
+        ids.append(hashes.of_bytes(hashes.as_bytes(metadata.ids.filter(pa.array(named)))))
+        keys.append(np.column_stack([metadata.keys, metadata.held_out])[usable])
+    yield 0, _merge(found)
+    all_ids, all_keys = np.concatenate(ids), np.concatenate(keys)
+    id_nodes, key_nodes = all_ids % nodes, all_keys[:, 0] % nodes
+    for node in range(nodes):
+        yield node, [all_ids[id_nodes == node], all_keys[key_nodes == node]]
+
+
+def _compare(items: Iterable[Any]) -> Iterator[InputSummary]:
+    pieces = []
+    for item in items:
+        if isinstance(item, InputSummary):
+            yield item
+        else:
+            pieces.append(item)
+    if pieces:
+        ids, keys = map(np.concatenate, zip(*pieces, strict=True))
+        distinct, firsts, rows = np.unique(keys[:, 0], return_index=True, return_counts=True)
+        counts = {
+            "duplicate_ids": int((np.diff(np.sort(ids)) == 0).sum()),
+            "copies": len(keys) - len(distinct),
+            "held_out_copies": int(keys[:, 1].sum() - keys[firsts, 1].sum()),
+        }
+        yield _merge([InputSummary(counts, copied=np.column_stack([distinct, rows])[rows > 1])])
+
+
+def _merge(parts: Sequence[InputSummary]) -> InputSummary:
+    copied = np.concatenate([part.copied for part in [InputSummary({}), *parts]])
+    most = copied[np.lexsort((copied[:, 0], -copied[:, 1]))[:_MOST_COPIED]]
+    return InputSummary(
+        summed([part.counts for part in parts]),
+        min(filter(None, (part.broken for part in parts)), default=None),
+        [run for part in parts for run in part.runs],
+        most[np.argsort(most[:, 0])],
+    )
+
+
+def first_numbers(summary: InputSummary) -> dict[Run, int]:
+    """Rows without ids are numbered from 0, by file name and position, however they were split."""
+    runs = sorted(summary.runs)
+    return dict(zip(runs, accumulate((run.rows for run in runs), initial=0), strict=False))
+
+
+def with_row_numbers(firsts: dict[Run, int], batch: Tokenised) -> Tokenised:
+    if not batch.runs:
+        return batch
+    if not firsts.keys() >= set(batch.runs):
+        raise InputChangedError
+    ids = pa.array(np.concatenate([firsts[run] + np.arange(run.rows) for run in batch.runs]))
+    metadata = batch.metadata._replace(ids=ids, digests=hashes.digests(batch.metadata.keys, ids))
+    return batch._replace(metadata=metadata, runs=())
+
+
+def without_later_copies(batches: Dataset[Tokenised], summary: InputSummary) -> Dataset[Tokenised]:
+    """Of rows with the same tokens, all but one are left out of training. Their ids decide which."""
+    nodes = max(batches.n_partitions, summary.of("tokens") // _NODE_TOKENS)
+
+    def scatter(own: Iterable[Tokenised]) -> Iterator[tuple[int, Tokenised]]:
+        for batch in own:
+            targets = batch.metadata.keys % nodes
+            for node in np.unique(targets).tolist():
+                rows = np.flatnonzero(targets == node)
+                yield node, Tokenised(batch.metadata.take(rows), batch.tokens.take(rows))
+
+    return batches.map_partitions(scatter).shuffle(nodes).map_partitions(_mark_copies).cache()
+
+
+def _mark_copies(items: Iterable[Tokenised]) -> Iterator[Tokenised]:
+    if batches := list(items):
+        keys = np.concatenate([batch.metadata.keys for batch in batches])
+        order = np.lexsort((np.concatenate([batch.metadata.digests for batch in batches]), keys))
+        later = np.zeros(len(keys), bool)
+        later[order[1:]] = keys[order[1:]] == keys[order[:-1]]
+        ends = np.cumsum([len(batch.metadata.keys) for batch in batches])
+        for batch, own in zip(batches, np.split(later, ends), strict=False):
+            yield batch._replace(metadata=batch.metadata._replace(left_out=own))

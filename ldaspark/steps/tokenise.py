@@ -1,0 +1,108 @@
+"""Tokenise: turn each row's text into tokens, and account for every row."""
+
+import logging
+from functools import partial
+from typing import NamedTuple
+
+from ldaspark.corpus.batches import Tokenised
+from ldaspark.corpus.tokenising import Tokenising
+from ldaspark.errors import InputError
+from ldaspark.execution.backend import Backend
+from ldaspark.execution.dataset import Dataset
+from ldaspark.execution.layout import Layout
+from ldaspark.inputs.decoding import read_text
+from ldaspark.settings import SelectSettings, TextSettings, TrainSettings, flag
+from ldaspark.steps import repeats, summarise
+from ldaspark.steps.read import Input
+from ldaspark.steps.summarise import InputSummary
+from ldaspark.text.languages import rules_for
+from ldaspark.text.rules import VERSION, TextRules
+
+log = logging.getLogger(__name__)
+
+_TEXT_ONLY = "stop_words", "stem", "phrases", "token_pattern", "strip"
+_MANY = 0.1  # of the documents, as copies or with quoted replies
+_FILE_BYTES_PER_TOKEN = 20  # at the most
+
+
+class TokenisedInput(NamedTuple):
+    input: Input
+    rules: TextRules
+    batches: Dataset[Tokenised]
+    summary: InputSummary
+    cached: list[Dataset[Tokenised]]  # what `batches` are computed from
+
+    def unpersist(self) -> None:
+        for dataset in self.cached:
+            dataset.unpersist()
+
+
+def text_rules(
+    backend: Backend, given: Input, settings: TextSettings, version: int = VERSION
+) -> TextRules:
+    """Return the rules of a new model. Finding its boilerplate takes a pass over the input."""
+    own = settings.stop_words or ""
+    if own and isinstance(own, str):
+        own = read_text(backend.locate(own), "--stop-words")
+    rules = rules_for(settings, own if isinstance(own, str) else " ".join(map(str, own)), version)
+    if given.columns.tokens:
+        for name in filter(vars(settings).get, _TEXT_ONLY):
+            log.warning("%s is ignored: tokens are taken as given.", flag(name))
+        return TextRules(as_given=True, version=version)
+    if "boilerplate" in settings.strip:
+        texts = tokenising(given, rules).texts
+        lines = given.tables().map(lambda item: repeats.lines_of(texts(item[1])))
+        return rules._replace(boilerplate=repeats.boilerplate(lines))
+    return rules
+
+
+def tokenising(given: Input, rules: TextRules, holdout: float = 0) -> Tokenising:
+    typed_in = given.relation.format in ("csv", "tsv", "xlsx")
+    return Tokenising(given.columns, rules, given.settings.encoding, typed_in, holdout)
+
+
+def tokenise(given: Input, rules: TextRules, holdout: float = 0) -> TokenisedInput:
+    cached = given.tables().map_on_all_cores(tokenising(given, rules, holdout).tokenise)
+    summary = summarise.summarise(cached, bool(given.columns.id), given.settings.max_bad_rows)
+    return TokenisedInput(given, rules, with_ids(cached, summary), summary, [cached])
+
+
+def with_ids(batches: Dataset[Tokenised], summary: InputSummary) -> Dataset[Tokenised]:
+    """Number the rows, if the input has no column of ids."""
+    if not summary.runs:
+        return batches
+    return batches.map(partial(summarise.with_row_numbers, summarise.first_numbers(summary)))
+
+
+def tokenise_for_training(
+    backend: Backend, given: Input, rules: TextRules, settings: TrainSettings | SelectSettings
+) -> TokenisedInput:
+    """Tokenise, and then decide which rows are trained on: not the held-out ones, nor perhaps copies."""
+    backend.check_fits(Layout.at_least(given.relation.size / _FILE_BYTES_PER_TOKEN))
+    documents = tokenise(given, rules, settings.holdout)
+    if not documents.summary.of("with_tokens"):
+        raise InputError(
+            f"The corpus is empty: none of its {documents.summary.of('rows'):,} rows has a word that is"
+            " not a stop word. Check --input, --text-column, --where and --language."
+        )
+    for note in advice(documents.summary, settings, rules):
+        log.warning("%s", note)
+    if settings.duplicates == "once":
+        batches = summarise.without_later_copies(documents.batches, documents.summary)
+        return documents._replace(batches=batches, cached=[batches, *documents.cached])
+    return documents
+
+
+def advice(summary: InputSummary, settings: TextSettings, rules: TextRules) -> list[str]:
+    """Return a sentence for each flag that this corpus seems to need."""
+    notes = []
+    if summary.duplicate_share > _MANY and settings.duplicates == "keep":
+        notes.append(
+            f"{summary.duplicate_share:.0%} of the documents are copies of others, and copies make"
+            " topics of their own. Consider --duplicates once."
+        )
+    if summary.of("quoting") > _MANY * summary.of("rows") and not rules.strip_quotes:
+        notes.append(
+            "Many documents hold quoted replies, mail headers or signatures. Consider --strip quotes."
+        )
+    return notes
