@@ -39,7 +39,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """Imported on first use, so that executors and workers bring in only what they need."""
+    """Import a public name on first use, so that executors load only what they need."""
     if name in ("ml", "sklearn"):
         return import_module(f"ldaspark.{name}")
     if name not in __all__:

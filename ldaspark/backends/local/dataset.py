@@ -27,7 +27,7 @@ _WORTH_PROCESSES = 3  # items; starting one costs about as much as tokenising tw
 
 
 class _Spill:
-    """The file has no name, so that even a killed run leaves nothing behind."""
+    """A temporary file of pickled items. It has no name, so even a killed run leaves nothing behind."""
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
@@ -88,7 +88,7 @@ class LocalDataset(Dataset[Item]):
         return self._kept(spill, self._run(lambda item: spill.put(_pickled(item))))
 
     def map_on_all_cores(self, step: Callable[[Item], Other]) -> Dataset[Other]:
-        """This process reads, and takes a turn at the step whenever the others all have work."""
+        """Hand items to worker processes, and work on one here whenever they all have enough."""
         spill, spans, items = self._new_spill(), dict[int, slice](), self.iterate()
         first = [item for _, item in zip(range(_WORTH_PROCESSES), items, strict=False)]
         # A worker of multiprocessing, Celery or Airflow is a daemon, which may start no process.
@@ -143,7 +143,7 @@ class LocalDataset(Dataset[Item]):
         )
 
     def _run(self, take: Callable[[Any], Other]) -> list[list[Other]]:
-        """After a failure or a signal, each thread stops at its next item."""
+        """Apply `take` to every item on threads. After a failure each thread stops at its next item."""
         stopped = threading.Event()
 
         def run(partition: Partition) -> list[Other]:

@@ -28,7 +28,7 @@ class SparkDataset(Dataset[Item]):
 
     @abstractmethod
     def pickles(self) -> DataFrame:
-        """The items as rows of PICKLES, for `unpickled`."""
+        """Return the items as a DataFrame of pickled rows, which `unpickled` reads back."""
 
     def map_on_all_cores(self, step: Callable[[Item], Other]) -> Dataset[Other]:
         plan = self.map_partitions_with_index(lambda number, items: enumerate(items, number))
@@ -68,7 +68,7 @@ def as_pieces(key: int, piece_bytes: int, item: Any) -> list[tuple[int, bytes, b
 
 
 def pickled(key: int, item: Any, piece_bytes: int = PIECE_BYTES) -> pa.RecordBatch:
-    """Only an item in one piece can be shuffled."""
+    """Return an item as rows of PICKLES. It can be shuffled only if it is in one piece."""
     return pa.record_batch(
         list(map(list, zip(*as_pieces(key, piece_bytes, item), strict=True))),
         ["key", "data", "last"],

@@ -25,7 +25,7 @@ Inbox = dict[tuple[int, int], Outcome]  # by round and partition
 
 
 class _Keyed(AccumulatorParam[Inbox]):
-    """A retried or speculative task may report twice, and then it only replaces its own entry."""
+    """An accumulator keyed by round and partition, so that a retried task counts only once."""
 
     def zero(self, value: Inbox) -> Inbox:
         return {}
@@ -36,7 +36,7 @@ class _Keyed(AccumulatorParam[Inbox]):
 
 
 class SparkEngine:
-    """Each round's shards are a local checkpoint, so no lineage, block or snapshot piles up.
+    """An engine that runs each round as one Spark job, and keeps the shards in a local checkpoint.
 
     With few partitions the outcomes come back with the tasks' results, which saves a second job.
     Otherwise `word_ranges` are the bounds by which executors merge them first. Shards that are
@@ -83,7 +83,7 @@ class SparkEngine:
         return outcomes
 
     def close(self) -> None:
-        """A round's snapshot is part of its RDD, so it can go only when that RDD does."""
+        """Free the last round's shards, and with them the snapshot that their RDD refers to."""
         if self._snapshot:
             self._state.unpersist()
             self._snapshot.destroy()
@@ -98,7 +98,7 @@ class SparkEngine:
         return [outcome for outcome in outcomes if outcome]
 
     def _merged(self, state: "RDD[Any]", bounds: list[int]) -> list[Outcome]:
-        """A tree with one node a range of words, so that the driver receives each cell once."""
+        """Merge the deltas on the executors, by ranges of words, so the driver receives each cell once."""
         pieces = state.flatMap(partial(_pieces, bounds)).partitionBy(len(bounds) - 1, int)
         outcomes = pieces.mapPartitions(partial(_merge, self._n_topics)).collect()
         pieces.cleanShuffleDependencies()
@@ -106,7 +106,7 @@ class SparkEngine:
 
 
 class FrameEngine:
-    """A round as two jobs, for Spark Connect: the sweep, with a local checkpoint, and its outcomes."""
+    """The engine for Spark Connect. One job sweeps and checkpoints, and a second fetches the deltas."""
 
     def __init__(self, shards: Dataset[Shard], n_topics: int) -> None:
         self._state: Dataset[Any] = shards
@@ -156,7 +156,7 @@ def _merge(n_topics: int, pieces: Iterable[tuple[int, Outcome]]) -> Iterator[Out
 
 
 def word_ranges(layout: Layout, max_results: float) -> list[int] | None:
-    """Bounds of ranges with about the same number of cells; None if the driver can take every delta."""
+    """Return ranges of words for executors to merge, or None if the driver can take every delta."""
     partitions, snapshot = layout.partitions, layout.needs.snapshot
     if partitions <= _DIRECT_PARTITIONS and partitions * snapshot < min(max_results / 2, 512e6):
         return None

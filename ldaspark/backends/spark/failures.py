@@ -104,7 +104,7 @@ def _text(error: BaseException) -> str:
 
 
 def is_hopeless(error: BaseException) -> bool:
-    """Whether trying again inside this job would fail the same way."""
+    """Tell whether trying again inside this job would fail the same way."""
     text = _text(error)
     gone = re.search(
         r"SparkContext was shut down|stopped SparkContext|Job \d+ cancelled|has shut down", text
@@ -119,7 +119,7 @@ def is_hopeless(error: BaseException) -> bool:
 
 
 def cause(error: BaseException) -> str:
-    """The line that says most: a worker's own error, or else Java's first."""
+    """Return the most telling line of a Spark error: a Python worker's own, or else Java's first."""
     lines = [line.strip(": \t") for line in _text(error).splitlines() if line.strip()]
     python = [line for line in lines if re.match(r"[\w.]*(?<!\.Py4J)Error: ", line)]
     useful = [line for line in lines if not line.startswith("An error occurred while calling")]

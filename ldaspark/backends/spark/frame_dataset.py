@@ -27,7 +27,7 @@ from ldaspark.execution.dataset import Dataset, Item, Other
 
 
 class FrameDataset(SparkDataset[Item]):
-    """Steps pile up, to run in one `mapInArrow`. Serverless clusters refuse `persist`."""
+    """A dataset whose pending functions run together in one `mapInArrow`."""
 
     def __init__(
         self,
@@ -72,7 +72,7 @@ class FrameDataset(SparkDataset[Item]):
         return self.of(self.pickles().localCheckpoint(), self.n_partitions)
 
     def unpersist(self) -> None:
-        """Nothing: the server frees a checkpoint when the client drops its frame."""
+        """Do nothing: the server frees a checkpoint when the client drops its frame."""
 
     def collect(self) -> list[Item]:
         return list(joined(self.pickles().collect()))
@@ -137,7 +137,7 @@ class FrameDatasets(Datasets):
 
 
 def by_key(frame: DataFrame, count: int) -> DataFrame:
-    """Before Spark 4.1 keys are hashed, which leaves some partitions with two and some with none."""
+    """Repartition by the key column. Before Spark 4.1 keys are hashed, so partitions are uneven."""
     if hasattr(type(frame), "repartitionById") and tuple(
         map(int, frame.sparkSession.version.split(".")[:2])
     ) >= (4, 1):

@@ -21,7 +21,7 @@ from ldaspark.storage import spark_types
 
 
 def column(name: str) -> Column:
-    """A column whose name may hold dots, spaces or backticks."""
+    """Return the column of this name, which may hold dots, spaces or backticks."""
     return sql.col("`" + name.replace("`", "``") + "`")
 
 

@@ -41,7 +41,7 @@ _ERRORS = {
 
 
 def locate(spark: SparkSession, path: str | os.PathLike[str]) -> Location:
-    """A path with no scheme is on the session's default file system, as it is for Spark."""
+    """Return a path's location. One with no scheme is on the session's default file system."""
     path, jvm = path_text(path), spark._jvm
     assert jvm is not None
     # Asking for a session's own settings starts Spark SQL, which takes seconds. Ours has none.
@@ -61,12 +61,12 @@ def locate(spark: SparkSession, path: str | os.PathLike[str]) -> Location:
 
 
 def literal(where: Location) -> str:
-    """Its address for Spark's readers, which would take [, { and * as a pattern."""
+    """Return a location's address for Spark's readers, which would take [, { and * as a pattern."""
     return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", where.uri.rstrip("/"))
 
 
 def temporary(folder: Location) -> Location:
-    """The same location, whose folder lasts as long as the returned object."""
+    """Return the same location, whose folder is deleted once the returned object is dropped."""
     held = folder.parent / folder.name
     weakref.finalize(held, _remove, folder)
     return held
@@ -141,7 +141,7 @@ class HadoopLocation(Location):
         return []
 
     def _names_of(self, statuses: Any) -> list[str]:
-        """Hadoop lists a plain file as itself."""
+        """Return the names in a listing, leaving out a plain file, which Hadoop lists as itself."""
         paths = [status.getPath() for status in statuses]
         names = (path.getName() for path in paths if len(paths) > 1 or not path.equals(self._path))
         return sorted(name for name in names if not name.endswith(FOLDER_MARKER))

@@ -128,7 +128,7 @@ def _whole_files(base: str, rows: Iterable[Any]) -> Iterator[Opened]:
 
 
 def _joined_lines(base: str, encoding: str, batches: Iterable[pa.RecordBatch]) -> Iterator[Opened]:
-    """Spark has unpacked each file, and cut it at every byte 10."""
+    """Put files back together from the lines into which Spark has unpacked and cut them."""
 
     def chunks(lines: Iterator[bytes]) -> Iterator[bytes]:
         held = bytearray(next(lines))

@@ -30,7 +30,7 @@ _LASTING: "WeakKeyDictionary[SparkContext, dict[str, Broadcast[Any]]]" = WeakKey
 
 
 class _Portable:
-    """A broadcast is pickled plainly, which a closure does not survive."""
+    """A value that is pickled by cloudpickle, since a broadcast's plain pickle refuses closures."""
 
     def __init__(self, value: Any) -> None:
         self._value = value

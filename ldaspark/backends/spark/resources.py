@@ -35,7 +35,7 @@ def is_elastic(spark: SparkSession) -> bool:
 
 
 def cores(spark: SparkSession) -> int:
-    """Dynamic allocation adds executors only for tasks that are waiting."""
+    """Return the cores to plan for, which under dynamic allocation may not have been granted yet."""
     most = min(
         int(setting(spark, "spark.dynamicAllocation.maxExecutors", "1000")), _ELASTIC_EXECUTORS
     )
@@ -82,7 +82,7 @@ def max_results(spark: SparkSession) -> float:
 
 
 def _bytes(spark: SparkSession, name: str, default: str, unit: str) -> float:
-    """A size property, where 0 means no limit and a bare number is in `unit`."""
+    """Return a size property in bytes. 0 means no limit, and a bare number is in `unit`."""
     jvm: Any = spark._jvm
     text, parse = (
         setting(spark, name, default),
@@ -93,7 +93,7 @@ def _bytes(spark: SparkSession, name: str, default: str, unit: str) -> float:
 
 @contextmanager
 def watching(spark: SparkSession) -> Iterator[None]:
-    """Say so while a job has no executor: Spark's own log, which would, is off."""
+    """Warn while a job waits with no executor, since Spark's own log, which would say so, is off."""
     done, context = threading.Event(), spark.sparkContext
 
     def watch() -> None:

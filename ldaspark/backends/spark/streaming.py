@@ -18,7 +18,7 @@ from ldaspark.settings import InferSettings
 def scores(
     backend: Backend, stream: DataFrame, model: TrainedModel, settings: InferSettings
 ) -> DataFrame:
-    """A stream's rows cannot be numbered, so without an id column `doc_id` is null."""
+    """Score a streaming DataFrame. Its rows cannot be numbered, so without ids `doc_id` is null."""
     stream = where.filtered(stream, settings.where)
     columns = choose(frames.schema_of(stream), settings)
     tokenise = Tokenising(columns, model.rules, settings.encoding, typed_in=False).tokenise

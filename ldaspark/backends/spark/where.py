@@ -15,7 +15,7 @@ from ldaspark.inputs.records import PROBLEM, plain
 def filtered(
     frame: DataFrame, where: str | None, columns: Collection[str] = (), texts: Collection[str] = ()
 ) -> DataFrame:
-    """Broken rows have no values to test, and stay so that they are counted.
+    """Keep the rows that meet a condition, and the broken rows, so that those are still counted.
 
     `texts` are a file's columns of text, which may hold numbers.
     """
