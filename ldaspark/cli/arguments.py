@@ -90,7 +90,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def groups_of(kind: type[Settings]) -> dict[str, str]:
-    """The title that each setting stands under."""
+    """Return, for each setting, the title that it stands under in the help."""
     return {
         name: str(
             next(
@@ -108,7 +108,7 @@ def help_line(field: FieldInfo) -> str:
 
 
 def _add_settings(parser: argparse.ArgumentParser, kind: type[Settings]) -> None:
-    """pydantic-settings makes the flags. Their values stay text, for `Settings.of` to judge."""
+    """Add a flag for each setting. Their values stay text, for `Settings.of` to check."""
     titles, group = groups_of(kind), cache(parser.add_argument_group)
 
     def add(_: Any, *flags: str, dest: str, **options: Any) -> None:
@@ -136,7 +136,7 @@ def _add_settings(parser: argparse.ArgumentParser, kind: type[Settings]) -> None
 
 
 def parse(arguments: list[str]) -> dict[str, Any]:
-    """Only what was typed, so that a settings file can fill in the rest."""
+    """Return only the values that were typed, so that a settings file can fill in the rest."""
     parser = _Parser(
         "ldaspark", description="Topic models (LDA), with or without Spark.", allow_abbrev=False
     )

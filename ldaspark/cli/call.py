@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 class Call:
-    """`values` are all that was typed or is in the settings file.
+    """One call of a command. Its `values` are all that was typed or is in the settings file.
 
     `after_launch` is called once a JVM has started, since PySpark then replaces signal handlers.
     Imports wait until they are needed, so that --help and a mistyped flag are quick.

@@ -16,19 +16,19 @@ _LINE_EVERY = 15  # seconds between progress lines under a scheduler
 
 
 def printable(text: str) -> str:
-    """Words and names are the user's text, and must not steer a terminal."""
+    """Escape control characters, so that the user's words and names cannot steer a terminal."""
     return re.sub(
         r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda found: ascii(found[0])[1:-1], text
     )
 
 
 def print_json(value: Any) -> None:
-    """On one line for a program, since spark-submit mixes logs into stdout."""
+    """Print JSON, on one line unless a person is reading, since spark-submit mixes logs into stdout."""
     print(json.dumps(value, indent=2 if sys.stdout.isatty() else None, allow_nan=False))
 
 
 def print_topics(topics: list[dict[str, Any]], suggestions: dict[str, Any]) -> None:
-    """A line a topic on stdout. What to do about them goes to the log."""
+    """Print a line for each topic on stdout, and log what to do about the flagged ones."""
     for topic in topics:
         words = " ".join(topic["top_words"])
         name = "" if f"{words} ".startswith(f"{topic['name']} ") else f"[{topic['name']}] "
@@ -57,7 +57,7 @@ def print_topics(topics: list[dict[str, Any]], suggestions: dict[str, Any]) -> N
 
 
 class Display(logging.Handler):
-    """A bar on a terminal, and plain lines anywhere else."""
+    """A log handler that shows progress as a bar on a terminal, and as plain lines anywhere else."""
 
     def __init__(self, verbose: bool) -> None:
         super().__init__()

@@ -19,7 +19,7 @@ from ldaspark.settings import flag
 
 
 class _Stopped(KeyboardInterrupt):
-    """py4j abandons a call cleanly only for a KeyboardInterrupt."""
+    """A signal to stop. It is a KeyboardInterrupt, for which alone py4j abandons a call cleanly."""
 
 
 def _stop_on_signals() -> None:

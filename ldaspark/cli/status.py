@@ -18,7 +18,7 @@ def exit_code_of(error: BaseException) -> int:
 
 @contextmanager
 def recorded(call: Call) -> Iterator[None]:
-    """A job that is killed outright leaves `running`, and never an earlier job's outcome."""
+    """Write `running` to the status file, and the outcome when the block ends."""
 
     def write(code: int | None, message: str | None = None) -> None:
         if path := call["status_file"]:

@@ -17,7 +17,7 @@ OK, NULL, EMPTY, NO_WORDS, BROKEN = range(len(STATUSES))
 
 
 class RowMetadata(NamedTuple):
-    """What is known of each row, beside its words."""
+    """What is known of each row of a batch, apart from its words."""
 
     ids: pa.Array
     doc_hashes: NDArray[np.int64]  # of the raw text
@@ -37,7 +37,7 @@ class RowMetadata(NamedTuple):
 
 
 class Run(NamedTuple):
-    """Consecutive rows of a file. Sorted, the runs give the order in which rows are numbered."""
+    """Consecutive rows of one file. Sorting all runs gives the order in which rows are numbered."""
 
     file: str
     offset: int

@@ -15,7 +15,7 @@ DEFAULT_IDS = "id", "doc_id"
 
 
 class Columns(NamedTuple):
-    """By the input's own names."""
+    """The columns that a job reads and their roles, under the names that the input gives them."""
 
     schema: pa.Schema  # of all that are read
     id: str | None
@@ -36,7 +36,7 @@ def default_ids(version: int) -> Sequence[str]:
 
 
 def named_in(settings: InputSettings) -> list[str]:
-    """Every name that the settings may mean."""
+    """Return every column name that the settings may mean."""
     names = [*settings.text_column, settings.tokens_column or "tokens", *settings.keep_columns]
     names += [settings.id_column] if settings.id_column else DEFAULT_IDS
     return [*names, *filter(None, _breakdowns(settings).values())]

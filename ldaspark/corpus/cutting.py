@@ -26,14 +26,14 @@ class Cut(NamedTuple):
 
     @classmethod
     def for_shards_of(cls, tokens: int) -> "Cut":
-        """The dense kernel wants some dozens of documents in a shard."""
+        """Choose how to cut documents, so that a shard of this size holds some dozens of pieces."""
         return cls(max(tokens // 2, _NEVER_CUT), int(np.clip(tokens // 32, *_PIECE)))
 
     def applies(self, batch: Encoded) -> NDArray[np.bool_]:
         return batch.metadata.trains & (batch.documents.lengths > self.over)
 
     def pieces(self, batch: Encoded) -> Pieces:
-        """Tokens are dealt out in turn, so that each piece has the mixture of the whole."""
+        """Cut long documents. Tokens go to the pieces in turn, so each has the mixture of the whole."""
         (metadata, documents, _), is_cut = batch, self.applies(batch)
         if not is_cut.any():
             return Pieces(metadata, documents, np.full(len(is_cut), WHOLE))

@@ -18,7 +18,7 @@ from ldaspark.text.vocabulary import Encoder
 
 
 def encode(encoder: Encoder, are_bags: bool, batch: Tokenised) -> Encoded:
-    """A bag lists a word's tokens together, so half of it would give the other half away."""
+    """Replace tokens by word ids. Bags of words are shuffled, so either half is a fair sample."""
     documents, n_unknown = encoder(batch.tokens)
     statuses = batch.metadata.statuses
     statuses = np.where((statuses == OK) & (documents.lengths == 0), np.int8(NO_WORDS), statuses)
@@ -27,7 +27,7 @@ def encode(encoder: Encoder, are_bags: bool, batch: Tokenised) -> Encoded:
 
 
 def from_counts(cell_starts: NDArray[Any], words: NDArray[Any], counts: NDArray[Any]) -> Documents:
-    """From the cells of a sparse matrix, row by row."""
+    """Make documents from the cells of a sparse matrix of counts, given row by row."""
     if len(wrong := counts[~(np.isfinite(counts) & (counts >= 0) & (counts == np.floor(counts)))]):
         raise InputError(
             f"The vectors must hold whole counts, but one holds {wrong[0]:g}. Gibbs sampling assigns"

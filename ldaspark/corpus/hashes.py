@@ -49,5 +49,5 @@ def digests(keys: NDArray[np.int64], ids: pa.Array) -> NDArray[np.int64]:
 
 
 def total(hashes: NDArray[np.int64]) -> int:
-    """A sum that no order changes. Sums of such sums are taken modulo 2^64."""
+    """Return the sum of hashes, which their order does not change. Add such sums modulo 2^64."""
     return int(hashes.view(np.uint64).sum())

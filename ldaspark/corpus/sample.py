@@ -21,7 +21,7 @@ class Sample(NamedTuple):
 
 
 def of(batch: Encoded, share: float) -> Sample:
-    """`share` of the batch is more than enough."""
+    """Draw a batch's candidates for the sample. `share` of the batch must be more than enough."""
     documents, trains = batch.documents, batch.metadata.trains
     counts = -(-documents.lengths // _PIECE)
     owners = np.repeat(np.arange(len(counts)), counts)

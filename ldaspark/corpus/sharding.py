@@ -31,7 +31,7 @@ class Buckets(NamedTuple):
 
 
 class ShardPlan(NamedTuple):
-    """Each bucket's shard. One that is full of copies is spread over all shards, by its rows' ids."""
+    """The shard of each bucket. A bucket full of copies is spread over all shards, by its rows' ids."""
 
     shard_of: NDArray[np.int64]  # [buckets]
     tokens_per_shard: NDArray[np.int64]  # [shards] tokens
@@ -45,7 +45,7 @@ class ShardPlan(NamedTuple):
 
 
 class ShardDocuments(NamedTuple):
-    """Training documents, as they travel to their shards."""
+    """Training documents on their way to their shards."""
 
     shards: NDArray[np.int64]
     keys: NDArray[np.int64]
@@ -55,7 +55,7 @@ class ShardDocuments(NamedTuple):
 
 
 def default_shards(n_tokens: int, version: int = 2) -> int:
-    """A power of two: enough to use a cluster, few enough that tokens outnumber a shard's words.
+    """Return a power of two: enough shards to use a cluster, and few enough that each is worth a task.
 
     A checkpoint of format `version` 1 was made with fewer.
     """
@@ -131,7 +131,7 @@ def by_task(
 
 
 def in_order(parts: Sequence[ShardDocuments]) -> dict[int, NDArray[np.int64]]:
-    """Each shard's documents, as positions among all of these members."""
+    """Return each shard's documents in their fixed order, as positions among all those given."""
     if not parts:
         return {}
     shards, keys, digests = (np.concatenate([part[field] for part in parts]) for field in range(3))

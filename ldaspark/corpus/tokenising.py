@@ -41,7 +41,7 @@ _LOOKED_AT = 200  # texts of a batch, for quoted replies
 
 
 class Tokenising(NamedTuple):
-    """What tokenising depends on."""
+    """The function from a table of rows to a batch of tokens, with all that it depends on."""
 
     columns: Columns
     rules: TextRules
@@ -50,7 +50,7 @@ class Tokenising(NamedTuple):
     holdout: float = 0
 
     def tokenise(self, item: tuple[int, pa.Table]) -> Tokenised:
-        """A table, after its number in the partition that read it."""
+        """Tokenise one table, which comes with its number in the partition that read it."""
         number, read = item
         table = read.filter(pc.not_equal(read[PROBLEM].fill_null(""), SKIPPED))
         broken = table[PROBLEM].is_valid().to_numpy()
@@ -80,7 +80,7 @@ class Tokenising(NamedTuple):
         return Tokenised(metadata, tokens, runs, counts, pc.min(table[REASON]).as_py())
 
     def texts(self, table: pa.Table) -> Iterator[list[str]]:
-        """Each row's texts that are not missing."""
+        """Yield each row's texts, without those that are missing."""
         columns = [self._decoded(table[name]) for name in self.columns.texts]
         return ([text for text in row if text is not None] for row in zip(*columns, strict=True))
 
@@ -156,7 +156,7 @@ class Tokenising(NamedTuple):
 
 @lru_cache(maxsize=8)
 def _tokenizer(rules: TextRules, thread: int) -> Tokenizer:
-    """One a thread, so that what it remembers outlives a batch."""
+    """Return this thread's tokeniser, so that what it remembers outlives a batch."""
     return Tokenizer(rules)
 
 
@@ -165,7 +165,7 @@ def _bytes(column: pa.ChunkedArray) -> list[bytes | None]:
 
 
 def _is_utf8(column: pa.ChunkedArray) -> bool:
-    """Neither Spark nor Parquet checks that a string is."""
+    """Tell whether a column's strings are valid UTF-8, which neither Spark nor Parquet checks."""
     try:
         column.validate(full=True)
     except pa.ArrowInvalid:
