@@ -51,7 +51,7 @@ class GateError(LdasparkError):
 
 
 def suggestion(typed: str, known: Iterable[str]) -> str:
-    """A sentence that offers the known name nearest to a mistyped one, or nothing."""
+    """Return a sentence that offers the known name nearest to a mistyped one, or nothing."""
     nearest = get_close_matches(typed, list(known), n=1)
     return f" Did you mean {nearest[0]!r}?" if nearest else ""
 

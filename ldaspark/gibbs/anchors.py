@@ -28,7 +28,7 @@ _SPENT = 1e-4  # of the first anchor's squared norm: what is left is rounding
 def start(
     sample: Documents, word_counts: NDArray[np.int64], prior_shape: Priors
 ) -> Estimate | None:
-    """A model to draw the first topics from; None where the start should be random."""
+    """Return a model to draw the first topics from, or None where the start should be random."""
     n_words, n_topics = len(word_counts), prior_shape.n_topics
     sample = sample.take(sample.lengths > 1)
     if n_topics > MAX_TOPICS or not len(sample.words):
@@ -45,7 +45,10 @@ def start(
 
 
 class _Profiles:
-    """Q[w, c] = Σ_d n_dw·(n_dc − [w = c]) / (L_d − 1), with rows normalised and columns scaled."""
+    """The matrix of how often each word meets each common word, which is never built whole.
+
+    Q[w, c] = Σ_d n_dw·(n_dc − [w = c]) / (L_d − 1), with rows normalised and columns scaled.
+    """
 
     def __init__(self, bags: Any, lengths: NDArray[np.int64]) -> None:
         doc_counts = np.bincount(bags.indices, minlength=bags.shape[1])
@@ -82,7 +85,7 @@ class _Profiles:
         return np.asarray(rows * self._inverse[words, None] * self._scales)
 
     def dots(self, words: NDArray[Any], others: Floats) -> Floats:
-        """`rows(words) @ others.T`, without the rows."""
+        """Return `rows(words) @ others.T`, without building the rows."""
         scaled = np.asarray(others * self._scales, np.float32).T
         dots = times(self._weighted[words], times(self._met, scaled))
         _, own, columns = np.intersect1d(words, self._columns, return_indices=True)
@@ -91,7 +94,7 @@ class _Profiles:
 
 
 def _anchors(profiles: _Profiles, prior_shape: Priors) -> tuple[Floats, list[int]]:
-    """The anchors' profiles, and their topics: fewer than K where the words run out."""
+    """Return the anchors' profiles and their topics. There are fewer than K if the words run out."""
     candidates = profiles.rows(
         profiles.ranked[: np.clip(_CANDIDATES_A_TOPIC * prior_shape.n_topics, *_CANDIDATES)]
     )
@@ -122,7 +125,10 @@ def _anchors(profiles: _Profiles, prior_shape: Priors) -> tuple[Floats, list[int
 
 
 def _most_distinct(rows: Floats, given: int, count: int) -> list[int]:
-    """After the first `given`, the row furthest from the flat through those before it, again and again."""
+    """Choose rows one by one, each the furthest from any mixture of those chosen before it.
+
+    The first `given` rows are chosen in any case.
+    """
     chosen = [0 if given else int(np.cumsum(rows * rows, axis=1)[:, -1].argmax())]
     rows = rows - rows[chosen]
     across = np.ascontiguousarray(rows.T)
@@ -144,7 +150,7 @@ def _most_distinct(rows: Floats, given: int, count: int) -> list[int]:
 def _estimate(
     words: NDArray[Any], shares: Floats, word_counts: NDArray[np.int64], prior_shape: Priors
 ) -> Estimate:
-    """A word with no shares has only the prior, and takes its topic from its document."""
+    """Turn each word's shares of the topics into a model. A word with none has only the prior."""
     n_words, n_topics = len(word_counts), prior_shape.n_topics
     known = np.isin(prior_shape.special_words, words)
     special = (

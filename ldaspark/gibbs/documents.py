@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 
 def starts_of(lengths: NDArray[Any]) -> NDArray[np.int64]:
-    """Where consecutive runs of these lengths begin, and where the last one ends."""
+    """Return where consecutive runs of these lengths begin, and where the last one ends."""
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, dtype=np.int64, out=starts[1:])
     return starts
 
 
 def balanced(sizes: NDArray[np.int64], count: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """A bin for each size, and the bins' loads."""
+    """Put each size into one of `count` bins, the largest first. Return the bins and their totals."""
     heap, bins = [(0, number) for number in range(count)], np.zeros(len(sizes), np.int64)
     for at in np.argsort(-sizes, kind="stable").tolist():
         load, number = heap[0]
@@ -26,7 +26,7 @@ def balanced(sizes: NDArray[np.int64], count: int) -> tuple[NDArray[np.int64], N
 
 
 def mixed(numbers: NDArray[Any]) -> NDArray[np.uint64]:
-    """A hash of each number."""
+    """Return a hash of each number."""
     keys = numbers.astype(np.uint64)
     for _ in range(2):
         keys = (keys ^ keys >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
@@ -49,15 +49,15 @@ class Documents(NamedTuple):
         return np.diff(self.starts)
 
     def owners(self) -> NDArray[np.int64]:
-        """The document of each token."""
+        """Return the document of each token."""
         return np.repeat(np.arange(len(self.starts) - 1), self.lengths)
 
     def positions(self) -> NDArray[np.int64]:
-        """Of each token in its document."""
+        """Return the position of each token in its document."""
         return np.arange(len(self.words)) - self.starts[self.owners()]
 
     def doc_counts(self, n_words: int) -> NDArray[np.int64]:
-        """The number of documents that hold each word."""
+        """Return the number of documents that hold each word."""
         cells = np.sort(self.owners() << 32 | self.words)
         return np.bincount(cells[np.diff(cells, prepend=-1) != 0] & 0xFFFFFFFF, minlength=n_words)
 
@@ -66,16 +66,16 @@ class Documents(NamedTuple):
         return Documents(starts - starts[0], self.words[starts[0] : starts[-1]])
 
     def scrambled(self) -> "Documents":
-        """Each bag of words in an order that looks random, and depends on that bag alone."""
+        """Put each document's words in an order that looks random, and depends on that document alone."""
         keys = mixed(self.positions() * 1_000_003 + self.words)
         return self._replace(words=self.words[np.lexsort((keys, self.owners()))])
 
     def keeping(self, kept: NDArray[np.bool_]) -> "Documents":
-        """The same documents with only some of their tokens."""
+        """Return the same documents with only some of their tokens."""
         return Documents(starts_of(kept)[self.starts], self.words[kept])
 
     def take(self, chosen: NDArray[Any]) -> "Documents":
-        """The documents at these positions, or where this mask is set."""
+        """Return the documents at these positions, or where this mask is set."""
         lengths, firsts = self.lengths[chosen], self.starts[:-1][chosen]
         starts = starts_of(lengths)
         tokens = np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], lengths)

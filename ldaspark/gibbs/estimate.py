@@ -16,7 +16,7 @@ SCORING = 2
 
 
 class Estimate(NamedTuple):
-    """φ_wk = (n_wk + β_wk) / (n_k + B_k), with the counts averaged over samples."""
+    """The topics' word probabilities: φ_wk = (n_wk + β_wk) / (n_k + B_k), averaged over samples."""
 
     count_sums: Counts
     samples: int
@@ -36,7 +36,7 @@ class Estimate(NamedTuple):
         return totals / totals.sum()
 
     def rows(self, words: NDArray[Any], out: NDArray[Any] | None = None) -> NDArray[Any]:
-        """φ for ascending word ids, one row a word."""
+        """Return φ for ascending word ids, with one row for each word."""
         counts, priors, mass = self.count_sums, self.priors, self.topic_mass
         out = np.empty((len(words), priors.n_topics)) if out is None else out
         out[:] = priors.beta / mass
@@ -52,7 +52,7 @@ class Estimate(NamedTuple):
         return out
 
     def within(self, words: NDArray[Any]) -> "Estimate":
-        """φ given that the word is one of these (ascending), so that they sum to 1 in each topic."""
+        """Return φ rescaled so that these words, given in ascending order, sum to 1 in each topic."""
         blocks = np.array_split(words, len(words) * self.priors.n_topics // 10**7 + 1)
         return self._replace(
             topic_mass=self.topic_mass * sum(self.rows(b).sum(axis=0) for b in blocks)

@@ -25,7 +25,7 @@ _CELLS = 1 << 24  # of φ and θ together, spelled out at a time
 
 
 def _phi(estimate: Estimate, words: NDArray[Any]) -> NDArray[np.float32]:
-    """`Estimate.rows`, as padded rows of float32, without its temporary tables."""
+    """Return `Estimate.rows` as padded rows of float32, without its temporary tables."""
     priors, width = estimate.priors, lanes.padded(estimate.priors.n_topics)
     phi = lanes.aligned_zeros(len(words) * width, np.float32).reshape(-1, width)
     unseen = (priors.beta / estimate.topic_mass).astype(np.float32)
@@ -42,7 +42,7 @@ def _phi(estimate: Estimate, words: NDArray[Any]) -> NDArray[np.float32]:
 
 
 class _Tables(dict[int, tuple[Estimate, NDArray[np.float32]]]):
-    """The whole φ of the last estimates that scored much text."""
+    """A cache of the whole φ of the last few estimates that scored much text."""
 
     lock = threading.Lock()
 
@@ -64,7 +64,7 @@ _TABLES = _Tables()
 
 
 def _chunks(estimate: Estimate, documents: Documents) -> Iterator[tuple[slice, slice, Chunk]]:
-    """Each chunk, after the documents and the tokens that it covers."""
+    """Yield the documents in chunks of bounded size, each after the documents and tokens that it covers."""
     priors, starts = estimate.priors, documents.starts
     n_topics, width = priors.n_topics, lanes.padded(priors.n_topics)
     alpha = np.pad(priors.alpha.astype(np.float32), (0, width - n_topics))
@@ -88,7 +88,7 @@ def _chunks(estimate: Estimate, documents: Documents) -> Iterator[tuple[slice, s
 
 
 def _mixtures(chunk: Chunk, scoring: int, passes: int) -> NDArray[np.float32]:
-    """n_dk + α_dk for each document, with expected counts."""
+    """Return n_dk + α_dk for each document, with expected counts in place of sampled ones."""
     width, lengths = len(chunk.alpha), np.diff(chunk.starts)
     owners = np.repeat(np.arange(len(lengths)), lengths)
     cells, repeats = np.unique(owners << 32 | chunk.rows, return_counts=True)
@@ -102,7 +102,7 @@ def _mixtures(chunk: Chunk, scoring: int, passes: int) -> NDArray[np.float32]:
 
 
 def mixtures(estimate: Estimate, documents: Documents) -> NDArray[np.float64]:
-    """θ, one row a document; the prior's mean for a document with no tokens."""
+    """Return θ, with a row for each document. One with no tokens gets the prior's mean."""
     alpha = estimate.priors.alpha
     theta = np.empty((len(documents.lengths), len(alpha)))
     for docs, _, chunk in _chunks(estimate, documents):
@@ -115,7 +115,7 @@ def mixtures(estimate: Estimate, documents: Documents) -> NDArray[np.float64]:
 def draw_topics(
     estimate: Estimate, documents: Documents, draws: NDArray[np.float32], passes: int
 ) -> NDArray[np.uint16]:
-    """A topic for each token, from its document's mixture and a uniform draw of its own."""
+    """Draw a topic for each token, from its document's mixture and a uniform number of its own."""
     topics = np.empty(len(documents.words), np.uint16)
     # At large K the anchors leave most words with the prior alone. One row in the cache serves them.
     bare = np.diff(estimate.count_sums.starts) == 0
@@ -134,7 +134,7 @@ def draw_topics(
 def log_probabilities(
     estimate: Estimate, documents: Documents, theta: NDArray[np.float64]
 ) -> NDArray[np.float64]:
-    """log P(words | θ, φ) of each document."""
+    """Return log P(words | θ, φ) for each document."""
     logs = np.zeros(len(theta))
     for docs, _, chunk in _chunks(estimate, documents):
         add_log_probabilities(chunk, theta[docs], logs[docs])
@@ -142,7 +142,7 @@ def log_probabilities(
 
 
 def left_to_right(estimate: Estimate, documents: Documents, particles: int) -> NDArray[np.float64]:
-    """log P(words | φ, α) of each document, with θ integrated out (Wallach et al. 2009)."""
+    """Return log P(words | φ, α) for each document, with θ integrated out (Wallach et al. 2009)."""
     logs = np.zeros(len(documents.lengths))
     for docs, tokens, chunk in _chunks(estimate, documents):
         topics = np.empty(np.diff(chunk.starts).max(), np.uint16)

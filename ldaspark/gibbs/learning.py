@@ -15,7 +15,7 @@ _LIMITS = 1e-5, 1e4
 
 
 def learn(prior_shape: Priors, current: Priors, histogram: Counts, counts: Counts) -> Priors:
-    """An asymmetric α and a symmetric β that fit the present state.
+    """Return an asymmetric α and a symmetric β that fit the present state.
 
     `histogram` is `tally.doc_histogram`, summed over all shards.
     """
@@ -29,7 +29,7 @@ def learn(prior_shape: Priors, current: Priors, histogram: Counts, counts: Count
 def fit_alpha(
     alpha: NDArray[np.float64], histogram: Counts, keep_shape: bool = False
 ) -> NDArray[np.float64]:
-    """With `keep_shape`, as when the user has set the proportions, only the sum is learned."""
+    """Fit α to the histogram. With `keep_shape`, for proportions that the user set, only its sum."""
     sizes, is_length = histogram.rows(), histogram.topics == len(alpha)
     lengths, n_docs = sizes[is_length], histogram.values[is_length]
     sizes, topics, docs = (part[~is_length] for part in (sizes, *histogram[1:]))
@@ -67,5 +67,5 @@ def _digamma_gap(mass: Any, counts: NDArray[Any]) -> Any:
 
 
 def _rounded(values: Any) -> NDArray[np.float64]:
-    """Without the last bits, in which one machine's digamma may differ from another's."""
+    """Drop the last bits, in which one machine's digamma may differ from another's."""
     return np.asarray(values, np.float32).astype(np.float64)

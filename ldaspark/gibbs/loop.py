@@ -36,7 +36,7 @@ class TraceRow(NamedTuple):
 
 
 class State(NamedTuple):
-    """With the shards' topics, all that the next round depends on."""
+    """All that the next round depends on, apart from the topics that the shards hold."""
 
     sweeps: int
     schedule: Schedule  # stopping early shortens its burn-in
@@ -56,7 +56,7 @@ class _RoundPlan(NamedTuple):
 
 
 class Sampler(NamedTuple):
-    """One training run. `prior_shape` is the shape of its priors; `earlier`, a model to start from."""
+    """One run of the sampler. Its priors are scaled from `prior_shape`, and it starts from `earlier`."""
 
     settings: SamplerSettings
     schedule: Schedule
@@ -206,7 +206,7 @@ def sampler_for(
     earlier: Estimate | None = None,
     go_on: bool = False,
 ) -> Sampler:
-    """The one place where a sampler is put together.
+    """Put a sampler together. Every job does so through this function.
 
     It starts from `earlier`, with that model's own priors if it is to `go_on`; or else from the
     anchor words of the `sample`, or at random.

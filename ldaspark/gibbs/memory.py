@@ -13,7 +13,7 @@ _CELL_IN_MEMORY, _CELL_IN_TRANSIT = 10, 4
 
 
 class Needs(NamedTuple):
-    """Bytes."""
+    """The memory that each part of a run needs, in bytes."""
 
     snapshot: int  # the counts as broadcast, and about the size of a merged delta
     shards: int  # all of them, as held between rounds
@@ -21,7 +21,7 @@ class Needs(NamedTuple):
     worker: int  # each Python worker
 
     def on_threads(self, threads: int) -> float:
-        """All in one process, where the threads share the snapshot."""
+        """Return what one process needs to do it all, with threads that share the snapshot."""
         return self.driver + 2 * self.shards + threads * max(self.worker - _PROCESS, 0) / 2
 
 

@@ -11,7 +11,7 @@ EXCLUDED = 1e-10
 
 
 class Steer(NamedTuple):
-    """One topic's wishes, in word ids."""
+    """What the user asks of one topic, in word ids."""
 
     proportion: float = 1.0
     priority: Collection[int] = ()
@@ -20,7 +20,7 @@ class Steer(NamedTuple):
 
 
 class Priors(NamedTuple):
-    """α_dk = alpha[k], times L_d if `by_length`. β_wk = beta[k], but for the special cells."""
+    """The priors: α_dk is alpha[k], times L_d if `by_length`; β_wk is beta[k], but in special cells."""
 
     alpha: NDArray[np.float64]  # [K]
     by_length: bool
@@ -35,17 +35,17 @@ class Priors(NamedTuple):
         return len(self.alpha)
 
     def doc_scales(self, doc_lengths: NDArray[Any]) -> NDArray[np.float32]:
-        """What each document multiplies `alpha` by."""
+        """Return what each document multiplies `alpha` by."""
         return (doc_lengths if self.by_length else np.ones(len(doc_lengths))).astype(np.float32)
 
     def word_beta(self, word: int) -> NDArray[np.float64]:
-        """β_wk for one word."""
+        """Return β_wk for one word."""
         beta, cells = self.beta.copy(), self.special_words == word
         beta[self.special_topics[cells]] = self.special_beta[cells]
         return beta
 
     def with_totals(self, beta_totals: NDArray[np.float64]) -> "Priors":
-        """Other totals B_k, of which every word keeps its share."""
+        """Return the priors with other totals B_k, of which every word keeps its share."""
         factors = beta_totals / self.beta_totals
         return self._replace(
             beta=self.beta * factors,
@@ -54,7 +54,7 @@ class Priors(NamedTuple):
         )
 
     def reordered(self, order: NDArray[np.int64]) -> "Priors":
-        """Topic `order[k]` moved to position k."""
+        """Return the priors with topic `order[k]` moved to position k."""
         return self._replace(
             alpha=self.alpha[order],
             beta=self.beta[order],
@@ -79,7 +79,7 @@ class Priors(NamedTuple):
 
 
 def shape_of_priors(steers: Sequence[Steer], n_words: int) -> Priors:
-    """The shape that all priors are scaled from: `alpha` is γ, and every B_k is 1."""
+    """Return the shape that all priors are scaled from, in which `alpha` is γ and every B_k is 1."""
     gamma = np.array([steer.proportion for steer in steers], np.float64)
     beta = np.empty(len(steers))
     cells: list[tuple[int, int, float]] = []
@@ -97,7 +97,7 @@ def shape_of_priors(steers: Sequence[Steer], n_words: int) -> Priors:
 def annealed(
     prior_shape: Priors, n_tokens: int, temperature: float, word_temperature: float
 ) -> Priors:
-    """α_dk = γ_k·t·L_d and B_k = γ_k·t·M, where the two t may differ."""
+    """Return the priors at a temperature: α_dk = γ_k·t·L_d and B_k = γ_k·t·M. The two t may differ."""
     gamma = prior_shape.alpha
     return prior_shape.with_totals(gamma * word_temperature * n_tokens)._replace(
         alpha=gamma * temperature
@@ -105,6 +105,6 @@ def annealed(
 
 
 def classical(prior_shape: Priors, alpha: NDArray[np.float64], beta: float, n_words: int) -> Priors:
-    """One α for every document, and one B_k = W·β for every topic."""
+    """Return priors with one α for every document, and one B_k = W·β for every topic."""
     totals = np.full(prior_shape.n_topics, beta * n_words)
     return prior_shape.with_totals(totals)._replace(alpha=alpha, by_length=False)

@@ -22,7 +22,7 @@ WARM = Recipe(50, 0.1, 0.05)
 
 
 class Schedule(NamedTuple):
-    """Sweeps count from 0: cooling, then settling until `burn_in`, then sampling."""
+    """The phases of a run. It cools until sweep `cooling`, settles until `burn_in`, and then samples."""
 
     cooling: int
     burn_in: int

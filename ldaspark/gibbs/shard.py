@@ -9,7 +9,7 @@ from ldaspark.gibbs.documents import Documents, starts_of
 
 
 class Shard(NamedTuple):
-    """Tokens sorted by word and then by document.
+    """Some documents' tokens and their topics, sorted by word and then by document.
 
     A sweep in this order needs one word's counts at a time, so it never builds a W x K table.
     """
@@ -25,7 +25,7 @@ class Shard(NamedTuple):
         return np.repeat(self.words, np.diff(self.starts))
 
     def by_document(self) -> tuple[Documents, NDArray[np.int64]]:
-        """The documents, each sorted by word, and where each of their tokens lies in the shard."""
+        """Return the documents, each sorted by word, and where each of their tokens lies in the shard."""
         order = np.argsort(self.docs, kind="stable")
         return Documents(starts_of(self.doc_lengths), self.token_words()[order]), order
 
@@ -39,7 +39,7 @@ def doc_type(n_docs: int) -> type[np.unsignedinteger[Any]]:
 
 
 def pack(number: int, documents: Documents) -> Shard:
-    """A shard whose tokens have no topics yet."""
+    """Make a shard whose tokens have no topics yet."""
     keys = np.sort(documents.words.astype(np.int64) << 32 | documents.owners())
     per_word = np.bincount(documents.words)
     words = np.flatnonzero(per_word)

@@ -60,7 +60,7 @@ class Outcome(NamedTuple):
 
 
 def kernel_for(shard: Shard, n_topics: int) -> Any:
-    """The dense kernel's cost grows with K, and the sparse one's with the documents' lengths.
+    """Choose a shard's kernel. The dense one's cost grows with K, and the sparse one's with length.
 
     The dense one takes sixteen tokens at a time from different documents, so a long one stalls it.
     """
@@ -71,7 +71,7 @@ def kernel_for(shard: Shard, n_topics: int) -> Any:
 
 
 def advance(shards: Sequence[Shard], task: Task) -> tuple[list[Shard], Outcome]:
-    """Each shard works on a private copy of the counts, whichever shards it is grouped with."""
+    """Carry out a task on some shards, each against a private copy of the counts."""
     if isinstance(task, Recount):
         return list(shards), Outcome(_delta([], shards, *task), 0, None)
     n_topics = task.priors.n_topics

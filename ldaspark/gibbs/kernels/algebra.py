@@ -17,7 +17,7 @@ Floats = NDArray[np.float32]
 
 
 class Sparse(NamedTuple):
-    """A matrix, row by row."""
+    """A sparse matrix in compressed rows."""
 
     starts: NDArray[np.int64]
     columns: NDArray[np.int32]
@@ -37,7 +37,7 @@ class Sparse(NamedTuple):
 
 
 def times(left: Any, right: Floats) -> Floats:
-    """One of scipy's sparse matrices, or a dense one, times a dense one."""
+    """Multiply a matrix, dense or one of scipy's sparse ones, by a dense one."""
     if isinstance(left, np.ndarray):
         rows, width = left.shape
         columns = np.tile(np.arange(width, dtype=np.int32), rows)
@@ -51,7 +51,7 @@ def times(left: Any, right: Floats) -> Floats:
 
 
 def times_sparse(left: Any, right: Any) -> Floats:
-    """The product of two sparse matrices, dense."""
+    """Multiply two sparse matrices, and return the product as a dense one."""
     product = np.zeros((left.shape[0], right.shape[1]), np.float32)
     ours, theirs = Sparse.of(left), Sparse.of(right)
     _by_rows(len(product), lambda rows: _times_sparse(ours.rows(rows), theirs, product[rows]))
@@ -59,14 +59,14 @@ def times_sparse(left: Any, right: Any) -> Floats:
 
 
 def mixtures_of(targets: Floats, gram: Floats, passes: int) -> Floats:
-    """For each row t, the c ≥ 0 that minimises c·gram·c/2 − t·c, by coordinate descent."""
+    """For each row t, find the c ≥ 0 that minimises c·gram·c/2 − t·c, by coordinate descent."""
     found = np.zeros_like(targets)
     _by_rows(len(found), lambda rows: _descend(targets[rows].copy(), gram, passes, found[rows]))
     return found
 
 
 def _by_rows(count: int, work: Callable[[slice], None]) -> None:
-    """Rows do not depend on one another, so the number of threads changes nothing."""
+    """Work on ranges of rows on threads. Rows are independent, so their number changes nothing."""
     step = max(count // 16, 32)
     on_threads(work, [slice(first, first + step) for first in range(0, count, step)], pool.cores())
 

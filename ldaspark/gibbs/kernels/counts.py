@@ -29,7 +29,7 @@ class Counts(NamedTuple):
         return len(self.starts) - 1
 
     def rows(self) -> NDArray[np.int64]:
-        """The row of each cell."""
+        """Return the row of each cell."""
         return np.repeat(np.arange(self.n_rows), np.diff(self.starts))
 
     def totals(self, n_topics: int) -> NDArray[np.int64]:
@@ -38,7 +38,7 @@ class Counts(NamedTuple):
         return totals
 
     def between(self, first: int, end: int) -> "Counts":
-        """The same table with the rows outside a range emptied."""
+        """Return the same table with the rows outside a range emptied."""
         low, high = self.starts[first], self.starts[end]
         starts = np.clip(self.starts, low, high) - low
         return Counts(starts, self.topics[low:high], self.values[low:high])
@@ -49,7 +49,7 @@ class Counts(NamedTuple):
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Travel at two or three bytes a cell, not ten."""
+        """Pickle the table at two or three bytes a cell, where it has ten in memory."""
         topics = self.topics.astype(np.min_scalar_type(self.topics.max(initial=0)), copy=False)
         return _unpacked, (Packed.of(np.diff(self.starts)), topics, Packed.of(self.values))
 
@@ -62,14 +62,14 @@ def _unpacked(lengths: Packed, topics: NDArray[Any], values: Packed) -> Counts:
 def from_cells(
     rows: NDArray[Any], topics: NDArray[Any], values: NDArray[Any], n_rows: int
 ) -> Counts:
-    """A table from distinct cells in any order."""
+    """Make a table from distinct cells, given in any order."""
     order = np.argsort(rows.astype(np.int64) << 16 | topics, kind="stable")
     starts = starts_of(np.bincount(rows, minlength=n_rows))
     return Counts(starts, topics[order].astype(np.uint16), values[order].astype(np.int64))
 
 
 def add(tables: Sequence[Counts], n_topics: int, threads: int = 1) -> Counts:
-    """The sum of tables. Its rows are sorted by topic, so equal sums are equal arrays."""
+    """Add tables. Each row of the sum is sorted by topic, so equal sums are equal arrays."""
     n_rows, largest = (
         max(table.n_rows for table in tables),
         max(tables, key=lambda table: len(table.topics)),
@@ -96,13 +96,13 @@ def add(tables: Sequence[Counts], n_topics: int, threads: int = 1) -> Counts:
 
 
 def row_ranges(table: Counts, count: int) -> list[int]:
-    """Bounds of up to so many ranges with about the same number of cells."""
+    """Return the bounds of up to `count` ranges of rows with about the same number of cells."""
     inner = np.searchsorted(table.starts, len(table.topics) * np.arange(1, count) // count)
     return [0, *sorted(set(inner.tolist()) - {0, table.n_rows}), table.n_rows]
 
 
 def _rows(table: Counts, first: int, end: int) -> Counts:
-    """Those of a range of rows that the table has. Its starts still point into the whole."""
+    """Return a range of a table's rows, as a view whose starts still point into the whole."""
     return table._replace(starts=table.starts[min(first, table.n_rows) : end + 1])
 
 
@@ -121,7 +121,7 @@ def _sum(tables: list[Counts], n_topics: int) -> Counts:
 
 
 def room_for(n_rows: int, cells: int) -> Counts:
-    """A table for a kernel to fill. The spare cell takes writes that are made and then not kept."""
+    """Return an empty table for a kernel to fill. A spare cell takes writes that are not kept."""
     return Counts(
         np.zeros(n_rows + 1, np.int64),
         np.empty(cells + 1, np.uint16),

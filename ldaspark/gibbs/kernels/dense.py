@@ -33,7 +33,7 @@ _SLOT = np.dtype(
 
 
 class _Workspace(NamedTuple):
-    """Rows over topics are padded to whole vectors, with a weight of zero."""
+    """The arrays that a sweep works in. Rows over topics are padded to whole vectors with zeros."""
 
     doc_counts: NDArray[np.uint16]  # [D x row] n_dk
     docs: NDArray[Any]  # [D] what α is multiplied by, and the last batch that took a token
@@ -54,7 +54,7 @@ _SUMS = _WORDS + _SLOTS
 def sweep(
     shard: Shard, counts: Counts, totals: NDArray[np.int64], priors: Priors, stream: np.uint64
 ) -> NDArray[Any]:
-    """New topics for the shard's tokens. `counts` and their `totals` include the old ones."""
+    """Return new topics for the shard's tokens. `counts` and their `totals` include the old ones."""
     n_topics, width = priors.n_topics, lanes.padded(priors.n_topics)
     space = _Workspace(
         aligned_zeros(len(shard.doc_lengths) * width, np.uint16),
@@ -126,14 +126,17 @@ def _weigh(space: _Workspace, width: int, index: int, doc: int) -> None:
 
 @inline
 def _drawn(space: _Workspace, unrolled: tuple[int, ...], index: int, lane: Any, rest: Any) -> int:
-    """As `draws.find_row`."""
+    """Return the topic that a slot's draw fell in, as `draws.find_row` does but unrolled."""
     at = _at(_SUMS + index, len(unrolled) * WIDTH) + np.int64(lane)
     return int(lanes.count_down(space.floats, at, rest, unrolled) * WIDTH + np.int64(lane))
 
 
 @inline
 def _rejects(inverse: Any, others: int, coin: Any) -> bool:
-    """A draw stands with probability n_k + B_k as weighed, over the same with `others` put back."""
+    """Tell whether a draw is rejected, now that `others` of the batch's tokens are in its topic.
+
+    It stands with probability n_k + B_k as weighed, over the same with those tokens put back.
+    """
     return bool(coin * (np.float32(1) + np.float32(others) * inverse) >= np.float32(1))
 
 
@@ -176,7 +179,7 @@ def _sweep(
     new_topics: NDArray[Any],
     unrolled: tuple[int, ...],
 ) -> None:
-    """p(z = k) ∝ (n_dk + α_dk) · (n_wk + β_wk) / (n_k + B_k)."""
+    """Draw each token's topic with p(z = k) ∝ (n_dk + α_dk) · (n_wk + β_wk) / (n_k + B_k)."""
     width, n_tokens, n_topics = len(unrolled) * WIDTH, len(shard.docs), len(priors.alpha)
     floats = space.floats
     for token in range(n_tokens):

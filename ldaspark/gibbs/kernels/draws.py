@@ -11,13 +11,13 @@ from ldaspark.gibbs.kernels.lanes import WIDTH
 
 
 def stream(*key: int) -> np.uint64:
-    """A stream for a key such as (seed, round, shard), hashed so that streams do not overlap."""
+    """Return the random stream of a key such as (seed, sweep, shard), hashed so that none overlap."""
     return np.uint64(np.random.SeedSequence(key).generate_state(1, np.uint64)[0])
 
 
 @inline
 def find_row(sums: NDArray[np.float32], at: int, rows: int, lane: Any, rest: Any) -> int:
-    """The index of the weight that lies `rest` into a lane, found with no branch to mispredict.
+    """Return the index of the weight that lies `rest` into a lane, with no branch to mispredict.
 
     From `at`, `sums` holds each lane's running sum down the rows of weights. Once in ten million
     draws, rounding picks a weight of zero.
@@ -30,7 +30,7 @@ def find_row(sums: NDArray[np.float32], at: int, rows: int, lane: Any, rest: Any
 
 @inline
 def find(sums: NDArray[np.float32], rows: int, lane_totals: Any, draw: np.float32) -> int:
-    """The index of the weight that a uniform draw falls in. The last row of `sums` is used up."""
+    """Return the index of the weight that a uniform draw falls in. The last row of `sums` is used up."""
     lane_ends = lanes.running_sum(lane_totals)
     target = draw * lanes.extract(lane_ends, WIDTH - 1)
     lane = lanes.count_up_to(lane_ends, target) & (WIDTH - 1)
@@ -41,7 +41,7 @@ def find(sums: NDArray[np.float32], rows: int, lane_totals: Any, draw: np.float3
 
 @inline
 def total(values: Any) -> Any:
-    """The sum of a vector's lanes."""
+    """Return the sum of a vector's lanes."""
     return lanes.extract(lanes.running_sum(values), WIDTH - 1)
 
 
@@ -63,5 +63,5 @@ def draw_product(
     n_topics: int,
     draw: np.float32,
 ) -> int:
-    """A topic in proportion to `left * right`, two rows padded with zeros to whole vectors."""
+    """Draw a topic in proportion to `left * right`, two rows padded with zeros to whole vectors."""
     return min(find(sums, len(left) // WIDTH, weigh(sums, left, right), draw), n_topics - 1)

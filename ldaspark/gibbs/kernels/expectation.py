@@ -33,7 +33,7 @@ class Bags(NamedTuple):
 
 
 class _Kept(NamedTuple):
-    """One document's topics. Rows are as wide as their number."""
+    """The topics that one document keeps, with its working rows over those topics."""
 
     topics: NDArray[np.uint16]
     alpha: Floats
@@ -44,7 +44,7 @@ class _Kept(NamedTuple):
 
 
 def over_all_topics(bags: Bags, passes: int, mass: Floats) -> None:
-    """Each word sees the update of the one before it."""
+    """Fill `mass` with expected counts, updating one word after another over every topic."""
     _expected_counts(
         bags,
         passes,
@@ -54,7 +54,10 @@ def over_all_topics(bags: Bags, passes: int, mass: Floats) -> None:
 
 
 def over_likeliest_topics(bags: Bags, passes: int, mass: Floats) -> None:
-    """All words of a pass see the same counts, so that the CPU can overlap their work."""
+    """Fill `mass` with expected counts, over each document's likeliest topics alone.
+
+    All words of a pass see the same counts, so that the CPU can overlap their work.
+    """
     width, cells = len(bags.alpha), np.diff(bags.starts)
     sizes = np.minimum(
         (_LEAST_TOPICS + width // _OF_TOPICS + cells // _OF_WORDS) // WIDTH * WIDTH, width
@@ -65,7 +68,7 @@ def over_likeliest_topics(bags: Bags, passes: int, mass: Floats) -> None:
 
 @inline
 def _em_pass(bags: Bags, doc: int, theta: Floats, counts: Floats) -> None:
-    """From the counts to the next ones. `theta` is scratch."""
+    """Replace a document's expected counts by those of one more pass of EM. `theta` is scratch."""
     width, zero, scale = len(bags.alpha), lanes.splat(np.float32(0)), lanes.splat(bags.scales[doc])
     for at in range(0, width, WIDTH):
         lanes.store(
@@ -100,7 +103,7 @@ def _em_pass(bags: Bags, doc: int, theta: Floats, counts: Floats) -> None:
 
 @inline
 def _choose(counts: Floats, size: int, topics: NDArray[np.uint16]) -> None:
-    """The topics with the largest counts, by bisecting for a limit that at most `size` pass."""
+    """Pick the `size` topics with the largest counts, by bisecting for a limit that they pass."""
     low, high = np.float32(1e-6), np.float32(1e8)
     for _ in range(_BISECTIONS):
         middle, over = np.sqrt(low * high), len(counts)

@@ -91,7 +91,7 @@ def predict_in_order(
     space: NDArray[np.float32],
     logs: NDArray[np.float64],
 ) -> None:
-    """Each token's probability is averaged over samples of the topics of the tokens before it.
+    """Add up each token's log-probability, averaged over samples of the topics of those before it.
 
     The samples come from one chain (Buntine's sequential form), so more of them remove the bias.
     Each redraws a bounded number of tokens, which keeps the cost linear in a document's length.

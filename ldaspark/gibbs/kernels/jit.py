@@ -20,7 +20,7 @@ _REVISION = hashlib.sha256(_SOURCES).hexdigest()[:8]
 
 
 class _Notice(event.Listener):  # type: ignore[misc]
-    """Says, once, why nothing seems to happen. numba raises no such event for code from its cache."""
+    """A listener that says, once, that kernels are being compiled. Code from the cache is silent."""
 
     said = False
 
@@ -53,6 +53,6 @@ def kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """A piece of a kernel."""
+    """Compile a function into each kernel that calls it."""
     options: dict[str, Any] = {"forceinline": True, "error_model": "numpy", "_nrt": False}
     return cast(Function, numba.njit(**options)(function))

@@ -31,12 +31,12 @@ register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind
 
 
 def padded(count: int) -> int:
-    """The count rounded up to whole vectors."""
+    """Round a count up to whole vectors."""
     return -(-count // WIDTH) * WIDTH
 
 
 def aligned_zeros(count: int, dtype: DTypeLike) -> NDArray[Any]:
-    """Zeros that start on a cache line, so that no vector straddles two."""
+    """Return zeros that start on a cache line, so that no vector straddles two."""
     size = count * np.dtype(dtype).itemsize
     raw = np.zeros(size + 64, np.uint8)
     offset = -raw.ctypes.data % 64
@@ -99,13 +99,13 @@ def _bits(builder: Any, mask: Any) -> Any:
 
 @_instruction(_LANES, types.float32)
 def splat(builder: Any, value: Any) -> Any:
-    """The value in every lane."""
+    """Put the value in every lane."""
     return _splat(builder, value)
 
 
 @_instruction(_LANES, None, types.int64)
 def load(builder: Any, data: Any, start: Any) -> Any:
-    """Sixteen float32 or uint16 elements, as floats."""
+    """Load sixteen float32 or uint16 elements, as floats."""
     values = _load(builder, data, start)
     return values if values.type == _FLOATS else builder.uitofp(values, _FLOATS)
 
@@ -117,7 +117,7 @@ def store(builder: Any, data: Any, start: Any, values: Any) -> None:
 
 @_instruction(_LANES, None, None, types.int64)
 def gather(builder: Any, table: Any, keys: Any, start: Any) -> Any:
-    """`table[keys[start : start + 16]]`, by scalar loads: gather instructions are no faster."""
+    """Load `table[keys[start : start + 16]]` one by one, since gather instructions are no faster."""
     values = _ZEROS
     for lane in range(WIDTH):
         key = builder.load(builder.gep(keys, [builder.add(start, _I64(lane))]))
@@ -153,7 +153,7 @@ def divide(builder: Any, left: Any, right: Any) -> Any:
 
 @_instruction(types.UniTuple(_LANES, 2), types.uint64, types.int64)
 def uniforms(builder: Any, stream: Any, position: Any) -> Any:
-    """Two vectors of independent numbers in [0, 1): 16 outputs of SplitMix64, 48 bits of each."""
+    """Return two vectors of independent numbers in [0, 1), from 16 outputs of SplitMix64."""
 
     def constant(value: int) -> Any:
         return _splat(builder, _I64(value))
@@ -175,7 +175,7 @@ def uniforms(builder: Any, stream: Any, position: Any) -> Any:
 
 @_instruction(types.UniTuple(_LANES, 2), None, types.int64, _LANES)
 def search_rows(builder: Any, data: Any, start: Any, draws: Any) -> Any:
-    """For each row of a 16 x 16 table of weights: the column a draw falls in, and how far in."""
+    """For each row of a 16 x 16 table of weights, find the column that a draw falls in, and how far in."""
     table = builder.gep(data, [start])
     vectors = [_load(builder, table, _I64(row * WIDTH)) for row in range(WIDTH)]
     for size in (8, 4, 2, 1):  # transpose, by swapping ever smaller blocks
@@ -198,7 +198,7 @@ def search_rows(builder: Any, data: Any, start: Any, draws: Any) -> Any:
 
 @_instruction(_LANES, _LANES)
 def running_sum(builder: Any, values: Any) -> Any:
-    """Each lane plus all the lanes before it."""
+    """Add to each lane all the lanes before it."""
     for shift in (1, 2, 4, 8):
         order = [WIDTH] * shift + list(range(WIDTH - shift))
         values = builder.fadd(values, builder.shuffle_vector(values, _ZEROS, _indices(order)))
@@ -215,7 +215,7 @@ def largest(builder: Any, values: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def count_down(context: Any, data: Any, start: Any, limit: Any, rows: Any) -> Any:
-    """How many of `data[start::16]` are at most the limit, in all but the last of a tuple's rows.
+    """Count the elements of `data[start::16]` that are at most the limit, in all rows but the last.
 
     Written out, since LLVM would turn a loop into slow gathers.
     """
@@ -240,27 +240,27 @@ def extract(builder: Any, values: Any, lane: Any) -> Any:
 
 @_instruction(types.int64, _LANES, types.float32)
 def count_up_to(builder: Any, values: Any, limit: Any) -> Any:
-    """How many lanes are at most the limit."""
+    """Count the lanes that are at most the limit."""
     return builder.ctpop(_bits(builder, builder.fcmp_ordered("<=", values, _splat(builder, limit))))
 
 
 @_instruction(types.int64, None, types.int64, types.uint16)
 def matches(builder: Any, keys: Any, start: Any, key: Any) -> Any:
-    """One bit for each of sixteen uint16 keys, set where it equals the key."""
+    """Return one bit for each of sixteen uint16 keys, set where it equals the key."""
     equal = builder.icmp_unsigned("==", _load(builder, keys, start), _splat(builder, key))
     return _bits(builder, equal)
 
 
 @_instruction(_LANES, None, types.int64, types.uint16)
 def ones_at(builder: Any, keys: Any, start: Any, key: Any) -> Any:
-    """`matches`, as ones among zeros."""
+    """Return what `matches` does, as a vector of ones among zeros."""
     equal = builder.icmp_unsigned("==", _load(builder, keys, start), _splat(builder, key))
     return builder.uitofp(equal, _FLOATS)
 
 
 @_instruction(types.int64, None, types.int64)
 def nonzero(builder: Any, data: Any, start: Any) -> Any:
-    """One bit for each of sixteen integers, set where it is not zero."""
+    """Return one bit for each of sixteen integers, set where it is not zero."""
     values = _load(builder, data, start)
     return _bits(builder, builder.icmp_signed("!=", values, ir.Constant(values.type, None)))
 

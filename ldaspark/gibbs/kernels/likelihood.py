@@ -14,14 +14,14 @@ _RANGE_CELLS = 100_000
 
 
 def documents_part(doc_counts: Counts, doc_lengths: NDArray[np.int32], priors: Priors) -> float:
-    """log P(z) of some documents."""
+    """Return log P(z) of some documents."""
     return _documents_part(doc_counts, doc_lengths, priors.doc_scales(doc_lengths), priors.alpha)
 
 
 def words_part(
     counts: Counts, totals: NDArray[np.int64], priors: Priors, threads: int = 1
 ) -> float:
-    """log P(w|z). The ranges that are summed depend on the counts alone, and not on the threads."""
+    """Return log P(w|z). The ranges that are summed depend on the counts, and not on the threads."""
     bounds = row_ranges(counts, min(len(counts.topics) // _RANGE_CELLS + 1, 64))
     specials = np.searchsorted(priors.special_words, bounds).tolist()
     parts = on_threads(
@@ -37,7 +37,7 @@ def words_part(
 
 @inline
 def _log_rising(mass: float, count: int) -> float:
-    """lnΓ(mass + count) − lnΓ(mass). For small counts, one logarithm is several times faster."""
+    """Return lnΓ(mass + count) − lnΓ(mass). For small counts, one logarithm is several times faster."""
     if count > 12:
         return math.lgamma(mass + count) - math.lgamma(mass)
     product = 1.0

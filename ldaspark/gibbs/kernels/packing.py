@@ -15,7 +15,7 @@ _WORTH_THREADS, _MOST_THREADS = 16, 8  # pieces; and memory is the limit past a 
 
 
 class Packed(NamedTuple):
-    """The low bytes of each, and the few that those do not hold."""
+    """Integers held as their low bytes, with a list of the few that do not fit in those."""
 
     low: NDArray[Any]
     places: NDArray[np.int64]

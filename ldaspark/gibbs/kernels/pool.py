@@ -17,7 +17,7 @@ def on_threads(work: Callable[[Any], Any], items: Sequence[Any], threads: int) -
 
 @cache
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
-    """One a process, since a fork keeps no threads."""
+    """Return a pool of threads. Each process has its own, since a fork keeps no threads."""
     return ThreadPoolExecutor(threads)
 
 

@@ -45,7 +45,7 @@ class _Word(NamedTuple):
 def sweep(
     shard: Shard, counts: Counts, totals: NDArray[np.int64], priors: Priors, stream: np.uint64
 ) -> NDArray[Any]:
-    """New topics for the shard's tokens. `counts` and their `totals` include the old ones."""
+    """Return new topics for the shard's tokens. `counts` and their `totals` include the old ones."""
     n_topics = priors.n_topics
     by_doc = doc_topic_counts(shard, n_topics)
     starts = starts_of(-(-np.minimum(shard.doc_lengths, n_topics) // WIDTH) * WIDTH)
@@ -97,7 +97,7 @@ def _weigh_all(word: _Word) -> float:
 
 @inline
 def _slot(lists: _Lists, start: int, end: int, topic: Any) -> int:
-    """Where a document's list holds a topic, or `end`."""
+    """Return where a document's list holds a topic, or `end` if it does not."""
     slot = end
     for at in range(start, end, WIDTH):
         found = lanes.matches(lists.topics, at, topic)
@@ -116,7 +116,7 @@ def _sweep(
     stream: np.uint64,
     new_topics: NDArray[Any],
 ) -> None:
-    """p(z = k) ∝ n_dk·φ_wk + α_dk·φ_wk, exactly, with φ_wk = (n_wk + β_wk) / (n_k + B_k).
+    """Draw each token's topic with p(z = k) ∝ n_dk·φ_wk + α_dk·φ_wk, exactly.
 
     The first term is summed over the document's list. The second term's sum is kept up to date as
     counts change, and it is spread out over all topics only for the few draws that fall in it.

@@ -20,7 +20,7 @@ _BLOCK_CELLS = 1 << 14
 def word_delta(
     before: Sequence[Shard], after: Sequence[Shard], n_words: int, n_topics: int
 ) -> Counts:
-    """How the topic-word counts change between two states of the same shards.
+    """Return how the topic-word counts change between two states of the same shards.
 
     With nothing `before`, it is a recount.
     """
@@ -41,7 +41,7 @@ def word_delta(
 
 
 def doc_topic_counts(shard: Shard, n_topics: int) -> Counts:
-    """Tokens by document and topic."""
+    """Count a shard's tokens by document and topic."""
     starts = starts_of(shard.doc_lengths)
     by_doc, cursors = np.empty(starts[-1], np.uint16), starts[:-1].copy()
     _group_by_doc(shard.docs, shard.topics, cursors, by_doc)
@@ -51,7 +51,10 @@ def doc_topic_counts(shard: Shard, n_topics: int) -> Counts:
 
 
 def doc_histogram(doc_counts: Counts, doc_lengths: NDArray[np.int32], n_topics: int) -> Counts:
-    """Cell (n, k) counts documents with n tokens in topic k; column K, those with n tokens in all."""
+    """Return a table whose cell (n, k) counts the documents with n tokens in topic k.
+
+    Column K counts those with n tokens in all.
+    """
     sizes = np.concatenate([doc_counts.values, doc_lengths])
     topics = np.concatenate([doc_counts.topics, np.full(len(doc_lengths), n_topics)])
     cells, docs = np.unique(sizes << 16 | topics, return_counts=True)
@@ -78,7 +81,7 @@ def _word_delta(
     sums: NDArray[np.int32],
     delta: Counts,
 ) -> None:
-    """A block of words at a time, whose sums stay in the cache while every shard adds to them."""
+    """Fill the delta a block of words at a time, whose sums stay in the cache for every shard."""
     (block, width), n_words, filled = sums.shape, len(delta.starts) - 1, 0
     for first in range(0, n_words, block):
         touched = 0
