@@ -19,7 +19,7 @@ _WIDER = {8: pa.int16(), 16: pa.int32(), 32: pa.int64(), 64: pa.decimal128(20, 0
 
 
 def plain_type(kind: pa.DataType, zone: str | None = None) -> pa.DataType:
-    """One type for all that differ only in layout. With a `zone`, instants are shown in it."""
+    """Return one type for all that differ only in layout. With a `zone`, instants are shown in it."""
     types = pa.types
     if types.is_dictionary(kind):
         return plain_type(kind.value_type, zone)
@@ -60,7 +60,7 @@ def check_usable(field: pa.Field) -> None:
 
 
 def with_nested(fields: Iterable[pa.Field], zone: str | None = None) -> pa.Schema:
-    """The columns, and the fields inside them under names such as `message.body`."""
+    """Return the columns, and the fields inside them under names such as `message.body`."""
 
     def flattened(field: pa.Field) -> Iterator[pa.Field]:
         yield field
@@ -82,12 +82,12 @@ def with_nested(fields: Iterable[pa.Field], zone: str | None = None) -> pa.Schem
 
 
 def outer_names(wanted: Iterable[str], present: Sequence[str]) -> list[str]:
-    """The columns that hold the wanted ones."""
+    """Return the top-level columns that hold the wanted ones."""
     return [p for p in present if any(name == p or name.startswith(f"{p}.") for name in wanted)]
 
 
 def selected(batch: Any, schema: pa.Schema) -> pa.Table:
-    """These columns of a batch, in these types. One that it lacks is null."""
+    """Return these columns of a batch, in these types. One that the batch lacks is null."""
     table, found = pa.table(batch), dict[str, Any]()
     while True:
         found = dict(zip(table.column_names, table.columns, strict=True)) | found
@@ -112,7 +112,7 @@ def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.Array:
 
 
 def with_origin(table: pa.Table, file: str, offset: int) -> pa.Table:
-    """Sound rows from one split of a file."""
+    """Add the columns of ORIGIN to rows that come, unbroken, from one split of a file."""
     none, rows = pa.nulls(len(table), pa.string()), len(table)
     origin = {
         FILE: pa.repeat(file, rows),
@@ -126,7 +126,7 @@ def with_origin(table: pa.Table, file: str, offset: int) -> pa.Table:
 
 
 def batches_of(table: Any) -> Iterator[Any]:
-    """Slices that are about the size of a batch."""
+    """Cut a table into slices of about the size of a batch."""
     count = max(-(-table.nbytes // BATCH_BYTES), -(-len(table) // BATCH_ROWS))
     bounds = np.unique(np.linspace(0, len(table), count + 1).astype(np.int64)).tolist()
     return (table.slice(first, end - first) for first, end in pairwise(bounds))
@@ -146,7 +146,7 @@ def _reading(file: Location) -> Iterator[Any]:
 
 
 def describe(file: Location, kind: str) -> tuple[pa.Schema, list[range]]:
-    """A file's columns, and its row groups or stripes in runs that are worth a task each."""
+    """Return a file's columns, and its row groups or stripes in runs that are each worth a task."""
     with _reading(file) as opened:
         if kind == "orc":
             from pyarrow import orc

@@ -14,7 +14,7 @@ _ON_NUMBERS = exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between, ex
 
 
 def about(where: str, columns: Collection[str]) -> str | None:
-    """The part of the condition that needs only these columns, and that every row must meet."""
+    """Return the part of a condition that every row must meet and that needs only these columns."""
     if not (tree := _parsed(where)):
         return None
     known, terms = set(map(plain, columns)), tree.flatten() if isinstance(tree, exp.And) else [tree]
@@ -29,7 +29,10 @@ def about(where: str, columns: Collection[str]) -> str | None:
 
 
 def with_numbers(where: str, texts: Collection[str]) -> str:
-    """Spark would cast `4.5` to the whole number that it is compared with, or fail on an empty cell."""
+    """Rewrite a condition so that text which it compares with a number is read as a number.
+
+    Spark would cast `4.5` to the whole number that it is compared with, or fail on an empty cell.
+    """
     tree = _parsed(where)
     found = [
         side

@@ -21,7 +21,7 @@ _SHEET_ROWS = 1 << 20  # Excel's own limit
 
 
 def members(data: bytes) -> dict[str, Iterator[bytes]]:
-    """Each file's chunks, by name. Nothing is unpacked to a disk, and a name is only a label."""
+    """Return the chunks of each file in an archive, by name. Nothing is unpacked to a disk."""
     archive = _opened(data, MAX_ARCHIVE_BYTES, "Unpack it")
 
     def chunks(info: zipfile.ZipInfo) -> Iterator[bytes]:
@@ -75,7 +75,7 @@ def _opened(data: bytes, limit: int, cure: str) -> zipfile.ZipFile:
 
 
 def _chosen(sheets: list[Any], name: str | None, wanted: Sequence[str]) -> Any:
-    """The named sheet, or the only one that can be meant."""
+    """Return the named sheet, or the only one that can be meant."""
     if name:
         numbered = [sheet for number, sheet in enumerate(sheets, 1) if str(number) == name]
         found = [sheet for sheet in sheets if plain(sheet.title) == plain(name)] or numbered

@@ -13,7 +13,7 @@ def parse_lines(lines: Iterator[str]) -> Iterator[Record]:
 
 
 def parse_mallet(lines: Iterator[str]) -> Iterator[Record]:
-    """`name label text`, parted by tabs if there are two, and otherwise by spaces or commas."""
+    """Parse lines of `name label text`, parted by tabs if there are two, or else by spaces or commas."""
     for number, line in enumerate(lines, start=1):
         tabbed = line.count("\t") >= 2
         fields = line.split("\t", 2) if tabbed else re.split(r"[\s,]+", line.strip(), maxsplit=2)
@@ -26,7 +26,7 @@ def parse_mallet(lines: Iterator[str]) -> Iterator[Record]:
 
 
 def parse_ldac(lines: Iterator[str], words: Sequence[str]) -> Iterator[Record]:
-    """`N word:count ...`, with N distinct words numbered from 0."""
+    """Parse lines of `N word:count ...`, which have N distinct words numbered from 0."""
     for number, line in enumerate(lines, start=1):
         if not line.strip():
             yield UnreadLine(SKIPPED)
@@ -42,7 +42,7 @@ def parse_ldac(lines: Iterator[str], words: Sequence[str]) -> Iterator[Record]:
 
 
 def parse_uci(lines: Iterator[str], words: Sequence[str]) -> Iterator[Record]:
-    """Three lines (documents, words, cells) and then `document word count`, numbered from 1."""
+    """Parse three lines of totals, and then lines of `document word count`, numbered from 1."""
     numbered = ((number, line) for number, line in enumerate(lines, start=1) if line.strip())
     try:
         n_docs, _, n_cells = (int(next(numbered, (0, ""))[1]) for _ in range(3))
@@ -79,7 +79,7 @@ def parse_uci(lines: Iterator[str], words: Sequence[str]) -> Iterator[Record]:
 
 
 def _tokens(pairs: Iterable[tuple[int, int]], words: Sequence[str], first: int) -> list[str]:
-    """Without a vocabulary, a word's number stands for it."""
+    """Spell out pairs of word and count. Without a vocabulary, a word's number stands for it."""
     tokens: list[str] = []
     for word, count in pairs:
         outside = word < first or (words and word - first >= len(words))

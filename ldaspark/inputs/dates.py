@@ -67,7 +67,7 @@ def evidence_of(values: pa.Array, written: str | None) -> Evidence:
 
 
 def decide(found: Evidence, written: str | None, column: str) -> str:
-    """How to read the whole column."""
+    """Decide how to read the whole column, or refuse if its values do not show."""
     flag, cure = (
         f"--date-column {column!r}",
         "Add --date-format day-first, month-first, or a pattern such as %d/%m/%Y.",
@@ -94,7 +94,7 @@ def period_type(period: str) -> pa.DataType:
 
 
 def periods_of(values: pa.Array, written: str, period: str) -> pa.Array:
-    """The start of each value's period; null where it is no date."""
+    """Return the start of each value's period, or null where the value is no date."""
     if not pa.types.is_temporal(values.type):
         coded = _texts(values).dictionary_encode()
         times = [_read(text, written) for text in coded.dictionary.to_pylist()]
@@ -154,7 +154,7 @@ def _read(text: str, written: str) -> datetime | None:
 
 
 def _from_number(number: float) -> datetime | None:
-    """A month as 202601, Excel's count of days, or Unix time in any of its units."""
+    """Read a number as a month such as 202601, as Excel's count of days, or as Unix time in any unit."""
     if 190001 <= number <= 210012:
         return datetime(int(number) // 100, int(number) % 100, 1)
     if 20_000 <= number < 80_000:

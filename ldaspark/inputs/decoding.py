@@ -11,12 +11,12 @@ from ldaspark.storage.location import Location
 
 
 def decode(data: bytes, encoding: str) -> str:
-    """A whole document."""
+    """Decode a whole document."""
     return "".join(_texts([data], encoding))
 
 
 def lines_of(chunks: Iterable[bytes], encoding: str) -> Iterator[str]:
-    """With their endings."""
+    """Decode chunks of bytes into lines, which keep their endings."""
     rest = ""
     for text in _texts(chunks, encoding):
         *lines, rest = io.StringIO(rest + text, newline="").readlines()
@@ -25,7 +25,7 @@ def lines_of(chunks: Iterable[bytes], encoding: str) -> Iterator[str]:
 
 
 def read_text(file: Location, flag: str) -> str:
-    """A small file of the user's."""
+    """Read a small file of the user's, which the flag named."""
     if not file.exists() or file.is_folder():
         raise InputError(f"{flag}: there is no file {file}. Check the path.")
     try:
@@ -35,7 +35,7 @@ def read_text(file: Location, flag: str) -> str:
 
 
 def newline_width(encoding: str, opening: bytes = b"") -> int:
-    """In bytes, in a file that opens so."""
+    """Return the number of bytes in a line feed, for a file that starts with `opening`."""
     width = len("\n\n".encode(encoding)) - len("\n".encode(encoding))
     return max(width, 2 if opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else 1)
 

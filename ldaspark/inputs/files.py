@@ -39,7 +39,7 @@ class Listing(NamedTuple):
 
 
 def split_pattern(path: str) -> tuple[str, str]:
-    """The folder before a path's first wildcard, and the rest; no rest if it has none."""
+    """Split a path into the folder before its first wildcard, and the rest, which may be empty."""
     wildcard = _PATTERN.search(path)
     cut = path.rfind("/", 0, wildcard.start()) + 1 if wildcard else len(path)
     return path[:cut] or ".", path[cut:]
@@ -56,7 +56,10 @@ def listing_of(base: Location, files: Mapping[str, int], alone: bool = False) ->
 
 
 def partition_table(listing: Listing) -> pa.Table:
-    """A row for each file. Values are numbers or dates only where that keeps their spelling."""
+    """Return each file's partition values.
+
+    They are numbers or dates only if that keeps their spelling.
+    """
     names = dict.fromkeys(name for found in listing.partitions.values() for name in found)
     rows = [listing.partitions.get(file, {}) for file in listing.sizes]
     return pa.table({name: _typed([row.get(name) for row in rows]) for name in names})

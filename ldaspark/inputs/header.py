@@ -21,7 +21,7 @@ class Header(NamedTuple):
 
 
 def find_header(lines: Sequence[str], wanted: Sequence[str], delimiters: str) -> Header:
-    """The line that names the wanted columns, under whichever delimiter finds them."""
+    """Find the line that names the wanted columns, and the delimiter under which it does."""
     candidates = [
         Header(number, delimiter, cells)
         for number, line in enumerate(lines[:HEADER_WITHIN])
@@ -44,7 +44,7 @@ def find_header(lines: Sequence[str], wanted: Sequence[str], delimiters: str) ->
 
 
 def numbered_columns(lines: Sequence[str], delimiters: str, ragged: bool) -> Header:
-    """For a table with no header: the first delimiter that gives every row the same cells."""
+    """Name the columns of a table with no header, by the first delimiter that gives even rows."""
     widths = {
         delimiter: [len(cells) for _, cells in _rows(lines, delimiter) if any(cells)]
         for delimiter in delimiters
@@ -57,13 +57,13 @@ def numbered_columns(lines: Sequence[str], delimiters: str, ragged: bool) -> Hea
 
 
 def _rows(lines: Sequence[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row, after the number of lines up to its end."""
+    """Yield each row, after the number of lines up to its end."""
     rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")
     return ((rows.line_num, [cell.strip() for cell in row]) for row in rows)
 
 
 def _table_end(start: Header, lines: Sequence[str]) -> int:
-    """Past the last line of the rows of equal width that start with this one."""
+    """Return the line after the last of the rows of equal width that start with this one."""
     end = start.line
     if len(start.columns) > 1 and all(start.columns[1:]):
         for taken, cells in _rows(lines[start.line :], start.delimiter):
@@ -78,7 +78,7 @@ def _is_names(cells: Sequence[str]) -> bool:
 
 
 def _is_data(found: Header, lines: Sequence[str], candidates: Sequence[Header]) -> bool:
-    """Whether a line that holds a wanted name is a row of a table that began above it."""
+    """Tell whether a line that holds a wanted name is only a row of a table that began above it."""
     above = [each for each in candidates if each.line < found.line]
     starts = [each for each in above if _table_end(each, lines) > found.line]
     if not starts:

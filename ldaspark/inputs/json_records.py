@@ -31,7 +31,7 @@ def parse_lines(lines: Iterator[str], wanted: Sequence[str] = ()) -> Iterator[Re
 
 
 def parse(lines: Iterator[str], wanted: Sequence[str], tokens: bool = False) -> Iterator[Record]:
-    """A `.json` file. `wanted` are the columns of text or, with `tokens`, of lists."""
+    """Parse a `.json` file. `wanted` are the columns of text or, with `tokens`, of lists."""
     opening: list[str] = []
     filled = islice((line for line in lines if opening.append(line) or line.strip()), 2)  # type: ignore[func-returns-value]
     first = [line.strip() for line in filled]
@@ -68,7 +68,7 @@ def _values(text: str) -> Iterator[Any]:
 
 
 def _rows(value: Any, wanted: Sequence[str], tokens: bool, alone: bool) -> list[Any]:
-    """The records that one top-level value holds."""
+    """Return the records that one top-level value holds."""
     if isinstance(value, list):
         return [row for each in value for row in _wrapped(each, wanted) or [each]]
     if not isinstance(value, dict) or not value:
@@ -104,7 +104,7 @@ def _arrays(value: dict[str, Any]) -> dict[str, list[Any]]:
 
 
 def _wrapped(value: Any, wanted: Sequence[str]) -> list[Any] | None:
-    """The array under a key whose records have a wanted column, if the object itself has none."""
+    """Return the array under a key whose records have a wanted column, if the object itself has none."""
     if not wanted or not isinstance(value, dict) or names_any(wanted, value):
         return None
     if names_any(wanted, dict(_flattened(value, ""))):
@@ -145,7 +145,7 @@ def type_of(value: Any) -> pa.DataType:
 
 
 def common_type(kinds: set[pa.DataType]) -> pa.DataType:
-    """The type of a column whose values have these types."""
+    """Return the type of a column whose values have these types."""
     if len(kinds) == 1:
         return next(iter(kinds))
     return pa.float64() if kinds == {pa.int64(), pa.float64()} else pa.string()

@@ -32,7 +32,10 @@ def is_table(data: Any) -> bool:
 
 
 def as_table(data: Any, wanted: Iterable[str] = ()) -> pa.Table:
-    """A bare column becomes `text` or `tokens`. A column that is not `wanted` may be unusable."""
+    """Convert data to Arrow. A bare column becomes `text` or `tokens`.
+
+    A column that is not `wanted` and that Arrow cannot hold becomes text.
+    """
     if hasattr(data, "collect_schema") and not hasattr(data, "shape"):  # polars, lazy
         data = data.collect()
     if hasattr(data, "collect_schema"):  # which would export string views, unknown to pyarrow 15
@@ -58,7 +61,7 @@ def as_table(data: Any, wanted: Iterable[str] = ()) -> pa.Table:
 
 
 def documents_of(data: Any) -> list[Any]:
-    """The values of a column, or of a table that has just one."""
+    """Return the values of a column, or of a table that has just one."""
     if isinstance(data, str | bytes | Set) or not (isinstance(data, Iterable) or is_table(data)):
         raise InputError(f"The input is a {type(data).__name__}. Pass {_KINDS}.")
     if is_table(data):

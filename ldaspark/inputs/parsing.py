@@ -46,7 +46,7 @@ _LISTED_KEYS = 30  # that are not in use, for error messages
 
 
 class Opened(NamedTuple):
-    """A file, or its lines from an offset on."""
+    """The bytes of a file, or of its lines from an offset on."""
 
     name: str
     offset: int
@@ -76,7 +76,7 @@ class Survey(NamedTuple):
 
 
 def merge_surveys(surveys: Sequence[Survey]) -> Survey:
-    """Keys that differ only in case are one, under the spelling that sorts first."""
+    """Merge surveys. Keys that differ only in case are one, under the spelling that sorts first."""
     spellings: dict[str, str] = {}
     kinds: dict[str, set[pa.DataType]] = {}
     for key, found in sorted(
@@ -107,7 +107,7 @@ class Parser(NamedTuple):
         )
 
     def survey(self, files: Iterable[Opened], mentioned: str, first_only: bool = False) -> Survey:
-        """Of the keys in `mentioned`, and a few others."""
+        """Find the types of the keys in `mentioned`, and of a few others for error messages."""
         kinds: dict[str, set[pa.DataType]] = {}
         broken = None
         for file in files:
@@ -124,7 +124,7 @@ class Parser(NamedTuple):
         return Survey(kinds, broken)
 
     def tables(self, files: Iterable[Opened], schema: pa.Schema) -> Iterator[pa.Table]:
-        """These columns of the files' rows, and those of ORIGIN."""
+        """Yield the files' rows as tables, with these columns and those of ORIGIN."""
         exact = len(set(map(plain, schema.names))) < len(schema)
         rows: list[tuple[object, ...]] = []
         held = 0
@@ -149,7 +149,7 @@ class Parser(NamedTuple):
         return f"{self.base}/{name}{line}: {unread.reason}"
 
     def _records(self, file: Opened) -> Iterator[tuple[str, Record]]:
-        """Each after the name to report it under."""
+        """Yield a file's records, each after the name to report it under."""
         name, bad_rows = file.name, 0
         with self._blaming(lambda: name):
             for name, kind, member in self._members(file):
@@ -219,11 +219,11 @@ class Parser(NamedTuple):
         return (corpus_files.parse_mallet if kind == "mallet" else corpus_files.parse_lines)(lines)
 
     def are_tables(self, files: Iterable[Opened]) -> list[bool]:
-        """Of `.txt` files."""
+        """Tell, for each `.txt` file, whether it holds a table."""
         return [self._looking(self._opens_as_table, file) for file in files]
 
     def inner_formats(self, files: Iterable[Opened]) -> list[str]:
-        """Of archives."""
+        """Return, for each archive, the format of the files in it."""
         return [self._looking(self._inner_format, file) for file in files]
 
     def _looking(self, look: Callable[[Opened], Found], file: Opened) -> Found:
@@ -238,7 +238,7 @@ class Parser(NamedTuple):
         return kind if kind != UNSURE else "tsv" if self._opens_as_table(member) else "lines"
 
     def _is_table(self, opening: Sequence[str]) -> bool:
-        """Whether a `.txt` file is a table, as Excel saves one, and not a document a line."""
+        """Tell whether a `.txt` file is a table, as Excel saves one, and not a document on each line."""
         if self.delimiter or not self.header or self.wanted != ("text",):
             return True
         rows = (line.replace('"', "").split("\t") for line in opening)
@@ -271,7 +271,7 @@ def splits_of(file: Location, name: str, size: int, splitting: Splitting) -> lis
 
 
 def chunks_of(stream: pa.NativeFile, name: str, split: range = range(0)) -> Iterator[bytes]:
-    """A file's bytes, unpacked; or those of the lines that start within a split."""
+    """Yield a file's bytes, unpacked; or with a `split`, those of the lines that start within it."""
     with stream:
         if split:
             lines = io.BufferedReader(stream, _CHUNK)

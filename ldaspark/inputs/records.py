@@ -21,7 +21,7 @@ BATCH_BYTES, BATCH_ROWS = 4_000_000, 50_000  # a table of rows ends at whichever
 
 
 class UnreadLine(NamedTuple):
-    """A line that gives no record: SKIPPED is a blank row or a title, and BROKEN may be tolerated."""
+    """A line that gives no record. It is SKIPPED if it is blank or a title, and otherwise BROKEN."""
 
     kind: str
     line: int = 0
@@ -36,12 +36,12 @@ def broken(line: int, reason: str, example: str, cure: str = "") -> UnreadLine:
 
 
 def plain(name: str) -> str:
-    """A column's name, as far as matching goes."""
+    """Return a column's name without the case and outer spaces, which do not count in matching."""
     return name.strip().casefold()
 
 
 def names_any(wanted: Iterable[str], columns: Iterable[str]) -> bool:
-    """Whether one of the columns is wanted, where `a,b` may mean two."""
+    """Tell whether one of the columns is wanted, where `a,b` may mean two."""
     names = {plain(part) for name in wanted for part in (name, *name.split(","))}
     return not names.isdisjoint(map(plain, columns))
 
@@ -60,7 +60,7 @@ def find_column(name: str, columns: Sequence[str], flag: str) -> str:
 
 
 def find_columns(names: Iterable[str], columns: Sequence[str], flag: str) -> list[str]:
-    """Like `find_column`, where `a,b` means two columns unless there is one of that name."""
+    """Find columns as `find_column` does, where `a,b` means two unless there is one of that name."""
     whole = {plain(column) for column in columns}
     parts = (
         part for name in names for part in ([name] if plain(name) in whole else name.split(","))
