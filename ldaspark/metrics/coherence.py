@@ -16,7 +16,7 @@ def top_words(model: TrainedModel) -> NDArray[np.int64]:
 
 
 def cooccurrence(documents: Documents, top: NDArray[np.int64], n_words: int) -> NDArray[np.int64]:
-    """[topic, i, j] counts the documents that hold both the topic's i-th word and its j-th."""
+    """Count, at [topic, i, j], the documents that hold both the topic's i-th word and its j-th."""
     n_topics, n_top = top.shape
     is_top = np.zeros(n_words, bool)
     is_top[top] = True
@@ -36,7 +36,7 @@ def cooccurrence(documents: Documents, top: NDArray[np.int64], n_words: int) -> 
 
 
 def coherence(together: NDArray[np.int64], n_docs: int) -> dict[str, NDArray[np.float64]]:
-    """Each topic's NPMI and UMass, as means over its pairs of words.
+    """Return each topic's NPMI and UMass, as means over its pairs of words.
 
     NPMI is −1 for words that never meet and 1 for words in every document. UMass adds one to a
     pair's count, and takes a word that never occurs as meeting its partner once in the corpus.
@@ -52,7 +52,7 @@ def coherence(together: NDArray[np.int64], n_docs: int) -> dict[str, NDArray[np.
 
 
 def pairwise_npmi(together: NDArray[np.int64], n_docs: int) -> NDArray[np.float64]:
-    """[topic, pair], in the order of `triu_indices`."""
+    """Return the NPMI of each topic's pairs of words, in the order of `triu_indices`."""
     first, second = np.triu_indices(together.shape[1], 1)
     both, alone = together[:, first, second], np.diagonal(together, axis1=1, axis2=2)
     with np.errstate(all="ignore"):
@@ -62,7 +62,7 @@ def pairwise_npmi(together: NDArray[np.int64], n_docs: int) -> NDArray[np.float6
 
 
 def exclusivity(model: TrainedModel) -> NDArray[np.float64]:
-    """For each topic's top words, the mean of φ_wk / Σ_j φ_wj."""
+    """Return, for each topic, the mean of φ_wk / Σ_j φ_wj over its top words."""
     totals = np.zeros(len(model.vocabulary))
     for phi in model.topic_rows():
         totals += phi
@@ -70,6 +70,6 @@ def exclusivity(model: TrainedModel) -> NDArray[np.float64]:
 
 
 def diversity(model: TrainedModel) -> float:
-    """The share of distinct words among all topics' top 25."""
+    """Return the share of distinct words among all topics' top 25."""
     words = model.ranking[0][:, :_DIVERSITY_WORDS]
     return len(np.unique(words)) / words.size

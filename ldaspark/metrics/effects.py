@@ -15,7 +15,7 @@ _BORROWED = 60  # documents' worth of the whole collection's dispersion
 
 
 class Moments(NamedTuple):
-    """Of the weights of each topic in some documents."""
+    """The mean and variance of each topic's weight in some documents."""
 
     count: int  # type: ignore[assignment]
     mean: Floats
@@ -27,7 +27,7 @@ class Moments(NamedTuple):
 
 
 def interval(own: Moments, overall: Moments) -> tuple[Floats, Floats]:
-    """Wilson's. A few documents say little of their own spread, so they borrow from the rest."""
+    """Return Wilson's 95% interval for the mean. A few documents borrow their spread from the rest."""
     weight = (own.count - 1) / (own.count - 1 + _BORROWED)
     dispersion = weight * own.dispersion + (1 - weight) * overall.dispersion
     pull = special.stdtrit(own.count - 1 + _BORROWED, 0.975) ** 2 * dispersion / own.count
@@ -37,7 +37,7 @@ def interval(own: Moments, overall: Moments) -> tuple[Floats, Floats]:
 
 
 def difference(own: Moments, overall: Moments) -> Floats:
-    """The two-sided p-value of the mean, were these documents drawn from all at random."""
+    """Return the two-sided p-value of the mean, were these documents drawn at random from all."""
     rest = 1 - own.count / overall.count
     if rest <= 0:
         return np.ones(len(own.mean))
@@ -50,7 +50,7 @@ def difference(own: Moments, overall: Moments) -> Floats:
 
 
 def trend(times: Floats, periods: list[Moments]) -> Floats:
-    """The p-value of the slope of a line through the periods.
+    """Return the p-value of the slope of a line through the periods.
 
     The error is the larger of what documents and what periods give, so that one peak is no trend.
     """
@@ -74,5 +74,5 @@ def trend(times: Floats, periods: list[Moments]) -> Floats:
 
 
 def adjusted(p_values: Floats, n_tests: int) -> Floats:
-    """Holm's, for the smallest of `n_tests` p-values, in ascending order."""
+    """Apply Holm's correction to the smallest of `n_tests` p-values, given in ascending order."""
     return np.minimum(np.maximum.accumulate(p_values * (n_tests - np.arange(len(p_values)))), 1)

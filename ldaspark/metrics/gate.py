@@ -8,7 +8,7 @@ from ldaspark.settings import NightlySettings, flag
 def objections(
     settings: NightlySettings, manifest: dict[str, Any], previous: dict[str, Any] | None
 ) -> list[str]:
-    """Why a model, described by its manifest, should not be published."""
+    """Return the reasons not to publish the model that a manifest describes."""
     usable, measures = manifest["statuses"]["ok"], manifest["measures"]
     found = {
         "min_npmi": ("mean NPMI", measures["npmi"]),

@@ -45,7 +45,7 @@ class Lineage(NamedTuple):
 def identify(
     model: TrainedModel, previous: TrainedModel | None, names: Mapping[int, str], next_id: int
 ) -> Lineage:
-    """A topic that continues one of the previous model's has its id, its name and its marks."""
+    """Give topics their ids and names. One that continues a previous topic keeps those, and its marks."""
     matches = {pair.first: pair for pair in match(model, previous, DRIFTED)} if previous else {}
     ids, titles, named = [], [], set()
     for topic, steered in enumerate(model.steered_as):
@@ -80,7 +80,7 @@ def identify(
 
 
 def refined(model: TrainedModel, previous: TrainedModel, edited: Edited, next_id: int) -> Lineage:
-    """The edits have fixed the ids."""
+    """Name a refined model's topics, whose ids the edits have fixed, and list what changed."""
     edits = edited.edits
     reshaped = {*edits.split, *(group[0] for group in edits.merge)} - model.named
     model = with_names(model, dict.fromkeys(reshaped, "") | edits.names, lasting=True)

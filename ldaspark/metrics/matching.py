@@ -35,7 +35,7 @@ def similarities(first: TrainedModel, second: TrainedModel) -> NDArray[np.float6
 
 
 def match(first: TrainedModel, second: TrainedModel, at_least: float = 0) -> list[Match]:
-    """The one-to-one pairs with the greatest total similarity."""
+    """Pair two models' topics one to one, for the greatest total similarity."""
     table = similarities(first, second)
     rows, columns = _best_pairs(np.where(table >= at_least, table, 0))
     pairs = (Match(int(i), int(j), float(table[i, j])) for i, j in zip(rows, columns, strict=True))
@@ -43,7 +43,7 @@ def match(first: TrainedModel, second: TrainedModel, at_least: float = 0) -> lis
 
 
 def recurrence(first: list[list[str]], second: list[list[str]]) -> float:
-    """The share of topics that, paired one to one, have six of their top ten words in common."""
+    """Return the share of topics that, paired one to one, have six of their top ten words in common."""
     ours, theirs = ([set(words[:10]) for words in topics] for topics in (first, second))
     shared = np.array([[len(a & b) / max(len(a), 1) for b in theirs] for a in ours])
     return float((shared[_best_pairs(shared)] >= 0.6).mean())

@@ -33,7 +33,7 @@ class PreviousModel(NamedTuple):
 
 
 class Measuring(NamedTuple):
-    """Coherence is counted in all documents with words, and perplexity in the held-out ones."""
+    """The function that tallies a batch: coherence in all documents, and perplexity in held-out ones."""
 
     estimate: Estimate
     top_words: NDArray[np.int64]

@@ -13,12 +13,12 @@ from ldaspark.model.trained_model import TrainedModel
 
 
 def _tally(logs: NDArray[np.float64], tokens: int) -> NDArray[np.int64]:
-    """(tokens, micronats). Each document is rounded alone, so that batching cannot matter."""
+    """Return (tokens, millionths of nats). Each document is rounded alone, so batching cannot matter."""
     return np.array([tokens, np.rint(logs * 1e6).astype(np.int64).sum()])
 
 
 def completion_logs(estimate: Estimate, documents: Documents) -> NDArray[np.float64]:
-    """θ comes from each document's even-numbered tokens, and the odd-numbered ones are scored."""
+    """Score each document's odd-numbered tokens, under the θ of its even-numbered ones."""
     seen, scored = (documents.keeping(documents.positions() % 2 == parity) for parity in (0, 1))
     return fold_in.log_probabilities(estimate, scored, fold_in.mixtures(estimate, seen))
 
@@ -32,13 +32,13 @@ def left_to_right(estimate: Estimate, documents: Documents, particles: int) -> N
 
 
 def perplexity(tally: NDArray[Any]) -> float | None:
-    """None when no token was scored."""
+    """Return the perplexity of a tally, or None if no token was scored."""
     tokens, micronats = tally
     return math.exp(-micronats / 1e6 / tokens) if tokens else None
 
 
 def log_prior(model: TrainedModel) -> float:
-    """Σ β_wk·log φ_wk, as in MLlib, whose concentrations are ours plus one."""
+    """Return Σ β_wk·log φ_wk, as MLlib does, whose concentrations are ours plus one."""
     priors, total = model.estimate.priors, 0.0
     for topic, phi in enumerate(model.topic_rows()):
         logs, special = np.log(phi), priors.special_topics == topic

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 def shared_tokens(
     ours: NDArray[np.int64], theirs: NDArray[np.int64]
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Positions of the tokens that two lists of keys share; a key's n-th copies go together."""
+    """Return the positions of the keys that two lists share. A key's n-th copies are paired."""
     our_order, their_order = np.argsort(ours, kind="stable"), np.argsort(theirs, kind="stable")
     ours, theirs = ours[our_order], theirs[their_order]
     copy = np.arange(len(ours)) - np.searchsorted(ours, ours)
@@ -24,7 +24,7 @@ def _entropy(counts: NDArray[Any]) -> float:
 
 
 def variation(table: NDArray[np.int64]) -> dict[str, float]:
-    """In bits, from the K x K′ table of token counts."""
+    """Return the variation of information and its parts in bits, from a K x K′ table of token counts."""
     first, second, joint = _entropy(table.sum(axis=1)), _entropy(table.sum(axis=0)), _entropy(table)
     given_second, given_first = (max(round(joint - one, 12), 0.0) for one in (second, first))
     return {

@@ -95,7 +95,7 @@ class LDA(Estimator[LDAModel], LDAParams, DefaultParamsReadable["LDA"], DefaultP
         ]
 
     def _checkpoints(self, backend: SparkBackend, stack: ExitStack) -> Checkpoints | None:
-        """As in MLlib: only in the context's checkpoint folder, if it has one."""
+        """Keep checkpoints as MLlib does: only in the context's checkpoint folder, if it has one."""
         interval = self.getCheckpointInterval()
         root = not backend.is_connect and backend.spark.sparkContext.getCheckpointDir()
         if not root or interval < 1:

@@ -15,7 +15,10 @@ from ldaspark.ml.params import HasHeldOutCol
 class LDAEvaluator(
     Evaluator, HasHeldOutCol, DefaultParamsReadable["LDAEvaluator"], DefaultParamsWritable
 ):
-    """Perplexity by document completion. An Evaluator never sees the model, so it reads a column."""
+    """An Evaluator of perplexity by document completion.
+
+    It never sees the model, so it reads a column.
+    """
 
     def __init__(self, *, heldOutCol: str = "heldOut") -> None:
         super().__init__()

@@ -61,7 +61,7 @@ class LDAModel(Model, LDAParams, MLReadable["LDAModel"], MLWritable):
         return len(self._trained.vocabulary)
 
     def topicsMatrix(self) -> DenseMatrix:
-        """vocabSize x k. Each column is a distribution, where MLlib's are not normalised."""
+        """Return the vocabSize x k matrix. Each column sums to 1, where MLlib's are not normalised."""
         return DenseMatrix(
             self.vocabSize(), self._trained.n_topics, self._trained.topic_word.ravel()
         )
@@ -75,7 +75,7 @@ class LDAModel(Model, LDAParams, MLReadable["LDAModel"], MLWritable):
         return session.active().createDataFrame(list(rows), _TOPICS).coalesce(1)
 
     def logLikelihood(self, dataset: DataFrame) -> float:
-        """The left-to-right estimate of log P(documents | φ, α), where MLlib gives a lower bound."""
+        """Return the left-to-right estimate of log P(documents | φ, α), where MLlib gives a lower bound."""
         return self._scored(dataset)[1]
 
     def logPerplexity(self, dataset: DataFrame) -> float:
@@ -93,7 +93,7 @@ class LDAModel(Model, LDAParams, MLReadable["LDAModel"], MLWritable):
         return tokens, micronats / 1e6
 
     def trainingLogLikelihood(self) -> float:
-        """log P(words, topics | priors) of the last sample; NaN for a model that did not record it."""
+        """Return log P(words, topics | priors) of the last sample, or NaN if it was not recorded."""
         manifest = self._trained.manifest
         return (
             float(manifest.get("measures", {}).get("log_likelihood", "nan"))
@@ -101,11 +101,11 @@ class LDAModel(Model, LDAParams, MLReadable["LDAModel"], MLWritable):
         )
 
     def logPrior(self) -> float:
-        """log P(φ | β), up to a constant. The mixtures are integrated out, so they add nothing."""
+        """Return log P(φ | β), up to a constant. The mixtures are integrated out, so they add nothing."""
         return perplexity.log_prior(self._trained)
 
     def getCheckpointFiles(self) -> list[str]:
-        """None: the model does not depend on its checkpoints, which `fit` has removed."""
+        """Return no files: the model does not depend on its checkpoints, which `fit` has removed."""
         return []
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
@@ -143,7 +143,7 @@ class LDAModel(Model, LDAParams, MLReadable["LDAModel"], MLWritable):
 
 
 def _mixtures(estimate: Estimate, documents: Documents) -> NDArray[np.float64]:
-    """Zeros for an empty document, as in MLlib."""
+    """Return each document's mixture. An empty document gets zeros, as in MLlib."""
     return np.where(documents.lengths[:, None] > 0, fold_in.mixtures(estimate, documents), 0.0)
 
 
@@ -153,7 +153,7 @@ def _completions(estimate: Estimate, documents: Documents) -> NDArray[np.float64
 
 
 class _Writer(MLWriter):
-    """Spark's own metadata, beside a model folder."""
+    """A writer of Spark's own metadata, with a model folder beside it."""
 
     def __init__(self, model: LDAModel) -> None:
         super().__init__()

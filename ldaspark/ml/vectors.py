@@ -16,7 +16,7 @@ from ldaspark.gibbs.documents import Documents, starts_of
 
 
 def plain_vectors(frame: DataFrame, name: str) -> Column:
-    """The column as `size`, `indices` (null if dense) and `values`, which Arrow can carry."""
+    """Return a column of vectors as `size`, `indices` (null if dense) and `values`, for Arrow."""
     if name not in frame.columns:
         raise InputError(f"There is no column {name!r} among {frame.columns}. Set featuresCol.")
     kind = frame.schema[name].dataType
@@ -46,7 +46,7 @@ def documents_in(
 
 
 def as_documents(vectors: pa.StructArray, n_words: int) -> Documents:
-    """From `plain_vectors`. A null vector is an empty document."""
+    """Turn the result of `plain_vectors` into documents. A null vector is an empty document."""
     size, indices, values = vectors.flatten()
     lengths = values.value_lengths().fill_null(0).to_numpy()
     counts, cell_starts = values.flatten().to_numpy(zero_copy_only=False), starts_of(lengths)
