@@ -159,7 +159,7 @@ def apply(edits: Edits, old: TrainedModel, sample: Documents, next_id: int) -> E
 
 
 def _inherited(priors: Priors, parents: NDArray[np.int64]) -> Priors:
-    """Each topic with the β of its parent, at that position in the old model."""
+    """Return priors in which each topic has the β of its parent, given by its old position."""
     cells, topics = np.nonzero(priors.special_topics[:, None] == parents)
     special = priors.special_words[cells], topics, priors.special_beta[cells]
     return Priors(
@@ -172,7 +172,7 @@ def _inherited(priors: Priors, parents: NDArray[np.int64]) -> Priors:
 
 
 def _second_half(tokens: Documents, n_words: int, topic: int) -> NDArray[np.float64]:
-    """Each word's share in the smaller of two topics that are fitted to one topic's tokens."""
+    """Fit two topics to one topic's tokens, and return each word's share in the smaller."""
     tokens = tokens.take(tokens.lengths > 1)
     if not len(tokens.words):
         raise InputError(

@@ -11,7 +11,7 @@ from ldaspark.model import notebook
 
 
 class Word(NamedTuple):
-    """With its likeliest topic in this text. All but `word` is None if the model does not know it."""
+    """A word with its likeliest topic in a text. All but `word` is None if the model lacks it."""
 
     word: str
     topic: int | None = None

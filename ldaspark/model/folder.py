@@ -20,7 +20,7 @@ CHECKED = "vocabulary", "topics", "word_topic_counts", "priors.json", "text_rule
 
 
 def open_model(folder: Location) -> dict[str, Any]:
-    """The manifest of a folder that must hold a complete model."""
+    """Return the manifest of a folder, which must hold a complete model."""
     manifest = manifest_of(folder)
     if not manifest and not folder.exists():
         raise InputError(f"There is no model at {folder}. Check the path.")
@@ -59,7 +59,7 @@ def reading(file: Location) -> Iterator[None]:
 
 
 def files_of(folder: Location, name: str) -> dict[str, bytes]:
-    """Of a table or a JSON file, by their paths in the folder."""
+    """Return the bytes of a table's files, or of a JSON file, by their paths in the folder."""
     with reading(folder / name):
         is_json = name.endswith(".json")
         paths = (
@@ -69,7 +69,7 @@ def files_of(folder: Location, name: str) -> dict[str, bytes]:
 
 
 def checksums(folder: Location) -> dict[str, str]:
-    """Of those of the checked files that the folder has."""
+    """Return a checksum for each of the folder's files that loading reads."""
     names = [name for name in folder.names() if name in CHECKED]
     return {
         path: xxh3_64_hexdigest(data)
@@ -79,7 +79,7 @@ def checksums(folder: Location) -> dict[str, str]:
 
 
 def verified(folder: Location, manifest: dict[str, Any], name: str) -> list[bytes]:
-    """The contents of a table's files, or of a JSON file. Format 1 has no checksums."""
+    """Read a table's files, or a JSON file, and check them against the manifest. Format 1 has no sums."""
     files = files_of(folder, name)
     recorded = {
         p: s for p, s in manifest.get("checksums", {}).items() if p.partition("/")[0] == name

@@ -22,7 +22,7 @@ _GUARDED = re.compile(r"^'(?='*[=+\-@])")
 
 
 def parse_names(text: str, file: str) -> dict[int, str]:
-    """A CSV file with the header `topic,name`."""
+    """Parse a CSV file with the header `topic,name`."""
     names: dict[int, str] = {}
     try:
         rows = list(
@@ -49,7 +49,7 @@ def parse_names(text: str, file: str) -> dict[int, str]:
 
 
 def names_of(given: Mapping[str, Any] | list[Any]) -> dict[int, str]:
-    """From a dict by topic id, or a list in order of id from 0."""
+    """Take names from a dict by topic id, or from a list in order of id from 0."""
     pairs = given.items() if isinstance(given, Mapping) else enumerate(given)
     names = {}
     for topic, name in pairs:
@@ -64,9 +64,9 @@ def names_of(given: Mapping[str, Any] | list[Any]) -> dict[int, str]:
 def with_names(
     model: TrainedModel, given: Mapping[int, str], lasting: bool = False
 ) -> TrainedModel:
-    """A blank name hands the naming back. An automatic name lasts while the topic has its words.
+    """Apply a person's names, and generate one for each topic that has none or has outgrown its own.
 
-    With `lasting`, it stays in any case.
+    A blank name hands the naming back. With `lasting`, a generated name stays in any case.
     """
     for topic in sorted(given.keys() - set(model.topic_ids)):
         log.warning("The names file has topic %d (%r), which the model lacks.", topic, given[topic])
@@ -99,7 +99,7 @@ def with_names(
 
 
 def _telling_words(model: TrainedModel) -> list[list[str]]:
-    """Each topic's top words, by their probability times the share of their tokens that it has."""
+    """Rank each topic's top words by their probability times the share of their tokens that it has."""
     ids, phi = model.ranking[0][:, :_CHOSEN_FROM], model.ranking[1][:, :_CHOSEN_FROM]
     owned = phi * model.estimate.topic_mass[:, None] / np.maximum(model.word_counts[ids], 1)
     telling = []

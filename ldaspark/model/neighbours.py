@@ -15,7 +15,7 @@ _CELLS = 1 << 21  # read at a time
 
 
 def mixtures(doc_topics: Location, n_topics: int) -> Iterator[tuple[pa.Table, NDArray[np.float64]]]:
-    """The rows that have topics, and their mixtures, a batch at a time."""
+    """Yield the rows of doc_topics that have topics, with their mixtures, a batch at a time."""
     with reading(doc_topics):
         for file in doc_topics.parquet_files():
             for batch in file.iter_batches(max(_CELLS // n_topics, 1), use_threads=False):
@@ -29,7 +29,7 @@ def mixtures(doc_topics: Location, n_topics: int) -> Iterator[tuple[pa.Table, ND
 
 
 def nearest(doc_topics: Location, theta: NDArray[np.float64], count: int) -> pa.Table:
-    """By Σ_k √(θ_k·θ′_k), which is 1 for equal mixtures."""
+    """Return the rows nearest to a mixture, by Σ_k √(θ_k·θ′_k), which is 1 for equal mixtures."""
     if count < 1:
         raise InputError(f"count is {count}, but it should be at least 1.")
     if np.isnan(theta).any():

@@ -24,7 +24,7 @@ def topics(
 
 
 def coloured(words: Iterable[tuple[str, int | None]], names: Mapping[int, str]) -> str:
-    """Words after their topics, which `names` lists from the largest."""
+    """Return HTML that colours each word by its topic. `names` lists the topics from the largest."""
     hues = {
         topic: f"hsl({rank * _GOLDEN_ANGLE % 360:.0f},80%,85%)" for rank, topic in enumerate(names)
     }
@@ -40,5 +40,5 @@ def coloured(words: Iterable[tuple[str, int | None]], names: Mapping[int, str]) 
 
 
 def _text(text: str) -> str:
-    """A notebook would also take what stands between two dollars for mathematics."""
+    """Escape text for a notebook, which would also take what stands between two dollars for mathematics."""
     return escape(text).replace("$", "<span>$</span>")

@@ -9,7 +9,7 @@ from ldaspark.storage.location import Location
 
 
 def arguments(folder: Location, max_documents: int) -> dict[str, Any]:
-    """Rows with no topics are left out: pyLDAvis refuses a mixture that does not sum to 1."""
+    """Return pyLDAvis's arguments, without the rows that have no topics, which it would refuse."""
     model = store.load(folder)
     mixtures, lengths = [], []
     for rows, theta in neighbours.mixtures(folder / "doc_topics", model.n_topics):

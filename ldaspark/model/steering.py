@@ -39,14 +39,14 @@ class TopicEntry(BaseModel):
 
 
 class Steering(NamedTuple):
-    """One entry a topic."""
+    """The steer and the name of each of the K topics."""
 
     steers: list[Steer]
     names: list[str | None]
 
 
 def parse_topics(text: str, file: str) -> list[TopicEntry]:
-    """A JSON list, or TOML with one `[[topic]]` table an entry."""
+    """Parse a JSON list, or TOML with one `[[topic]]` table for each entry."""
     try:
         is_json = file.lower().endswith(".json")
         listed = json.loads(text) if is_json else tomllib.loads(text).get("topic")
@@ -60,7 +60,7 @@ def parse_topics(text: str, file: str) -> list[TopicEntry]:
 
 
 def entries_of(listed: Sequence[Any] | Mapping[str, Any], file: str) -> list[TopicEntry]:
-    """From a list of entries, or a dict from each topic's name to its entry or its priority words."""
+    """Check a list of entries, or a dict from each topic's name to its entry or its priority words."""
     if isinstance(listed, Mapping):
         listed = [
             {"name": name, **(value if isinstance(value, Mapping) else {"priority_words": value})}
@@ -84,7 +84,7 @@ def entries_of(listed: Sequence[Any] | Mapping[str, Any], file: str) -> list[Top
 
 
 def lay_out(entries: Sequence[TopicEntry], settings: TrainSettings) -> list[TopicEntry]:
-    """One entry for each of the K topics: the background, the file's, and then ordinary ones."""
+    """Return one entry for each of the K topics: the background, the file's, and then ordinary ones."""
     if settings.proportions:
         return [TopicEntry(proportion=proportion) for proportion in settings.proportions]
     needed = sum(entry.count for entry in entries) + settings.background

@@ -91,7 +91,7 @@ def _read(folder: Location, manifest: dict[str, Any]) -> TrainedModel:
 
 
 def _looks_named(row: dict[str, Any]) -> bool:
-    """Format 1 did not record who gave a name. Its own were three of a topic's top words."""
+    """Guess whether a person gave a name, which format 1 did not record. Its own were three top words."""
     words = row["name"].split(" ")
     return len(words) != 3 or not set(words) <= set(row["top_words"])
 
@@ -102,7 +102,7 @@ def save(
     topic_columns: dict[str, Any],
     word_columns: dict[str, Any],
 ) -> dict[str, Any]:
-    """All that `load` reads but the manifest, which is the caller's to write last, with these entries."""
+    """Write all that `load` reads but the manifest. Return entries for that, which is written last."""
     ids, names = pa.array(model.topic_ids, pa.int32()), pa.array(model.names, pa.string())
     words = pa.array(model.vocabulary, pa.string())
     marks = {"named": model.named, "hidden": model.hidden, "merged": model.merged}

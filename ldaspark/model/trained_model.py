@@ -32,7 +32,7 @@ RANKED_WORDS = 100
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TrainedModel:
-    """Arrays over topics are in order of position; `topic_ids` gives each position's id."""
+    """A model as plain arrays. Those over topics are in order of position, as `topic_ids` is."""
 
     vocabulary: list[str]
     word_counts: NDArray[np.int64]
@@ -55,7 +55,7 @@ class TrainedModel:
         return notebook.topics(self.topic_ids, self.names, self.shares, self.top_words())
 
     def __getstate__(self) -> dict[str, Any]:
-        """Without what is cached, which may be a dense K x W table."""
+        """Pickle the model without what is cached, which may be a dense K x W table."""
         folder = LocalLocation(self.folder.path) if isinstance(self.folder, LocalLocation) else None
         return {name: getattr(self, name) for name in self.__dataclass_fields__} | {
             "folder": folder
@@ -72,7 +72,7 @@ class TrainedModel:
 
     @property
     def shown(self) -> NDArray[np.bool_]:
-        """By position: whether a topic is not hidden."""
+        """Whether each topic, by position, is not hidden."""
         return ~np.isin(self.topic_ids, list(self.hidden))
 
     @property
@@ -84,16 +84,16 @@ class TrainedModel:
 
     @cached_property
     def topic_word(self) -> NDArray[np.float64]:
-        """φ: K x W, with rows that sum to 1."""
+        """φ, as a K x W matrix whose rows sum to 1."""
         return self.estimate.rows(np.arange(len(self.vocabulary))).T
 
     def top_words(self, count: int = 10) -> list[list[str]]:
-        """Each topic's likeliest words."""
+        """Return each topic's likeliest words."""
         ranked = self.ranking[0] if count <= RANKED_WORDS else self.ranked(count)[0]
         return [[self.vocabulary[word] for word in words[:count]] for words in ranked]
 
     def infer(self, texts: Any) -> NDArray[np.float64]:
-        """One topic mixture for each text or list of tokens; NaN where no word is known."""
+        """Return a topic mixture for each text or list of tokens, or NaN where no word is known."""
         if isinstance(texts, str):
             raise InputError("infer takes a list of texts. Write infer([text]).")
         rows = documents_of(texts)
@@ -106,7 +106,7 @@ class TrainedModel:
         return theta
 
     def explain(self, text: str | Sequence[str]) -> Explanation:
-        """Each word's topic, and the words that are unknown."""
+        """Return each word's likeliest topic, and the words that the model does not know."""
         spellings, document = with_phrases(self._tokens([text]), self.rules)
         topics = list(zip(self.topic_ids, self.names, strict=True))
         words = likeliest_topics(
@@ -115,11 +115,11 @@ class TrainedModel:
         return Explanation.of([words[code] for code in document.words])
 
     def similar(self, text: str | Sequence[str], count: int = 10) -> pa.Table:
-        """The rows of doc_topics whose mixtures are nearest to the text's, the nearest first."""
+        """Return the rows of doc_topics whose mixtures are nearest to the text's, the nearest first."""
         return neighbours.nearest(self.table_location("doc_topics"), self.infer([text])[0], count)
 
     def table(self, name: str) -> pa.Table:
-        """One of the output tables."""
+        """Read one of the output tables."""
         location = self.table_location(name)
         with files.reading(location):
             return location.read_table()
@@ -162,7 +162,7 @@ class TrainedModel:
 
     @cached_property
     def digest(self) -> str:
-        """Of all that its scores depend on. Naming leaves it alone."""
+        """A hash of all that the model's scores depend on. Naming a topic does not change it."""
         described = (
             self.vocabulary,
             self.rules.as_json(),
@@ -183,7 +183,7 @@ class TrainedModel:
         return self.ranked(RANKED_WORDS)
 
     def ranked(self, count: int) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-        """Each topic's likeliest word ids, ties going to the lower id, and their probabilities."""
+        """Return each topic's likeliest word ids, ties going to the lower id, and their probabilities."""
         count = min(count, len(self.vocabulary))
         words = np.empty((self.n_topics, count), np.int64)
         probabilities = np.empty(words.shape)
@@ -195,7 +195,7 @@ class TrainedModel:
         return words, probabilities
 
     def topic_rows(self) -> Iterator[NDArray[np.float64]]:
-        """The rows of `topic_word`, one at a time."""
+        """Yield the rows of `topic_word`, one at a time."""
         priors, by_topic = self.estimate.priors, self.mean_counts()
         for topic, mass in enumerate(self.estimate.topic_mass):
             row, special = (
@@ -208,7 +208,7 @@ class TrainedModel:
             yield row / mass
 
     def mean_counts(self) -> sparse.csc_array:
-        """n_wk averaged over the samples, W x K."""
+        """Return n_wk averaged over the samples, as a sparse W x K matrix."""
         starts, topics, values = self.estimate.count_sums
         shape = len(self.vocabulary), self.n_topics
         return sparse.csr_array((values / self.estimate.samples, topics, starts), shape).tocsc()

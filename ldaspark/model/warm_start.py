@@ -28,7 +28,7 @@ def refit(
     prior_shape: Priors,
     steered_as: Sequence[str | None],
 ) -> Estimate:
-    """`todays_ids` is each previous word's id today, or −1."""
+    """Refit a previous model to today's words and K. `todays_ids` is each of its words' id, or −1."""
     n_words, n_topics = len(word_counts), prior_shape.n_topics
     kept = np.flatnonzero(todays_ids >= 0)
     if not len(kept):
@@ -81,7 +81,7 @@ def refit(
 def _sources(
     before: Sequence[str | None], today: Sequence[str | None], worth: NDArray[np.float64]
 ) -> dict[int, int]:
-    """Which previous topic each of today's continues: by name if steered, else the worthiest."""
+    """Choose the previous topic that each of today's continues: by name if steered, else the worthiest."""
     named = {name: source for source, name in enumerate(before) if name}
     sources = {topic: named.pop(name) for topic, name in enumerate(today) if name in named}
     ordinary = [topic for topic, name in enumerate(today) if not name]
@@ -93,7 +93,7 @@ def _sources(
 def _surge(
     word_counts: NDArray[np.int64], expected: NDArray[np.float64], n_topics: int
 ) -> NDArray[np.float64] | None:
-    """The tokens that yesterday's rates do not explain, if they could fill a topic."""
+    """Return each word's tokens that yesterday's rates do not explain, if they could fill a topic."""
     excess = word_counts - expected
     surging = (word_counts > _SURGE_FACTOR * expected) & (
         excess > _SURGE_SIGMAS * np.sqrt(word_counts)
@@ -105,7 +105,7 @@ def _surge(
 def _fill_by_splitting(
     columns: dict[int, Any], prior_shape: Priors, n_words: int, whole: set[int]
 ) -> None:
-    """A topic with no past starts from its priority words, or with a part of the largest topic.
+    """Start each topic that has no past from its priority words, or from a part of the largest topic.
 
     Those that a person has merged are left `whole`.
     """
