@@ -87,12 +87,12 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         return self
 
     def transform(self, X: Any) -> NDArray[np.float64]:
-        """Each document's mixture; the prior's mean for one with no known word."""
+        """Return each document's mixture. One with no known word gets the prior's mean."""
         documents = self._encoded(X)
         return fold_in.mixtures(self.model_.estimate, documents)
 
     def score(self, X: Any, y: Any = None) -> float:
-        """The left-to-right estimate of the log-likelihood, where scikit-learn gives a bound."""
+        """Return the left-to-right estimate of the log-likelihood, where scikit-learn gives a bound."""
         return float(self._tally(X)[1] / 1e6)
 
     def perplexity(self, X: Any) -> float:
@@ -137,7 +137,7 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
 
 
 def _texts(X: Any) -> list[Any] | None:
-    """None for anything that should hold counts."""
+    """Return the input as a list of texts, or None if it should hold counts."""
     shape: Any = getattr(X, "shape", ())
     if sparse.issparse(X) or (len(shape) > 1 and shape[1] != 1) or not hasattr(X, "__len__"):
         return None

@@ -28,7 +28,7 @@ def split_at_commas(value: Any) -> Any:
 
 
 def _file_or_values(value: Any) -> Any:
-    """In Python and in TOML, what the file would hold may stand in its place."""
+    """Accept a file's path or, from Python and TOML, the values that the file would hold."""
     if value is None or isinstance(value, str):
         return value
     if isinstance(value, bytes) or not isinstance(value, Iterable):
@@ -64,7 +64,7 @@ class Settings(BaseModel):
 
     @classmethod
     def of(cls, values: Mapping[str, Any], also: Iterable[str] = ()) -> Self:
-        """Validated settings, or an InputError, which may suggest the names in `also`."""
+        """Check the values, or raise an InputError, which may suggest one of the names in `also`."""
         for name in values.keys() - cls.model_fields.keys():
             (nearest,) = difflib.get_close_matches(name, [*cls.model_fields, *also], n=1, cutoff=0)
             raise InputError(f"There is no setting {name!r}. Did you mean {nearest!r}?")

@@ -10,5 +10,5 @@ MAX_WORKBOOK_BYTES = 500_000_000  # unpacked
 
 
 def size(count: float) -> str:
-    """Bytes, for a message."""
+    """Write a number of bytes for a message."""
     return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB"

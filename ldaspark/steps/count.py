@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 class Vocabulary(NamedTuple):
-    """Words in order of id: the commonest first, ties broken by the word."""
+    """The words in order of id: the commonest first, with ties broken by the word."""
 
     words: list[str]
     counts: NDArray[np.int64]
@@ -40,7 +40,7 @@ class Vocabulary(NamedTuple):
 
 
 class _WordGroup(NamedTuple):
-    """The words that are `rare`, `common` or `kept`."""
+    """A summary of the words that are too `rare`, too `common`, or `kept`."""
 
     words: int
     tokens: int
@@ -48,7 +48,7 @@ class _WordGroup(NamedTuple):
 
 
 def count_words(backend: Backend, documents: TokenisedInput, settings: TextSettings) -> Vocabulary:
-    """Find the phrases, count the words of the training documents, and keep those worth a topic's while."""
+    """Find the phrases, count the words of the training documents, and prune the rare and the common."""
     summary = documents.summary
     n_docs = summary.of("with_tokens") - summary.of("held_out")
     if settings.duplicates == "once":
@@ -128,7 +128,10 @@ def count_known_words(
 
 
 def _grouped(spellings: pa.Table, rules: TextRules, least: int, most: int) -> dict[str, _WordGroup]:
-    """Each term goes under its commonest spelling. Capitals lose ß and accents, so those win a tie."""
+    """Sum each term's spellings under the commonest, and sort the terms into rare, common and kept.
+
+    Capitals lose ß and accents, so a spelling that has them wins a tie.
+    """
     words = spellings["word"]
     marked = pc.and_(pc.invert(pc.string_is_ascii(words)), pc.not_equal(words, spellings["term"]))
     order = [("count", "descending"), ("marked", "descending"), ("word", "ascending")]

@@ -21,7 +21,7 @@ class Input(NamedTuple):
     opened_at: float  # by `time.perf_counter`
 
     def tables(self) -> Dataset[tuple[int, pa.Table]]:
-        """Return each table with its number in its partition. There is always at least one."""
+        """Return each table with its number in its partition. There is always at least one table."""
         schema = self.columns.schema
         with_numbers = partial(_with_numbers, pa.schema([*schema, *ORIGIN]))
         return self.relation.read(schema).map_partitions_with_index(with_numbers)

@@ -25,7 +25,7 @@ _EVERY_TEXT = ""  # counted like a line
 def phrases(
     backend: Backend, tokens: Dataset[Tokens], rules: TextRules
 ) -> frozenset[tuple[str, str]]:
-    """Neighbours that meet often, and far more often than chance: an NPMI of a half or more."""
+    """Find the pairs of neighbours that meet often, and far more often than chance would have it."""
     counted = tokens.map(lambda each: vocabulary.word_counts(each, rules).select(["word", "count"]))
     found = totals(counted, ["word"]).map(
         lambda words: (int(words["count"].to_numpy().sum()), _at_least(_PHRASE_COUNT, words))
@@ -57,7 +57,7 @@ def phrases(
 
 
 def lines_of(rows: Iterable[list[str]]) -> pa.Table:
-    """Each text's lines, with a hash of them all: copies of a text do not make it boilerplate."""
+    """List each text's lines beside a hash of them all, so that copies of a text count only once."""
     lines, owners = list[str](), list[int]()
     for texts in rows:
         own = {line_key(line) for text in texts for line in text.splitlines()}
@@ -68,7 +68,7 @@ def lines_of(rows: Iterable[list[str]]) -> pa.Table:
 
 
 def boilerplate(lines: Dataset[pa.Table]) -> frozenset[str]:
-    """The lines that are in many different texts. `lines` are from `lines_of`."""
+    """Find the lines that are in many different texts. `lines` are from `lines_of`."""
     merge = partial(commonest, _MAX_LINES, ["line"])
 
     def counted(pairs: pa.Table) -> pa.Table:
@@ -83,7 +83,7 @@ def boilerplate(lines: Dataset[pa.Table]) -> frozenset[str]:
 
 
 def _is_a_line(line: str) -> bool:
-    """A lone word is more often the end of a paragraph that was wrapped."""
+    """Tell whether a line could be boilerplate. A lone word is more often a wrapped paragraph's end."""
     return (" " in line or len(line) >= _LONE_WORD) and any(map(str.isalpha, line))
 
 

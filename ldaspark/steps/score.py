@@ -32,7 +32,7 @@ class Summary(NamedTuple):
 
 
 class Scoring(NamedTuple):
-    """The step. Tables are named by `path`, which may put them in a partition."""
+    """The function that scores a partition's batches, with all that it depends on."""
 
     model: TrainedModel
     columns: Columns
@@ -53,7 +53,7 @@ class Scoring(NamedTuple):
         }
 
     def __call__(self, nodes: int, batches: Iterable[Encoded]) -> Iterator[Any]:
-        """Rows, then sums keyed by their node, and a Summary."""
+        """Yield the rows of the tables by document, sums by period and group, and at last a Summary."""
         model, ((wide, wide_schema), (long, long_schema)) = self.model, self.schemas().items()
         summaries: list[Summary] = []
         sums: dict[str, shares.Sums] = {}

@@ -35,7 +35,7 @@ class InputSummary(NamedTuple):
 
     @property
     def duplicate_share(self) -> float:
-        """Of the rows with words, those that repeat another's."""
+        """The share of the rows with words that repeat another row's."""
         return self.of("copies") / max(self.of("with_tokens"), 1)
 
     def of(self, name: str) -> int:
@@ -67,7 +67,7 @@ def summarise(batches: Dataset[Tokenised], has_ids: bool, max_bad_rows: int) -> 
 
 
 def _count(has_ids: bool, nodes: int, batches: Iterable[Tokenised]) -> Iterator[tuple[int, Any]]:
-    """The counts go to the first node, and each hash to the node that will see its equals."""
+    """Count a partition's rows, and key the hashes of its ids and texts so that equal ones meet."""
     found, ids, keys = [], [np.empty(0, np.int64)], [np.empty((0, 2), np.int64)]
     for metadata, tokens, runs, counts, broken in batches:
         sound, usable = metadata.statuses != BROKEN, metadata.statuses == OK
@@ -122,7 +122,7 @@ def _merge(parts: Sequence[InputSummary]) -> InputSummary:
 
 
 def first_numbers(summary: InputSummary) -> dict[Run, int]:
-    """Rows without ids are numbered from 0, by file name and position, however they were split."""
+    """Return the number of each run's first row. Rows are numbered from 0, by file name and position."""
     runs = sorted(summary.runs)
     return dict(zip(runs, accumulate((run.rows for run in runs), initial=0), strict=False))
 
@@ -138,7 +138,7 @@ def with_row_numbers(firsts: dict[Run, int], batch: Tokenised) -> Tokenised:
 
 
 def without_later_copies(batches: Dataset[Tokenised], summary: InputSummary) -> Dataset[Tokenised]:
-    """Of rows with the same tokens, all but one are left out of training. Their ids decide which."""
+    """Leave all but one of the rows with the same tokens out of training. Their ids decide which."""
     nodes = max(batches.n_partitions, summary.of("tokens") // _NODE_TOKENS)
 
     def scatter(own: Iterable[Tokenised]) -> Iterator[tuple[int, Tokenised]]:

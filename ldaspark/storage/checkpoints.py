@@ -47,7 +47,7 @@ def counts_of(cells: pa.Table, n_words: int) -> Counts:
 
 
 def shard_row(shard: Shard) -> pa.Table:
-    """One column of raw bytes for each of its arrays."""
+    """Return a shard as one row, with a column of raw bytes for each of its arrays."""
     return pa.table([[shard.number], *([array.tobytes()] for array in shard[1:])], schema=SHARDS)
 
 
@@ -73,12 +73,12 @@ class Checkpoints:
         self.seconds = 0.0
 
     def usable(self) -> list[Location]:
-        """Those marked complete, newest first."""
+        """Return the checkpoints that are marked complete, the newest first."""
         folders = (self._folder / name for name in reversed(self._folder.names()))
         return [folder for folder in folders if (folder / _MARK).read_json()]
 
     def newest(self) -> dict[str, Any] | None:
-        """What the newest says of itself: its `format_version`, `identity` and `schedule`."""
+        """Return what the newest says of itself: its `format_version`, `identity` and `schedule`."""
         for folder in self.usable()[:1]:
             mark = dict((folder / _MARK).read_json())
             if mark["format_version"] > FORMAT_VERSION:
@@ -89,11 +89,14 @@ class Checkpoints:
         return None
 
     def versions(self) -> list[int]:
-        """The format of the run to try to resume, and then today's."""
+        """Return the format of the run to try to resume, and then today's if that is another."""
         return sorted({(self.newest() or {}).get("format_version", FORMAT_VERSION), FORMAT_VERSION})
 
     def adopt(self, identity: dict[str, Any], version: int, discard: bool) -> bool:
-        """Name all that the run depends on. False if a checkpoint of another run was discarded."""
+        """Record what this run depends on, and refuse or discard a checkpoint of another run.
+
+        Return False if one was discarded.
+        """
         self._identity, self._version, self._since = identity, version, time.perf_counter()
         changes = [
             f"the {name}" if not name.startswith("--") else f"{name} (was {old!r})"
@@ -113,7 +116,7 @@ class Checkpoints:
         return not changes
 
     def hasten(self) -> None:
-        """Work was lost, and on a cluster that loses executors it will be again."""
+        """Checkpoint twice as often from now on, since a cluster that has lost work will do so again."""
         self._work_per_cost = max(self._work_per_cost // 2, _LEAST_WORK_PER_COST)
 
     def due(self, state: State) -> bool:

@@ -58,7 +58,7 @@ class Location(ABC):
 
     @abstractmethod
     def names(self) -> list[str]:
-        """What a folder holds, sorted; nothing if there is no such folder."""
+        """Return the sorted names in a folder, or none if there is no such folder."""
 
     def names_starting(self, *starts: str) -> list[str]:
         """Return those of `names` that start with one of these, which hold no wildcard."""
@@ -84,7 +84,7 @@ class Location(ABC):
         """Move a file, replacing the target, or a folder to a free name. It may not be atomic."""
 
     def rename(self, target: Self) -> None:
-        """`move_to` a name that is known to be free, in a folder that is known to be there."""
+        """Move to a name that is known to be free, in a folder that is known to be there."""
         self.move_to(target)
 
     def is_link(self) -> bool:
@@ -98,7 +98,7 @@ class Location(ABC):
         self.write(data)
 
     def read_json(self) -> Any:
-        """None for a file that is missing or was cut short."""
+        """Return a file's JSON, or None if it is missing or was cut short."""
         try:
             return json.loads(self.read())
         except (FileNotFoundError, NotADirectoryError, ValueError, RecursionError):
@@ -142,7 +142,7 @@ class DirectLocation(Location):
 
     @abstractmethod
     def writing(self) -> Any:
-        """A context with a stream to the file, which appears once it is whole."""
+        """Return a context with a stream to the file, which appears only once it is whole."""
 
 
 def is_hidden(path: str) -> bool:
@@ -192,7 +192,7 @@ def scheme_of(path: str | os.PathLike[str]) -> str | None:
 
 
 def local_path(path: str | os.PathLike[str]) -> str | None:
-    """The path on this machine, or None for an address on another file system."""
+    """Return the path on this machine, or None for an address on another file system."""
     if scheme_of(path) not in (None, "file"):
         return None
     before_a_drive = "(/(?=[A-Za-z]:))?" if os.name == "nt" else ""
@@ -200,12 +200,15 @@ def local_path(path: str | os.PathLike[str]) -> str | None:
 
 
 def plain_uri(uri: str) -> str:
-    """Hadoop writes both `file:/a` and `file:///a`."""
+    """Return one spelling for `file:/a` and `file:///a`, both of which Hadoop writes."""
     return re.sub(r":/+", ":/", uri, count=1).rstrip("/")
 
 
 class LocalLocation(DirectLocation):
-    """Links are followed in the path that the user gives, and in nothing below it."""
+    """A location on this machine.
+
+    Links are followed in the path that the user gives, and not below it.
+    """
 
     def __init__(self, path: str | os.PathLike[str], follow: bool = True) -> None:
         self.path = Path(path).expanduser().resolve() if follow else Path(path)

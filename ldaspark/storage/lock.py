@@ -30,7 +30,10 @@ _TRIES = 20
 
 
 class Lock:
-    """The holder keeps rewriting a pulse. It is watched rather than dated, since clocks disagree."""
+    """A claim on an output. Its holder keeps rewriting a counter, which other runs watch.
+
+    The counter is watched rather than dated, since the clocks of two machines may disagree.
+    """
 
     def __init__(self, folder: Location, output: Location) -> None:
         self._folder, self._output = folder, output

@@ -11,7 +11,7 @@ LATEST = "latest.json"
 
 
 def manifest_of(folder: Location, name: str = MANIFEST) -> dict[str, Any] | None:
-    """The manifest, if the folder is a finished output of ldaspark."""
+    """Return the manifest, if the folder is a finished output of ldaspark."""
     manifest = (folder / name).read_json()
     return manifest if isinstance(manifest, dict) and "ldaspark" in manifest else None
 
@@ -21,11 +21,11 @@ def manifest_name(partition: str | None) -> str:
 
 
 def heading(kind: str) -> dict[str, Any]:
-    """What every manifest starts with."""
+    """Return the entries that every manifest starts with."""
     return {"ldaspark": kind, "format_version": FORMAT_VERSION}
 
 
 def resolve(folder: Location) -> Location:
-    """The folder itself or, for a root of runs, its latest good run."""
+    """Return the folder itself or, for a root of runs, its latest good run."""
     latest = (folder / LATEST).read_json()
     return folder / latest["run"] if isinstance(latest, dict) and "run" in latest else folder

@@ -26,7 +26,7 @@ _AT_ONCE = 16  # requests to an object store
 
 
 def check_apart(folder: Location, inputs: Sequence[str]) -> None:
-    """The output must not hold the input, given as addresses, nor be read as part of it."""
+    """Refuse an output that holds the input, or that would be read as a part of it."""
     output, *others = (plain_uri(uri) + "/" for uri in [folder.uri, *inputs])
     if any(uri.startswith(output) for uri in others):
         raise InputError(f"The output {folder} holds the input. Choose another --output.")
@@ -60,7 +60,7 @@ def check_free(folder: Location, kind: str, overwrite: bool, partition: str | No
 
 
 def remove_tables(folder: Location, names: Iterable[str], partition: str | None = None) -> None:
-    """Only what lies directly in the folder, whatever a manifest says."""
+    """Delete tables by name. Only what lies directly in the folder can go, whatever a manifest says."""
 
     def remove(name: str) -> None:
         if partition and (folder / name).is_link():
@@ -72,7 +72,7 @@ def remove_tables(folder: Location, names: Iterable[str], partition: str | None 
 
 @contextmanager
 def locked(folder: Location, partition: str | None = None) -> Iterator[Lock]:
-    """A run that leaves nothing to resume from leaves nothing at all."""
+    """Hold an output's lock. A run that leaves nothing to resume from leaves nothing at all."""
     existed, work = folder.exists(), _work(folder, partition)
     lock = Lock(work / "claims", folder)
     try:
@@ -100,7 +100,10 @@ def _work(folder: Location, partition: str | None) -> Location:
 
 
 class Output:
-    """With `lasting`, what is staged outlives the run, for the next one to go on with."""
+    """An output folder that this run has locked, with its staging folder and its checkpoints.
+
+    With `lasting`, what is staged outlives the run, for the next one to go on with.
+    """
 
     def __init__(
         self, folder: Location, lock: Lock, lasting: bool = False, partition: str | None = None
@@ -157,7 +160,7 @@ class Output:
     def publish(
         self, manifest: dict[str, Any], refused: bool = False, partial: bool = False
     ) -> dict[str, Any]:
-        """With `partial`, the staged tables replace their namesakes and the others stay."""
+        """Replace the old tables by the staged ones. With `partial`, the other old tables stay."""
         names, stale = self.staged.names(), set()
         if not refused:
             self.check_room_for(names)
@@ -218,7 +221,7 @@ def claimed(
 
 
 def _move(source: Location, target: Location) -> None:
-    """On an object store a folder's rename is many copies, which an earlier try may have begun."""
+    """Move a folder's contents. On an object store, an earlier try may have moved a part of them."""
     begun = set(target.names())
 
     def move(name: str) -> None:
@@ -233,7 +236,7 @@ def _move(source: Location, target: Location) -> None:
 
 
 def _move_partition(source: Location, target: Location, partition: str) -> None:
-    """Never move a table's own folder, which the run of another partition may be creating."""
+    """Move one partition of each table. Another run may be creating the tables' own folders."""
     _each(
         lambda table: _move(source / table / partition, target / table / partition), source.names()
     )

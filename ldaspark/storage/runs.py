@@ -29,7 +29,7 @@ def mark_root(root: Location) -> None:
 
 
 def previous_model(previous: Location, root: Location | None) -> Location | None:
-    """None on the first night: `previous` is a root that has no good run yet."""
+    """Return the folder of the model to start from, or None for a root that has no good run yet."""
     is_root = (root and previous.uri == root.uri) or (previous / _MARK).exists()
     if not is_root or (previous / LATEST).read_json():
         return resolve(previous)
@@ -38,7 +38,7 @@ def previous_model(previous: Location, root: Location | None) -> Location | None
 
 
 def next_topic_id(root: Location) -> int:
-    """Past every id that a run of the root has used, be it of a later night."""
+    """Return an id past every one that a run of the root has used, even that of a later night."""
     manifests = _runs(root).values() if (root / _MARK).exists() else ()
     return max((manifest.get("next_topic_id", 0) for manifest in manifests), default=0)
 
@@ -99,14 +99,14 @@ def _possible_orders(runs: dict[str, dict[str, Any]]) -> list[list[str]]:
 
 
 def _remove(run: Location, manifest: dict[str, Any]) -> None:
-    """What the run wrote. Anything that someone has put beside it stays."""
+    """Delete what a run wrote. Anything that someone has put beside it stays."""
     (run / MANIFEST).delete()
     remove_tables(run, [*manifest.get("tables", []), WORK])
     run.prune()
 
 
 def _runs(root: Location, inside: str | None = None) -> dict[str, dict[str, Any]]:
-    """The manifests of the models in the root."""
+    """Return the manifests of the models in the root, by the names of their runs."""
     found = {}
     for name in root.names():
         folder = root / name / inside if inside else root / name
