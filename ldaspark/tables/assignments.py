@@ -27,9 +27,10 @@ def schema(id_type: pa.DataType) -> pa.Schema:
 def tables(
     topic_ids: NDArray[np.int32], items: Iterable[Shard | ShardDocuments]
 ) -> Iterator[pa.Table]:
-    """From some shards and all of their members, for `whole` and `pieces` to pick from.
+    """Yield a table for each shard among the items, for `whole` and `pieces` to pick rows from.
 
-    `topic_ids` is by the sampler's topics.
+    The items also hold the names of those shards' documents. `topic_ids` is by the sampler's
+    topics.
     """
     held = list(items)
     members = [item for item in held if isinstance(item, ShardDocuments)]
@@ -52,7 +53,7 @@ def whole(table: pa.Table) -> pa.Table:
 
 
 def pieces(nodes: int, tables: Iterable[pa.Table]) -> Iterator[tuple[int, pa.Table]]:
-    """A row each, keyed so that a document's come together."""
+    """Yield a row for each piece of a cut document, keyed so that a document's pieces meet."""
     for table in tables:
         for row in np.flatnonzero(table["place"].to_numpy() != WHOLE).tolist():
             yield table["digest"][row].as_py() % nodes, table.take([row])
@@ -77,7 +78,7 @@ def rejoined(rows: Iterable[pa.Table]) -> Iterator[pa.Table]:
 def contingency(
     sides: Sequence[pa.Table], in_ours: NDArray[np.int32], topic_ids: Sequence[list[int]]
 ) -> NDArray[np.int64]:
-    """Tokens by their topic in each of two models. Documents are paired by their text, and tokens by word.
+    """Count tokens by their topic in each of two models. Documents pair by text, and tokens by word.
 
     `in_ours` has the first model's id for each of the second's words.
     """

@@ -59,7 +59,7 @@ def score(batch: Encoded, model: TrainedModel) -> Iterator[Scored]:
 
 
 def schema(columns: Columns, model_id: str | None) -> pa.Schema:
-    """Scores, which have a `model_id`, say how many words were unknown and not who was held out."""
+    """Return the columns of doc_topics. With a `model_id` they are those of `infer`."""
     fields = {"doc_id": columns.id_type, **_FIELDS}
     ours = {*fields, "held_out"}
     fields |= {} if model_id else {"held_out": pa.bool_()}
@@ -121,7 +121,7 @@ def weights_schema(columns: Columns) -> pa.Schema:
 
 
 def weights(scored: Scored, model: TrainedModel, fields: pa.Schema) -> pa.Table:
-    """The long form: weights of a hundredth or more, and always a document's largest."""
+    """Return the rows of doc_topic_weights: weights of a hundredth or more, and each document's largest."""
     least = np.minimum(scored.top_weights, _LEAST_WEIGHT)[:, None]
     rows, positions = np.nonzero((scored.theta >= least) & model.shown)
     columns = [

@@ -27,7 +27,7 @@ DOTLESS = frozenset({"tr", "az"})  # where I is the capital of ı
 
 
 def fold(text: str) -> str:
-    """Version 1: one spelling for text that differs only in case, in Unicode form, or invisibly."""
+    """Return version 1's one spelling for text that differs only in case, Unicode form, or invisibly."""
     if text.isascii():
         return text.lower()
     folded = unicodedata.normalize("NFKC", text).casefold()
@@ -35,7 +35,7 @@ def fold(text: str) -> str:
 
 
 def spelling(text: str, languages: Sequence[str]) -> str:
-    """As it would be written in the middle of a sentence."""
+    """Return text as it would be written in the middle of a sentence."""
     dotless = bool(languages) and languages[0] in DOTLESS
     if text.isascii() and not dotless:
         return text.lower()
@@ -45,7 +45,7 @@ def spelling(text: str, languages: Sequence[str]) -> str:
 
 
 def term(spelled: str, languages: Sequence[str]) -> str:
-    """What a spelling counts as: `strasse` for `straße`."""
+    """Return what a spelling is counted as: `strasse` for `straße`."""
     if spelled.isascii():
         return spelled
     folded = unicodedata.normalize("NFKC", spelled.casefold()).translate(_VARIANTS)

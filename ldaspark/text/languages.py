@@ -45,7 +45,7 @@ def rules_for(
 
 
 def _own_stop_words(text: str, rules: TextRules) -> tuple[list[str], list[str]]:
-    """Plain words; and those such as `e-mail`, which must not take `mail` with them."""
+    """Split the user's list into plain words and compounds. `e-mail` must not take `mail` with it."""
     tokenizer, words, compounds = Tokenizer(rules._replace(min_word_length=1)), [], []
     for entry in regex.findall(r"[^\s,;、，]+", folding.spelling(text, rules.languages)):
         tokens, bare = unpack(tokenizer(entry)), regex.sub(r"^\W+|\W+$", "", entry)
@@ -62,14 +62,14 @@ def stop_words(code: str) -> frozenset[str]:
 
 
 def likely_language(commonest: Sequence[str]) -> str | None:
-    """The language whose stop words make up much of a corpus's commonest words, if there is one."""
+    """Return the language whose stop words are many of a corpus's commonest words, if there is one."""
     hits = {code: len(stop_words(code) & set(commonest)) for code in sorted(stopwordsiso.langs())}
     best = max(hits, key=hits.__getitem__)
     return best if hits[best] >= max(4, 0.3 * len(commonest)) else None
 
 
 def _code(name: str) -> str:
-    """The two-letter code for `de`, `de-AT`, `German` and the like."""
+    """Return the two-letter code for `de`, `de-AT`, `German` and the like."""
     typed = regex.split("[-_]", name.lower())[0]
     codes = stopwordsiso.langs()
     if typed in codes:

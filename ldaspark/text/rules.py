@@ -9,7 +9,7 @@ VERSION = 2
 
 
 class TextRules(NamedTuple):
-    """Everything is resolved, so that a newer stop list cannot change how an old model scores."""
+    """How text becomes words. Lists are spelt out, so a newer one cannot change an old model's scores."""
 
     stop_words: frozenset[str] = frozenset()
     stemmer: str | None = None

@@ -50,7 +50,7 @@ def without_quotes(text: str) -> str:
 
 
 def _header_length(lines: list[str]) -> int:
-    """Of the block of mail headers that the lines start with, if there is one."""
+    """Return the number of lines in the block of mail headers that the lines start with, or 0."""
     if not lines or not _KNOWN_FIELD.match(lines[0]):
         return 0
     fields = (
@@ -63,7 +63,7 @@ def _header_length(lines: list[str]) -> int:
 
 
 def line_key(line: str) -> str:
-    """The same for lines that differ only in case, spacing or numbers."""
+    """Return one key for all lines that differ only in case, spacing or numbers."""
     return _DIGITS.sub("0", " ".join(line.casefold().split()))
 
 

@@ -76,13 +76,13 @@ def without_markup(text: str) -> str:
 
 
 def _joined(broken: re.Match[str]) -> str:
-    """A capital after a small letter starts a word of its own, as in Anglo-Saxon."""
+    """Join a word that was broken at a line's end, unless a capital starts another, as in Anglo-Saxon."""
     before = broken.string[broken.start() - 1]
     return " " if broken[1].isupper() and before.islower() else ""
 
 
 class Tokenizer(dict[str, bytes]):
-    """Splits text at spaces, and remembers the tokens of each piece.
+    """A tokeniser that splits text at spaces, and remembers the tokens of each piece.
 
     Nearly every piece has been seen before, so a document costs one lookup a piece and no regex.
     """
@@ -101,7 +101,7 @@ class Tokenizer(dict[str, bytes]):
         )
 
     def __call__(self, text: str) -> bytes:
-        """The packed tokens, before phrases and stems."""
+        """Return a text's packed tokens, before phrases and stems."""
         if self._rules.as_given:
             return pack(text.split())
         text = self._stripped(text)

@@ -41,7 +41,7 @@ class Tokens(NamedTuple):
 
 
 def terms_of(spellings: Sequence[str], rules: TextRules) -> list[str]:
-    """What each spelling counts as."""
+    """Return what each spelling is counted as."""
     terms = list(spellings)
     if rules.version > 1 and not rules.as_given:
         terms = [each if each.isascii() else folding.term(each, rules.languages) for each in terms]
@@ -52,7 +52,7 @@ def terms_of(spellings: Sequence[str], rules: TextRules) -> list[str]:
 
 
 def _neighbours(documents: Documents) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Each token that has a next one in its document, and the two codes in one number."""
+    """Return each token that has a next one in its document, and the two words' codes in one number."""
     firsts = np.flatnonzero(np.diff(documents.owners()) == 0)
     return firsts, documents.words[firsts].astype(np.int64) << 32 | documents.words[firsts + 1]
 
@@ -76,7 +76,7 @@ def with_phrases(tokens: Tokens, rules: TextRules) -> Tokens:
 
 
 def pair_counts(tokens: Tokens) -> pa.Table:
-    """How often each word follows each other: the candidates for phrases."""
+    """Count how often each word follows each other one. These pairs are the candidates for phrases."""
     pairs, counts = np.unique(_neighbours(tokens.documents)[1], return_counts=True)
     first, second = pairs >> 32, pairs & 0xFFFFFFFF
     # Overlapping pairs of characters follow one another by construction.
@@ -88,7 +88,7 @@ def pair_counts(tokens: Tokens) -> pa.Table:
 
 
 def word_counts(tokens: Tokens, rules: TextRules) -> pa.Table:
-    """Tokens by spelling. Each term's documents are counted once, on one of its spellings."""
+    """Count tokens by spelling. Each term's documents are counted once, on one of its spellings."""
     spellings, documents = with_phrases(tokens, rules)
     terms = pa.array(terms_of(spellings, rules), pa.string())
     counts = np.bincount(documents.words, minlength=len(terms))
@@ -101,19 +101,19 @@ def word_counts(tokens: Tokens, rules: TextRules) -> pa.Table:
 
 
 class Encoder:
-    """Word ids in a fixed vocabulary, whose words are spellings of their terms."""
+    """The map from tokens to their ids in a fixed vocabulary, whose words are spellings of terms."""
 
     def __init__(self, rules: TextRules, vocabulary: Sequence[str]) -> None:
         self._rules = rules
         self._ids = {term: i for i, term in enumerate(terms_of(vocabulary, rules))}
 
     def ids(self, spellings: Sequence[str]) -> NDArray[np.int32]:
-        """−1 for a word that is not in the vocabulary."""
+        """Return each spelling's word id, or −1 if it is not in the vocabulary."""
         known = self._ids.get
         return np.array([known(term, -1) for term in terms_of(spellings, self._rules)], np.int32)
 
     def ids_of_anothers(self, words: Sequence[str]) -> NDArray[np.int32]:
-        """For another model's words, which another version of the rules may have spelled."""
+        """Return the ids of another model's words, which other text rules may have spelled."""
         rules, ids = self._rules, self.ids(words)
         if rules.as_given:
             return ids
@@ -124,7 +124,7 @@ class Encoder:
         return np.where(ids < 0, self.ids(own), ids)
 
     def __call__(self, tokens: Tokens) -> tuple[Documents, NDArray[np.int64]]:
-        """Each document's known words, and its number of unknown tokens."""
+        """Return each document's known words, and its number of unknown tokens."""
         spellings, documents = with_phrases(tokens, self._rules)
         words = self.ids(spellings)[documents.words]
         known = documents._replace(words=words).keeping(words >= 0)
