@@ -18,7 +18,8 @@ from ldaspark.gibbs.priors import Priors
 
 MAX_TOPICS = 1000
 _COLUMNS = 3000
-_CANDIDATES_A_TOPIC, _CANDIDATES = 20, (1000, 4000)
+_CANDIDATES_A_TOPIC = 20
+_CANDIDATES = (1000, 4000)
 _CELLS = 4_000_000  # words times topics that are solved for
 _PASSES = 12
 _RESOLUTION = 16
@@ -29,7 +30,8 @@ def start(
     sample: Documents, word_counts: NDArray[np.int64], prior_shape: Priors
 ) -> Estimate | None:
     """Return a model to draw the first topics from, or None where the start should be random."""
-    n_words, n_topics = len(word_counts), prior_shape.n_topics
+    n_words = len(word_counts)
+    n_topics = prior_shape.n_topics
     sample = sample.take(sample.lengths > 1)
     if n_topics > MAX_TOPICS or not len(sample.words):
         return None
@@ -151,7 +153,8 @@ def _estimate(
     words: NDArray[Any], shares: Floats, word_counts: NDArray[np.int64], prior_shape: Priors
 ) -> Estimate:
     """Turn each word's shares of the topics into a model. A word with none has only the prior."""
-    n_words, n_topics = len(word_counts), prior_shape.n_topics
+    n_words = len(word_counts)
+    n_topics = prior_shape.n_topics
     known = np.isin(prior_shape.special_words, words)
     special = (
         np.searchsorted(words, prior_shape.special_words[known]),

@@ -17,7 +17,8 @@ def starts_of(lengths: NDArray[Any]) -> NDArray[np.int64]:
 
 def balanced(sizes: NDArray[np.int64], count: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Put each size into one of `count` bins, the largest first. Return the bins and their totals."""
-    heap, bins = [(0, number) for number in range(count)], np.zeros(len(sizes), np.int64)
+    heap = [(0, number) for number in range(count)]
+    bins = np.zeros(len(sizes), np.int64)
     for at in np.argsort(-sizes, kind="stable").tolist():
         load, number = heap[0]
         bins[at] = number
@@ -76,7 +77,8 @@ class Documents(NamedTuple):
 
     def take(self, chosen: NDArray[Any]) -> "Documents":
         """Return the documents at these positions, or where this mask is set."""
-        lengths, firsts = self.lengths[chosen], self.starts[:-1][chosen]
+        lengths = self.lengths[chosen]
+        firsts = self.starts[:-1][chosen]
         starts = starts_of(lengths)
         tokens = np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], lengths)
         return Documents(starts, self.words[tokens])

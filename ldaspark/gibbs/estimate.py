@@ -37,7 +37,9 @@ class Estimate(NamedTuple):
 
     def rows(self, words: NDArray[Any], out: NDArray[Any] | None = None) -> NDArray[Any]:
         """Return φ for ascending word ids, with one row for each word."""
-        counts, priors, mass = self.count_sums, self.priors, self.topic_mass
+        counts = self.count_sums
+        priors = self.priors
+        mass = self.topic_mass
         out = np.empty((len(words), priors.n_topics)) if out is None else out
         out[:] = priors.beta / mass
         special = np.isin(priors.special_words, words)

@@ -26,7 +26,8 @@ _CELLS = 1 << 24  # of φ and θ together, spelled out at a time
 
 def _phi(estimate: Estimate, words: NDArray[Any]) -> NDArray[np.float32]:
     """Return `Estimate.rows` as padded rows of float32, without its temporary tables."""
-    priors, width = estimate.priors, lanes.padded(estimate.priors.n_topics)
+    priors = estimate.priors
+    width = lanes.padded(estimate.priors.n_topics)
     phi = lanes.aligned_zeros(len(words) * width, np.float32).reshape(-1, width)
     unseen = (priors.beta / estimate.topic_mass).astype(np.float32)
     fill_rows(
@@ -47,7 +48,8 @@ class _Tables(dict[int, tuple[Estimate, NDArray[np.float32]]]):
     lock = threading.Lock()
 
     def of(self, estimate: Estimate, n_tokens: int) -> NDArray[np.float32] | None:
-        key, n_words = id(estimate.topic_mass), estimate.count_sums.n_rows
+        key = id(estimate.topic_mass)
+        n_words = estimate.count_sums.n_rows
         cells = n_words * estimate.priors.n_topics
         with self.lock:
             if key not in self and 4 * n_tokens > n_words and cells <= WHOLE_CELLS:
@@ -65,10 +67,13 @@ _TABLES = _Tables()
 
 def _chunks(estimate: Estimate, documents: Documents) -> Iterator[tuple[slice, slice, Chunk]]:
     """Yield the documents in chunks of bounded size, each after the documents and tokens that it covers."""
-    priors, starts = estimate.priors, documents.starts
-    n_topics, width = priors.n_topics, lanes.padded(priors.n_topics)
+    priors = estimate.priors
+    starts = documents.starts
+    n_topics = priors.n_topics
+    width = lanes.padded(priors.n_topics)
     alpha = np.pad(priors.alpha.astype(np.float32), (0, width - n_topics))
-    budget, whole = _CELLS // width, _TABLES.of(estimate, len(documents.words))
+    budget = _CELLS // width
+    whole = _TABLES.of(estimate, len(documents.words))
     first = 0
     while first < len(starts) - 1:
         end = min(first + budget, len(starts) - 1)
@@ -80,7 +85,8 @@ def _chunks(estimate: Estimate, documents: Documents) -> Iterator[tuple[slice, s
             words, rows = np.unique(documents.words[tokens], return_inverse=True)
             phi = _phi(estimate, words)
         else:
-            rows, phi = documents.words[tokens].astype(np.int64), whole
+            rows = documents.words[tokens].astype(np.int64)
+            phi = whole
         own = starts[first : end + 1] - starts[first]
         scales = priors.doc_scales(np.diff(own))
         yield slice(first, end), tokens, Chunk(own, rows, phi, alpha, scales, n_topics)
@@ -89,7 +95,8 @@ def _chunks(estimate: Estimate, documents: Documents) -> Iterator[tuple[slice, s
 
 def _mixtures(chunk: Chunk, scoring: int, passes: int) -> NDArray[np.float32]:
     """Return n_dk + α_dk for each document, with expected counts in place of sampled ones."""
-    width, lengths = len(chunk.alpha), np.diff(chunk.starts)
+    width = len(chunk.alpha)
+    lengths = np.diff(chunk.starts)
     owners = np.repeat(np.arange(len(lengths)), lengths)
     cells, repeats = np.unique(owners << 32 | chunk.rows, return_counts=True)
     starts = np.searchsorted(cells, np.arange(len(lengths) + 1) << 32)

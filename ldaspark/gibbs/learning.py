@@ -30,8 +30,10 @@ def fit_alpha(
     alpha: NDArray[np.float64], histogram: Counts, keep_shape: bool = False
 ) -> NDArray[np.float64]:
     """Fit α to the histogram. With `keep_shape`, for proportions that the user set, only its sum."""
-    sizes, is_length = histogram.rows(), histogram.topics == len(alpha)
-    lengths, n_docs = sizes[is_length], histogram.values[is_length]
+    sizes = histogram.rows()
+    is_length = histogram.topics == len(alpha)
+    lengths = sizes[is_length]
+    n_docs = histogram.values[is_length]
     sizes, topics, docs = (part[~is_length] for part in (sizes, *histogram[1:]))
     for _ in range(_UPDATES):
         gains = np.bincount(topics, docs * _digamma_gap(alpha[topics], sizes), len(alpha))
@@ -43,7 +45,9 @@ def fit_alpha(
 
 
 def fit_beta(beta: float, counts: Counts, prior_shape: Priors) -> float:
-    n_words, n_topics, values = counts.n_rows, prior_shape.n_topics, counts.values
+    n_words = counts.n_rows
+    n_topics = prior_shape.n_topics
+    values = counts.values
     if len(
         prior_shape.special_words
     ):  # priority words would drag β up, so the other cells decide it
@@ -53,7 +57,8 @@ def fit_beta(beta: float, counts: Counts, prior_shape: Priors) -> float:
         :_COUNTED
     ]  # several times quicker than a sort
     large, n_large = np.unique(values[values >= _COUNTED], return_counts=True)
-    values, n_cells = np.append(np.flatnonzero(small), large), np.append(small[small > 0], n_large)
+    values = np.append(np.flatnonzero(small), large)
+    n_cells = np.append(small[small > 0], n_large)
     totals = counts.totals(n_topics)
     for _ in range(_UPDATES):
         gain = (n_cells * _digamma_gap(beta, values)).sum()

@@ -189,7 +189,8 @@ class Sampler(NamedTuple):
         return state.learned or self._priors_at(state.schedule.temperature(state.sweeps))
 
     def _priors_at(self, temperature: float) -> Priors:
-        settings, prior_shape = self.settings, self.prior_shape
+        settings = self.settings
+        prior_shape = self.prior_shape
         if settings.priors == "fixed":
             alpha_sum = settings.alpha * prior_shape.n_topics if settings.alpha else 5.0
             alpha = np.asarray(prior_shape.alpha * alpha_sum)

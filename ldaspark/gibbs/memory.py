@@ -9,7 +9,8 @@ from ldaspark.gibbs.fold_in import WHOLE_CELLS
 from ldaspark.gibbs.step import DELTA_TOKENS
 
 _PROCESS = 350e6  # Python with numpy, numba, pyarrow and pyspark loaded
-_CELL_IN_MEMORY, _CELL_IN_TRANSIT = 10, 4
+_CELL_IN_MEMORY = 10
+_CELL_IN_TRANSIT = 4
 
 
 class Needs(NamedTuple):
@@ -26,7 +27,8 @@ class Needs(NamedTuple):
 
 
 def needs(word_counts: NDArray[np.int64], n_topics: int, n_shards: int, n_tasks: int) -> Needs:
-    tokens, n_words = int(word_counts.sum()), len(word_counts)
+    tokens = int(word_counts.sum())
+    n_words = len(word_counts)
     # Non-zero cells are at their most at the start, when topics are drawn at random.
     cells = float((n_topics * (1 - (1 - 1 / n_topics) ** word_counts)).sum())
     per_token = 2 + (1 if n_topics <= 256 else 2)

@@ -40,7 +40,8 @@ class Priors(NamedTuple):
 
     def word_beta(self, word: int) -> NDArray[np.float64]:
         """Return β_wk for one word."""
-        beta, cells = self.beta.copy(), self.special_words == word
+        beta = self.beta.copy()
+        cells = self.special_words == word
         beta[self.special_topics[cells]] = self.special_beta[cells]
         return beta
 

@@ -58,7 +58,8 @@ def plan(settings: SamplerSettings, recipe: Recipe) -> Schedule:
             samples,
             iterations - samples,
         )
-    start, end = settings.start_temperature, settings.end_temperature
+    start = settings.start_temperature
+    end = settings.end_temperature
     end = end or min(recipe.end_temperature, start or math.inf)
     start = start or max(recipe.start_temperature, end)
     if settings.schedule == "constant" or settings.priors == "fixed":

@@ -81,7 +81,8 @@ def advance(shards: Sequence[Shard], task: Task) -> tuple[list[Shard], Outcome]:
 
     totals = task.counts.totals(n_topics)
     after = [_swept(shard, task, totals) for shard in shards]
-    micronats, histograms = 0, []
+    micronats = 0
+    histograms = []
     for shard in after if task.scored_under or task.histogram else ():
         doc_counts = doc_topic_counts(shard, n_topics)
         if task.scored_under:
@@ -94,10 +95,13 @@ def advance(shards: Sequence[Shard], task: Task) -> tuple[list[Shard], Outcome]:
 
 
 def _swept(shard: Shard, task: Sweep, totals: NDArray[np.int64]) -> Shard:
-    counts, n_topics = task.counts, task.priors.n_topics
-    kernel, end = kernel_for(shard, n_topics), task.first + task.sweeps
+    counts = task.counts
+    n_topics = task.priors.n_topics
+    kernel = kernel_for(shard, n_topics)
+    end = task.first + task.sweeps
     for number in range(task.first, end):
-        before, random = shard, stream(task.seed, number + 1, shard.number)
+        before = shard
+        random = stream(task.seed, number + 1, shard.number)
         shard = shard._replace(topics=kernel.sweep(shard, counts, totals, task.priors, random))
         if number + 1 < end:
             counts = add([counts, word_delta([before], [shard], counts.n_rows, n_topics)], n_topics)

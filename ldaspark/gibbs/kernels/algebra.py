@@ -53,7 +53,8 @@ def times(left: Any, right: Floats) -> Floats:
 def times_sparse(left: Any, right: Any) -> Floats:
     """Multiply two sparse matrices, and return the product as a dense one."""
     product = np.zeros((left.shape[0], right.shape[1]), np.float32)
-    ours, theirs = Sparse.of(left), Sparse.of(right)
+    ours = Sparse.of(left)
+    theirs = Sparse.of(right)
     _by_rows(len(product), lambda rows: _times_sparse(ours.rows(rows), theirs, product[rows]))
     return product
 
@@ -89,7 +90,8 @@ def _times_sparse(left: Sparse, right: Sparse, product: Floats) -> None:
     for row in range(len(product)):
         total = product[row]
         for cell in range(left.starts[row], left.starts[row + 1]):
-            inner, factor = left.columns[cell], left.values[cell]
+            inner = left.columns[cell]
+            factor = left.values[cell]
             for other in range(np.uint64(right.starts[inner]), np.uint64(right.starts[inner + 1])):
                 total[np.uint32(right.columns[other])] += factor * right.values[other]
 
@@ -97,7 +99,8 @@ def _times_sparse(left: Sparse, right: Sparse, product: Floats) -> None:
 @kernel
 def _descend(residuals: Floats, gram: Floats, passes: int, found: Floats) -> None:
     for row in range(len(found)):
-        own, residual = found[row], residuals[row]
+        own = found[row]
+        residual = residuals[row]
         for _ in range(passes):
             for at in range(len(own)):
                 if own[at] > 0 or residual[at] > 0:

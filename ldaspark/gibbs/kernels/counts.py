@@ -39,7 +39,8 @@ class Counts(NamedTuple):
 
     def between(self, first: int, end: int) -> "Counts":
         """Return the same table with the rows outside a range emptied."""
-        low, high = self.starts[first], self.starts[end]
+        low = self.starts[first]
+        high = self.starts[end]
         starts = np.clip(self.starts, low, high) - low
         return Counts(starts, self.topics[low:high], self.values[low:high])
 
@@ -70,10 +71,8 @@ def from_cells(
 
 def add(tables: Sequence[Counts], n_topics: int, threads: int = 1) -> Counts:
     """Add tables. Each row of the sum is sorted by topic, so equal sums are equal arrays."""
-    n_rows, largest = (
-        max(table.n_rows for table in tables),
-        max(tables, key=lambda table: len(table.topics)),
-    )
+    n_rows = max(table.n_rows for table in tables)
+    largest = max(tables, key=lambda table: len(table.topics))
     bounds = row_ranges(largest, min(threads, len(largest.topics) // _THREADS_CELLS + 1))
     bounds[-1] = n_rows
     parts = on_threads(
@@ -87,9 +86,11 @@ def add(tables: Sequence[Counts], n_topics: int, threads: int = 1) -> Counts:
     total = room_for(n_rows, firsts[-1])
 
     def fill(number: int) -> None:
-        part, cells = parts[number], slice(firsts[number], firsts[number + 1])
+        part = parts[number]
+        cells = slice(firsts[number], firsts[number + 1])
         total.starts[bounds[number] + 1 : bounds[number + 1] + 1] = part.starts[1:] + cells.start
-        total.topics[cells], total.values[cells] = part.topics, part.values
+        total.topics[cells] = part.topics
+        total.values[cells] = part.values
 
     on_threads(fill, range(len(parts)), threads)
     return trimmed(total)
@@ -113,7 +114,8 @@ def _sum(tables: list[Counts], n_topics: int) -> Counts:
         tables = [*tables[_AT_ONCE:], _sum(tables[:_AT_ONCE], n_topics)]
     cells = sum(table.starts[-1] - table.starts[0] for table in tables)
     total = room_for(n_rows, min(cells, n_rows * n_topics))
-    sums, seen = np.zeros(n_topics, np.int64), np.zeros(n_topics // 64 + 1, np.int64)
+    sums = np.zeros(n_topics, np.int64)
+    seen = np.zeros(n_topics // 64 + 1, np.int64)
     # A tuple of one length, so that the kernel is compiled once, and nothing is copied.
     nothing = trimmed(room_for(0, 0))
     _add_rows((*tables, *[nothing] * (_AT_ONCE - len(tables))), sums, seen, total)
@@ -162,7 +164,8 @@ def _add_rows(
         _add_row(fourth, row, sums, seen)
         # Walking a bitmap sorts the row's topics for a 64th of the cost of a pass over all topics.
         for block in range(len(seen)):
-            bits, seen[block] = seen[block], 0
+            bits = seen[block]
+            seen[block] = 0
             while bits:
                 topic = np.uint16(block * 64 + lanes.lowest_bit(bits))
                 bits &= bits - 1

@@ -55,7 +55,8 @@ def sweep(
     shard: Shard, counts: Counts, totals: NDArray[np.int64], priors: Priors, stream: np.uint64
 ) -> NDArray[Any]:
     """Return new topics for the shard's tokens. `counts` and their `totals` include the old ones."""
-    n_topics, width = priors.n_topics, lanes.padded(priors.n_topics)
+    n_topics = priors.n_topics
+    width = lanes.padded(priors.n_topics)
     space = _Workspace(
         aligned_zeros(len(shard.doc_lengths) * width, np.uint16),
         np.zeros(len(shard.doc_lengths), _DOC),
@@ -88,7 +89,8 @@ def _open_word(
     special: int,
 ) -> int:
     """Fill a slot's row. Words ascend, so `special` is a cursor into the priors' special cells."""
-    floats, row = space.floats, _at(_WORDS + index, width)
+    floats = space.floats
+    row = _at(_WORDS + index, width)
     for at in range(0, width, WIDTH):
         lanes.store(floats, row + at, lanes.load(floats, _at(_BETA, width) + at))
     while special < len(priors.special_words) and priors.special_words[special] <= word:
@@ -110,7 +112,8 @@ def _move(space: _Workspace, width: int, index: int, doc: int, topic: int, step:
 
 @inline
 def _weigh(space: _Workspace, width: int, index: int, doc: int) -> None:
-    floats, scale = space.floats, lanes.splat(space.docs[doc].scale)
+    floats = space.floats
+    scale = lanes.splat(space.docs[doc].scale)
     sums = scale
     for at in range(0, width, WIDTH):
         alpha = lanes.multiply(lanes.load(floats, _at(_ALPHA, width) + at), scale)
@@ -153,7 +156,8 @@ def _settle(
 
     The batch's tokens before this one count in their new topics, and those after it in their old.
     """
-    coin, attempt = space.floats[_COINS + index], 0
+    coin = space.floats[_COINS + index]
+    attempt = 0
     inverses = _at(_INVERSE, len(unrolled) * WIDTH)
     while True:
         others = 0
@@ -165,7 +169,8 @@ def _settle(
         draws, coins = lanes.uniforms(stream, -(attempt << 32 | space.slots[index].token))
         found, rests = lanes.search_rows(space.floats, _LANE_TOTALS, draws)
         coin = lanes.extract(coins, index)
-        lane, rest = lanes.extract(found, index), lanes.extract(rests, index)
+        lane = lanes.extract(found, index)
+        rest = lanes.extract(rests, index)
         topic = min(_drawn(space, unrolled, index, lane, rest), last_topic)
 
 
@@ -180,7 +185,9 @@ def _sweep(
     unrolled: tuple[int, ...],
 ) -> None:
     """Draw each token's topic with p(z = k) ∝ (n_dk + α_dk) · (n_wk + β_wk) / (n_k + B_k)."""
-    width, n_tokens, n_topics = len(unrolled) * WIDTH, len(shard.docs), len(priors.alpha)
+    width = len(unrolled) * WIDTH
+    n_tokens = len(shard.docs)
+    n_topics = len(priors.alpha)
     floats = space.floats
     for token in range(n_tokens):
         space.doc_counts[np.uint64(shard.docs[token] * width + shard.topics[token])] += 1
@@ -195,15 +202,18 @@ def _sweep(
                 if run == len(shard.words):
                     continue
                 special = _open_word(space, width, index, shard.words[run], counts, priors, special)
-                slot.token, slot.end = shard.starts[run], shard.starts[run + 1]
+                slot.token = shard.starts[run]
+                slot.end = shard.starts[run + 1]
                 run += 1
                 cells = counts.starts[shard.words[min(run + 3, len(shard.words) - 1)]]
                 lanes.prefetch(counts.topics, cells)
                 lanes.prefetch(counts.values, cells)
-            doc, old = shard.docs[slot.token], shard.topics[slot.token]
+            doc = shard.docs[slot.token]
+            old = shard.topics[slot.token]
             if space.docs[doc].batch != batch:
                 space.docs[doc].batch = batch
-                slot.doc, slot.topic = doc, old
+                slot.doc = doc
+                slot.topic = old
                 _move(space, width, index, doc, old, -1)
 
         draws, coins = lanes.uniforms(stream, batch)

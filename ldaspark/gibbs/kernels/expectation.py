@@ -16,7 +16,9 @@ from ldaspark.gibbs.kernels.lanes import WIDTH, aligned_zeros
 Floats = NDArray[np.float32]
 
 # A document keeps so many topics, and one more for so many of all topics, and of its distinct words.
-_LEAST_TOPICS, _OF_TOPICS, _OF_WORDS = 32, 8, 4
+_LEAST_TOPICS = 32
+_OF_TOPICS = 8
+_OF_WORDS = 4
 _EM_PASSES = 2
 _BISECTIONS = 14
 
@@ -58,7 +60,8 @@ def over_likeliest_topics(bags: Bags, passes: int, mass: Floats) -> None:
 
     All words of a pass see the same counts, so that the CPU can overlap their work.
     """
-    width, cells = len(bags.alpha), np.diff(bags.starts)
+    width = len(bags.alpha)
+    cells = np.diff(bags.starts)
     sizes = np.minimum(
         (_LEAST_TOPICS + width // _OF_TOPICS + cells // _OF_WORDS) // WIDTH * WIDTH, width
     )
@@ -69,7 +72,9 @@ def over_likeliest_topics(bags: Bags, passes: int, mass: Floats) -> None:
 @inline
 def _em_pass(bags: Bags, doc: int, theta: Floats, counts: Floats) -> None:
     """Replace a document's expected counts by those of one more pass of EM. `theta` is scratch."""
-    width, zero, scale = len(bags.alpha), lanes.splat(np.float32(0)), lanes.splat(bags.scales[doc])
+    width = len(bags.alpha)
+    zero = lanes.splat(np.float32(0))
+    scale = lanes.splat(bags.scales[doc])
     for at in range(0, width, WIDTH):
         lanes.store(
             theta,
@@ -78,11 +83,9 @@ def _em_pass(bags: Bags, doc: int, theta: Floats, counts: Floats) -> None:
         )
         lanes.store(counts, at, zero)
     for cell in range(bags.starts[doc], bags.starts[doc + 1]):
-        row, ahead, sums = (
-            bags.rows[cell] * width,
-            bags.rows[min(cell + 1, len(bags.rows) - 1)] * width,
-            zero,
-        )
+        row = bags.rows[cell] * width
+        ahead = bags.rows[min(cell + 1, len(bags.rows) - 1)] * width
+        sums = zero
         for at in range(0, width, WIDTH):
             lanes.prefetch(bags.phi, ahead + at)
             sums = lanes.add(
@@ -104,9 +107,11 @@ def _em_pass(bags: Bags, doc: int, theta: Floats, counts: Floats) -> None:
 @inline
 def _choose(counts: Floats, size: int, topics: NDArray[np.uint16]) -> None:
     """Pick the `size` topics with the largest counts, by bisecting for a limit that they pass."""
-    low, high = np.float32(1e-6), np.float32(1e8)
+    low = np.float32(1e-6)
+    high = np.float32(1e8)
     for _ in range(_BISECTIONS):
-        middle, over = np.sqrt(low * high), len(counts)
+        middle = np.sqrt(low * high)
+        over = len(counts)
         for at in range(0, len(counts), WIDTH):
             over -= lanes.count_up_to(lanes.load(counts, at), middle)
         low, high = (middle, high) if over > size else (low, middle)
@@ -123,7 +128,9 @@ def _pruned_counts(
 ) -> None:
     zero = lanes.splat(np.float32(0))
     for doc in range(len(mass)):
-        first, cells, size = bags.starts[doc], bags.starts[doc + 1] - bags.starts[doc], sizes[doc]
+        first = bags.starts[doc]
+        cells = bags.starts[doc + 1] - bags.starts[doc]
+        size = sizes[doc]
         for _ in range(_EM_PASSES):
             _em_pass(bags, doc, kept.counts, mass[doc])
         _choose(mass[doc], size, kept.topics)
@@ -139,7 +146,8 @@ def _pruned_counts(
             for at in range(0, size, WIDTH):
                 lanes.store(kept.next_counts, at, zero)
             for cell in range(cells):
-                own, sums = cell * size, zero
+                own = cell * size
+                sums = zero
                 for at in range(0, size, WIDTH):
                     others = lanes.subtract(
                         lanes.load(kept.counts, at), lanes.load(kept.shares, own + at)
@@ -148,10 +156,8 @@ def _pruned_counts(
                     weights = lanes.multiply(theta, lanes.load(kept.phi, own + at))
                     lanes.store(kept.shares, own + at, weights)
                     sums = lanes.add(sums, weights)
-                inverse, repeats = (
-                    lanes.splat(np.float32(1) / total(sums)),
-                    lanes.splat(bags.repeats[first + cell]),
-                )
+                inverse = lanes.splat(np.float32(1) / total(sums))
+                repeats = lanes.splat(bags.repeats[first + cell])
                 for at in range(0, size, WIDTH):
                     share = lanes.multiply(lanes.load(kept.shares, own + at), inverse)
                     lanes.store(kept.shares, own + at, share)
@@ -175,14 +181,19 @@ def _expected_counts(
     shares: Floats,
     mass: Floats,
 ) -> None:
-    width, zero = len(bags.alpha), lanes.splat(np.float32(0))
+    width = len(bags.alpha)
+    zero = lanes.splat(np.float32(0))
     for doc in range(len(mass)):
-        counts, scale = mass[doc], lanes.splat(bags.scales[doc])
-        first, end = bags.starts[doc], bags.starts[doc + 1]
+        counts = mass[doc]
+        scale = lanes.splat(bags.scales[doc])
+        first = bags.starts[doc]
+        end = bags.starts[doc + 1]
         shares[: (end - first + 1) * width] = 0  # the first row is scratch
         for _ in range(passes):
             for cell in range(first, end):
-                own, row, sums = (cell - first + 1) * width, bags.rows[cell] * width, zero
+                own = (cell - first + 1) * width
+                row = bags.rows[cell] * width
+                sums = zero
                 for at in range(0, width, WIDTH):
                     others = lanes.subtract(lanes.load(counts, at), lanes.load(shares, own + at))
                     alpha = lanes.multiply(lanes.load(bags.alpha, at), scale)

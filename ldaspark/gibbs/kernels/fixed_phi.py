@@ -97,25 +97,34 @@ def predict_in_order(
     Each redraws a bounded number of tokens, which keeps the cost linear in a document's length.
     The rows of `space` are n_dk, n_dk + α_dk, and scratch.
     """
-    counts, theta, sums = space[0], space[1], space[2]
+    counts = space[0]
+    theta = space[1]
+    sums = space[2]
     for doc in range(len(logs)):
-        first, length = chunk.starts[doc], chunk.starts[doc + 1] - chunk.starts[doc]
-        scale, stream, alpha_sum = chunk.scales[doc], np.uint64(length), 0.0
+        first = chunk.starts[doc]
+        length = chunk.starts[doc + 1] - chunk.starts[doc]
+        scale = chunk.scales[doc]
+        stream = np.uint64(length)
+        alpha_sum = 0.0
         for word in words[first : first + length]:  # the stream comes from the content
             stream = (stream ^ np.uint64(word)) * np.uint64(0xBF58476D1CE4E5B9)
             stream ^= stream >> np.uint64(29)
         for topic in range(len(counts)):
-            counts[topic], theta[topic] = 0, chunk.alpha[topic] * scale
+            counts[topic] = 0
+            theta[topic] = chunk.alpha[topic] * scale
             alpha_sum += theta[topic]
         for seen in range(length):
-            next_phi, probability, next_draw = chunk.phi[chunk.rows[first + seen]], 0.0, scale
+            next_phi = chunk.phi[chunk.rows[first + seen]]
+            probability = 0.0
+            next_draw = scale
             for particle in range(particles):
                 draws, picks = lanes.uniforms(stream, seen * particles + particle)
                 for step in range(min(seen, _RESAMPLED)):
                     picked = int(lanes.extract(picks, step) * np.float64(seen))
                     token = picked if seen > _RESAMPLED else step
                     _count(space, topics[token], -1, chunk.alpha[topics[token]] * scale)
-                    phi, draw = chunk.phi[chunk.rows[first + token]], lanes.extract(draws, step)
+                    phi = chunk.phi[chunk.rows[first + token]]
+                    draw = lanes.extract(draws, step)
                     topics[token] = draw_product(sums, theta, phi, chunk.n_topics, draw)
                     _count(space, topics[token], 1, chunk.alpha[topics[token]] * scale)
                 probability += total(weigh(sums, theta, next_phi)) / (seen + alpha_sum)

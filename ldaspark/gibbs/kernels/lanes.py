@@ -17,7 +17,8 @@ from numpy.typing import DTypeLike, NDArray
 
 WIDTH = 16
 
-_I32, _I64 = ir.IntType(32), ir.IntType(64)
+_I32 = ir.IntType(32)
+_I64 = ir.IntType(64)
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _ZEROS = ir.Constant(_FLOATS, [0.0] * WIDTH)
 

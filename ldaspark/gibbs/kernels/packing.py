@@ -11,7 +11,9 @@ from ldaspark.gibbs.kernels.pool import on_threads
 
 _TYPES = np.int8, np.int16, np.int32, np.int64
 _PIECE = 1 << 17  # integers, which stay in the cache from one pass to the next
-_WORTH_THREADS, _MOST_THREADS = 16, 8  # pieces; and memory is the limit past a few threads
+# pieces; and memory is the limit past a few threads
+_WORTH_THREADS = 16
+_MOST_THREADS = 8
 
 
 class Packed(NamedTuple):

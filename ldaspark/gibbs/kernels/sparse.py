@@ -59,7 +59,8 @@ def sweep(
     lists.topics[:] = n_topics
     rows: Any = (aligned_zeros(lanes.padded(n_topics + 1), np.float32) for _ in range(6))
     word = _Word(*rows, totals + priors.beta_totals, aligned_zeros(2 * WIDTH, np.float32))  # type: ignore[call-arg]
-    word.alpha[:n_topics], word.beta[:n_topics] = priors.alpha, priors.beta
+    word.alpha[:n_topics] = priors.alpha
+    word.beta[:n_topics] = priors.beta
     word.inverse[:n_topics] = 1 / word.topic_mass
     topics = np.empty_like(shard.topics)
     _sweep(shard, counts, priors, by_doc, lists, word, stream, topics)
@@ -121,12 +122,15 @@ def _sweep(
     The first term is summed over the document's list. The second term's sum is kept up to date as
     counts change, and it is spread out over all topics only for the few draws that fall in it.
     """
-    n_topics, n_tokens = len(priors.alpha), len(shard.docs)
+    n_topics = len(priors.alpha)
+    n_tokens = len(shard.docs)
     for doc in range(len(lists.used)):
         for entry in range(lists.used[doc]):
             lists.topics[lists.starts[doc] + entry] = by_doc.topics[by_doc.starts[doc] + entry]
             lists.counts[lists.starts[doc] + entry] = by_doc.values[by_doc.starts[doc] + entry]
-    prior_sum, special, stale = 0.0, 0, True
+    prior_sum = 0.0
+    special = 0
+    stale = True
     for run, word_id in enumerate(shard.words):
         while special < len(priors.special_words) and priors.special_words[special] < word_id:
             special += 1
@@ -152,13 +156,15 @@ def _sweep(
                 lanes.prefetch(lists.topics, ahead + offset)
                 lanes.prefetch(lists.counts, ahead + offset)
                 lanes.prefetch(lists.counts, ahead + offset + WIDTH)
-            doc, old = shard.docs[token], shard.topics[token]
+            doc = shard.docs[token]
+            old = shard.topics[token]
             start = lists.starts[doc]
             end = start + lists.used[doc]
             prior_sum += _move(word, old, -1)
 
             # The token leaves its list in the registers first: a vector waits long for a store.
-            sums, place = lanes.splat(np.float32(0)), 0
+            sums = lanes.splat(np.float32(0))
+            place = 0
             for at in range(start, end, WIDTH):
                 own = lanes.subtract(
                     lanes.load(lists.counts, at), lanes.ones_at(lists.topics, at, old)
@@ -176,7 +182,8 @@ def _sweep(
                 draws, coins = lanes.uniforms(stream, token)
                 lanes.store(word.randoms, 0, draws)
                 lanes.store(word.randoms, WIDTH, coins)
-            draw, coin = word.randoms[token % WIDTH], word.randoms[token % WIDTH + WIDTH]
+            draw = word.randoms[token % WIDTH]
+            coin = word.randoms[token % WIDTH + WIDTH]
             if coin * (doc_sum + np.float32(prior_sum) * lists.scales[doc]) < doc_sum:
                 rows = (end - start + WIDTH - 1) // WIDTH
                 slot = min(start + find(word.sums, rows, sums, draw), end - 1)
@@ -194,8 +201,10 @@ def _sweep(
             if lists.counts[old_slot] == 0:
                 end -= 1
                 final = np.uint64(end)
-                lists.topics[old_slot], lists.topics[final] = lists.topics[final], n_topics
-                lists.counts[old_slot], lists.counts[final] = lists.counts[final], 0
+                lists.topics[old_slot] = lists.topics[final]
+                lists.topics[final] = n_topics
+                lists.counts[old_slot] = lists.counts[final]
+                lists.counts[final] = 0
             lists.used[doc] = end - start
             prior_sum += _move(word, new, 1)
             new_topics[token] = new

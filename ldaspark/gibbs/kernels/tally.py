@@ -43,7 +43,8 @@ def word_delta(
 def doc_topic_counts(shard: Shard, n_topics: int) -> Counts:
     """Count a shard's tokens by document and topic."""
     starts = starts_of(shard.doc_lengths)
-    by_doc, cursors = np.empty(starts[-1], np.uint16), starts[:-1].copy()
+    by_doc = np.empty(starts[-1], np.uint16)
+    cursors = starts[:-1].copy()
     _group_by_doc(shard.docs, shard.topics, cursors, by_doc)
     counts = room_for(len(cursors), int(np.minimum(np.diff(starts), n_topics).sum()))
     _count_runs(starts, by_doc, np.zeros(n_topics, np.int64), counts)
@@ -82,7 +83,9 @@ def _word_delta(
     delta: Counts,
 ) -> None:
     """Fill the delta a block of words at a time, whose sums stay in the cache for every shard."""
-    (block, width), n_words, filled = sums.shape, len(delta.starts) - 1, 0
+    (block, width) = sums.shape
+    n_words = len(delta.starts) - 1
+    filled = 0
     for first in range(0, n_words, block):
         touched = 0
         for shard in range(len(cursors)):
