@@ -100,7 +100,8 @@ def _breakdowns(settings: InputSettings) -> dict[str, str | None]:
 
 
 def _content(schema: pa.Schema, settings: InputSettings) -> tuple[list[str], str | None]:
-    names, tokens = schema.names, settings.tokens_column
+    names = schema.names
+    tokens = settings.tokens_column
     default_text = "text_column" not in settings.model_fields_set
     if tokens and not default_text:
         raise InputError("--text-column and --tokens-column cannot go together. Drop one.")

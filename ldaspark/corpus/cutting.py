@@ -34,12 +34,15 @@ class Cut(NamedTuple):
 
     def pieces(self, batch: Encoded) -> Pieces:
         """Cut long documents. Tokens go to the pieces in turn, so each has the mixture of the whole."""
-        (metadata, documents, _), is_cut = batch, self.applies(batch)
+        (metadata, documents, _) = batch
+        is_cut = self.applies(batch)
         if not is_cut.any():
             return Pieces(metadata, documents, np.full(len(is_cut), WHOLE))
         counts = np.where(is_cut, -(-documents.lengths // self.into), 1)
-        rows, firsts = np.repeat(np.arange(len(counts)), counts), starts_of(counts)
-        owners, places = documents.owners(), np.arange(len(rows)) - firsts[rows]
+        rows = np.repeat(np.arange(len(counts)), counts)
+        firsts = starts_of(counts)
+        owners = documents.owners()
+        places = np.arange(len(rows)) - firsts[rows]
         pieces = firsts[owners] + documents.positions() % counts[owners]
         starts = starts_of(np.bincount(pieces, minlength=len(rows)))
         metadata = metadata.take(rows)

@@ -22,7 +22,8 @@ class Sample(NamedTuple):
 
 def of(batch: Encoded, share: float) -> Sample:
     """Draw a batch's candidates for the sample. `share` of the batch must be more than enough."""
-    documents, trains = batch.documents, batch.metadata.trains
+    documents = batch.documents
+    trains = batch.metadata.trains
     counts = -(-documents.lengths // _PIECE)
     owners = np.repeat(np.arange(len(counts)), counts)
     places = np.arange(len(owners)) - starts_of(counts)[owners]

@@ -71,11 +71,10 @@ def cut_for(n_tokens: int, wanted: int | None, version: int) -> Cut:
 
 
 def bucket_sizes(batch: Pieces, wanted: int | None) -> Buckets:
-    count, trains = max(4096, 8 * (wanted or 0)), batch.metadata.trains
-    buckets, lengths = (
-        hashes.of_keys(batch.metadata.keys[trains]) % count,
-        batch.documents.lengths[trains],
-    )
+    count = max(4096, 8 * (wanted or 0))
+    trains = batch.metadata.trains
+    buckets = hashes.of_keys(batch.metadata.keys[trains]) % count
+    lengths = batch.documents.lengths[trains]
     sizes = Buckets(*np.zeros((3, count), np.int64))
     np.add.at(sizes.tokens, buckets, lengths)
     np.add.at(sizes.docs, buckets, 1)
@@ -143,10 +142,8 @@ def in_order(parts: Sequence[ShardDocuments]) -> dict[int, NDArray[np.int64]]:
 def pack_shards(items: Iterable[ShardDocuments]) -> Iterator[Shard]:
     """Pack the documents that have come to one task into their shards."""
     if parts := list(items):
-        positions, documents = (
-            in_order(parts),
-            Documents.joined([p.documents for p in parts if p.documents]),
-        )
+        positions = in_order(parts)
+        documents = Documents.joined([p.documents for p in parts if p.documents])
         parts.clear()
         for number, rows in positions.items():
             yield pack(number, documents.take(rows))

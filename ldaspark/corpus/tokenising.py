@@ -58,7 +58,8 @@ class Tokenising(NamedTuple):
             self._of_tokens if self.columns.tokens else self._of_texts
         )(table)
         statuses = np.where(broken, BROKEN, found).astype(np.int8)
-        tokens, keys = Tokens.of(packed), hashes.of_bytes(packed)
+        tokens = Tokens.of(packed)
+        keys = hashes.of_bytes(packed)
         check_lengths(tokens.documents.lengths)
         # By content, so that copies of a text fall on one side, and on the same side every night.
         held_out = (keys % 1_000_000 < round(self.holdout * 1_000_000)) & (statuses == OK)
@@ -100,7 +101,8 @@ class Tokenising(NamedTuple):
             raise InputError(f"A row of the input: {error}") from None
 
     def _of_texts(self, table: pa.Table) -> tuple[list[bytes], list[int], Any, dict[str, int]]:
-        tokenizer, rows = _tokenizer(self.rules, get_ident()), list(self.texts(table))
+        tokenizer = _tokenizer(self.rules, get_ident())
+        rows = list(self.texts(table))
         each = iter(tokenizer.many(chain.from_iterable(rows)))
         packed = [b"".join(islice(each, len(texts))) for texts in rows]
         statuses = [

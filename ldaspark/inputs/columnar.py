@@ -13,7 +13,9 @@ from ldaspark.inputs.records import BATCH_BYTES, BATCH_ROWS, FILE, OFFSET, PROBL
 from ldaspark.storage import spark_types
 from ldaspark.storage.location import Location, open_parquet
 
-_INNER, _PROBLEM = b"inner", b"problem"  # keys of a field's metadata
+# keys of a field's metadata
+_INNER = b"inner"
+_PROBLEM = b"problem"
 _SPLIT_BYTES = 32_000_000
 _WIDER = {8: pa.int16(), 16: pa.int32(), 32: pa.int64(), 64: pa.decimal128(20, 0)}
 
@@ -88,7 +90,8 @@ def outer_names(wanted: Iterable[str], present: Sequence[str]) -> list[str]:
 
 def selected(batch: Any, schema: pa.Schema) -> pa.Table:
     """Return these columns of a batch, in these types. One that the batch lacks is null."""
-    table, found = pa.table(batch), dict[str, Any]()
+    table = pa.table(batch)
+    found = dict[str, Any]()
     while True:
         found = dict(zip(table.column_names, table.columns, strict=True)) | found
         if set(schema.names) <= found.keys() or not any(
@@ -113,7 +116,8 @@ def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.Array:
 
 def with_origin(table: pa.Table, file: str, offset: int) -> pa.Table:
     """Add the columns of ORIGIN to rows that come, unbroken, from one split of a file."""
-    none, rows = pa.nulls(len(table), pa.string()), len(table)
+    none = pa.nulls(len(table), pa.string())
+    rows = len(table)
     origin = {
         FILE: pa.repeat(file, rows),
         OFFSET: pa.repeat(offset, rows),
@@ -205,6 +209,7 @@ def _stripe(opened: Any, stripe: int, wanted: Sequence[str]) -> list[pa.RecordBa
 
 def _row_group(opened: Any, group: int, wanted: Sequence[str]) -> Iterator[pa.RecordBatch]:
     reader = open_parquet(opened)
-    sizes, names = reader.metadata.row_group(group), outer_names(wanted, reader.schema_arrow.names)
+    sizes = reader.metadata.row_group(group)
+    names = outer_names(wanted, reader.schema_arrow.names)
     rows = min(sizes.num_rows * BATCH_BYTES // max(sizes.total_byte_size, 1) + 1, BATCH_ROWS)
     yield from reader.iter_batches(rows, [group], names, use_threads=False)

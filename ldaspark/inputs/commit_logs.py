@@ -16,7 +16,8 @@ import pyarrow as pa
 from ldaspark.errors import InputError
 from ldaspark.storage.location import LocalLocation, Location
 
-DELTA_LOG, SINK_LOG = "_delta_log", "_spark_metadata"
+DELTA_LOG = "_delta_log"
+SINK_LOG = "_spark_metadata"
 TRANSACTION_MARK = re.compile(r"_(started|committed)_(.+)")
 _HARMLESS_FEATURES = {"timestampNtz", "v2Checkpoint", "vacuumProtocolCheck", "columnMapping"}
 
@@ -112,7 +113,9 @@ def left_out_by_transactions(
     folder: Location, marks: Collection[str], files: Collection[str]
 ) -> set[str]:
     """Return those of a folder's files that Databricks's marks say are uncommitted or removed."""
-    transactions, added, removed = set[str](), set[str](), set[str]()
+    transactions = set[str]()
+    added = set[str]()
+    removed = set[str]()
     for mark in filter(None, map(TRANSACTION_MARK.fullmatch, marks)):
         transactions.add(mark[2])
         if mark[1] == "committed":

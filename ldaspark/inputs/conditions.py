@@ -17,7 +17,8 @@ def about(where: str, columns: Collection[str]) -> str | None:
     """Return the part of a condition that every row must meet and that needs only these columns."""
     if not (tree := _parsed(where)):
         return None
-    known, terms = set(map(plain, columns)), tree.flatten() if isinstance(tree, exp.And) else [tree]
+    known = set(map(plain, columns))
+    terms = tree.flatten() if isinstance(tree, exp.And) else [tree]
     own = [
         term
         for term in terms

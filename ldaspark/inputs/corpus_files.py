@@ -52,7 +52,8 @@ def parse_uci(lines: Iterator[str], words: Sequence[str]) -> Iterator[Record]:
         raise InputError(
             "a UCI file starts with three numbers, one a line. See --format."
         ) from None
-    current, seen = 1, 0
+    current = 1
+    seen = 0
     tokens: list[str] = []
     for number, line in numbered:
         seen += 1

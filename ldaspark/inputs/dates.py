@@ -17,13 +17,15 @@ from ldaspark.inputs.records import MISSING
 
 log = logging.getLogger(__name__)
 
-DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
+DAY_FIRST = "day-first"
+MONTH_FIRST = "month-first"
 _ISO = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?|(\d\d)(\d\d))?(?:[ T]+(\d\d?)(?::|$|\d\d).*)?")
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 _NUMERIC = re.compile(r"(?<![\d:/.-])(\d\d?)([/.\- ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
 _QUARTER = re.compile(r"(\d{4})[ -]?Q([1-4])|Q([1-4])[ -]?(\d{4})", re.IGNORECASE)
 _PROBES = datetime(1904, 1, 1), datetime(1908, 3, 1)  # what a parser fills gaps from
-_EPOCH, _EXCELS_EPOCH = datetime(1970, 1, 1), datetime(1899, 12, 30)
+_EPOCH = datetime(1970, 1, 1)
+_EXCELS_EPOCH = datetime(1899, 12, 30)
 
 
 class Evidence(NamedTuple):
@@ -68,10 +70,8 @@ def evidence_of(values: pa.Array, written: str | None) -> Evidence:
 
 def decide(found: Evidence, written: str | None, column: str) -> str:
     """Decide how to read the whole column, or refuse if its values do not show."""
-    flag, cure = (
-        f"--date-column {column!r}",
-        "Add --date-format day-first, month-first, or a pattern such as %d/%m/%Y.",
-    )
+    flag = f"--date-column {column!r}"
+    cure = "Add --date-format day-first, month-first, or a pattern such as %d/%m/%Y."
     if found.day_first and found.month_first:
         raise InputError(
             f"{flag} has the day first in {found.day_first!r} and the month first in"

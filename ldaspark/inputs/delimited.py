@@ -50,7 +50,8 @@ def parse(lines: Iterator[str], wanted: Sequence[str], dialect: Dialect) -> Iter
         strict=True,
         **_QUOTES[dialect.quotes],
     )
-    width, number = len(header.columns), header.line + 2
+    width = len(header.columns)
+    number = header.line + 2
     while True:
         read.clear()
         try:

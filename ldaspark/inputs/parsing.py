@@ -140,7 +140,8 @@ class Parser(NamedTuple):
                     rows.append((*values, file.name, file.offset, None, None))
                 if held > BATCH_BYTES or len(rows) == BATCH_ROWS:
                     yield _table(rows, schema)
-                    rows, held = [], 0
+                    rows = []
+                    held = 0
         if rows:
             yield _table(rows, schema)
 
@@ -150,7 +151,8 @@ class Parser(NamedTuple):
 
     def _records(self, file: Opened) -> Iterator[tuple[str, Record]]:
         """Yield a file's records, each after the name to report it under."""
-        name, bad_rows = file.name, 0
+        name = file.name
+        bad_rows = 0
         with self._blaming(lambda: name):
             for name, kind, member in self._members(file):
                 for record in self._parse(kind, member):
@@ -196,7 +198,8 @@ class Parser(NamedTuple):
         lines = lines_of(file.chunks, self.encoding)
         if kind == UNSURE:
             opening = list(islice(lines, HEADER_WITHIN))
-            kind, lines = "tsv" if self._is_table(opening) else "lines", chain(opening, lines)
+            kind = "tsv" if self._is_table(opening) else "lines"
+            lines = chain(opening, lines)
         if kind in ("csv", "tsv"):
             delimiters = self.delimiter or ("\t,;|" if kind == "tsv" else ",;\t|")
             return delimited.parse(
@@ -204,10 +207,8 @@ class Parser(NamedTuple):
             )
         if kind == "jsonl" and not file.offset:  # an array, saved under the wrong name
             opening = list(islice(lines, 1))
-            kind, lines = (
-                "json" if "".join(opening).startswith("[") else kind,
-                chain(opening, lines),
-            )
+            kind = "json" if "".join(opening).startswith("[") else kind
+            lines = chain(opening, lines)
         if kind == "json":
             return json_records.parse(lines, self.wanted, self.tokens)
         if kind == "jsonl":

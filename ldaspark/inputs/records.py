@@ -7,7 +7,8 @@ import pyarrow as pa
 
 from ldaspark.errors import InputError, suggestion
 
-SKIPPED, BROKEN = "skipped", "broken"
+SKIPPED = "skipped"
+BROKEN = "broken"
 # Columns that a table of rows has beside the user's: where a row is from, and what is wrong with it.
 FILE, OFFSET, PROBLEM, REASON = (
     f"_ldaspark_{name}" for name in ("file", "offset", "flaw", "reason")
@@ -17,7 +18,9 @@ ORIGIN = pa.schema(
 )
 # What R, databases and spreadsheets write in a cell that has no value.
 MISSING = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "NaN", "nan", "\\N"})
-BATCH_BYTES, BATCH_ROWS = 4_000_000, 50_000  # a table of rows ends at whichever comes first
+# a table of rows ends at whichever comes first
+BATCH_BYTES = 4_000_000
+BATCH_ROWS = 50_000
 
 
 class UnreadLine(NamedTuple):

@@ -46,9 +46,12 @@ def rules_for(
 
 def _own_stop_words(text: str, rules: TextRules) -> tuple[list[str], list[str]]:
     """Split the user's list into plain words and compounds. `e-mail` must not take `mail` with it."""
-    tokenizer, words, compounds = Tokenizer(rules._replace(min_word_length=1)), [], []
+    tokenizer = Tokenizer(rules._replace(min_word_length=1))
+    words = []
+    compounds = []
     for entry in regex.findall(r"[^\s,;、，]+", folding.spelling(text, rules.languages)):
-        tokens, bare = unpack(tokenizer(entry)), regex.sub(r"^\W+|\W+$", "", entry)
+        tokens = unpack(tokenizer(entry))
+        bare = regex.sub(r"^\W+|\W+$", "", entry)
         if rules.token_pattern or tokens == [bare]:
             words += tokens
         elif tokens:

@@ -66,11 +66,13 @@ def with_phrases(tokens: Tokens, rules: TextRules) -> Tokens:
     present = sorted((code[a], code[b]) for a, b in rules.phrases if a in code and b in code)
     keys = np.array([first << 32 | second for first, second in present], np.int64)
     firsts, pairs = _neighbours(documents)
-    codes, kept = documents.words.copy(), np.ones(len(documents.words), bool)
+    codes = documents.words.copy()
+    kept = np.ones(len(documents.words), bool)
     found = np.isin(pairs, keys)
     for token, phrase in zip(firsts[found], np.searchsorted(keys, pairs[found]), strict=True):
         if kept[token]:
-            codes[token], kept[token + 1] = len(code) + phrase, False
+            codes[token] = len(code) + phrase
+            kept[token + 1] = False
     joined = [f"{spellings[first]}_{spellings[second]}" for first, second in present]
     return Tokens(spellings + joined, documents._replace(words=codes).keeping(kept))
 
@@ -78,7 +80,8 @@ def with_phrases(tokens: Tokens, rules: TextRules) -> Tokens:
 def pair_counts(tokens: Tokens) -> pa.Table:
     """Count how often each word follows each other one. These pairs are the candidates for phrases."""
     pairs, counts = np.unique(_neighbours(tokens.documents)[1], return_counts=True)
-    first, second = pairs >> 32, pairs & 0xFFFFFFFF
+    first = pairs >> 32
+    second = pairs & 0xFFFFFFFF
     # Overlapping pairs of characters follow one another by construction.
     spaced = np.array([not UNSPACED.match(spelling) for spelling in tokens.spellings], bool)
     kept = spaced[first] & spaced[second] & (first != second)
@@ -92,7 +95,8 @@ def word_counts(tokens: Tokens, rules: TextRules) -> pa.Table:
     spellings, documents = with_phrases(tokens, rules)
     terms = pa.array(terms_of(spellings, rules), pa.string())
     counts = np.bincount(documents.words, minlength=len(terms))
-    codes, used = terms.dictionary_encode().indices.to_numpy(), np.flatnonzero(counts)
+    codes = terms.dictionary_encode().indices.to_numpy()
+    used = np.flatnonzero(counts)
     leaders = np.zeros(len(terms), np.int32)
     leaders[codes[used]] = used
     doc_counts = documents._replace(words=leaders[codes][documents.words]).doc_counts(len(terms))
@@ -114,7 +118,8 @@ class Encoder:
 
     def ids_of_anothers(self, words: Sequence[str]) -> NDArray[np.int32]:
         """Return the ids of another model's words, which other text rules may have spelled."""
-        rules, ids = self._rules, self.ids(words)
+        rules = self._rules
+        ids = self.ids(words)
         if rules.as_given:
             return ids
         own = [
