@@ -42,7 +42,8 @@ def coherence(together: NDArray[np.int64], n_docs: int) -> dict[str, NDArray[np.
     pair's count, and takes a word that never occurs as meeting its partner once in the corpus.
     """
     first, second = np.triu_indices(together.shape[1], 1)
-    both, alone = together[:, first, second], np.diagonal(together, axis1=1, axis2=2)
+    both = together[:, first, second]
+    alone = np.diagonal(together, axis1=1, axis2=2)
     umass = np.log((both + 1) / np.where(alone[:, first], alone[:, first], max(n_docs, 1)))
     pairs = max(len(first), 1)
     return {
@@ -54,7 +55,8 @@ def coherence(together: NDArray[np.int64], n_docs: int) -> dict[str, NDArray[np.
 def pairwise_npmi(together: NDArray[np.int64], n_docs: int) -> NDArray[np.float64]:
     """Return the NPMI of each topic's pairs of words, in the order of `triu_indices`."""
     first, second = np.triu_indices(together.shape[1], 1)
-    both, alone = together[:, first, second], np.diagonal(together, axis1=1, axis2=2)
+    both = together[:, first, second]
+    alone = np.diagonal(together, axis1=1, axis2=2)
     with np.errstate(all="ignore"):
         joint = both / n_docs
         npmi = np.log(joint * n_docs * n_docs / alone[:, first] / alone[:, second]) / -np.log(joint)

@@ -45,7 +45,8 @@ def difference(own: Moments, overall: Moments) -> Floats:
     dispersion = np.maximum(overall.dispersion, np.minimum(own.dispersion, 4 * overall.dispersion))
     size = np.maximum(own.count / (dispersion * rest) - 1, 1e-3)
     shape = overall.mean * size, (1 - overall.mean) * size
-    below, above = special.betainc(*shape, own.mean), special.betainc(*shape[::-1], 1 - own.mean)
+    below = special.betainc(*shape, own.mean)
+    above = special.betainc(*shape[::-1], 1 - own.mean)
     return np.nan_to_num(np.minimum(2 * np.minimum(below, above), 1), nan=1)
 
 
@@ -54,10 +55,8 @@ def trend(times: Floats, periods: list[Moments]) -> Floats:
 
     The error is the larger of what documents and what periods give, so that one peak is no trend.
     """
-    counts, means = (
-        np.array([each.count for each in periods]),
-        np.array([each.mean for each in periods]),
-    )
+    counts = np.array([each.count for each in periods])
+    means = np.array([each.mean for each in periods])
     centred = times - (counts * times).sum() / counts.sum()
     time_variation = (counts * centred * centred).sum()
     slope = ((counts * centred)[:, None] * means).sum(axis=0) / time_variation

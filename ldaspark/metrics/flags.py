@@ -12,7 +12,9 @@ from ldaspark.metrics.matching import similarities
 from ldaspark.metrics.measures import Tally
 from ldaspark.model.trained_model import TrainedModel
 
-_TINY, _DUPLICATE, _MERGEABLE = 0.1, 0.8, 0.55
+_TINY = 0.1
+_DUPLICATE = 0.8
+_MERGEABLE = 0.55
 _FEW_DOCUMENTS = 8
 _BLOCK = 4  # tokens in a row
 _SPLIT_GAP = 0.25  # of NPMI, within two groups of words and between them
@@ -80,7 +82,8 @@ def _is_a_block(top: NDArray[np.int64], documents: Sequence[NDArray[np.int32]]) 
         return False
     bag = Documents(starts_of(np.array([*map(len, documents)])), np.concatenate(documents))
     firsts = np.flatnonzero(bag.positions() + _BLOCK <= bag.lengths[bag.owners()])
-    runs, keys = bag.words[firsts[:, None] + np.arange(_BLOCK)], np.zeros(len(firsts), np.uint64)
+    runs = bag.words[firsts[:, None] + np.arange(_BLOCK)]
+    keys = np.zeros(len(firsts), np.uint64)
     for words in runs.T:
         keys = mixed(keys + words.astype(np.uint64) + np.uint64(1))
     _, examples, codes = np.unique(keys, return_index=True, return_inverse=True)
@@ -93,7 +96,9 @@ def _is_a_block(top: NDArray[np.int64], documents: Sequence[NDArray[np.int32]]) 
 
 def suggestions(model: TrainedModel, tally: Tally, alike: NDArray[np.float64]) -> dict[str, Any]:
     """In the form of an edits file, the likeliest first. No topic comes twice."""
-    ids, shares, used = model.topic_ids, model.shares, set(np.flatnonzero(~model.shown).tolist())
+    ids = model.topic_ids
+    shares = model.shares
+    used = set(np.flatnonzero(~model.shown).tolist())
     merges = []
     nearest = alike.argmax(axis=1)
     for topic in np.argsort(-alike.max(axis=1), kind="stable").tolist():

@@ -9,7 +9,8 @@ def objections(
     settings: NightlySettings, manifest: dict[str, Any], previous: dict[str, Any] | None
 ) -> list[str]:
     """Return the reasons not to publish the model that a manifest describes."""
-    usable, measures = manifest["statuses"]["ok"], manifest["measures"]
+    usable = manifest["statuses"]["ok"]
+    measures = manifest["measures"]
     found = {
         "min_npmi": ("mean NPMI", measures["npmi"]),
         "max_empty_share": ("the share of empty rows", 1 - usable / manifest["input"]["rows"]),

@@ -15,7 +15,9 @@ from ldaspark.model.edits import Edited
 from ldaspark.model.names import with_names
 from ldaspark.model.trained_model import TrainedModel
 
-CONTINUED, DRIFTED = 0.8, 0.5  # the least similarity of each
+# the least similarity of each
+CONTINUED = 0.8
+DRIFTED = 0.5
 
 _CHANGES = pa.schema(
     {
@@ -47,7 +49,9 @@ def identify(
 ) -> Lineage:
     """Give topics their ids and names. One that continues a previous topic keeps those, and its marks."""
     matches = {pair.first: pair for pair in match(model, previous, DRIFTED)} if previous else {}
-    ids, titles, named = [], [], set()
+    ids = []
+    titles = []
+    named = set()
     for topic, steered in enumerate(model.steered_as):
         if previous and (pair := matches.get(topic)):
             ids.append(previous.topic_ids[pair.second])
@@ -126,18 +130,15 @@ def _changes(model: TrainedModel, previous: TrainedModel, fates: Mapping[int, _F
             )
         )
 
-    now, before = described(model), described(previous)
+    now = described(model)
+    before = described(previous)
     nothing: Any = None, 0.0, []
     rows: list[Any] = []
     for topic, (status, similarity, became) in sorted(fates.items()):
-        (name, share, words), (old_name, old_share, old_words) = (
-            now.get(topic, nothing),
-            before.get(topic, nothing),
-        )
-        added, removed = (
-            [w for w in words if w not in old_words],
-            [w for w in old_words if w not in words],
-        )
+        (name, share, words) = now.get(topic, nothing)
+        (old_name, old_share, old_words) = before.get(topic, nothing)
+        added = [w for w in words if w not in old_words]
+        removed = [w for w in old_words if w not in words]
         rows.append(
             (
                 topic,

@@ -20,7 +20,8 @@ def similarities(first: TrainedModel, second: TrainedModel) -> NDArray[np.float6
 
     The root keeps one very common word, such as `film`, from making all topics look alike.
     """
-    n_first, n_second = len(first.vocabulary), len(second.vocabulary)
+    n_first = len(first.vocabulary)
+    n_second = len(second.vocabulary)
     in_first = first.encoder.ids_of_anothers(second.vocabulary)
     second_ids = np.where(in_first >= 0, in_first, n_first + np.arange(n_second))
 

@@ -39,9 +39,11 @@ def perplexity(tally: NDArray[Any]) -> float | None:
 
 def log_prior(model: TrainedModel) -> float:
     """Return Σ β_wk·log φ_wk, as MLlib does, whose concentrations are ours plus one."""
-    priors, total = model.estimate.priors, 0.0
+    priors = model.estimate.priors
+    total = 0.0
     for topic, phi in enumerate(model.topic_rows()):
-        logs, special = np.log(phi), priors.special_topics == topic
+        logs = np.log(phi)
+        special = priors.special_topics == topic
         extra = (priors.special_beta[special] - priors.beta[topic]) * logs[
             priors.special_words[special]
         ]

@@ -10,8 +10,10 @@ def shared_tokens(
     ours: NDArray[np.int64], theirs: NDArray[np.int64]
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Return the positions of the keys that two lists share. A key's n-th copies are paired."""
-    our_order, their_order = np.argsort(ours, kind="stable"), np.argsort(theirs, kind="stable")
-    ours, theirs = ours[our_order], theirs[their_order]
+    our_order = np.argsort(ours, kind="stable")
+    their_order = np.argsort(theirs, kind="stable")
+    ours = ours[our_order]
+    theirs = theirs[their_order]
     copy = np.arange(len(ours)) - np.searchsorted(ours, ours)
     partner = np.searchsorted(theirs, ours) + copy
     found = partner < np.searchsorted(theirs, ours, "right")
@@ -25,7 +27,9 @@ def _entropy(counts: NDArray[Any]) -> float:
 
 def variation(table: NDArray[np.int64]) -> dict[str, float]:
     """Return the variation of information and its parts in bits, from a K x K′ table of token counts."""
-    first, second, joint = _entropy(table.sum(axis=1)), _entropy(table.sum(axis=0)), _entropy(table)
+    first = _entropy(table.sum(axis=1))
+    second = _entropy(table.sum(axis=0))
+    joint = _entropy(table)
     given_second, given_first = (max(round(joint - one, 12), 0.0) for one in (second, first))
     return {
         "variation_of_information": given_second + given_first,

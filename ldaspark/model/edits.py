@@ -104,7 +104,8 @@ def apply(edits: Edits, old: TrainedModel, sample: Documents, next_id: int) -> E
     }
     ids = sorted({new for each in became.values() for new in each})
     sums, samples, priors = old.estimate[:3]
-    words, before = sums.rows(), np.array(old.topic_ids)[sums.topics]
+    words = sums.rows()
+    before = np.array(old.topic_ids)[sums.topics]
     after = np.array([became[topic][0] for topic in old.topic_ids])[sums.topics]
     cells = [(words, after, sums.values.copy())]
     if born:

@@ -16,7 +16,9 @@ from ldaspark.model.trained_model import TrainedModel
 log = logging.getLogger(__name__)
 
 _WORDS = 3
-_CHOSEN_FROM, _KEPT_WITHIN = 15, 25  # of a topic's top words
+# of a topic's top words
+_CHOSEN_FROM = 15
+_KEPT_WITHIN = 25
 # A spreadsheet would run a cell that starts so, and the report saves it behind an apostrophe.
 _GUARDED = re.compile(r"^'(?='*[=+\-@])")
 
@@ -88,7 +90,8 @@ def with_names(
                 nameless.append(position)
     telling = _telling_words(model) if nameless else []
     for position in sorted(nameless, key=(-model.shares).__getitem__):
-        topic, words = model.topic_ids[position], telling[position]
+        topic = model.topic_ids[position]
+        words = telling[position]
         options = [[*words[: _WORDS - 1], word] for word in words[_WORDS - 1 :]] or [words]
         options.append([*words[:_WORDS], f"({topic})"])
         names[topic] = next(
@@ -100,7 +103,8 @@ def with_names(
 
 def _telling_words(model: TrainedModel) -> list[list[str]]:
     """Rank each topic's top words by their probability times the share of their tokens that it has."""
-    ids, phi = model.ranking[0][:, :_CHOSEN_FROM], model.ranking[1][:, :_CHOSEN_FROM]
+    ids = model.ranking[0][:, :_CHOSEN_FROM]
+    phi = model.ranking[1][:, :_CHOSEN_FROM]
     owned = phi * model.estimate.topic_mass[:, None] / np.maximum(model.word_counts[ids], 1)
     telling = []
     for row, scores in zip(ids, phi * np.minimum(owned, 1), strict=True):

@@ -11,7 +11,8 @@ from ldaspark.storage.location import Location
 def arguments(folder: Location, max_documents: int) -> dict[str, Any]:
     """Return pyLDAvis's arguments, without the rows that have no topics, which it would refuse."""
     model = store.load(folder)
-    mixtures, lengths = [], []
+    mixtures = []
+    lengths = []
     for rows, theta in neighbours.mixtures(folder / "doc_topics", model.n_topics):
         mixtures.append(theta)
         lengths.append(rows["n_tokens"].to_numpy())

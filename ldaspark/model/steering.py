@@ -105,7 +105,8 @@ def lay_out(entries: Sequence[TopicEntry], settings: TrainSettings) -> list[Topi
 
 
 def steer(entries: Sequence[TopicEntry], rules: TextRules, vocabulary: Sequence[str]) -> Steering:
-    tokenizer, encoder = Tokenizer(rules), Encoder(rules, vocabulary)
+    tokenizer = Tokenizer(rules)
+    encoder = Encoder(rules, vocabulary)
 
     def ids(words: list[str], topic: str) -> frozenset[int]:
         encoded, unknown = encoder(Tokens.of([tokenizer(word) for word in words]))

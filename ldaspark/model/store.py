@@ -103,7 +103,8 @@ def save(
     word_columns: dict[str, Any],
 ) -> dict[str, Any]:
     """Write all that `load` reads but the manifest. Return entries for that, which is written last."""
-    ids, names = pa.array(model.topic_ids, pa.int32()), pa.array(model.names, pa.string())
+    ids = pa.array(model.topic_ids, pa.int32())
+    names = pa.array(model.names, pa.string())
     words = pa.array(model.vocabulary, pa.string())
     marks = {"named": model.named, "hidden": model.hidden, "merged": model.merged}
     topics = {

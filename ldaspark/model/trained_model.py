@@ -196,12 +196,11 @@ class TrainedModel:
 
     def topic_rows(self) -> Iterator[NDArray[np.float64]]:
         """Yield the rows of `topic_word`, one at a time."""
-        priors, by_topic = self.estimate.priors, self.mean_counts()
+        priors = self.estimate.priors
+        by_topic = self.mean_counts()
         for topic, mass in enumerate(self.estimate.topic_mass):
-            row, special = (
-                np.full(len(self.vocabulary), priors.beta[topic]),
-                priors.special_topics == topic,
-            )
+            row = np.full(len(self.vocabulary), priors.beta[topic])
+            special = priors.special_topics == topic
             row[priors.special_words[special]] = priors.special_beta[special]
             cells = slice(*by_topic.indptr[topic : topic + 2])
             row[by_topic.indices[cells]] += by_topic.data[cells]

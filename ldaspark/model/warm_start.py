@@ -29,7 +29,8 @@ def refit(
     steered_as: Sequence[str | None],
 ) -> Estimate:
     """Refit a previous model to today's words and K. `todays_ids` is each of its words' id, or −1."""
-    n_words, n_topics = len(word_counts), prior_shape.n_topics
+    n_words = len(word_counts)
+    n_topics = prior_shape.n_topics
     kept = np.flatnonzero(todays_ids >= 0)
     if not len(kept):
         raise InputError("The previous model shares no word with this corpus. Drop --previous.")

@@ -48,7 +48,8 @@ def tables(
 
 
 def whole(table: pa.Table) -> pa.Table:
-    is_whole, fields = table["place"].to_numpy() == WHOLE, schema(table["doc_id"].type)
+    is_whole = table["place"].to_numpy() == WHOLE
+    fields = schema(table["doc_id"].type)
     return (table if is_whole.all() else table.filter(is_whole)).select(fields.names).cast(fields)
 
 
@@ -91,7 +92,8 @@ def contingency(
         for side in sides
     ]
     paired = shared_tokens(*(side["doc_hash"].to_numpy() for side in sides))
-    keys, topics = [], []
+    keys = []
+    topics = []
     for number, (side, rows) in enumerate(zip(sides, paired, strict=True)):
         documents, given = (_documents(side[name].take(rows)) for name in ("word_ids", "topics"))
         keys.append(

@@ -46,7 +46,8 @@ class Scored(NamedTuple):
 
 
 def score(batch: Encoded, model: TrainedModel) -> Iterator[Scored]:
-    n_rows, step = len(batch.n_unknown), max(_CELLS // model.n_topics, 1)
+    n_rows = len(batch.n_unknown)
+    step = max(_CELLS // model.n_topics, 1)
     for first in range(0, max(n_rows, 1), step):
         some = np.arange(first, min(first + step, n_rows))
         documents = batch.documents.between(first, first + len(some))
@@ -83,7 +84,8 @@ def table(
     model_id: str | None,
     distributions: bool,
 ) -> pa.Table:
-    metadata, lengths = scored.metadata, scored.documents.lengths
+    metadata = scored.metadata
+    lengths = scored.documents.lengths
     places = pa.array(np.cumsum(lengths > 0) - 1, mask=lengths == 0)
     top = pa.array(scored.top).take(places)
     filled = (lengths > 0) & distributions

@@ -42,7 +42,8 @@ def merge(parts: Sequence[Found]) -> Found:
 
 def search(sums: Sums, overall: Moments, model: TrainedModel) -> Iterator[Found]:
     """Each value against all other documents; and for periods, a line through them."""
-    shown, is_group = model.shown, sums.by == "group"
+    shown = model.shown
+    is_group = sums.by == "group"
     values: list[Any] = hashes.as_bytes(sums.values) if is_group else sums.values.to_pylist()
     named = [row for row, value in enumerate(values) if value is not None]
     for row in named:
@@ -61,7 +62,8 @@ def search(sums: Sums, overall: Moments, model: TrainedModel) -> Iterator[Found]
     if not is_group and len(named) > 1:
         named.sort(key=values.__getitem__)
         times = np.array([(values[row] - values[named[0]]).total_seconds() for row in named])
-        counts, third = sums.documents[named], -(-len(named) // 3)
+        counts = sums.documents[named]
+        third = -(-len(named) // 3)
         early, late = (
             moments_of(int(sums.documents[rows].sum()), sums.sums[rows].sum(axis=0)).mean
             for rows in (named[:third], named[-third:])

@@ -9,7 +9,8 @@ import pyarrow as pa
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.storage.parts import LINES, Rows
 
-STATE, CORPUS = "state.gz", "corpus.txt"
+STATE = "state.gz"
+CORPUS = "corpus.txt"
 _AT_ONCE = 1000  # documents
 
 
@@ -27,7 +28,8 @@ def lines(model: TrainedModel, assignments: Iterable[pa.Table]) -> Iterator[Rows
     keys = ["doc_hash"] if pa.types.is_nested(table["doc_id"].type) else ["doc_id", "doc_hash"]
     table = table.sort_by([(key, "ascending") for key in keys])
     for first in range(0, len(table), _AT_ONCE):
-        state, corpus = [], []
+        state = []
+        corpus = []
         for number, row in enumerate(table.slice(first, _AT_ONCE).to_pylist(), first):
             name = re.sub(r"[\s,]", "_", str(row["doc_id"])) or "_"
             tokens = [words[word] for word in row["word_ids"]]

@@ -16,7 +16,9 @@ from ldaspark.model.trained_model import TrainedModel
 from ldaspark.tables.doc_topics import Scored
 
 TABLES = {"period": "topics_over_time", "group": "topics_by_group"}
-_TOKEN, _WEIGHT = 1e6, 1e8  # units to a whole one
+# units to a whole one
+_TOKEN = 1e6
+_WEIGHT = 1e8
 _CELLS = 1 << 20  # of a table of rows
 
 
@@ -92,7 +94,8 @@ def schema(by: str, kind: pa.DataType) -> pa.Schema:
 
 def tables(sums: Sums, overall: Moments, model: TrainedModel) -> Iterable[pa.Table]:
     """`share` is of the tokens, and in `document_share` each document counts once."""
-    shown, step = np.flatnonzero(model.shown), max(_CELLS // model.n_topics, 1)
+    shown = np.flatnonzero(model.shown)
+    step = max(_CELLS // model.n_topics, 1)
     is_sortable = not pa.types.is_nested(sums.values.type)
     order = (
         pc.sort_indices(sums.values).to_numpy().astype(np.int64)
@@ -105,7 +108,8 @@ def tables(sums: Sums, overall: Moments, model: TrainedModel) -> Iterable[pa.Tab
         shares = tokens / tokens.sum(axis=1, keepdims=True)
         moments = [sums.moments(row) for row in rows.tolist()]
         spans = np.array([(each.mean, *effects.interval(each, overall)) for each in moments])
-        each, topics = np.repeat(rows, len(shown)), np.tile(shown, len(rows))
+        each = np.repeat(rows, len(shown))
+        topics = np.tile(shown, len(rows))
         columns = [
             sums.values.take(each),
             pa.array(model.topic_ids, pa.int32()).take(topics),

@@ -13,8 +13,11 @@ from ldaspark.gibbs.documents import starts_of
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.tables.doc_topics import Scored
 
-_SHOWN, _CANDIDATES = 10, 25
-_EXCERPT, _PASSAGE = 400, 2000  # characters
+_SHOWN = 10
+_CANDIDATES = 25
+# characters
+_EXCERPT = 400
+_PASSAGE = 2000
 _ENDS = 100  # tokens kept from each end of a candidate, where headers and footers are
 _READABLE = 8  # tokens
 _GOOD_PART = 0.15
@@ -26,9 +29,12 @@ def candidates(scored: Scored, columns: Columns) -> pa.Table:
 
     A few words can all fall in one topic, so length counts.
     """
-    metadata, leads = scored.metadata, np.arange(scored.theta.shape[1]) == scored.top[:, None]
+    metadata = scored.metadata
+    leads = np.arange(scored.theta.shape[1]) == scored.top[:, None]
     own, positions = np.nonzero(leads | (scored.theta >= _GOOD_PART))
-    rows, lengths, weights = scored.rows[own], scored.lengths[own], scored.theta[own, positions]
+    rows = scored.rows[own]
+    lengths = scored.lengths[own]
+    weights = scored.theta[own, positions]
     scores = weights * lengths / (lengths + 20) + np.where(
         leads[own, positions], lengths >= _READABLE, -1
     )
@@ -87,7 +93,9 @@ def words_by_topic(found: pa.Table) -> dict[int, list[NDArray[np.int32]]]:
 
 def table(found: pa.Table, model: TrainedModel) -> pa.Table:
     """Near copies, such as a retweet with a few words added, come only after all the others."""
-    rows, ranks, first = list[int](), list[int](), 0
+    rows = list[int]()
+    ranks = list[int]()
+    first = 0
     found = found.filter(found["score"].to_numpy() > 0)
     for documents in words_by_topic(found).values():
         distinct: dict[int, set[int]] = {}
