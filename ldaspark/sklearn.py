@@ -69,7 +69,8 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
             )
         else:
             counts = self._counts(X, reset=True)
-            settings, firsts = SamplerSettings.of(values), range(0, counts.shape[0], _ROWS)
+            settings = SamplerSettings.of(values)
+            firsts = range(0, counts.shape[0], _ROWS)
             if self.n_components == 1:  # of no use, but scikit-learn allows it
                 settings = settings.model_copy(update={"topics": 1})
             with local_backend() as backend:
@@ -83,7 +84,8 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         self.components_ = model.topic_word * model.estimate.topic_mass[:, None]
         self.doc_topic_prior_ = float(model.mean_alpha.mean())
         self.topic_word_prior_ = float(model.estimate.priors.beta.mean())
-        self.n_iter_, self._n_features_out = model.manifest["sweeps"], model.n_topics
+        self.n_iter_ = model.manifest["sweeps"]
+        self._n_features_out = model.n_topics
         return self
 
     def transform(self, X: Any) -> NDArray[np.float64]:

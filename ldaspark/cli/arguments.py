@@ -109,7 +109,8 @@ def help_line(field: FieldInfo) -> str:
 
 def _add_settings(parser: argparse.ArgumentParser, kind: type[Settings]) -> None:
     """Add a flag for each setting. Their values stay text, for `Settings.of` to check."""
-    titles, group = groups_of(kind), cache(parser.add_argument_group)
+    titles = groups_of(kind)
+    group = cache(parser.add_argument_group)
 
     def add(_: Any, *flags: str, dest: str, **options: Any) -> None:
         options["help"] = help_line(kind.model_fields[dest]).replace("%", "%%")

@@ -61,7 +61,8 @@ class Display(logging.Handler):
 
     def __init__(self, verbose: bool) -> None:
         super().__init__()
-        self._verbose, self._last_line = verbose, 0.0
+        self._verbose = verbose
+        self._last_line = 0.0
         self._bar: Any = None
         self._held: str | None = None
 
@@ -94,7 +95,9 @@ class Display(logging.Handler):
             print(stamp + printable(text), file=sys.stderr, flush=True)
 
     def _show(self, progress: Any) -> None:
-        sweeps, total, text = progress.sweeps, progress.total, pace(progress)
+        sweeps = progress.sweeps
+        total = progress.total
+        text = pace(progress)
         if sys.stderr.isatty():
             if not self._bar:
                 from rich.console import Console

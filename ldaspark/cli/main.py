@@ -35,7 +35,8 @@ def _stop_on_signals() -> None:
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     verbose = "--verbose" in argv
-    display, logger = Display(verbose), logging.getLogger("ldaspark")
+    display = Display(verbose)
+    logger = logging.getLogger("ldaspark")
     logger.addHandler(display)
     logger.setLevel(logging.DEBUG)
     logger.propagate = False

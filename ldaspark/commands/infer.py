@@ -139,7 +139,8 @@ def _measure_some(estimate: Estimate, one_in: int, batch: Encoded) -> Tally:
 def _fit(model: TrainedModel, tally: Tally) -> dict[str, float | None]:
     """Beside the same on the documents that training held out, if it held any out."""
     then = model.manifest.get("measures", {})
-    now, before = perplexity.perplexity(np.asarray(tally["completion"])), then.get("perplexity")
+    now = perplexity.perplexity(np.asarray(tally["completion"]))
+    before = then.get("perplexity")
 
     def unknown_share(counts: dict[str, Any]) -> float | None:
         tokens = counts.get("known_tokens", 0) + counts.get("unknown_tokens", 0)

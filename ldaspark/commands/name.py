@@ -29,10 +29,8 @@ def name_topics(backend: Backend, root: Location, given: Mapping[int, str]) -> T
         output = Output(folder, lock)
         output.recover()
         model = with_names(store.load(folder), given, lasting=True)
-        manifest, rename = (
-            model.manifest,
-            partial(_renamed, pa.array(model.topic_ids, pa.int32()), pa.array(model.names)),
-        )
+        manifest = model.manifest
+        rename = partial(_renamed, pa.array(model.topic_ids, pa.int32()), pa.array(model.names))
         with output.staging() as staged:
             topics = rename(files.read_topics(folder, manifest))
             topics = topics.drop_columns(list({"named"} & set(topics.column_names)))

@@ -105,10 +105,8 @@ def _check_same_edits(finished: TrainedModel, old: TrainedModel, wanted: edits.E
 
 
 def _settings(old: TrainedModel, wanted: edits.Edits, chosen: RefineSettings) -> TrainSettings:
-    defaults, before = (
-        TrainSettings.of({"topics": 2}).model_dump(mode="json"),
-        old.manifest.get("settings", {}),
-    )
+    defaults = TrainSettings.of({"topics": 2}).model_dump(mode="json")
+    before = old.manifest.get("settings", {})
     values = {
         name: before[name] for name in _INHERITED & before.keys() if before[name] != defaults[name]
     }

@@ -24,7 +24,8 @@ def summed_by(keys: Sequence[str], tables: Sequence[pa.Table]) -> pa.Table:
 
 def totals(tables: Dataset[pa.Table], keys: Sequence[str]) -> Dataset[pa.Table]:
     """A table a partition. Rows that share the first key share a partition."""
-    nodes, total = min(tables.n_partitions, _NODES), partial(merged, partial(summed_by, keys))
+    nodes = min(tables.n_partitions, _NODES)
+    total = partial(merged, partial(summed_by, keys))
     sums = tables.map_partitions(total)
     return (
         sums

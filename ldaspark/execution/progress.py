@@ -34,10 +34,8 @@ class _Cell(logging.Handler):
         from IPython.display import display
 
         super().__init__()
-        self._line, self._shown = (
-            display({"text/plain": "Reading."}, raw=True, display_id=True),
-            0.0,
-        )
+        self._line = display({"text/plain": "Reading."}, raw=True, display_id=True)
+        self._shown = 0.0
 
     def emit(self, record: logging.LogRecord) -> None:
         progress = getattr(record, "progress", None)
@@ -56,14 +54,13 @@ class _Cell(logging.Handler):
 @contextmanager
 def in_a_notebook() -> Iterator[None]:
     """Nothing happens anywhere else, nor if the user has given our logger a handler."""
-    shell, logger = (
-        getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)(),
-        logging.getLogger("ldaspark"),
-    )
+    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    logger = logging.getLogger("ldaspark")
     if not hasattr(shell, "kernel") or logger.handlers:
         yield
         return
-    cell, before = _Cell(), (logger.level, logger.propagate)
+    cell = _Cell()
+    before = (logger.level, logger.propagate)
     logger.addHandler(cell)
     logger.setLevel(logging.DEBUG)
     logger.propagate = False

@@ -71,11 +71,9 @@ class LDA(Estimator[LDAModel], LDAParams, DefaultParamsReadable["LDA"], DefaultP
             )
         given = {param.name: value for param, value in self.extractParamMap().items()}
         values = {setting: given.get(name) for name, setting in SETTINGS.items()}
-        alpha, beta, n_topics = (
-            given.get("docConcentration"),
-            given.get("topicConcentration"),
-            given["k"],
-        )
+        alpha = given.get("docConcentration")
+        beta = given.get("topicConcentration")
+        n_topics = given["k"]
         if alpha and (len(alpha) not in (1, n_topics) or min(alpha) <= 0):
             raise InputError(
                 f"docConcentration needs one positive value, or k = {n_topics} of them."

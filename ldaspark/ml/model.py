@@ -113,10 +113,8 @@ class LDAModel(Model, LDAParams, MLReadable["LDAModel"], MLWritable):
         if output in dataset.columns:
             raise InputError(f"The column {output!r} already exists. Set topicDistributionCol.")
         with spark_backend(dataset.sparkSession) as backend:
-            shared, n_words = (
-                backend.broadcast(self._trained.estimate, self._trained.digest),
-                self.vocabSize(),
-            )
+            shared = backend.broadcast(self._trained.estimate, self._trained.digest)
+            n_words = self.vocabSize()
         vectors = plain_vectors(dataset, self.getFeaturesCol())
 
         def scored(score: Callable[[Estimate, Documents], NDArray[np.float64]]) -> Column:
@@ -161,7 +159,8 @@ class _Writer(MLWriter):
 
     def saveImpl(self, path: str) -> None:
         with spark_backend(self.sparkSession) as backend:
-            trained, folder = self._model._trained, backend.locate(path)
+            trained = self._model._trained
+            folder = backend.locate(path)
             if folder.exists():
                 raise InputError(f"{folder} already exists. Use write().overwrite().save(path).")
             DefaultParamsWriter.saveMetadata(self._model, path, self.sc)

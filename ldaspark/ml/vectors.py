@@ -21,7 +21,8 @@ def plain_vectors(frame: DataFrame, name: str) -> Column:
         raise InputError(f"There is no column {name!r} among {frame.columns}. Set featuresCol.")
     kind = frame.schema[name].dataType
     if isinstance(kind, ArrayType) and kind.elementType.typeName() in ("double", "float"):
-        values, indices = column(name).cast("array<double>"), sql.lit(None).cast("array<int>")
+        values = column(name).cast("array<double>")
+        indices = sql.lit(None).cast("array<int>")
         return sql.struct(
             sql.size(values).alias("size"), indices.alias("indices"), values.alias("values")
         )
@@ -49,7 +50,8 @@ def as_documents(vectors: pa.StructArray, n_words: int) -> Documents:
     """Turn the result of `plain_vectors` into documents. A null vector is an empty document."""
     size, indices, values = vectors.flatten()
     lengths = values.value_lengths().fill_null(0).to_numpy()
-    counts, cell_starts = values.flatten().to_numpy(zero_copy_only=False), starts_of(lengths)
+    counts = values.flatten().to_numpy(zero_copy_only=False)
+    cell_starts = starts_of(lengths)
     if len(wrong := np.setdiff1d(size.filter(values.is_valid()).to_numpy(), [n_words])):
         raise InputError(
             f"A vector has size {wrong[0]}, not {n_words}. Use one vectoriser throughout."

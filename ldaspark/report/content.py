@@ -35,14 +35,13 @@ def content(folder: Location) -> dict[str, Any]:
             return (folder / table).read_table().to_pylist() if (folder / table).exists() else []
 
     shown = np.sort(np.argsort(-model.shares, kind="stable")[:MAX_TOPICS])
-    alike, stored = flags.likeness(model), sorted(rows("topics"), key=lambda row: row["position"])
+    alike = flags.likeness(model)
+    stored = sorted(rows("topics"), key=lambda row: row["position"])
     by_words = flags.as_lists(
         flags.by_words(model, np.array([row["npmi"] for row in stored]), alike)
     )
-    words, documents = (
-        _words(model, set(shown.tolist())),
-        _documents(rows("typical_documents"), len(shown)),
-    )
+    words = _words(model, set(shown.tolist()))
+    documents = _documents(rows("typical_documents"), len(shown))
     topics = [
         {
             "id": row["topic"],
@@ -63,7 +62,8 @@ def content(folder: Location) -> dict[str, Any]:
         for position, point in zip(shown.tolist(), _map(alike[np.ix_(shown, shown)]), strict=True)
         for row in [stored[position]]
     ]
-    ids, trace = [topic["id"] for topic in topics], rows("trace")
+    ids = [topic["id"] for topic in topics]
+    trace = rows("trace")
     findings = [row for row in rows("findings") if row["topic"] in ids][:_FINDINGS]
     manifest = {
         key: value for key, value in model.manifest.items() if key not in ("checksums", "settings")
@@ -97,7 +97,8 @@ def _words(model: TrainedModel, shown: set[int]) -> dict[int, list[tuple[str, fl
     Relevance is λ·log φ + (1 − λ)·log(φ / p), after Sievert and Shirley (2014).
     """
     overall = np.maximum(model.word_counts, 1) / model.word_counts.sum()
-    log_overall, count = np.log(overall), min(_WORDS, len(overall))
+    log_overall = np.log(overall)
+    count = min(_WORDS, len(overall))
     found = {}
     for position, phi in enumerate(model.topic_rows()):
         if position in shown:
@@ -133,16 +134,12 @@ def _documents(
     rows: list[dict[str, Any]], n_topics: int
 ) -> dict[int, list[tuple[str, float, str]]]:
     """Ids become text here: JavaScript would round a long number."""
-    count, found = (
-        10 if n_topics <= 250 else 3,
-        defaultdict[int, list[tuple[str, float, str]]](list),
-    )
+    count = 10 if n_topics <= 250 else 3
+    found = defaultdict[int, list[tuple[str, float, str]]](list)
     for row in sorted(rows, key=lambda row: row["rank"]):
         whole, stored = ("passage", 2000) if "passage" in row else ("excerpt", 400)
-        text, own = (
-            _readable(row[whole] or "", stored, _TEXT_BYTES // count // n_topics),
-            found[row["topic"]],
-        )
+        text = _readable(row[whole] or "", stored, _TEXT_BYTES // count // n_topics)
+        own = found[row["topic"]]
         if len(own) < count and not (text and any(text == other for _, _, other in own)):
             own.append((str(row["doc_id"])[:200], round(row["weight"], 2), text))
     return found

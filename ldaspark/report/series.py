@@ -18,7 +18,8 @@ def by_group(rows: Rows, ids: list[int]) -> dict[str, Any]:
     """With each topic's share in all groups together."""
     found = _by_label(rows, "group")
     sizes = {label: _size(own) for label, own in found.items()}
-    overall, total = dict.fromkeys(ids, 0.0), sum(sizes.values())
+    overall = dict.fromkeys(ids, 0.0)
+    total = sum(sizes.values())
     for row in rows:
         if row["topic"] in overall:
             overall[row["topic"]] += _share(row) * row["documents"] / total

@@ -138,7 +138,8 @@ class SamplerSettings(Settings):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        start, end = self.start_temperature, self.end_temperature
+        start = self.start_temperature
+        end = self.end_temperature
         if start and end and start < end:
             raise ValueError(
                 f"--start-temperature {start} should be at least --end-temperature {end}"

@@ -84,7 +84,8 @@ def _pruned(
             f"The vocabulary is empty: no word is in at least {least} and at most {most} of the"
             f" {n_docs:,} documents. Lower --min-doc-count, or raise --max-doc-fraction."
         )
-    words, counts = best["word"].to_pylist(), best["count"].to_numpy()
+    words = best["word"].to_pylist()
+    counts = best["count"].to_numpy()
     pruning: dict[str, Any] = {"min_doc_count": least}
     for name, group in groups.items():
         example = next(iter(group.commonest["word"].to_pylist()), None)
@@ -140,7 +141,8 @@ def _grouped(spellings: pa.Table, rules: TextRules, least: int, most: int) -> di
     table = ranked.group_by("term", use_threads=False).aggregate(sums)
     table = pa.table({name: table[f"{name}_{how}"] for name, how in sums})
     doc_counts = table["doc_count"].to_numpy()
-    rare, common = doc_counts < least, (doc_counts >= least) & (doc_counts > most)
+    rare = doc_counts < least
+    common = (doc_counts >= least) & (doc_counts > most)
     chosen = {
         "rare": table.filter(rare),
         "common": table.filter(common),

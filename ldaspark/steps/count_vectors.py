@@ -54,7 +54,9 @@ def _numbered_copies(counted: Iterable[dict[bytes, int]]) -> Iterator[Encoded]:
                 size += len(row) + 50
                 if size > _BATCH_BYTES:
                     yield _batch(rows, numbers)
-                    rows, numbers, size = [], [], 0
+                    rows = []
+                    numbers = []
+                    size = 0
             seen[key] += count
     if rows:
         yield _batch(rows, numbers)

@@ -16,8 +16,12 @@ from ldaspark.text.rules import TextRules
 from ldaspark.text.stripping import line_key
 from ldaspark.text.vocabulary import Tokens
 
-_PHRASE_NPMI, _PHRASE_COUNT, _MAX_PHRASES = 0.5, 10, 50_000
-_LINE_DOCS, _LINE_SHARE, _MAX_LINES = 5, 0.001, 20_000
+_PHRASE_NPMI = 0.5
+_PHRASE_COUNT = 10
+_MAX_PHRASES = 50_000
+_LINE_DOCS = 5
+_LINE_SHARE = 0.001
+_MAX_LINES = 20_000
 _LONE_WORD = 15  # characters
 _EVERY_TEXT = ""  # counted like a line
 
@@ -31,13 +35,12 @@ def phrases(
         lambda words: (int(words["count"].to_numpy().sum()), _at_least(_PHRASE_COUNT, words))
     )
     sums, frequent = zip(*found.collect(), strict=True)
-    n_tokens, shared = (
-        float(sum(sums)),
-        backend.broadcast(pa.concat_tables(frequent).combine_chunks()),
-    )
+    n_tokens = float(sum(sums))
+    shared = backend.broadcast(pa.concat_tables(frequent).combine_chunks())
 
     def strong(pairs: pa.Table) -> pa.Table:
-        pairs, words = _at_least(_PHRASE_COUNT, pairs), shared()
+        pairs = _at_least(_PHRASE_COUNT, pairs)
+        words = shared()
         first, second = (
             words["count"].take(pc.index_in(pairs[side], words["word"])).to_numpy()
             for side in ("first", "second")
@@ -58,7 +61,8 @@ def phrases(
 
 def lines_of(rows: Iterable[list[str]]) -> pa.Table:
     """List each text's lines beside a hash of them all, so that copies of a text count only once."""
-    lines, owners = list[str](), list[int]()
+    lines = list[str]()
+    owners = list[int]()
     for texts in rows:
         own = {line_key(line) for text in texts for line in text.splitlines()}
         own = {line for line in own if _is_a_line(line)} | {_EVERY_TEXT}

@@ -54,7 +54,8 @@ class Scoring(NamedTuple):
 
     def __call__(self, nodes: int, batches: Iterable[Encoded]) -> Iterator[Any]:
         """Yield the rows of the tables by document, sums by period and group, and at last a Summary."""
-        model, ((wide, wide_schema), (long, long_schema)) = self.model, self.schemas().items()
+        model = self.model
+        ((wide, wide_schema), (long, long_schema)) = self.schemas().items()
         summaries: list[Summary] = []
         sums: dict[str, shares.Sums] = {}
         for batch in batches:
@@ -90,16 +91,15 @@ class Scoring(NamedTuple):
 
     def _carriers(self, scored: doc_topics.Scored) -> Tally:
         counted = ~scored.metadata.left_out[scored.rows]
-        keys, (known, copies) = (
-            scored.metadata.keys[scored.rows][counted],
-            np.append(self.copied, [[0, 1]], axis=0).T,
-        )
+        keys = scored.metadata.keys[scored.rows][counted]
+        (known, copies) = np.append(self.copied, [[0, 1]], axis=0).T
         places = np.searchsorted(known[:-1], keys)
         tokens = (scored.theta * scored.lengths[:, None])[counted]
         return flags.carriers(tokens, np.where(known[places] == keys, copies[places], 1))
 
     def _breakdowns(self, scored: doc_topics.Scored) -> dict[str, pa.Array]:
-        kept, found = scored.metadata.kept.take(scored.rows), {}
+        kept = scored.metadata.kept.take(scored.rows)
+        found = {}
         if self.columns.date:
             found["period"] = dates.periods_of(
                 kept.field(self.columns.date), str(self.date_format), self.settings.period
@@ -115,7 +115,8 @@ def merge(summaries: Sequence[Summary]) -> Summary:
 
 
 def score(backend: Backend, batches: Dataset[Encoded], step: Scoring, folder: Location) -> Summary:
-    shared, nodes = backend.broadcast(step), batches.n_partitions
+    shared = backend.broadcast(step)
+    nodes = batches.n_partitions
     others = backend.write(
         batches.map_partitions(lambda own: shared()(nodes, own)), folder, step.schemas()
     )
@@ -123,7 +124,8 @@ def score(backend: Backend, batches: Dataset[Encoded], step: Scoring, folder: Lo
     (folder / step.path("typical_documents")).write_table(
         typical.table(summary.typical, step.model)
     )
-    columns, period_type = step.columns, dates.period_type(step.settings.period)
+    columns = step.columns
+    period_type = dates.period_type(step.settings.period)
     kinds = {
         "period": columns.date and period_type,
         "group": columns.group and columns.schema.field(columns.group).type,

@@ -213,7 +213,8 @@ def _filtered(relation: Relation, condition: str | None, row_filter: RowFilter |
 
 def _with_partitions(relation: Relation, listing: Listing) -> Relation:
     """Folders named `key=value` give columns, in place of the files' own of those names."""
-    values, names = files.partition_table(listing), pa.array(list(listing.sizes))
+    values = files.partition_table(listing)
+    names = pa.array(list(listing.sizes))
     given = set(map(plain, values.column_names))
 
     def attach(wanted: list[str], table: pa.Table) -> pa.Table:

@@ -68,9 +68,12 @@ def summarise(batches: Dataset[Tokenised], has_ids: bool, max_bad_rows: int) -> 
 
 def _count(has_ids: bool, nodes: int, batches: Iterable[Tokenised]) -> Iterator[tuple[int, Any]]:
     """Count a partition's rows, and key the hashes of its ids and texts so that equal ones meet."""
-    found, ids, keys = [], [np.empty(0, np.int64)], [np.empty((0, 2), np.int64)]
+    found = []
+    ids = [np.empty(0, np.int64)]
+    keys = [np.empty((0, 2), np.int64)]
     for metadata, tokens, runs, counts, broken in batches:
-        sound, usable = metadata.statuses != BROKEN, metadata.statuses == OK
+        sound = metadata.statuses != BROKEN
+        usable = metadata.statuses == OK
         named = sound & metadata.ids.is_valid().to_numpy(zero_copy_only=False)
         own = {
             "rows": len(sound),
@@ -86,8 +89,10 @@ def _count(has_ids: bool, nodes: int, batches: Iterable[Tokenised]) -> Iterator[
         ids.append(hashes.of_bytes(hashes.as_bytes(metadata.ids.filter(pa.array(named)))))
         keys.append(np.column_stack([metadata.keys, metadata.held_out])[usable])
     yield 0, _merge(found)
-    all_ids, all_keys = np.concatenate(ids), np.concatenate(keys)
-    id_nodes, key_nodes = all_ids % nodes, all_keys[:, 0] % nodes
+    all_ids = np.concatenate(ids)
+    all_keys = np.concatenate(keys)
+    id_nodes = all_ids % nodes
+    key_nodes = all_keys[:, 0] % nodes
     for node in range(nodes):
         yield node, [all_ids[id_nodes == node], all_keys[key_nodes == node]]
 

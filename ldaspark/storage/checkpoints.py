@@ -23,7 +23,8 @@ log = logging.getLogger(__name__)
 
 _MARK = "complete.json"
 _KEPT = 2
-_WORK_PER_COST, _LEAST_WORK_PER_COST = 25, 3
+_WORK_PER_COST = 25
+_LEAST_WORK_PER_COST = 3
 _FIRST_COST = 1.0  # seconds, before one has been timed
 
 TRACE = pa.schema({"iteration": pa.int32(), **dict.fromkeys(TraceRow._fields[1:], pa.float64())})
@@ -68,7 +69,9 @@ class Checkpoints:
         self._lock = lock
         self._identity: dict[str, Any] = {}
         self._version = FORMAT_VERSION
-        self._since, self._cost, self._work_per_cost = time.perf_counter(), 0.0, _WORK_PER_COST
+        self._since = time.perf_counter()
+        self._cost = 0.0
+        self._work_per_cost = _WORK_PER_COST
         self._last_sweeps = 0
         self.seconds = 0.0
 
@@ -97,7 +100,9 @@ class Checkpoints:
 
         Return False if one was discarded.
         """
-        self._identity, self._version, self._since = identity, version, time.perf_counter()
+        self._identity = identity
+        self._version = version
+        self._since = time.perf_counter()
         changes = [
             f"the {name}" if not name.startswith("--") else f"{name} (was {old!r})"
             for name, old in (self.newest() or {}).get("identity", {}).items()
@@ -131,7 +136,8 @@ class Checkpoints:
     @contextmanager
     def saving(self, state: State) -> Iterator[Location]:
         """Write a checkpoint. The block must fill `shards/` in the folder that it is given."""
-        began, folder = time.perf_counter(), self._folder / f"{state.sweeps:09d}"
+        began = time.perf_counter()
+        folder = self._folder / f"{state.sweeps:09d}"
         self._confirm()
         (folder / _MARK).delete()
         folder.delete()
@@ -155,7 +161,8 @@ class Checkpoints:
             if (self._folder / name).uri not in kept:
                 (self._folder / name / _MARK).delete()
                 (self._folder / name).delete()
-        self._since, self._last_sweeps = time.perf_counter(), state.sweeps
+        self._since = time.perf_counter()
+        self._last_sweeps = state.sweeps
         self._cost = self._since - began
         self.seconds += self._cost
         log.info("Checkpoint after sweep %d, in %.1f s.", state.sweeps, self._cost)

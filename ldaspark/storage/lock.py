@@ -36,7 +36,8 @@ class Lock:
     """
 
     def __init__(self, folder: Location, output: Location) -> None:
-        self._folder, self._output = folder, output
+        self._folder = folder
+        self._output = output
         self.token = uuid.uuid4().hex[:16]
         self._name = f"{self.token}.json"
         self._stop = threading.Event()
@@ -92,7 +93,9 @@ class Lock:
 
     def _wait_out(self, name: str) -> None:
         """Remove a claim whose owner is dead, or refuse if it lives."""
-        claim, first, deadline = self._folder / name, None, time.monotonic() + LEASE_SECONDS
+        claim = self._folder / name
+        first = None
+        deadline = time.monotonic() + LEASE_SECONDS
         while time.monotonic() < deadline:
             if not claim.exists():
                 return

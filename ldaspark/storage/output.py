@@ -19,7 +19,8 @@ from ldaspark.storage.manifest import LATEST, PARTITIONS, manifest_name, manifes
 
 log = logging.getLogger(__name__)
 
-WORK, REFUSED = "_ldaspark", "_refused"
+WORK = "_ldaspark"
+REFUSED = "_refused"
 _STAGED = "staged"
 _LEFT_BY_DESKTOPS = ".DS_Store", "Thumbs.db", "desktop.ini"
 _AT_ONCE = 16  # requests to an object store
@@ -73,7 +74,8 @@ def remove_tables(folder: Location, names: Iterable[str], partition: str | None 
 @contextmanager
 def locked(folder: Location, partition: str | None = None) -> Iterator[Lock]:
     """Hold an output's lock. A run that leaves nothing to resume from leaves nothing at all."""
-    existed, work = folder.exists(), _work(folder, partition)
+    existed = folder.exists()
+    work = _work(folder, partition)
     lock = Lock(work / "claims", folder)
     try:
         lock.acquire()
@@ -108,11 +110,16 @@ class Output:
     def __init__(
         self, folder: Location, lock: Lock, lasting: bool = False, partition: str | None = None
     ) -> None:
-        self.folder, self.lock, self._work = folder, lock, _work(folder, partition)
-        self._partition, self._manifest = partition, manifest_name(partition)
+        self.folder = folder
+        self.lock = lock
+        self._work = _work(folder, partition)
+        self._partition = partition
+        self._manifest = manifest_name(partition)
         self._staged_name = _STAGED if lasting else f"{_STAGED}-{lock.token}"
-        self.staged, self.checkpoints = self._work / self._staged_name, self._work / "checkpoints"
-        self._plan, self._cleared = self._work / "plan.json", self._work / "cleared.json"
+        self.staged = self._work / self._staged_name
+        self.checkpoints = self._work / "checkpoints"
+        self._plan = self._work / "plan.json"
+        self._cleared = self._work / "cleared.json"
         # With `has_report`, a published run counts as interrupted until `report_written`.
         self.has_report = False
         self._report_due = self._work / "report_due.json"
@@ -161,7 +168,8 @@ class Output:
         self, manifest: dict[str, Any], refused: bool = False, partial: bool = False
     ) -> dict[str, Any]:
         """Replace the old tables by the staged ones. With `partial`, the other old tables stay."""
-        names, stale = self.staged.names(), set()
+        names = self.staged.names()
+        stale = set()
         if not refused:
             self.check_room_for(names)
         if not partial:

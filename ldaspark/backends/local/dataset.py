@@ -31,7 +31,8 @@ class _Spill:
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        self._lock, self.size = threading.Lock(), 0
+        self._lock = threading.Lock()
+        self.size = 0
         self.close = weakref.finalize(self, _close, self._file)
 
     def put(self, data: bytes) -> slice:
@@ -57,7 +58,10 @@ class LocalDataset(Dataset[Item]):
         stack: ExitStack,
         spill: _Spill | None = None,
     ) -> None:
-        self._partitions, self._cores, self._stack, self._spill = partitions, cores, stack, spill
+        self._partitions = partitions
+        self._cores = cores
+        self._stack = stack
+        self._spill = spill
         self.n_partitions = len(partitions)
 
     def map_partitions_with_index(
@@ -75,7 +79,8 @@ class LocalDataset(Dataset[Item]):
         return LocalDataset([*self._partitions, *other._partitions], self._cores, self._stack)
 
     def shuffle(self, count: int) -> Dataset[Any]:
-        spill, groups = _Spill(), [list[slice]() for _ in range(count)]
+        spill = _Spill()
+        groups = [list[slice]() for _ in range(count)]
         for key, span in chain(*self._run(lambda item: (item[0], spill.put(_pickled(item[1]))))):
             groups[key % count].append(span)
         # The file goes when the last step that reads it does.
@@ -89,7 +94,9 @@ class LocalDataset(Dataset[Item]):
 
     def map_on_all_cores(self, step: Callable[[Item], Other]) -> Dataset[Other]:
         """Hand items to worker processes, and work on one here whenever they all have enough."""
-        spill, spans, items = self._new_spill(), dict[int, slice](), self.iterate()
+        spill = self._new_spill()
+        spans = dict[int, slice]()
+        items = self.iterate()
         first = [item for _, item in zip(range(_WORTH_PROCESSES), items, strict=False)]
         # A worker of multiprocessing, Celery or Airflow is a daemon, which may start no process.
         may_fork = not multiprocessing.current_process().daemon

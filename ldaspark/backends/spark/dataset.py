@@ -24,7 +24,9 @@ def quietly(free: Callable[[], Any]) -> None:
 
 class SparkDataset(Dataset[Item]):
     def __init__(self, spark: SparkSession, stack: ExitStack, cores: int) -> None:
-        self.spark, self._stack, self._cores = spark, stack, cores
+        self.spark = spark
+        self._stack = stack
+        self._cores = cores
 
     @abstractmethod
     def pickles(self) -> DataFrame:

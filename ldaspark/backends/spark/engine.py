@@ -51,8 +51,10 @@ class SparkEngine:
         replicated: bool = False,
     ) -> None:
         self._state: RDD[Any] = shards.rdd
-        self._parts, self._level = shards, _REPLICATED if replicated else AS_BYTES
-        self._n_topics, self._word_ranges = n_topics, word_ranges
+        self._parts = shards
+        self._level = _REPLICATED if replicated else AS_BYTES
+        self._n_topics = n_topics
+        self._word_ranges = word_ranges
         self._partitions = shards.n_partitions
         self._inbox = shards.rdd.context.accumulator({}, _Keyed())
         self._snapshot: Broadcast[Task] | None = None
@@ -79,7 +81,8 @@ class SparkEngine:
                 outcomes = self._received()
         finally:
             self.close()
-            self._state, self._snapshot = state, snapshot
+            self._state = state
+            self._snapshot = snapshot
         return outcomes
 
     def close(self) -> None:
@@ -157,7 +160,8 @@ def _merge(n_topics: int, pieces: Iterable[tuple[int, Outcome]]) -> Iterator[Out
 
 def word_ranges(layout: Layout, max_results: float) -> list[int] | None:
     """Return ranges of words for executors to merge, or None if the driver can take every delta."""
-    partitions, snapshot = layout.partitions, layout.needs.snapshot
+    partitions = layout.partitions
+    snapshot = layout.needs.snapshot
     if partitions <= _DIRECT_PARTITIONS and partitions * snapshot < min(max_results / 2, 512e6):
         return None
     nodes = max(math.ceil(math.sqrt(partitions)), math.ceil(snapshot / 64e6), 2)

@@ -39,7 +39,9 @@ class FrameDataset(SparkDataset[Item]):
         step: Any = None,
     ) -> None:
         super().__init__(spark, stack, cores)
-        self._frame, self.n_partitions, self._step = frame, count, step
+        self._frame = frame
+        self.n_partitions = count
+        self._step = step
 
     def of(self, frame: DataFrame, count: int, step: Any = None) -> "FrameDataset[Any]":
         return FrameDataset(frame, count, self.spark, self._stack, self._cores, step)

@@ -42,7 +42,8 @@ _ERRORS = {
 
 def locate(spark: SparkSession, path: str | os.PathLike[str]) -> Location:
     """Return a path's location. One with no scheme is on the session's default file system."""
-    path, jvm = path_text(path), spark._jvm
+    path = path_text(path)
+    jvm = spark._jvm
     assert jvm is not None
     # Asking for a session's own settings starts Spark SQL, which takes seconds. Ours has none.
     conf = (
@@ -99,7 +100,9 @@ class _Stream(io.RawIOBase):
 
 class HadoopLocation(Location):
     def __init__(self, system: Any, make_path: Any, uri: str) -> None:
-        self._system, self._make_path, self._uri = system, make_path, uri
+        self._system = system
+        self._make_path = make_path
+        self._uri = uri
         self._path = make_path(uri)
 
     @property

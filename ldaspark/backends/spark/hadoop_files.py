@@ -132,7 +132,8 @@ def _joined_lines(base: str, encoding: str, batches: Iterable[pa.RecordBatch]) -
 
     def chunks(lines: Iterator[bytes]) -> Iterator[bytes]:
         held = bytearray(next(lines))
-        width, size = newline_width(encoding, bytes(held[:2])), 0
+        width = newline_width(encoding, bytes(held[:2]))
+        size = 0
         for line in lines:
             held += b"\n" + line
             if len(held) > 1 << 20:

@@ -42,7 +42,8 @@ class _Portable:
 class RddDataset(SparkDataset[Item]):
     def __init__(self, rdd: "RDD[Item]", spark: SparkSession, stack: ExitStack, cores: int) -> None:
         super().__init__(spark, stack, cores)
-        self.rdd, self.n_partitions = rdd, rdd.getNumPartitions()
+        self.rdd = rdd
+        self.n_partitions = rdd.getNumPartitions()
 
     def of(self, rdd: "RDD[Other]") -> "RddDataset[Other]":
         return RddDataset(rdd, self.spark, self._stack, self._cores)

@@ -84,17 +84,16 @@ def max_results(spark: SparkSession) -> float:
 def _bytes(spark: SparkSession, name: str, default: str, unit: str) -> float:
     """Return a size property in bytes. 0 means no limit, and a bare number is in `unit`."""
     jvm: Any = spark._jvm
-    text, parse = (
-        setting(spark, name, default),
-        jvm.org.apache.spark.network.util.JavaUtils.byteStringAsBytes,
-    )
+    text = setting(spark, name, default)
+    parse = jvm.org.apache.spark.network.util.JavaUtils.byteStringAsBytes
     return float(parse(text + unit if text.isdigit() else text) or math.inf)
 
 
 @contextmanager
 def watching(spark: SparkSession) -> Iterator[None]:
     """Warn while a job waits with no executor, since Spark's own log, which would say so, is off."""
-    done, context = threading.Event(), spark.sparkContext
+    done = threading.Event()
+    context = spark.sparkContext
 
     def watch() -> None:
         with suppress(*SPARK_ERRORS, OSError, AttributeError):  # Spark has stopped

@@ -45,7 +45,8 @@ class Deferred:
     """A command's session. Spark SQL takes seconds to start, and a job on plain files never needs it."""
 
     def __init__(self, context: SparkContext) -> None:
-        self.sparkContext, self._jvm = context, context._jvm
+        self.sparkContext = context
+        self._jvm = context._jvm
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._session, name)
