@@ -17,7 +17,7 @@ from ldaspark.errors import InputError
 from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.priors import Steer
-from ldaspark.inputs.memory import documents_of
+from ldaspark.inputs.memory import Data, documents_of
 from ldaspark.metrics import perplexity
 from ldaspark.settings import SamplerSettings
 
@@ -60,7 +60,7 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         tags.input_tags.categorical = True  # the only way to say that counts are whole
         return tags
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Data, y: object = None) -> Self:
         values = self._values()
         if (texts := _texts(X)) is not None:
             self.__dict__.pop("n_features_in_", None)
@@ -88,19 +88,19 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         self._n_features_out = model.n_topics
         return self
 
-    def transform(self, X: Any) -> NDArray[np.float64]:
+    def transform(self, X: Data) -> NDArray[np.float64]:
         """Return each document's mixture. One with no known word gets the prior's mean."""
         documents = self._encoded(X)
         return fold_in.mixtures(self.model_.estimate, documents)
 
-    def score(self, X: Any, y: Any = None) -> float:
+    def score(self, X: Data, y: object = None) -> float:
         """Return the left-to-right estimate of the log-likelihood, where scikit-learn gives a bound."""
         return float(self._tally(X)[1] / 1e6)
 
-    def perplexity(self, X: Any) -> float:
+    def perplexity(self, X: Data) -> float:
         return perplexity.perplexity(self._tally(X)) or float("nan")
 
-    def _tally(self, X: Any) -> NDArray[np.int64]:
+    def _tally(self, X: Data) -> NDArray[np.int64]:
         documents = self._encoded(X).scrambled()
         return perplexity.left_to_right(self.model_.estimate, documents, _PARTICLES)
 
@@ -122,12 +122,12 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
             raise InputError(message) from None
         return values | (self.settings or {})
 
-    def _counts(self, X: Any, reset: bool) -> Any:
+    def _counts(self, X: Data, reset: bool) -> Any:
         counts = validate_data(self, X, reset=reset, accept_sparse="csr")
         check_non_negative(counts, "LDA")
         return sparse.csr_array(counts, copy=True)
 
-    def _encoded(self, X: Any) -> Documents:
+    def _encoded(self, X: Data) -> Documents:
         check_is_fitted(self)
         texts = _texts(X)
         if (texts is None) != hasattr(self, "n_features_in_"):
@@ -138,7 +138,7 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         )
 
 
-def _texts(X: Any) -> list[Any] | None:
+def _texts(X: Data) -> list[Any] | None:
     """Return the input as a list of texts, or None if it should hold counts."""
     shape: Any = getattr(X, "shape", ())
     if sparse.issparse(X) or (len(shape) > 1 and shape[1] != 1) or not hasattr(X, "__len__"):

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ldaspark.errors import InputError
 from ldaspark.inputs.memory import is_spark_frame
@@ -15,6 +15,8 @@ from ldaspark.storage.cloud import SCHEMES
 from ldaspark.storage.location import scheme_of
 
 if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
     from ldaspark.execution.backend import Backend
 
 SUBMITTED = "spark-submit started this"
@@ -79,7 +81,7 @@ def sign_of_spark() -> str | None:
     return None
 
 
-def backend_for(spark: Any) -> "AbstractContextManager[Backend]":
+def backend_for(spark: "SparkSession | None") -> "AbstractContextManager[Backend]":
     """Open the backend of a SparkSession, or for None that of this machine."""
     if spark is None:
         from ldaspark.backends.local.backend import local_backend
@@ -94,7 +96,7 @@ def backend_for(spark: Any) -> "AbstractContextManager[Backend]":
     return spark_backend(spark)
 
 
-def session_for(options: Mapping[str, object]) -> Any:
+def session_for(options: Mapping[str, object]) -> "SparkSession | None":
     """Return the session of a Python call that was given none, or None if it needs none."""
     if is_spark_frame(data := options.get("input")):
         return data.sparkSession  # type: ignore[attr-defined]

@@ -7,7 +7,7 @@ import sys
 import time
 from typing import Any
 
-from ldaspark.execution.progress import pace
+from ldaspark.execution.progress import Progress, pace
 from ldaspark.metrics.flag_advice import FLAGS
 
 log = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ def printable(text: str) -> str:
     )
 
 
-def print_json(value: Any) -> None:
+def print_json(value: object) -> None:
     """Print JSON, on one line unless a person is reading, since spark-submit mixes logs into stdout."""
     print(json.dumps(value, indent=2 if sys.stdout.isatty() else None, allow_nan=False))
 
@@ -94,14 +94,15 @@ class Display(logging.Handler):
             stamp = "" if sys.stderr.isatty() else time.strftime("%H:%M:%S ")
             print(stamp + printable(text), file=sys.stderr, flush=True)
 
-    def _show(self, progress: Any) -> None:
+    def _show(self, progress: Progress) -> None:
         sweeps = progress.sweeps
         total = progress.total
         text = pace(progress)
         if sys.stderr.isatty():
             if not self._bar:
                 from rich.console import Console
-                from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+                from rich.progress import BarColumn, MofNCompleteColumn, TextColumn
+                from rich.progress import Progress as Bar
 
                 console = Console(
                     stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True
@@ -112,7 +113,7 @@ class Display(logging.Handler):
                     BarColumn(20),
                     TextColumn("{task.description}"),
                 )
-                self._bar = Progress(*columns, console=console, refresh_per_second=4)
+                self._bar = Bar(*columns, console=console, refresh_per_second=4)
                 self._bar.add_task("")
                 self._bar.start()
             self._bar.update(self._bar.task_ids[0], description=text, completed=sweeps, total=total)

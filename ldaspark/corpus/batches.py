@@ -1,14 +1,14 @@
 """A batch of rows, as it is after tokenising and after encoding."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from ldaspark.errors import InputError
-from ldaspark.gibbs.documents import Documents
+from ldaspark.gibbs.documents import Documents, Integers
 from ldaspark.settings.limits import MAX_DOC_TOKENS
 from ldaspark.text.vocabulary import Tokens
 
@@ -56,14 +56,14 @@ class Tokenised(NamedTuple):
 class Encoded(NamedTuple):
     metadata: RowMetadata
     documents: Documents
-    n_unknown: NDArray[Any]
+    n_unknown: NDArray[np.int64]
 
 
 def no_columns(rows: int) -> pa.StructArray:
     return pa.repeat(pa.scalar({}, pa.struct([])), rows)
 
 
-def check_lengths(lengths: NDArray[Any]) -> None:
+def check_lengths(lengths: Integers) -> None:
     if lengths.max(initial=0) > MAX_DOC_TOKENS:
         raise InputError(
             f"A document has over {MAX_DOC_TOKENS:,} tokens, which is the limit. Split it."

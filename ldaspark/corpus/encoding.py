@@ -13,7 +13,7 @@ from ldaspark.corpus.batches import (
     check_lengths,
 )
 from ldaspark.errors import InputError
-from ldaspark.gibbs.documents import Documents
+from ldaspark.gibbs.documents import Documents, Integers
 from ldaspark.text.vocabulary import Encoder
 
 
@@ -26,7 +26,7 @@ def encode(encoder: Encoder, are_bags: bool, batch: Tokenised) -> Encoded:
     return Encoded(batch.metadata._replace(statuses=statuses), documents, n_unknown)
 
 
-def from_counts(cell_starts: NDArray[Any], words: NDArray[Any], counts: NDArray[Any]) -> Documents:
+def from_counts(cell_starts: Integers, words: Integers, counts: NDArray[Any]) -> Documents:
     """Make documents from the cells of a sparse matrix of counts, given row by row."""
     if len(wrong := counts[~(np.isfinite(counts) & (counts >= 0) & (counts == np.floor(counts)))]):
         raise InputError(

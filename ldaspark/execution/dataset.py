@@ -32,7 +32,7 @@ class Dataset(ABC, Generic[Item]):
         """Send the value of each (key, value) item to partition `key % count`."""
 
     @abstractmethod
-    def union(self, other: "Dataset[Any]") -> "Dataset[Any]":
+    def union(self, other: "Dataset[Other]") -> "Dataset[Any]":
         """Return the partitions of both."""
 
     @abstractmethod

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ldaspark.gibbs.documents import Documents
+from ldaspark.gibbs.documents import Documents, Integers
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels.algebra import Floats, mixtures_of, times, times_sparse
 from ldaspark.gibbs.kernels.counts import from_cells
@@ -80,13 +80,13 @@ class _Profiles:
         # Two roots, which every CPU rounds alike, where a power is not.
         self._scales = np.float32(1) / np.sqrt(np.sqrt(np.maximum(means, np.float32(1e-3))))
 
-    def rows(self, words: NDArray[Any]) -> Floats:
+    def rows(self, words: Integers) -> Floats:
         rows = times_sparse(self._weighted[words], self._met)
         _, own, columns = np.intersect1d(words, self._columns, return_indices=True)
         rows[own, columns] -= self._own[words[own]]
         return np.asarray(rows * self._inverse[words, None] * self._scales)
 
-    def dots(self, words: NDArray[Any], others: Floats) -> Floats:
+    def dots(self, words: Integers, others: Floats) -> Floats:
         """Return `rows(words) @ others.T`, without building the rows."""
         scaled = np.asarray(others * self._scales, np.float32).T
         dots = times(self._weighted[words], times(self._met, scaled))
@@ -150,7 +150,7 @@ def _most_distinct(rows: Floats, given: int, count: int) -> list[int]:
 
 
 def _estimate(
-    words: NDArray[Any], shares: Floats, word_counts: NDArray[np.int64], prior_shape: Priors
+    words: Integers, shares: Floats, word_counts: NDArray[np.int64], prior_shape: Priors
 ) -> Estimate:
     """Turn each word's shares of the topics into a model. A word with none has only the prior."""
     n_words = len(word_counts)

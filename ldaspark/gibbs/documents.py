@@ -7,8 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+Integers = NDArray[np.integer[Any]]  # of any width
+Selection = Integers | NDArray[np.bool_]  # positions, or a mask
 
-def starts_of(lengths: NDArray[Any]) -> NDArray[np.int64]:
+
+def starts_of(lengths: Selection) -> NDArray[np.int64]:
     """Return where consecutive runs of these lengths begin, and where the last one ends."""
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, dtype=np.int64, out=starts[1:])
@@ -26,7 +29,7 @@ def balanced(sizes: NDArray[np.int64], count: int) -> tuple[NDArray[np.int64], N
     return bins, np.array([load for load, _ in sorted(heap, key=lambda pair: pair[1])])
 
 
-def mixed(numbers: NDArray[Any]) -> NDArray[np.uint64]:
+def mixed(numbers: Integers) -> NDArray[np.uint64]:
     """Return a hash of each number."""
     keys = numbers.astype(np.uint64)
     for _ in range(2):
@@ -75,7 +78,7 @@ class Documents(NamedTuple):
         """Return the same documents with only some of their tokens."""
         return Documents(starts_of(kept)[self.starts], self.words[kept])
 
-    def take(self, chosen: NDArray[Any]) -> "Documents":
+    def take(self, chosen: Selection) -> "Documents":
         """Return the documents at these positions, or where this mask is set."""
         lengths = self.lengths[chosen]
         firsts = self.starts[:-1][chosen]

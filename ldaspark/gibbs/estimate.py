@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.documents import starts_of
+from ldaspark.gibbs.documents import Integers, starts_of
 from ldaspark.gibbs.kernels.counts import Counts
 from ldaspark.gibbs.priors import Priors
 
@@ -35,7 +35,7 @@ class Estimate(NamedTuple):
         totals = np.bincount(self.count_sums.topics, self.count_sums.values, self.priors.n_topics)
         return totals / totals.sum()
 
-    def rows(self, words: NDArray[Any], out: NDArray[Any] | None = None) -> NDArray[Any]:
+    def rows(self, words: Integers, out: NDArray[Any] | None = None) -> NDArray[Any]:
         """Return φ for ascending word ids, with one row for each word."""
         counts = self.count_sums
         priors = self.priors
@@ -49,11 +49,11 @@ class Estimate(NamedTuple):
         lengths = counts.starts[words + 1] - counts.starts[words]
         rows = np.repeat(np.arange(len(words)), lengths)
         cells = np.arange(len(rows)) + (counts.starts[words] - starts_of(lengths)[:-1])[rows]
-        topics = counts.topics[cells]
-        out[rows, topics] += counts.values[cells] / (self.samples * mass[topics])
+        counted = counts.topics[cells]
+        out[rows, counted] += counts.values[cells] / (self.samples * mass[counted])
         return out
 
-    def within(self, words: NDArray[Any]) -> "Estimate":
+    def within(self, words: Integers) -> "Estimate":
         """Return φ rescaled so that these words, given in ascending order, sum to 1 in each topic."""
         blocks = np.array_split(words, len(words) * self.priors.n_topics // 10**7 + 1)
         return self._replace(

@@ -2,12 +2,11 @@
 
 import threading
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.documents import Documents
+from ldaspark.gibbs.documents import Documents, Integers
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.expectation import Bags, over_all_topics, over_likeliest_topics
@@ -24,7 +23,7 @@ _PASSES = {1: 30, 2: 8}  # by version of the scoring
 _CELLS = 1 << 24  # of φ and θ together, spelled out at a time
 
 
-def _phi(estimate: Estimate, words: NDArray[Any]) -> NDArray[np.float32]:
+def _phi(estimate: Estimate, words: Integers) -> NDArray[np.float32]:
     """Return `Estimate.rows` as padded rows of float32, without its temporary tables."""
     priors = estimate.priors
     width = lanes.padded(estimate.priors.n_topics)

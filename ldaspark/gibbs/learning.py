@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import digamma
 
+from ldaspark.gibbs.documents import Integers
 from ldaspark.gibbs.kernels.counts import Counts
 from ldaspark.gibbs.priors import Priors, classical
 
@@ -67,7 +68,7 @@ def fit_beta(beta: float, counts: Counts, prior_shape: Priors) -> float:
     return beta
 
 
-def _digamma_gap(mass: Any, counts: NDArray[Any]) -> Any:
+def _digamma_gap(mass: Any, counts: Integers) -> Any:
     return digamma(mass + counts) - digamma(mass)
 
 

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.gibbs.documents import Integers
+
 # An excluded word's prior against an ordinary word's. Positive, so that likelihoods stay finite.
 EXCLUDED = 1e-10
 
@@ -34,7 +36,7 @@ class Priors(NamedTuple):
     def n_topics(self) -> int:
         return len(self.alpha)
 
-    def doc_scales(self, doc_lengths: NDArray[Any]) -> NDArray[np.float32]:
+    def doc_scales(self, doc_lengths: Integers) -> NDArray[np.float32]:
         """Return what each document multiplies `alpha` by."""
         return (doc_lengths if self.by_length else np.ones(len(doc_lengths))).astype(np.float32)
 

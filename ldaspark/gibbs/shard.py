@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.documents import Documents, starts_of
+from ldaspark.gibbs.documents import Documents, Integers, starts_of
 
 
 class Shard(NamedTuple):
@@ -17,8 +17,8 @@ class Shard(NamedTuple):
     number: int
     words: NDArray[np.int32]  # [distinct words] ascending; only this shard's own
     starts: NDArray[np.int32]  # [distinct words + 1] where each word's tokens begin
-    docs: NDArray[Any]  # [tokens] uint16 or uint32 position in doc_lengths
-    topics: NDArray[Any]  # [tokens] uint8 or uint16
+    docs: Integers  # [tokens] uint16 or uint32 position in doc_lengths
+    topics: Integers  # [tokens] uint8 or uint16
     doc_lengths: NDArray[np.int32]  # [documents]
 
     def token_words(self) -> NDArray[np.int32]:

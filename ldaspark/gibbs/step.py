@@ -1,12 +1,14 @@
 """The pure step: shards and a task in, new shards and what changed out."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from types import ModuleType
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ldaspark.gibbs import fold_in
+from ldaspark.gibbs.documents import Integers
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels import dense, likelihood, sparse
 from ldaspark.gibbs.kernels.counts import Counts, add
@@ -59,7 +61,7 @@ class Outcome(NamedTuple):
     histogram: Counts | None
 
 
-def kernel_for(shard: Shard, n_topics: int) -> Any:
+def kernel_for(shard: Shard, n_topics: int) -> ModuleType:
     """Choose a shard's kernel. The dense one's cost grows with K, and the sparse one's with length.
 
     The dense one takes sixteen tokens at a time from different documents, so a long one stalls it.
@@ -127,7 +129,7 @@ def _delta(before: Sequence[Shard], after: Sequence[Shard], n_words: int, n_topi
     return delta
 
 
-def _first_topics(shard: Shard, task: Start) -> NDArray[Any]:
+def _first_topics(shard: Shard, task: Start) -> Integers:
     priors = task.priors
     draws = np.random.default_rng([task.seed, 0, shard.number]).random(len(shard.docs), np.float32)
     topics = np.empty(len(draws), topic_type(priors.n_topics))

@@ -88,7 +88,7 @@ def outer_names(wanted: Iterable[str], present: Sequence[str]) -> list[str]:
     return [p for p in present if any(name == p or name.startswith(f"{p}.") for name in wanted)]
 
 
-def selected(batch: Any, schema: pa.Schema) -> pa.Table:
+def selected(batch: pa.Table | pa.RecordBatch, schema: pa.Schema) -> pa.Table:
     """Return these columns of a batch, in these types. One that the batch lacks is null."""
     table = pa.table(batch)
     found = dict[str, Any]()
@@ -129,7 +129,7 @@ def with_origin(table: pa.Table, file: str, offset: int) -> pa.Table:
     return table
 
 
-def batches_of(table: Any) -> Iterator[Any]:
+def batches_of(table: pa.Table) -> Iterator[pa.Table]:
     """Cut a table into slices of about the size of a batch."""
     count = max(-(-table.nbytes // BATCH_BYTES), -(-len(table) // BATCH_ROWS))
     bounds = np.unique(np.linspace(0, len(table), count + 1).astype(np.int64)).tolist()
@@ -200,14 +200,16 @@ def read(file: Location, kind: str, groups: range, schema: pa.Schema) -> Iterato
                 yield from (selected(part, schema) for part in batches_of(batch))
 
 
-def _stripe(opened: Any, stripe: int, wanted: Sequence[str]) -> list[pa.RecordBatch]:
+def _stripe(opened: pa.NativeFile, stripe: int, wanted: Sequence[str]) -> list[pa.RecordBatch]:
     from pyarrow import orc
 
     reader = orc.ORCFile(opened)
     return [reader.read_stripe(stripe, outer_names(wanted, reader.schema.names))]
 
 
-def _row_group(opened: Any, group: int, wanted: Sequence[str]) -> Iterator[pa.RecordBatch]:
+def _row_group(
+    opened: pa.NativeFile, group: int, wanted: Sequence[str]
+) -> Iterator[pa.RecordBatch]:
     reader = open_parquet(opened)
     sizes = reader.metadata.row_group(group)
     names = outer_names(wanted, reader.schema_arrow.names)

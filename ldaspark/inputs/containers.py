@@ -97,15 +97,16 @@ def _cells(sheet: Any) -> Iterator[list[str]]:
         yield list(map(_as_text, row))
 
 
-def _as_text(value: Any) -> str:
+def _as_text(value: object) -> str:
     if isinstance(value, str):
         from openpyxl.utils.escape import unescape
 
         return str(unescape(value))  # a carriage return is stored as _x000D_
     if isinstance(value, date):
         return str(value).removesuffix(" 00:00:00")
-    whole = isinstance(value, float) and value.is_integer()
-    return "" if value is None else str(int(value) if whole else value)
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value)
 
 
 def _as_line(cells: list[str]) -> str:

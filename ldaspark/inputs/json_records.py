@@ -138,7 +138,7 @@ def _flattened(record: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]
             yield prefix + key, value
 
 
-def type_of(value: Any) -> pa.DataType:
+def type_of(value: object) -> pa.DataType:
     if isinstance(value, int) and not isinstance(value, bool):
         return pa.int64() if abs(value) < 2**63 else pa.string()
     return {bool: pa.bool_(), float: pa.float64(), list: _WORDS}.get(type(value), pa.string())
@@ -161,7 +161,7 @@ def as_array(values: list[Any], kind: pa.DataType) -> pa.Array:
     return pa.array(values, kind)
 
 
-def _as_text(value: Any) -> str | None:
+def _as_text(value: object) -> str | None:
     if value is None:
         return None
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,12 +1,11 @@
 """The quality gate."""
 
-from typing import Any
-
 from ldaspark.settings import NightlySettings, flag
+from ldaspark.storage.manifest import Manifest
 
 
 def objections(
-    settings: NightlySettings, manifest: dict[str, Any], previous: dict[str, Any] | None
+    settings: NightlySettings, manifest: Manifest, previous: Manifest | None
 ) -> list[str]:
     """Return the reasons not to publish the model that a manifest describes."""
     usable = manifest["statuses"]["ok"]

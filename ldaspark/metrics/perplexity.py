@@ -1,13 +1,12 @@
 """How well a model predicts documents."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ldaspark.gibbs import fold_in
-from ldaspark.gibbs.documents import Documents
+from ldaspark.gibbs.documents import Documents, Integers
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.model.trained_model import TrainedModel
 
@@ -31,7 +30,7 @@ def left_to_right(estimate: Estimate, documents: Documents, particles: int) -> N
     return _tally(fold_in.left_to_right(estimate, documents, particles), len(documents.words))
 
 
-def perplexity(tally: NDArray[Any]) -> float | None:
+def perplexity(tally: Integers) -> float | None:
     """Return the perplexity of a tally, or None if no token was scored."""
     tokens, micronats = tally
     return math.exp(-micronats / 1e6 / tokens) if tokens else None

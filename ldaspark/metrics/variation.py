@@ -1,9 +1,9 @@
 """Variation of information between two assignments of the same tokens."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
+
+from ldaspark.gibbs.documents import Integers
 
 
 def shared_tokens(
@@ -20,7 +20,7 @@ def shared_tokens(
     return our_order[found], their_order[partner[found]]
 
 
-def _entropy(counts: NDArray[Any]) -> float:
+def _entropy(counts: Integers) -> float:
     shares = counts[counts > 0] / counts.sum()
     return float(-(shares * np.log2(shares)).sum()) + 0.0
 

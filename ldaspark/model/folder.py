@@ -11,7 +11,7 @@ from xxhash import xxh3_64_hexdigest
 
 from ldaspark.errors import InputError, suggestion
 from ldaspark.storage.location import Location, open_parquet
-from ldaspark.storage.manifest import FORMAT_VERSION, MANIFEST, manifest_of
+from ldaspark.storage.manifest import FORMAT_VERSION, MANIFEST, Manifest, manifest_of
 
 Value = TypeVar("Value")
 
@@ -19,7 +19,7 @@ Value = TypeVar("Value")
 CHECKED = "vocabulary", "topics", "word_topic_counts", "priors.json", "text_rules.json"
 
 
-def open_model(folder: Location) -> dict[str, Any]:
+def open_model(folder: Location) -> Manifest:
     """Return the manifest of a folder, which must hold a complete model."""
     manifest = manifest_of(folder)
     if not manifest and not folder.exists():
@@ -78,7 +78,7 @@ def checksums(folder: Location) -> dict[str, str]:
     }
 
 
-def verified(folder: Location, manifest: dict[str, Any], name: str) -> list[bytes]:
+def verified(folder: Location, manifest: Manifest, name: str) -> list[bytes]:
     """Read a table's files, or a JSON file, and check them against the manifest. Format 1 has no sums."""
     files = files_of(folder, name)
     recorded = {
@@ -94,13 +94,11 @@ def verified(folder: Location, manifest: dict[str, Any], name: str) -> list[byte
     return list(files.values())
 
 
-def read_topics(folder: Location, manifest: dict[str, Any]) -> pa.Table:
+def read_topics(folder: Location, manifest: Manifest) -> pa.Table:
     return part(folder, manifest, "topics", lambda table: in_order_of(table, "position"))
 
 
-def part(
-    folder: Location, manifest: dict[str, Any], name: str, convert: Callable[[Any], Value]
-) -> Value:
+def part(folder: Location, manifest: Manifest, name: str, convert: Callable[[Any], Value]) -> Value:
     contents = verified(folder, manifest, name)
     with reading(folder / name):
         if name.endswith(".json"):
@@ -119,7 +117,7 @@ def in_order_of(table: pa.Table, column: str) -> pa.Table:
     return table
 
 
-def table(folder: Location, manifest: dict[str, Any], name: str) -> Location:
+def table(folder: Location, manifest: Manifest, name: str) -> Location:
     names = [each for each in manifest.get("tables", []) if not each.endswith(".json")]
     if name not in names:
         raise InputError(

@@ -12,7 +12,7 @@ from ldaspark.model import folder as files
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.storage.checkpoints import counts_of, counts_table
 from ldaspark.storage.location import Location
-from ldaspark.storage.manifest import heading, manifest_of, resolve
+from ldaspark.storage.manifest import Manifest, heading, manifest_of, resolve
 from ldaspark.text.rules import VERSION, TextRules
 
 _STORED_WORDS = 50
@@ -30,12 +30,12 @@ def load(folder: Location) -> TrainedModel:
     return model
 
 
-def _check_unchanged(folder: Location, manifest: dict[str, Any]) -> None:
+def _check_unchanged(folder: Location, manifest: Manifest) -> None:
     if manifest_of(folder) != manifest:
         raise InputError(f"The model at {folder} was replaced while it was read. Try again.")
 
 
-def _read(folder: Location, manifest: dict[str, Any]) -> TrainedModel:
+def _read(folder: Location, manifest: Manifest) -> TrainedModel:
     def words_of(table: pa.Table) -> tuple[list[str], Any]:
         table = files.in_order_of(table, "word_id")
         if len(table["word"].drop_null().unique()) < len(table):

@@ -21,7 +21,7 @@ from ldaspark.model import folder as files
 from ldaspark.model import neighbours, notebook
 from ldaspark.model.explanation import Explanation, likeliest_topics
 from ldaspark.storage.location import LocalLocation, Location
-from ldaspark.storage.manifest import manifest_of
+from ldaspark.storage.manifest import Manifest, manifest_of
 from ldaspark.text.rules import TextRules
 from ldaspark.text.tokenizer import Tokenizer, pack
 from ldaspark.text.vocabulary import Encoder, Tokens, with_phrases
@@ -41,7 +41,7 @@ class TrainedModel:
     topic_ids: list[int]
     names: list[str]
     steered_as: list[str | None]  # each topic's name in the topics file
-    manifest: dict[str, Any] = field(default_factory=dict)
+    manifest: Manifest = field(default_factory=dict)
     # Ids of the topics that a person has named, hidden, or made by merging.
     named: frozenset[int] = frozenset()
     hidden: frozenset[int] = frozenset()

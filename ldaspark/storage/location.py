@@ -9,9 +9,9 @@ import uuid
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, Self
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -104,7 +104,7 @@ class Location(ABC):
         except (FileNotFoundError, NotADirectoryError, ValueError, RecursionError):
             return None
 
-    def write_json(self, value: Any) -> None:
+    def write_json(self, value: object) -> None:
         self.replace(json_bytes(value))
 
     def parquet_names(self) -> list[str]:
@@ -141,7 +141,7 @@ class DirectLocation(Location):
         """
 
     @abstractmethod
-    def writing(self) -> Any:
+    def writing(self) -> AbstractContextManager[IO[bytes]]:
         """Return a context with a stream to the file, which appears only once it is whole."""
 
 
@@ -282,7 +282,7 @@ class LocalLocation(DirectLocation):
             stream.write(data)
 
     @contextmanager
-    def writing(self) -> Iterator[Any]:
+    def writing(self) -> Iterator[IO[bytes]]:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         draft = self.path.with_name(f".{uuid.uuid4().hex}.draft")
         try:

@@ -10,7 +10,10 @@ PARTITIONS = "_manifests"  # in an output that is written a partition at a time
 LATEST = "latest.json"
 
 
-def manifest_of(folder: Location, name: str = MANIFEST) -> dict[str, Any] | None:
+Manifest = dict[str, Any]  # as JSON; docs/output.md lists its entries
+
+
+def manifest_of(folder: Location, name: str = MANIFEST) -> Manifest | None:
     """Return the manifest, if the folder is a finished output of ldaspark."""
     manifest = (folder / name).read_json()
     return manifest if isinstance(manifest, dict) and "ldaspark" in manifest else None
@@ -20,7 +23,7 @@ def manifest_name(partition: str | None) -> str:
     return f"{PARTITIONS}/{partition}.json" if partition else MANIFEST
 
 
-def heading(kind: str) -> dict[str, Any]:
+def heading(kind: str) -> Manifest:
     """Return the entries that every manifest starts with."""
     return {"ldaspark": kind, "format_version": FORMAT_VERSION}
 

@@ -15,7 +15,7 @@ from typing import Any
 from ldaspark.errors import InputError
 from ldaspark.storage.location import Location, plain_uri
 from ldaspark.storage.lock import Lock
-from ldaspark.storage.manifest import LATEST, PARTITIONS, manifest_name, manifest_of
+from ldaspark.storage.manifest import LATEST, PARTITIONS, Manifest, manifest_name, manifest_of
 
 log = logging.getLogger(__name__)
 
@@ -124,7 +124,7 @@ class Output:
         self.has_report = False
         self._report_due = self._work / "report_due.json"
 
-    def recover(self) -> dict[str, Any] | None:
+    def recover(self) -> Manifest | None:
         """Complete an interrupted publication, and return its manifest."""
         plan = self._plan.read_json()
         if plan:
@@ -164,9 +164,7 @@ class Output:
                 self.staged.delete()
             raise
 
-    def publish(
-        self, manifest: dict[str, Any], refused: bool = False, partial: bool = False
-    ) -> dict[str, Any]:
+    def publish(self, manifest: Manifest, refused: bool = False, partial: bool = False) -> Manifest:
         """Replace the old tables by the staged ones. With `partial`, the other old tables stay."""
         names = self.staged.names()
         stale = set()

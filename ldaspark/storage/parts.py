@@ -1,7 +1,7 @@
 """A task's share of some tables, written by Python itself."""
 
 import gzip
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
@@ -28,7 +28,7 @@ def write_part(
     with ExitStack() as stack:
         writers = {}
 
-        def writer(name: str) -> Any:
+        def writer(name: str) -> Callable[[pa.Table], object]:
             if name not in writers:
                 writers[name] = _open(folder, name, schemas[name], number, stack)
             return writers[name]
@@ -46,10 +46,13 @@ def _open(
     folder: DirectLocation, name: str, schema: pa.Schema, number: int, stack: ExitStack
 ) -> Any:
     if schema == LINES:
-        file = stack.enter_context((folder / name).writing())
-        if name.endswith(".gz"):
-            file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
-        return lambda table: file.write("\n".join([*table["line"].to_pylist(), ""]).encode())
+        raw = stack.enter_context((folder / name).writing())
+        text = (
+            stack.enter_context(gzip.GzipFile("", "wb", 6, raw, mtime=0))
+            if name.endswith(".gz")
+            else raw
+        )
+        return lambda table: text.write("\n".join([*table["line"].to_pylist(), ""]).encode())
     table = folder / name
     if number == 0:
         (table / "_SUCCESS").write(b"")

@@ -2,11 +2,10 @@
 
 from datetime import date, datetime
 from functools import partial
-from typing import Any
 
 from ldaspark.errors import InputError
 from ldaspark.storage.location import Location
-from ldaspark.storage.manifest import LATEST, MANIFEST, manifest_of, resolve
+from ldaspark.storage.manifest import LATEST, MANIFEST, Manifest, manifest_of, resolve
 from ldaspark.storage.output import REFUSED, WORK, check_ours, remove_tables
 from ldaspark.storage.run_dates import FIELD_ORDERS, date_in
 
@@ -68,11 +67,11 @@ def advance(root: Location, this_run: str, keep: int | None) -> None:
         (root / name).prune()
 
 
-def _latest(runs: dict[str, dict[str, Any]]) -> str:
+def _latest(runs: dict[str, Manifest]) -> str:
     return _possible_orders(runs)[0][-1]
 
 
-def _possible_orders(runs: dict[str, dict[str, Any]]) -> list[list[str]]:
+def _possible_orders(runs: dict[str, Manifest]) -> list[list[str]]:
     """Sort the runs from the oldest, once for each reading of their names, the likeliest first.
 
     Dated runs go by their dates, so that filling in an old day does not make it the latest. The
@@ -98,14 +97,14 @@ def _possible_orders(runs: dict[str, dict[str, Any]]) -> list[list[str]]:
     return [sorted(runs, key=partial(age, dates)) for dates in readings]
 
 
-def _remove(run: Location, manifest: dict[str, Any]) -> None:
+def _remove(run: Location, manifest: Manifest) -> None:
     """Delete what a run wrote. Anything that someone has put beside it stays."""
     (run / MANIFEST).delete()
     remove_tables(run, [*manifest.get("tables", []), WORK])
     run.prune()
 
 
-def _runs(root: Location, inside: str | None = None) -> dict[str, dict[str, Any]]:
+def _runs(root: Location, inside: str | None = None) -> dict[str, Manifest]:
     """Return the manifests of the models in the root, by the names of their runs."""
     found = {}
     for name in root.names():

@@ -1,14 +1,14 @@
 """Packed tokens to counts and to word ids, a batch at a time. Python sees each spelling once."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import Stemmer
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.documents import Documents
+from ldaspark.gibbs.documents import Documents, Selection
 from ldaspark.text import folding
 from ldaspark.text.rules import TextRules
 from ldaspark.text.tokenizer import END, UNSPACED
@@ -32,7 +32,7 @@ class Tokens(NamedTuple):
         spellings = [spelling[:-1].decode() for spelling in coded.dictionary.to_pylist()]
         return cls(spellings, Documents(starts, coded.indices.to_numpy()))
 
-    def take(self, chosen: NDArray[Any]) -> "Tokens":
+    def take(self, chosen: Selection) -> "Tokens":
         documents = self.documents.take(chosen)
         used = np.bincount(documents.words, minlength=len(self.spellings)) > 0
         codes = (np.cumsum(used, dtype=np.int32) - 1)[documents.words]

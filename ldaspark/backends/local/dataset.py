@@ -74,7 +74,7 @@ class LocalDataset(Dataset[Item]):
             [partial(run, number) for number in range(self.n_partitions)], self._cores, self._stack
         )
 
-    def union(self, other: Dataset[Any]) -> Dataset[Any]:
+    def union(self, other: Dataset[Other]) -> Dataset[Any]:
         assert isinstance(other, LocalDataset)
         return LocalDataset([*self._partitions, *other._partitions], self._cores, self._stack)
 

@@ -64,7 +64,7 @@ class FrameDataset(SparkDataset[Item]):
         assert isinstance(keyed, FrameDataset)
         return self.of(by_key(keyed._run(keyed=True), count), count)
 
-    def union(self, other: Dataset[Any]) -> Dataset[Any]:
+    def union(self, other: Dataset[Other]) -> Dataset[Any]:
         assert isinstance(other, FrameDataset)
         return self.of(
             self.pickles().union(other.pickles()), self.n_partitions + other.n_partitions

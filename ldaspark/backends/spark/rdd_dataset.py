@@ -32,7 +32,7 @@ _LASTING: "WeakKeyDictionary[SparkContext, dict[str, Broadcast[Any]]]" = WeakKey
 class _Portable:
     """A value that is pickled by cloudpickle, since a broadcast's plain pickle refuses closures."""
 
-    def __init__(self, value: Any) -> None:
+    def __init__(self, value: object) -> None:
         self._value = value
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -60,7 +60,7 @@ class RddDataset(SparkDataset[Item]):
         self._stack.callback(quietly, shuffled.cleanShuffleDependencies)
         return self.of(shuffled.mapPartitions(lambda pairs: (value for _, value in pairs)))
 
-    def union(self, other: Dataset[Any]) -> Dataset[Any]:
+    def union(self, other: Dataset[Other]) -> Dataset[Any]:
         assert isinstance(other, RddDataset)
         return self.of(self.rdd.union(other.rdd))
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.documents import starts_of
+from ldaspark.gibbs.documents import Integers, starts_of
 from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.jit import inline, kernel
 from ldaspark.gibbs.kernels.packing import Packed
@@ -55,14 +55,12 @@ class Counts(NamedTuple):
         return _unpacked, (Packed.of(np.diff(self.starts)), topics, Packed.of(self.values))
 
 
-def _unpacked(lengths: Packed, topics: NDArray[Any], values: Packed) -> Counts:
+def _unpacked(lengths: Packed, topics: Integers, values: Packed) -> Counts:
     # Pickle may hand back an array that is read-only, which numba would take for another type.
     return Counts(starts_of(lengths.whole()), np.require(topics, np.uint16, ["W"]), values.whole())
 
 
-def from_cells(
-    rows: NDArray[Any], topics: NDArray[Any], values: NDArray[Any], n_rows: int
-) -> Counts:
+def from_cells(rows: Integers, topics: Integers, values: NDArray[Any], n_rows: int) -> Counts:
     """Make a table from distinct cells, given in any order."""
     order = np.argsort(rows.astype(np.int64) << 16 | topics, kind="stable")
     starts = starts_of(np.bincount(rows, minlength=n_rows))

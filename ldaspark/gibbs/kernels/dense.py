@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.gibbs.documents import Integers
 from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.counts import Counts
 from ldaspark.gibbs.kernels.jit import inline, kernel
@@ -53,7 +54,7 @@ _SUMS = _WORDS + _SLOTS
 
 def sweep(
     shard: Shard, counts: Counts, totals: NDArray[np.int64], priors: Priors, stream: np.uint64
-) -> NDArray[Any]:
+) -> Integers:
     """Return new topics for the shard's tokens. `counts` and their `totals` include the old ones."""
     n_topics = priors.n_topics
     width = lanes.padded(priors.n_topics)
@@ -181,7 +182,7 @@ def _sweep(
     priors: Priors,
     space: _Workspace,
     stream: np.uint64,
-    new_topics: NDArray[Any],
+    new_topics: Integers,
     unrolled: tuple[int, ...],
 ) -> None:
     """Draw each token's topic with p(z = k) ∝ (n_dk + α_dk) · (n_wk + β_wk) / (n_k + B_k)."""

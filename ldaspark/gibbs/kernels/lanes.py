@@ -55,7 +55,7 @@ def _instruction(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]]
             kinds = [kind or found for kind, found in zip(parameters, given, strict=True)]
             return result(*kinds), generate
 
-        def generate(context: Any, builder: Any, called: Any, values: Any) -> Any:
+        def generate(context: Any, builder: ir.IRBuilder, called: Any, values: Any) -> Any:
             values = [
                 value if kind else context.make_array(found)(context, builder, value).data
                 for kind, found, value in zip(parameters, called.args, values, strict=True)
@@ -79,45 +79,45 @@ def _indices(values: Any) -> Any:
     return ir.Constant(ir.VectorType(_I32, WIDTH), list(values))
 
 
-def _address(builder: Any, data: Any, start: Any) -> Any:
+def _address(builder: ir.IRBuilder, data: ir.Value, start: ir.Value) -> ir.Value:
     vector = ir.VectorType(data.type.pointee, WIDTH)
     return builder.bitcast(builder.gep(data, [start]), vector.as_pointer())
 
 
-def _load(builder: Any, data: Any, start: Any) -> Any:
+def _load(builder: ir.IRBuilder, data: ir.Value, start: ir.Value) -> ir.Value:
     return builder.load(_address(builder, data, start), align=1)
 
 
-def _splat(builder: Any, value: Any) -> Any:
+def _splat(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
     empty = ir.Constant(ir.VectorType(value.type, WIDTH), ir.Undefined)
     first = builder.insert_element(empty, value, _I32(0))
     return builder.shuffle_vector(first, empty, _indices([0] * WIDTH))
 
 
-def _bits(builder: Any, mask: Any) -> Any:
+def _bits(builder: ir.IRBuilder, mask: ir.Value) -> ir.Value:
     return builder.zext(builder.bitcast(mask, ir.IntType(WIDTH)), _I64)
 
 
 @_instruction(_LANES, types.float32)
-def splat(builder: Any, value: Any) -> Any:
+def splat(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
     """Put the value in every lane."""
     return _splat(builder, value)
 
 
 @_instruction(_LANES, None, types.int64)
-def load(builder: Any, data: Any, start: Any) -> Any:
+def load(builder: ir.IRBuilder, data: ir.Value, start: ir.Value) -> ir.Value:
     """Load sixteen float32 or uint16 elements, as floats."""
     values = _load(builder, data, start)
     return values if values.type == _FLOATS else builder.uitofp(values, _FLOATS)
 
 
 @_instruction(types.none, None, types.int64, _LANES)
-def store(builder: Any, data: Any, start: Any, values: Any) -> None:
+def store(builder: ir.IRBuilder, data: ir.Value, start: ir.Value, values: ir.Value) -> None:
     builder.store(values, _address(builder, data, start), align=1)
 
 
 @_instruction(_LANES, None, None, types.int64)
-def gather(builder: Any, table: Any, keys: Any, start: Any) -> Any:
+def gather(builder: ir.IRBuilder, table: ir.Value, keys: ir.Value, start: ir.Value) -> ir.Value:
     """Load `table[keys[start : start + 16]]` one by one, since gather instructions are no faster."""
     values = _ZEROS
     for lane in range(WIDTH):
@@ -128,38 +128,38 @@ def gather(builder: Any, table: Any, keys: Any, start: Any) -> Any:
 
 
 @_instruction(_LANES, _LANES, _LANES)
-def add(builder: Any, left: Any, right: Any) -> Any:
+def add(builder: ir.IRBuilder, left: ir.Value, right: ir.Value) -> ir.Value:
     return builder.fadd(left, right)
 
 
 @_instruction(_LANES, _LANES, _LANES)
-def subtract(builder: Any, left: Any, right: Any) -> Any:
+def subtract(builder: ir.IRBuilder, left: ir.Value, right: ir.Value) -> ir.Value:
     return builder.fsub(left, right)
 
 
 @_instruction(_LANES, _LANES, _LANES)
-def multiply(builder: Any, left: Any, right: Any) -> Any:
+def multiply(builder: ir.IRBuilder, left: ir.Value, right: ir.Value) -> ir.Value:
     return builder.fmul(left, right)
 
 
 @_instruction(_LANES, _LANES, _LANES)
-def maximum(builder: Any, left: Any, right: Any) -> Any:
+def maximum(builder: ir.IRBuilder, left: ir.Value, right: ir.Value) -> ir.Value:
     return builder.select(builder.fcmp_ordered(">", left, right), left, right)
 
 
 @_instruction(_LANES, _LANES, _LANES)
-def divide(builder: Any, left: Any, right: Any) -> Any:
+def divide(builder: ir.IRBuilder, left: ir.Value, right: ir.Value) -> ir.Value:
     return builder.fdiv(left, right)
 
 
 @_instruction(types.UniTuple(_LANES, 2), types.uint64, types.int64)
-def uniforms(builder: Any, stream: Any, position: Any) -> Any:
+def uniforms(builder: ir.IRBuilder, stream: ir.Value, position: ir.Value) -> ir.Value:
     """Return two vectors of independent numbers in [0, 1), from 16 outputs of SplitMix64."""
 
-    def constant(value: int) -> Any:
+    def constant(value: int) -> ir.Value:
         return _splat(builder, _I64(value))
 
-    def fraction(bits: Any) -> Any:
+    def fraction(bits: ir.Value) -> ir.Value:
         integers = builder.trunc(builder.and_(bits, constant(0xFFFFFF)), ir.VectorType(_I32, WIDTH))
         return builder.fmul(
             builder.sitofp(integers, _FLOATS), ir.Constant(_FLOATS, [2.0**-24] * WIDTH)
@@ -175,7 +175,9 @@ def uniforms(builder: Any, stream: Any, position: Any) -> Any:
 
 
 @_instruction(types.UniTuple(_LANES, 2), None, types.int64, _LANES)
-def search_rows(builder: Any, data: Any, start: Any, draws: Any) -> Any:
+def search_rows(
+    builder: ir.IRBuilder, data: ir.Value, start: ir.Value, draws: ir.Value
+) -> ir.Value:
     """For each row of a 16 x 16 table of weights, find the column that a draw falls in, and how far in."""
     table = builder.gep(data, [start])
     vectors = [_load(builder, table, _I64(row * WIDTH)) for row in range(WIDTH)]
@@ -198,7 +200,7 @@ def search_rows(builder: Any, data: Any, start: Any, draws: Any) -> Any:
 
 
 @_instruction(_LANES, _LANES)
-def running_sum(builder: Any, values: Any) -> Any:
+def running_sum(builder: ir.IRBuilder, values: ir.Value) -> ir.Value:
     """Add to each lane all the lanes before it."""
     for shift in (1, 2, 4, 8):
         order = [WIDTH] * shift + list(range(WIDTH - shift))
@@ -207,7 +209,7 @@ def running_sum(builder: Any, values: Any) -> Any:
 
 
 @_instruction(types.float32, _LANES)
-def largest(builder: Any, values: Any) -> Any:
+def largest(builder: ir.IRBuilder, values: ir.Value) -> ir.Value:
     for shift in (8, 4, 2, 1):
         others = builder.shuffle_vector(values, values, _indices(i ^ shift for i in range(WIDTH)))
         values = builder.select(builder.fcmp_ordered(">", values, others), values, others)
@@ -221,7 +223,7 @@ def count_down(context: Any, data: Any, start: Any, limit: Any, rows: Any) -> An
     Written out, since LLVM would turn a loop into slow gathers.
     """
 
-    def generate(context: Any, builder: Any, called: Any, values: Any) -> Any:
+    def generate(context: Any, builder: ir.IRBuilder, called: Any, values: Any) -> Any:
         first = builder.gep(context.make_array(data)(context, builder, values[0]).data, [values[1]])
         count = _I64(0)
         for row in range(len(rows) - 1):
@@ -235,44 +237,44 @@ def count_down(context: Any, data: Any, start: Any, limit: Any, rows: Any) -> An
 
 
 @_instruction(types.float32, _LANES, types.int64)
-def extract(builder: Any, values: Any, lane: Any) -> Any:
+def extract(builder: ir.IRBuilder, values: ir.Value, lane: ir.Value) -> ir.Value:
     return builder.extract_element(values, lane)
 
 
 @_instruction(types.int64, _LANES, types.float32)
-def count_up_to(builder: Any, values: Any, limit: Any) -> Any:
+def count_up_to(builder: ir.IRBuilder, values: ir.Value, limit: ir.Value) -> ir.Value:
     """Count the lanes that are at most the limit."""
     return builder.ctpop(_bits(builder, builder.fcmp_ordered("<=", values, _splat(builder, limit))))
 
 
 @_instruction(types.int64, None, types.int64, types.uint16)
-def matches(builder: Any, keys: Any, start: Any, key: Any) -> Any:
+def matches(builder: ir.IRBuilder, keys: ir.Value, start: ir.Value, key: ir.Value) -> ir.Value:
     """Return one bit for each of sixteen uint16 keys, set where it equals the key."""
     equal = builder.icmp_unsigned("==", _load(builder, keys, start), _splat(builder, key))
     return _bits(builder, equal)
 
 
 @_instruction(_LANES, None, types.int64, types.uint16)
-def ones_at(builder: Any, keys: Any, start: Any, key: Any) -> Any:
+def ones_at(builder: ir.IRBuilder, keys: ir.Value, start: ir.Value, key: ir.Value) -> ir.Value:
     """Return what `matches` does, as a vector of ones among zeros."""
     equal = builder.icmp_unsigned("==", _load(builder, keys, start), _splat(builder, key))
     return builder.uitofp(equal, _FLOATS)
 
 
 @_instruction(types.int64, None, types.int64)
-def nonzero(builder: Any, data: Any, start: Any) -> Any:
+def nonzero(builder: ir.IRBuilder, data: ir.Value, start: ir.Value) -> ir.Value:
     """Return one bit for each of sixteen integers, set where it is not zero."""
     values = _load(builder, data, start)
     return _bits(builder, builder.icmp_signed("!=", values, ir.Constant(values.type, None)))
 
 
 @_instruction(types.int64, types.int64)
-def lowest_bit(builder: Any, bits: Any) -> Any:
+def lowest_bit(builder: ir.IRBuilder, bits: ir.Value) -> ir.Value:
     return builder.cttz(bits, ir.IntType(1)(0))
 
 
 @_instruction(types.none, None, types.int64)
-def prefetch(builder: Any, data: Any, index: Any) -> None:
+def prefetch(builder: ir.IRBuilder, data: ir.Value, index: ir.Value) -> None:
     """Start loading an element into the cache. An index past the end is harmless."""
     byte = ir.IntType(8).as_pointer()
     kind = ir.FunctionType(ir.VoidType(), [byte, _I32, _I32, _I32])

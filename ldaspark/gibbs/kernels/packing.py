@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.gibbs.documents import Integers
 from ldaspark.gibbs.kernels import pool
 from ldaspark.gibbs.kernels.pool import on_threads
 
@@ -19,7 +20,7 @@ _MOST_THREADS = 8
 class Packed(NamedTuple):
     """Integers held as their low bytes, with a list of the few that do not fit in those."""
 
-    low: NDArray[Any]
+    low: Integers
     places: NDArray[np.int64]
     large: NDArray[np.int64]
 
@@ -27,7 +28,7 @@ class Packed(NamedTuple):
     def of(cls, values: NDArray[np.int64]) -> "Packed":
         some = values[:: len(values) // 1000 + 1]
         kind = next(kind for kind in _TYPES if (some.astype(kind) != some).sum() <= len(some) / 16)
-        low = np.empty(len(values), kind)
+        low: Integers = np.empty(len(values), kind)
 
         def narrow(piece: slice) -> Any:
             low[piece] = values[piece]

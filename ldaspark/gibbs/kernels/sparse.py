@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.documents import starts_of
+from ldaspark.gibbs.documents import Integers, starts_of
 from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.counts import Counts
 from ldaspark.gibbs.kernels.draws import draw_product, find, total
@@ -44,7 +44,7 @@ class _Word(NamedTuple):
 
 def sweep(
     shard: Shard, counts: Counts, totals: NDArray[np.int64], priors: Priors, stream: np.uint64
-) -> NDArray[Any]:
+) -> Integers:
     """Return new topics for the shard's tokens. `counts` and their `totals` include the old ones."""
     n_topics = priors.n_topics
     by_doc = doc_topic_counts(shard, n_topics)
@@ -115,7 +115,7 @@ def _sweep(
     lists: _Lists,
     word: _Word,
     stream: np.uint64,
-    new_topics: NDArray[Any],
+    new_topics: Integers,
 ) -> None:
     """Draw each token's topic with p(z = k) ∝ n_dk·φ_wk + α_dk·φ_wk, exactly.
 

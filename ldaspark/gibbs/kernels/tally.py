@@ -1,12 +1,11 @@
 """Counts made from assignments."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.documents import starts_of
+from ldaspark.gibbs.documents import Integers, starts_of
 from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.counts import Counts, from_cells, room_for, trimmed
 from ldaspark.gibbs.kernels.jit import inline, kernel
@@ -63,7 +62,7 @@ def doc_histogram(doc_counts: Counts, doc_lengths: NDArray[np.int32], n_topics: 
 
 
 @inline
-def _flush(sums: NDArray[np.int64], topic: Any, table: Counts, filled: int) -> int:
+def _flush(sums: NDArray[np.int64], topic: int, table: Counts, filled: int) -> int:
     """Move a topic's sum into the table unless it is zero. A branch here would be unpredictable."""
     value = sums[np.uint64(topic)]
     table.topics[np.uint64(filled)] = topic
@@ -77,8 +76,8 @@ def _word_delta(
     words: NDArray[np.int32],
     starts: NDArray[np.int64],
     cursors: NDArray[np.int64],
-    old: NDArray[Any],
-    new: NDArray[Any],
+    old: Integers,
+    new: Integers,
     sums: NDArray[np.int32],
     delta: Counts,
 ) -> None:
@@ -118,7 +117,7 @@ def _word_delta(
 
 @kernel
 def _group_by_doc(
-    docs: NDArray[Any], topics: NDArray[Any], cursors: NDArray[np.int64], by_doc: NDArray[np.uint16]
+    docs: Integers, topics: Integers, cursors: NDArray[np.int64], by_doc: NDArray[np.uint16]
 ) -> None:
     for token in range(len(docs)):
         by_doc[np.uint64(cursors[docs[token]])] = topics[token]
