@@ -1,6 +1,7 @@
 """Spark, a plain loop, retried tasks and resumed runs agree exactly."""
 
 import os
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 
 import ldaspark
 from ldaspark import InputError
+from ldaspark.backends.spark import internals
 from ldaspark.backends.spark.backend import spark_backend
 from ldaspark.backends.spark.engine import SparkEngine
 from ldaspark.execution.layout import lay_out
@@ -18,7 +20,7 @@ VOCABULARY, DOCS = planted.encode(planted.texts())
 SAMPLER, SHARDS = planted.sampler_and_shards(DOCS, 48, topics=5, iterations=12, shards=5)
 
 
-def plan(spark, count):
+def in_partitions(spark, count):
     with spark_backend(spark) as backend:
         return backend.parallelize([SHARDS[first::count] for first in range(count)])
 
@@ -29,7 +31,7 @@ def plan(spark, count):
     ids=["direct", "tree"],
 )
 def test_spark_equals_a_plain_loop(spark, partitions, ranges):
-    engine = SparkEngine(plan(spark, partitions), 5, ranges)
+    engine = SparkEngine(in_partitions(spark, partitions), 5, ranges)
     ours, plain = planted.finish(SAMPLER, engine), planted.finish(SAMPLER, ThreadEngine(SHARDS, 1))
     engine.close()
     assert ours.count_sums.equals(plain.count_sums)
@@ -38,7 +40,7 @@ def test_spark_equals_a_plain_loop(spark, partitions, ranges):
 
 def test_nothing_piles_up_from_round_to_round(spark):
     context = spark.sparkContext
-    engine = SparkEngine(plan(spark, 2), 5, None)
+    engine = SparkEngine(in_partitions(spark, 2), 5, None)
 
     def held():
         lineage = engine.state().rdd.toDebugString().count(b"\n")
@@ -76,3 +78,11 @@ def test_scoring_again_and_again_leaves_nothing_behind(spark, trained):
         return len(os.listdir(context._temp_dir)), context._jsc.getPersistentRDDs().size()
 
     assert held_after_scoring() == held_after_scoring() == held_after_scoring()
+
+
+def test_the_plain_paths_of_the_tricks_give_the_same_chain(spark, monkeypatch):
+    monkeypatch.setattr(internals, "RDD", None)
+    monkeypatch.setattr(internals, "compute", lambda rdd: rdd.count())
+    with closing(SparkEngine(in_partitions(spark, 2), 5, None)) as engine:
+        ours = planted.finish(SAMPLER, engine)
+    assert ours.count_sums.equals(planted.finish(SAMPLER, ThreadEngine(SHARDS)).count_sums)

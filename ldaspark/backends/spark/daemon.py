@@ -1,16 +1,14 @@
 """PySpark's daemon with ldaspark loaded, so that each worker that it forks need not load it again."""
 
-import gc
 from importlib import import_module
 
 from pyspark.daemon import manager
 
+from ldaspark.backends.spark.internals import freeze_loaded_objects
+
 if __name__ == "__main__":
-    for name in (
-        "pandas",
-        "ldaspark.commands.train",
-        "ldaspark.backends.spark.engine",
-    ):  # pyarrow asks for pandas
-        import_module(name)
-    gc.freeze()
+    import_module("pandas")  # which pyarrow asks for
+    import_module("ldaspark.commands.train")
+    import_module("ldaspark.backends.spark.engine")
+    freeze_loaded_objects()
     manager()

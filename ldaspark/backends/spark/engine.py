@@ -1,16 +1,14 @@
 """One round as one Spark job: broadcast, sweep, and bring back the deltas."""
 
-import gc
 import math
-import sys
 from collections.abc import Iterable, Iterator
-from functools import cache, partial
+from functools import partial
 from typing import Any
-from zipimport import zipimporter
 
 import numpy as np
 from pyspark import RDD, Accumulator, AccumulatorParam, Broadcast, StorageLevel
 
+from ldaspark.backends.spark import internals
 from ldaspark.backends.spark.rdd_dataset import AS_BYTES, RddDataset
 from ldaspark.errors import DriftError
 from ldaspark.execution.dataset import Dataset, merged
@@ -69,15 +67,13 @@ class SparkEngine:
         snapshot = context.broadcast(task)
         inbox = None if self._word_ranges else self._inbox
         swept = self._state.mapPartitionsWithIndex(partial(_step, snapshot, inbox, self._round))
-        # A plain RDD over the same blocks: PySpark's own would keep every earlier round alive.
-        java = swept._jrdd
-        state: RDD[Any] = RDD(java, context, swept._jrdd_deserializer)
+        state = internals.without_python_lineage(swept)
         state.persist(self._level).localCheckpoint()
         try:
             if self._word_ranges:
                 outcomes = self._merged(state, self._word_ranges)
             else:
-                java.count()  # in the JVM: RDD.count would send the shards to Python again
+                internals.compute(state)
                 outcomes = self._received()
         finally:
             self.close()
@@ -121,7 +117,7 @@ class FrameEngine:
     def run(self, task: Task) -> list[Outcome]:
         def step(own: Iterable[Shard]) -> list[Any]:
             shards, outcome = advance(list(own), task)
-            _shorten_turnaround(type(task))
+            internals.shorten_turnaround(type(task))
             return [outcome, *shards]
 
         self._state = self.state().map_partitions(step).cache()
@@ -144,7 +140,7 @@ def _step(
     else:
         inbox.add({(number, partition): outcome})
     yield from shards
-    _shorten_turnaround(type(snapshot.value))
+    internals.shorten_turnaround(type(snapshot.value))
 
 
 def _pieces(bounds: list[int], item: Any) -> Iterator[tuple[int, Outcome]]:
@@ -168,19 +164,3 @@ def word_ranges(layout: Layout, max_results: float) -> list[int] | None:
     cells = np.cumsum(np.minimum(layout.word_counts, layout.n_topics))
     inner = np.searchsorted(cells, cells[-1] * np.arange(1, nodes) / nodes)
     return [0, *inner.tolist(), len(cells)]
-
-
-def _shorten_turnaround(kind: type) -> None:
-    """Spare the worker two chores that Spark gives it around every task."""
-    _freeze(kind)
-    # Spark 3.5 makes each cached importer read its zip's directory again. Python recreates them.
-    for path, importer in list(sys.path_importer_cache.items()):
-        if isinstance(importer, zipimporter):
-            del sys.path_importer_cache[path]
-
-
-@cache
-def _freeze(kind: type) -> None:
-    """A full collection follows each task; once a kind of task has loaded its kernels, skip them."""
-    gc.collect()
-    gc.freeze()

@@ -10,14 +10,15 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import pyarrow as pa
+from py4j.java_gateway import JavaClass, JavaObject
 from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark import SparkContext
 from pyspark.sql import SparkSession
 
-from ldaspark.backends.spark.session import Deferred
+from ldaspark.backends.spark.internals import Deferred
 from ldaspark.storage.location import (
     FOLDER_MARKER,
     LocalLocation,
@@ -79,7 +80,7 @@ def _remove(folder: Location) -> None:
 
 
 class _Stream(io.RawIOBase):
-    def __init__(self, stream: Any) -> None:
+    def __init__(self, stream: JavaObject) -> None:
         self._stream = stream
 
     def readable(self) -> bool:
@@ -99,7 +100,7 @@ class _Stream(io.RawIOBase):
 
 
 class HadoopLocation(Location):
-    def __init__(self, system: Any, make_path: Any, uri: str) -> None:
+    def __init__(self, system: JavaObject, make_path: JavaClass, uri: str) -> None:
         self._system = system
         self._make_path = make_path
         self._uri = uri
@@ -143,7 +144,7 @@ class HadoopLocation(Location):
             return self._names_of(self._request(lambda path: self._system.listStatus(path, wanted)))
         return []
 
-    def _names_of(self, statuses: Any) -> list[str]:
+    def _names_of(self, statuses: JavaObject) -> list[str]:
         """Return the names in a listing, leaving out a plain file, which Hadoop lists as itself."""
         paths = [status.getPath() for status in statuses]
         names = (path.getName() for path in paths if len(paths) > 1 or not path.equals(self._path))
@@ -153,11 +154,11 @@ class HadoopLocation(Location):
         return pa.PythonFile(_Stream(self._request(self._system.open)), "r")
 
     def read(self) -> bytes:
-        def read_small(path: Any) -> bytes:
+        def read_small(path: JavaObject) -> bytes:
             with _Stream(self._system.open(path)) as stream:
                 return bytes(stream.read() or b"")
 
-        def read_large(path: Any) -> bytes:
+        def read_large(path: JavaObject) -> bytes:
             with tempfile.TemporaryDirectory() as folder:
                 copy = Path(folder, "copy")
                 self._system.copyToLocalFile(
@@ -168,11 +169,11 @@ class HadoopLocation(Location):
         return self._request(read_small if self.name.endswith((".json", ".pulse")) else read_large)
 
     def write(self, data: bytes) -> None:
-        def write_small(path: Any) -> None:
+        def write_small(path: JavaObject) -> None:
             with closing(self._system.create(path, True)) as stream:
                 stream.write(data)
 
-        def write_large(path: Any) -> None:
+        def write_large(path: JavaObject) -> None:
             with tempfile.TemporaryDirectory() as folder:
                 copy = LocalLocation(folder) / "copy"
                 copy.write(data)
@@ -207,12 +208,12 @@ class HadoopLocation(Location):
             if not self._system.rename(self._path, target._path):
                 raise OSError(f"Cannot move {self} to {target}")
 
-    def _status(self) -> Any:
+    def _status(self) -> JavaObject:
         with suppress(FileNotFoundError, NotADirectoryError):
             return self._request(self._system.getFileStatus)
         return None
 
-    def _request(self, operation: Callable[[Any], Result]) -> Result:
+    def _request(self, operation: Callable[[JavaObject], Result]) -> Result:
         """Apply an operation that is safe to repeat to this location's Hadoop path."""
         return retried(self._uri, partial(self._as_os_errors()(operation), self._path))
 

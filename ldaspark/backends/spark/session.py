@@ -5,12 +5,10 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import psutil
 from py4j.protocol import Py4JError
@@ -18,6 +16,7 @@ from pyspark import SparkConf, SparkContext
 from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
+from ldaspark.backends.spark import internals
 from ldaspark.errors import InputError
 
 # Each is used only where the user has set nothing. conf/spark-defaults.conf gives the reasons.
@@ -39,24 +38,6 @@ _LOCAL_DEFAULTS = {
 
 def is_connect(spark: SparkSession) -> bool:
     return type(spark).__module__.startswith("pyspark.sql.connect")
-
-
-class Deferred:
-    """A command's session. Spark SQL takes seconds to start, and a job on plain files never needs it."""
-
-    def __init__(self, context: SparkContext) -> None:
-        self.sparkContext = context
-        self._jvm = context._jvm
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._session, name)
-
-    @cached_property
-    def _session(self) -> SparkSession:
-        return SparkSession(self.sparkContext)
-
-    def stop(self) -> None:
-        vars(self).get("_session", self.sparkContext).stop()
 
 
 def is_local(spark: SparkSession) -> bool:
@@ -84,8 +65,8 @@ def session(
             _launch(name, master, properties, quiet=not verbose and _LOG_LEVEL not in properties)
         conf = _configuration(properties, verbose)
         if submitted and conf.get("spark.master", "local").startswith("local"):
-            _spare_the_cores()
-        spark = cast(SparkSession, Deferred(SparkContext(conf=conf)))
+            internals.turn_off_optimising_compiler()
+        spark = cast(SparkSession, internals.Deferred(SparkContext(conf=conf)))
     for logger in ("py4j", "SQLQueryContextLogger", "DataFrameQueryContextLogger"):
         logging.getLogger(logger).disabled = True  # they print the traces of errors that we explain
     try:
@@ -114,31 +95,6 @@ def _launch(name: str, master: str | None, properties: Mapping[str, str], quiet:
     conf.setAll([*properties.items(), *([("spark.master", master)] if master else [])])
     gateway = launch_gateway(conf, {"stderr": subprocess.DEVNULL} if quiet else None)
     SparkContext._ensure_initialized(gateway=gateway)
-
-
-def _spare_the_cores() -> None:
-    """Turn off the optimising compiler, as `_launch` does, in a JVM that is already running."""
-    gateway: Any = SparkContext._gateway
-    jvm = gateway.jvm
-
-    def array(kind: Any, *items: Any) -> Any:
-        made = gateway.new_array(kind, len(items))
-        for at, item in enumerate(items):
-            made[at] = item
-        return made
-
-    with suppress(Py4JError), tempfile.NamedTemporaryFile("w") as file:  # only HotSpot has it
-        print('[{match: "*.*", c2: {Exclude: true}}]', file=file, flush=True)
-        name = jvm.javax.management.ObjectName("com.sun.management:type=DiagnosticCommand")
-        given = (
-            array(jvm.Object, array(jvm.String, file.name)),
-            array(jvm.String, "[Ljava.lang.String;"),
-        )
-        # Through the interface, since py4j may not look into the server's own class.
-        methods = jvm.java.lang.Class.forName("javax.management.MBeanServer").getMethods()
-        invoke = next(method for method in methods if method.getName() == "invoke")
-        server = jvm.java.lang.management.ManagementFactory.getPlatformMBeanServer()
-        invoke.invoke(server, array(jvm.Object, name, "compilerDirectivesAdd", *given))
 
 
 def _configuration(properties: Mapping[str, str], verbose: bool) -> SparkConf:

@@ -1,0 +1,105 @@
+"""Every trick that reaches into Spark's or Python's insides.
+
+Each says what it saves, and falls back to the plain way where the insides differ.
+`scripts/benchmarks/tricks.py` measures them.
+"""
+
+import gc
+import sys
+import tempfile
+from contextlib import suppress
+from functools import cache, cached_property
+from typing import Any, TypeVar
+from zipimport import zipimporter
+
+from py4j.protocol import Py4JError
+from pyspark import RDD, SparkContext
+from pyspark.sql import SparkSession
+
+Item = TypeVar("Item")
+
+
+def without_python_lineage(rdd: "RDD[Item]") -> "RDD[Item]":
+    """Return a plain RDD over the same blocks, which holds no reference to earlier rounds.
+
+    PySpark's own would keep every round's function and RDD alive until the job ends.
+    """
+    try:
+        return RDD(rdd._jrdd, rdd.context, rdd._jrdd_deserializer)
+    except (AttributeError, TypeError):
+        return rdd
+
+
+def compute(rdd: "RDD[Item]") -> None:
+    """Compute a cached RDD inside the JVM. `RDD.count` would send every shard to Python again."""
+    try:
+        count = rdd._jrdd.count
+    except AttributeError:
+        count = rdd.count
+    count()
+
+
+def shorten_turnaround(kind_of_task: type) -> None:
+    """Spare a Python worker two chores that Spark gives it around every task.
+
+    Spark 4 runs a full garbage collection after each task. Spark 3.5 makes each cached importer
+    read its zip's directory again, and Python recreates those that it still needs.
+    """
+    _freeze_once(kind_of_task)
+    for path, importer in list(sys.path_importer_cache.items()):
+        if isinstance(importer, zipimporter):
+            del sys.path_importer_cache[path]
+
+
+@cache
+def _freeze_once(kind_of_task: type) -> None:
+    freeze_loaded_objects()
+
+
+def freeze_loaded_objects() -> None:
+    """Keep the libraries and kernels that are loaded by now out of later garbage collections."""
+    gc.collect()
+    gc.freeze()
+
+
+def turn_off_optimising_compiler() -> None:
+    """Stop a running JVM from optimising its code, which in local mode takes cores from Python."""
+    gateway: Any = SparkContext._gateway
+    jvm = gateway.jvm
+
+    def array(kind: Any, *items: Any) -> Any:
+        made = gateway.new_array(kind, len(items))
+        for at, item in enumerate(items):
+            made[at] = item
+        return made
+
+    with suppress(Py4JError), tempfile.NamedTemporaryFile("w") as file:  # only HotSpot has it
+        print('[{match: "*.*", c2: {Exclude: true}}]', file=file, flush=True)
+        name = jvm.javax.management.ObjectName("com.sun.management:type=DiagnosticCommand")
+        given = (
+            array(jvm.Object, array(jvm.String, file.name)),
+            array(jvm.String, "[Ljava.lang.String;"),
+        )
+        # Through the interface, since py4j may not look into the server's own class.
+        methods = jvm.java.lang.Class.forName("javax.management.MBeanServer").getMethods()
+        invoke = next(method for method in methods if method.getName() == "invoke")
+        server = jvm.java.lang.management.ManagementFactory.getPlatformMBeanServer()
+        invoke.invoke(server, array(jvm.Object, name, "compilerDirectivesAdd", *given))
+
+
+class Deferred:
+    """A session that starts Spark SQL only when it is used, which a job on plain files never does."""
+
+    def __init__(self, context: SparkContext) -> None:
+        self.sparkContext = context
+        self._jvm = context._jvm
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._session, name)
+
+    @cached_property
+    def _session(self) -> SparkSession:
+        return SparkSession(self.sparkContext)
+
+    def stop(self) -> None:
+        vars(self).get("_session", self.sparkContext).stop()
