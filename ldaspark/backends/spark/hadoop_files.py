@@ -20,7 +20,7 @@ from ldaspark.execution.source import Relation
 from ldaspark.inputs.decoding import newline_width
 from ldaspark.inputs.parsing import Opened, Splitting, chunks_of
 from ldaspark.inputs.records import FILE, OFFSET
-from ldaspark.storage.location import Location, plain_uri
+from ldaspark.storage.location import Location, is_hidden, plain_uri
 
 WHOLE_BYTES = 64_000_000  # a larger file of lines comes line by line
 # A pattern for all that is not hidden. Given a folder itself, Spark would list a streaming sink
@@ -45,9 +45,11 @@ class HadoopFiles:
             return {}
         # Spark gives no row for a file of no bytes, but it does list it.
         sizes = dict.fromkeys((_below(base, unquote(uri)) for uri in found.inputFiles()), 0)
-        return sizes | {
+        sizes |= {
             _below(base, path): size for path, size in found.select("path", "length").collect()
         }
+        # Spark reads a hidden folder, such as a writer's _temporary, if a wildcard matches it.
+        return {name: size for name, size in sizes.items() if not is_hidden(name)}
 
     def read_columnar(self, sizes: Mapping[str, int], kind: str) -> Relation:
         frame = self._load(sizes, kind, mergeSchema=True)
