@@ -17,3 +17,25 @@ HASHES = {
 def test_the_small_model_is_unchanged(either, corpus_file, tmp_path, init):
     ldaspark.train(either, corpus_file, tmp_path, init=init, **planted.SMALL)
     assert hashlib.sha256(ldaspark.load(tmp_path).topic_word.tobytes()).hexdigest() == HASHES[init]
+
+
+def test_a_partitioned_catalog_table_gives_the_same_model(on_spark, corpus_file, tmp_path):
+    """CI runs this on the oldest Spark and libraries, and on the newest."""
+    rows = on_spark.read.parquet(str(corpus_file)).selectExpr(
+        "id",
+        "named_struct('body', text, 'price', 1.50) as review",
+        "timestamp(day) as created",
+        "status",
+    )
+    rows.write.saveAsTable("shop_reviews", mode="overwrite", partitionBy="status")
+    columns = {
+        "text_column": "review.body",
+        "keep_columns": "review",
+        "date_column": "created",
+        "group_column": "status",
+    }
+    model = ldaspark.train(
+        on_spark, "shop_reviews", tmp_path, format="table", **columns, **planted.SMALL
+    )
+    assert hashlib.sha256(model.topic_word.tobytes()).hexdigest() == HASHES["anchors"]
+    assert len(model.table("topics_over_time")) == 3 * 4
