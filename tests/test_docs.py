@@ -1,5 +1,6 @@
 """The manual's examples run, and its settings page is current."""
 
+import inspect
 import re
 import shlex
 import subprocess
@@ -100,5 +101,10 @@ def test_links_lead_somewhere_and_the_public_names_are_listed():
             assert (page.parent / target).exists(), (page, target)
     listed = (ROOT / "docs/api.md").read_text()
     assert [
-        name for name in ldaspark.__all__ if not (getattr(ldaspark, name) and name in listed)
+        name for name in ldaspark.__all__ if not re.search(rf"`(ldaspark\.)?{name}[`(.]", listed)
     ] == []
+    for name, arguments in re.findall(r"^\| `(\w+)\((.*?)\)` \|", listed, re.MULTILINE):
+        function = getattr(ldaspark, name, None)
+        candidates = [each for each in (function, getattr(ldaspark.TopicModel, name, None)) if each]
+        stated = {part.partition("=")[0].strip("* ") for part in arguments.split(",")}
+        assert any(stated <= inspect.signature(each).parameters.keys() for each in candidates), name

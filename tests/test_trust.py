@@ -62,9 +62,18 @@ def test_priority_words_are_their_topics_anchors():
         (TEXTS, {"topics": 1000}),
     ],
 )
-def test_the_start_copes_with_the_edges(texts, settings):
+def test_the_start_copes_with_the_edges(texts, settings, monkeypatch):
+    """The start may decline, but a model that it gives must hold every token that it can place."""
+    starts, real = [], anchors.start
+    monkeypatch.setattr(anchors, "start", lambda *given: starts.append(real(*given)) or starts[0])
     model = ldaspark.fit(texts, iterations=4, **settings)
-    assert model.topic_word.sum(axis=1) == pytest.approx(1)
+    assert (starts[0] is None) == all(" " not in text for text in texts)
+    if starts[0]:
+        placed = planted.dense(starts[0].count_sums, model.n_topics).sum(axis=1) / starts[0].samples
+        paired = [
+            any(word in text.split() and " " in text for text in texts) for word in model.vocabulary
+        ]
+        assert placed == pytest.approx(model.word_counts * paired, rel=0.02)
     assert len(set(model.names)) == model.n_topics
 
 
