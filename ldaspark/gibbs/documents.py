@@ -1,4 +1,4 @@
-"""Documents as word ids. This needs no numba, which the processes that tokenise are spared."""
+"""Documents as word ids."""
 
 import heapq
 from collections.abc import Sequence
@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ldaspark.gibbs.kernels import runs
 
 Integers = NDArray[np.integer[Any]]  # of any width
 Selection = Integers | NDArray[np.bool_]  # positions, or a mask
@@ -62,8 +64,16 @@ class Documents(NamedTuple):
 
     def doc_counts(self, n_words: int) -> NDArray[np.int64]:
         """Return the number of documents that hold each word."""
-        cells = np.sort(self.owners() << 32 | self.words)
-        return np.bincount(cells[np.diff(cells, prepend=-1) != 0] & 0xFFFFFFFF, minlength=n_words)
+        return runs.runs_holding(self.starts, self.words, n_words)
+
+    def translated(self, table: NDArray[np.int32]) -> "Documents":
+        """Replace each word by its entry in the table, and drop those whose entry is negative."""
+        return Documents(*runs.translated(self.starts, self.words, table))
+
+    def sorted_by_word(self, n_words: int) -> "Documents":
+        """Return the same documents, each with its words in ascending order."""
+        by_word = runs.transposed(self.starts, self.words, n_words)
+        return Documents(*runs.transposed(*by_word, len(self.starts) - 1))
 
     def between(self, first: int, end: int) -> "Documents":
         starts = self.starts[first : end + 1]
@@ -80,8 +90,5 @@ class Documents(NamedTuple):
 
     def take(self, chosen: Selection) -> "Documents":
         """Return the documents at these positions, or where this mask is set."""
-        lengths = self.lengths[chosen]
-        firsts = self.starts[:-1][chosen]
-        starts = starts_of(lengths)
-        tokens = np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], lengths)
-        return Documents(starts, self.words[tokens])
+        positions = np.flatnonzero(chosen) if chosen.dtype == bool else chosen.astype(np.int64)
+        return Documents(*runs.gathered(self.starts, self.words, positions))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ldaspark.gibbs.documents import Documents, Integers
 from ldaspark.gibbs.estimate import Estimate
-from ldaspark.gibbs.kernels import lanes
+from ldaspark.gibbs.kernels import lanes, runs
 from ldaspark.gibbs.kernels.expectation import Bags, over_all_topics, over_likeliest_topics
 from ldaspark.gibbs.kernels.fixed_phi import (
     Chunk,
@@ -81,10 +81,11 @@ def _chunks(estimate: Estimate, documents: Documents) -> Iterator[tuple[slice, s
             end = max(first + 1, min(end, fitting))
         tokens = slice(starts[first], starts[end])
         if whole is None:
-            words, rows = np.unique(documents.words[tokens], return_inverse=True)
+            words, inverse = np.unique(documents.words[tokens], return_inverse=True)
+            rows = inverse.astype(np.int32)
             phi = _phi(estimate, words)
         else:
-            rows = documents.words[tokens].astype(np.int64)
+            rows = np.array(documents.words[tokens], np.int32)
             phi = whole
         own = starts[first : end + 1] - starts[first]
         scales = priors.doc_scales(np.diff(own))
@@ -92,16 +93,18 @@ def _chunks(estimate: Estimate, documents: Documents) -> Iterator[tuple[slice, s
         first = end
 
 
-def _mixtures(chunk: Chunk, scoring: int, passes: int) -> NDArray[np.float32]:
+def _mixtures(
+    chunk: Chunk, scoring: int, passes: int, is_sorted: bool = False
+) -> NDArray[np.float32]:
     """Return n_dk + α_dk for each document, with expected counts in place of sampled ones."""
     width = len(chunk.alpha)
     lengths = np.diff(chunk.starts)
-    owners = np.repeat(np.arange(len(lengths)), lengths)
-    cells, repeats = np.unique(owners << 32 | chunk.rows, return_counts=True)
-    starts = np.searchsorted(cells, np.arange(len(lengths) + 1) << 32)
-    bags = Bags(
-        starts, cells & 0xFFFFFFFF, repeats.astype(np.float32), chunk.phi, chunk.alpha, chunk.scales
+    in_order = (
+        Documents(chunk.starts, chunk.rows)
+        if is_sorted
+        else Documents(chunk.starts, chunk.rows).sorted_by_word(len(chunk.phi))
     )
+    bags = Bags(*runs.distinct(*in_order), chunk.phi, chunk.alpha, chunk.scales)
     mass = np.zeros((len(lengths), width), np.float32)
     (over_all_topics if scoring == 1 else over_likeliest_topics)(bags, passes, mass)
     return np.maximum(mass, 0) + chunk.scales[:, None] * chunk.alpha
@@ -119,20 +122,32 @@ def mixtures(estimate: Estimate, documents: Documents) -> NDArray[np.float64]:
 
 
 def draw_topics(
-    estimate: Estimate, documents: Documents, draws: NDArray[np.float32], passes: int
+    estimate: Estimate,
+    documents: Documents,
+    draws: NDArray[np.float32],
+    passes: int,
+    by_word: bool = False,
 ) -> NDArray[np.uint16]:
-    """Draw a topic for each token, from its document's mixture and a uniform number of its own."""
+    """Draw a topic for each token, from its document's mixture and a uniform number of its own.
+
+    Set `by_word` if each document is already sorted by word, which saves sorting it.
+    """
     topics = np.empty(len(documents.words), np.uint16)
     # At large K the anchors leave most words with the prior alone. One row in the cache serves them.
     bare = np.diff(estimate.count_sums.starts) == 0
     bare[estimate.priors.special_words] = False
+    is_sorted = by_word and bare.mean() <= 0.5
     if bare.mean() > 0.5:
         words = np.where(bare[documents.words], bare.argmax(), documents.words)
         documents = documents._replace(words=words)
     for _, tokens, chunk in _chunks(estimate, documents):
         sums = np.empty_like(chunk.alpha)
         draw_tokens(
-            chunk, _mixtures(chunk, estimate.scoring, passes), draws[tokens], sums, topics[tokens]
+            chunk,
+            _mixtures(chunk, estimate.scoring, passes, is_sorted),
+            draws[tokens],
+            sums,
+            topics[tokens],
         )
     return topics
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ldaspark.gibbs.documents import Documents, Integers, starts_of
+from ldaspark.gibbs.kernels import runs
 
 
 class Shard(NamedTuple):
@@ -24,10 +25,13 @@ class Shard(NamedTuple):
     def token_words(self) -> NDArray[np.int32]:
         return np.repeat(self.words, np.diff(self.starts))
 
-    def by_document(self) -> tuple[Documents, NDArray[np.int64]]:
+    def by_document(self) -> tuple[Documents, NDArray[np.int32]]:
         """Return the documents, each sorted by word, and where each of their tokens lies in the shard."""
-        order = np.argsort(self.docs, kind="stable")
-        return Documents(starts_of(self.doc_lengths), self.token_words()[order]), order
+        each_token = np.arange(len(self.docs) + 1)
+        starts, order = runs.transposed(
+            each_token, self.docs.astype(np.int32), len(self.doc_lengths)
+        )
+        return Documents(starts, self.token_words().take(order)), order
 
 
 def topic_type(n_topics: int) -> type[np.unsignedinteger[Any]]:
@@ -40,15 +44,17 @@ def doc_type(n_docs: int) -> type[np.unsignedinteger[Any]]:
 
 def pack(number: int, documents: Documents) -> Shard:
     """Make a shard whose tokens have no topics yet."""
-    keys = np.sort(documents.words.astype(np.int64) << 32 | documents.owners())
-    per_word = np.bincount(documents.words)
+    starts, docs = runs.transposed(
+        documents.starts, documents.words, documents.words.max(initial=-1) + 1
+    )
+    per_word = np.diff(starts)
     words = np.flatnonzero(per_word)
     lengths = documents.lengths.astype(np.int32)
     return Shard(
         number,
         words.astype(np.int32),
         starts_of(per_word[words]).astype(np.int32),
-        (keys & 0xFFFFFFFF).astype(doc_type(len(lengths))),
+        docs.astype(doc_type(len(lengths))),
         np.empty(0, np.uint8),
         lengths,
     )

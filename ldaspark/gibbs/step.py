@@ -135,7 +135,9 @@ def _first_topics(shard: Shard, task: Start) -> Integers:
     topics = np.empty(len(draws), topic_type(priors.n_topics))
     if task.earlier:
         documents, order = shard.by_document()
-        topics[order] = fold_in.draw_topics(task.earlier, documents, draws, WARM_PASSES)
+        topics[order] = fold_in.draw_topics(
+            task.earlier, documents, draws, WARM_PASSES, by_word=True
+        )
         return topics
     # In proportion to β_wk: priority words mostly start in their topics, and excluded ones never.
     topics[:] = _pick(priors.beta, draws)

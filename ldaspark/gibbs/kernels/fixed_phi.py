@@ -18,7 +18,7 @@ class Chunk(NamedTuple):
     """Some documents with the rows of φ that they need. Rows are padded to whole vectors."""
 
     starts: NDArray[np.int64]  # [documents + 1]
-    rows: NDArray[np.int64]  # [tokens] each token's row of phi
+    rows: NDArray[np.int32]  # [tokens] each token's row of phi
     phi: NDArray[np.float32]  # [distinct words, row]
     alpha: NDArray[np.float32]  # [row]
     scales: NDArray[np.float32]  # [documents] what α is multiplied by
