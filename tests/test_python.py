@@ -2,6 +2,7 @@
 
 import gc
 import pickle
+import time
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from jupyter_client.manager import run_kernel
 
 import ldaspark
 from ldaspark import InputError
+from ldaspark.backends.local.workers import Workers
 
 TEXTS = planted.texts()
 MARKUP = "<img/src=x>$"
@@ -51,9 +53,19 @@ def test_a_dataframe_is_fitted_on_spark(spark, model):
     ).sort_by("doc_id")
 
 
-def test_enough_text_for_worker_processes(model, monkeypatch):
+def test_worker_processes_give_the_same_tables(model, monkeypatch):
+    def wait_for_a_worker(workers):
+        while not (pool := ready_pool(workers)):
+            time.sleep(0.05)
+        pools.append(pool)
+        return pool
+
+    pools, ready_pool = [], Workers.ready_pool
+    monkeypatch.setattr("ldaspark.gibbs.kernels.pool.cores", lambda: 2)
+    monkeypatch.setattr(Workers, "ready_pool", wait_for_a_worker)
     monkeypatch.setattr("ldaspark.inputs.columnar.BATCH_ROWS", 20)
     found = ldaspark.fit(TEXTS, topics=4, iterations=30, keep_columns="text")
+    assert len(pools) == 12
     assert planted.contents(found.folder.path) == planted.contents(model.folder.path)
     assert ldaspark.infer(None, TEXTS, model)["doc_id"].to_pylist() == list(range(240))
 

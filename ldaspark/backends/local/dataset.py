@@ -1,29 +1,25 @@
 """Partitions on this machine. Steps run on threads, and what is kept waits in a temporary file."""
 
-import multiprocessing
-import os
 import pickle
 import tempfile
 import threading
-import time
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from itertools import chain, pairwise
 from typing import Any
 
 import loky
-import psutil
 
+from ldaspark.backends.local.workers import Workers
 from ldaspark.errors import LdasparkError
 from ldaspark.execution.dataset import Dataset, Item, Other
 
 Partition = Callable[[], Iterable[Any]]
 
 _PARTITION_BYTES = 128_000_000
-_WORTH_PROCESSES = 3  # items; starting one costs about as much as tokenising two batches
 
 
 class _Spill:
@@ -93,40 +89,28 @@ class LocalDataset(Dataset[Item]):
         return self._kept(spill, self._run(lambda item: spill.put(_pickled(item))))
 
     def map_on_all_cores(self, step: Callable[[Item], Other]) -> Dataset[Other]:
-        """Hand items to worker processes, and work on one here whenever they all have enough."""
+        """Work on the items here. If that takes a while, hand some of them to worker processes."""
         spill = self._new_spill()
-        spans = dict[int, slice]()
-        items = self.iterate()
-        first = [item for _, item in zip(range(_WORTH_PROCESSES), items, strict=False)]
-        # A worker of multiprocessing, Celery or Airflow is a daemon, which may start no process.
-        may_fork = not multiprocessing.current_process().daemon
-        helpers = self._cores - 1 if may_fork and len(first) == _WORTH_PROCESSES else 0
-        pool = (
-            loky.ProcessPoolExecutor(helpers, initializer=_end_with, initargs=(os.getpid(),))
-            if helpers
-            else None
-        )
+        spans: dict[int, slice] = {}
         pending: dict[Future[bytes], int] = {}
         try:
-            for number, item in enumerate(chain(first, items)):
-                for done in [each for each in pending if each.done()]:
-                    spans[pending.pop(done)] = spill.put(done.result())
-                if pool and len(pending) < 2 * helpers:
-                    pending[pool.submit(_pickled_result, step, item)] = number
-                else:
-                    spans[number] = spill.put(_pickled_result(step, item))
-            spans |= {number: spill.put(each.result()) for each, number in pending.items()}
+            with closing(Workers(self._cores - 1)) as workers:
+                for number, item in enumerate(self.iterate()):
+                    for done in [each for each in pending if each.done()]:
+                        spans[pending.pop(done)] = spill.put(done.result())
+                    if (pool := workers.ready_pool()) and len(pending) < 2 * workers.count:
+                        pending[pool.submit(_pickled_result, step, item)] = number
+                    else:
+                        spans[number] = spill.put(_pickled_result(step, item))
+                spans |= {number: spill.put(each.result()) for each, number in pending.items()}
         except loky.BrokenProcessPool:
             raise LdasparkError(
                 "A worker process died, perhaps for lack of memory. Run again."
             ) from None
-        finally:
-            if pool:
-                pool.shutdown(wait=False, kill_workers=True)
+
+        # The new partitions are consecutive runs, which keeps the input's order.
         count = min(self._cores * (spill.size // _PARTITION_BYTES // self._cores + 1), len(spans))
-        bounds = pairwise(
-            len(spans) * part // count for part in range(count + 1)
-        )  # which keep the input's order
+        bounds = pairwise(len(spans) * part // count for part in range(count + 1))
         return self._kept(spill, [[spans[number] for number in range(*pair)] for pair in bounds])
 
     def unpersist(self) -> None:
@@ -168,19 +152,6 @@ class LocalDataset(Dataset[Item]):
                 return list(pool.map(run, self._partitions))
             finally:
                 stopped.set()
-
-
-def _end_with(parent: int) -> None:
-    """Make a worker exit when its parent has gone, even if that was killed outright."""
-
-    def watch() -> None:
-        with suppress(psutil.NoSuchProcess):
-            process = psutil.Process(parent)
-            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.2)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def _close(file: Any) -> None:
