@@ -2,14 +2,17 @@ import unicodedata
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import example, given
+from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 import ldaspark
 from ldaspark import InputError
 from ldaspark.settings import TextSettings
 from ldaspark.text import vocabulary
+from ldaspark.text.batches import tokenise_all
 from ldaspark.text.languages import likely_language, rules_for
 from ldaspark.text.rules import TextRules
 from ldaspark.text.tokenizer import MAX_WORD_LENGTH, Tokenizer, pack, unpack
@@ -89,10 +92,48 @@ def test_tokens_are_bounded_and_the_same_in_any_unicode_form(text):
     ) == unpack(Tokenizer(TextRules())(text.replace("<", " ")))
 
 
-@given(st.lists(st.text(st.characters(exclude_categories=[])), max_size=5))
-@example([f"ab{chr(code)}cd" for code in [*range(0x3001), 0xD800, 0xFEFF]])
-def test_many_texts_at_once_get_the_tokens_of_each(texts):
-    assert Tokenizer(TextRules()).many(texts) == [*map(Tokenizer(TextRules()), texts)]
+FRAGMENTS = [
+    *" \t\n\r\x0b\x1c\xa0\u2003.:/@-_'<>&;#=\x1b[\u00ad\u2010İKé学",
+    *(
+        "www",
+        "WWW.",
+        "http",
+        "mailto",
+        "amp",
+        "lt",
+        "the",
+        "Ab",
+        "x",
+        "12",
+        "th",
+        "0m",
+        "br",
+        "!--",
+        "e-mail",
+    ),
+]
+RULES = [
+    TextRules(frozenset({"the"}), version=1),
+    TextRules(frozenset({"the"}), version=2),
+    TextRules(frozenset({"the"}), min_word_length=1),
+    TextRules(keep_markup=True),
+    TextRules(languages=("tr",)),
+    TextRules(compound_stop_words=frozenset({"e-mail"}), strip_quotes=True),
+]
+
+
+@hypothesis_settings(max_examples=1500)
+@given(
+    st.lists(
+        st.text() | st.lists(st.sampled_from(FRAGMENTS), max_size=30).map("".join), max_size=5
+    ),
+    st.sampled_from(RULES),
+)
+@example([f"ab{chr(code)}cd" for code in [*range(0x3001), 0xFEFF]], RULES[2])
+@example([" ".join(f"w{number}" for number in range(70_000)), "a" * 101], RULES[2])
+def test_many_texts_at_once_get_the_tokens_of_each(texts, rules):
+    found = tokenise_all(Tokenizer(rules), pa.array(["sliced off", *texts], pa.large_string())[1:])
+    assert list(map(bytes, found.packed())) == [*map(Tokenizer(rules), texts)]
 
 
 @given(st.text("abcXYZ'.,-_1 \n"))

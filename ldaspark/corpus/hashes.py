@@ -26,7 +26,7 @@ def signed(hashes: Iterable[int]) -> NDArray[np.int64]:
     return np.fromiter(hashes, np.uint64).view(np.int64)
 
 
-def of_bytes(values: Iterable[bytes | None]) -> NDArray[np.int64]:
+def of_bytes(values: Iterable[bytes | memoryview | None]) -> NDArray[np.int64]:
     return signed(SEED if value is None else xxh64(value, SEED) for value in values)
 
 
@@ -40,7 +40,7 @@ def as_bytes(values: pa.Array) -> list[bytes | None]:
     if pa.types.is_nested(values.type):
         return [None if value is None else repr(value).encode() for value in values.to_pylist()]
     text = values if pa.types.is_binary(values.type) else values.cast(pa.string())
-    return list(text.view(pa.binary()).to_pylist())
+    return list(text.view(pa.binary()).to_numpy(zero_copy_only=False))
 
 
 def digests(keys: NDArray[np.int64], ids: pa.Array) -> NDArray[np.int64]:

@@ -4,13 +4,14 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, groupby, islice
+from itertools import pairwise
 from threading import get_ident
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import (
@@ -29,6 +30,7 @@ from ldaspark.corpus.columns import Columns
 from ldaspark.errors import InputError
 from ldaspark.inputs.decoding import decode
 from ldaspark.inputs.records import FILE, MISSING, OFFSET, PROBLEM, REASON, SKIPPED
+from ldaspark.text.batches import tokenise_all
 from ldaspark.text.rules import TextRules
 from ldaspark.text.stripping import without_quotes
 from ldaspark.text.tokenizer import Tokenizer, pack
@@ -37,7 +39,14 @@ from ldaspark.text.vocabulary import Tokens
 # A list as Python, numpy or JSON prints it.
 _QUOTED = "|".join(rf"{quote}(?:[^{quote}\\\n]|\\.)*+{quote}" for quote in "'\"")
 _PRINTED_LIST = re.compile(rf"\s*+\[\s*+(?:(?:{_QUOTED})\s*+,?\s*+)*+\]\s*+")
-_LOOKED_AT = 200  # texts of a batch, for quoted replies
+_LOOKED_AT = 40  # texts of a batch, for quoted replies
+
+
+class _Content(NamedTuple):
+    tokens: Tokens
+    statuses: NDArray[np.int64]
+    doc_hashes: NDArray[np.int64]
+    counts: dict[str, int]
 
 
 class Tokenising(NamedTuple):
@@ -52,14 +61,17 @@ class Tokenising(NamedTuple):
     def tokenise(self, item: tuple[int, pa.Table]) -> Tokenised:
         """Tokenise one table, which comes with its number in the partition that read it."""
         number, read = item
-        table = read.filter(pc.not_equal(read[PROBLEM].fill_null(""), SKIPPED))
+        table = (
+            read
+            if read[PROBLEM].null_count == len(read)
+            else read.filter(pc.not_equal(read[PROBLEM].fill_null(""), SKIPPED))
+        )
         broken = table[PROBLEM].is_valid().to_numpy()
-        packed, found, doc_hashes, counts = (
+        tokens, found, doc_hashes, counts = (
             self._of_tokens if self.columns.tokens else self._of_texts
         )(table)
         statuses = np.where(broken, BROKEN, found).astype(np.int8)
-        tokens = Tokens.of(packed)
-        keys = hashes.of_bytes(packed)
+        keys = hashes.of_bytes(tokens.packed())
         check_lengths(tokens.documents.lengths)
         # By content, so that copies of a text fall on one side, and on the same side every night.
         held_out = (keys % 1_000_000 < round(self.holdout * 1_000_000)) & (statuses == OK)
@@ -82,50 +94,64 @@ class Tokenising(NamedTuple):
 
     def texts(self, table: pa.Table) -> Iterator[list[str]]:
         """Yield each row's texts, without those that are missing."""
-        columns = [self._decoded(table[name]) for name in self.columns.texts]
+        columns = [self._decoded(table[name]).to_pylist() for name in self.columns.texts]
         return ([text for text in row if text is not None] for row in zip(*columns, strict=True))
 
-    def _decoded(self, column: pa.ChunkedArray) -> list[str | None]:
-        encoding = "utf-8"
-        if pa.types.is_binary(column.type):
-            encoding = self.encoding
-        elif _is_utf8(column):
-            marks = MISSING if self.typed_in and self.rules.version > 1 else ()
-            texts = column.to_pylist()
-            return [
-                None if text and len(text) < 9 and text.strip() in marks else text for text in texts
-            ]
+    def _decoded(self, column: pa.ChunkedArray) -> pa.LargeStringArray:
+        if not pa.types.is_binary(column.type) and _is_utf8(column):
+            texts = column.cast(pa.large_string()).combine_chunks()
+            if not self.typed_in or self.rules.version == 1:
+                return texts
+            is_mark = pc.is_in(
+                pc.utf8_trim_whitespace(texts), pa.array(sorted(MISSING), texts.type)
+            )
+            return pc.if_else(pc.and_(is_mark, pc.less(pc.utf8_length(texts), 9)), None, texts)
+        encoding = self.encoding if pa.types.is_binary(column.type) else "utf-8"
         try:
-            return [None if data is None else decode(data, encoding) for data in _bytes(column)]
+            decoded = [None if data is None else decode(data, encoding) for data in _bytes(column)]
         except InputError as error:
             raise InputError(f"A row of the input: {error}") from None
+        return pa.array(decoded, pa.large_string())
 
-    def _of_texts(self, table: pa.Table) -> tuple[list[bytes], list[int], Any, dict[str, int]]:
-        tokenizer = _tokenizer(self.rules, get_ident())
-        rows = list(self.texts(table))
-        each = iter(tokenizer.many(chain.from_iterable(rows)))
-        packed = [b"".join(islice(each, len(texts))) for texts in rows]
-        statuses = [
-            OK if tokens else NULL if not texts else NO_WORDS if "".join(texts).strip() else EMPTY
-            for tokens, texts in zip(packed, rows, strict=True)
-        ]
+    def _of_texts(self, table: pa.Table) -> _Content:
+        columns = [self._decoded(table[name]) for name in self.columns.texts]
+        texts = columns[0]
+        if len(columns) > 1:  # each row's texts, one after another
+            by_row = np.arange(len(columns) * len(table)).reshape(len(columns), -1).T.ravel()
+            texts = pa.concat_arrays(columns).take(by_row)
+        spellings, by_text = tokenise_all(_tokenizer(self.rules, get_ident()), texts.fill_null(""))
+        documents = by_text._replace(starts=by_text.starts[:: len(columns)].copy())
+
+        statuses = np.full(len(table), OK)
+        wordless = np.flatnonzero(documents.lengths == 0)
+        for row, own in zip(wordless, self.texts(table.take(wordless)), strict=True):
+            statuses[row] = NULL if not own else NO_WORDS if "".join(own).strip() else EMPTY
         doc_hashes = [hashes.SEED] * len(table)
         for name in self.columns.texts:
             is_raw = int(pa.types.is_binary(table[name].type)).to_bytes(4, "little")
             pairs = zip(_bytes(table[name]), doc_hashes, strict=True)
             doc_hashes = [hashes.chained((data, is_raw), seed) for data, seed in pairs]
-        some = ["\n".join(texts) for texts in rows[:: len(rows) // _LOOKED_AT + 1]]
+        return _Content(
+            Tokens(spellings, documents), statuses, hashes.signed(doc_hashes), self._signs(table)
+        )
+
+    def _signs(self, table: pa.Table) -> dict[str, int]:
+        """Estimate, from a few of them, how many of the rows call for another text rule."""
+        rows = np.arange(0, len(table), len(table) // _LOOKED_AT + 1)
+        some = ["\n".join(texts) for texts in self.texts(table.take(rows))]
         quoting = sum(
             "\n" in text and len(without_quotes(text).split()) < 0.8 * len(text.split())
             for text in some
         )
-        counts = {"quoting": len(rows) * quoting // max(len(some), 1)}
-        return packed, statuses, hashes.signed(doc_hashes), counts
+        return {"quoting": len(table) * quoting // max(len(some), 1)}
 
-    def _of_tokens(self, table: pa.Table) -> tuple[list[bytes], list[int], Any, dict[str, int]]:
+    def _of_tokens(self, table: pa.Table) -> _Content:
         column = table[self.columns.tokens]
         if column.type == pa.string():
-            rows = [None if text is None else self._split(text) for text in self._decoded(column)]
+            rows = [
+                None if text is None else self._split(text)
+                for text in self._decoded(column).to_pylist()
+            ]
         else:
             column = column.cast(pa.list_(pa.string()))
             if not _is_utf8(column):
@@ -142,7 +168,9 @@ class Tokenising(NamedTuple):
             [token.encode(errors="replace") for token in row or () if token is not None]
             for row in rows
         )
-        return packed, statuses, hashes.signed(map(hashes.chained, encoded)), {}
+        return _Content(
+            Tokens.of(packed), np.array(statuses), hashes.signed(map(hashes.chained, encoded)), {}
+        )
 
     def _split(self, text: str) -> Sequence[str]:
         if self.rules.version > 1 and _PRINTED_LIST.fullmatch(text):
@@ -163,7 +191,7 @@ def _tokenizer(rules: TextRules, thread: int) -> Tokenizer:
 
 
 def _bytes(column: pa.ChunkedArray) -> list[bytes | None]:
-    return list(column.cast(pa.binary()).to_pylist())
+    return list(column.cast(pa.binary()).to_numpy())
 
 
 def _is_utf8(column: pa.ChunkedArray) -> bool:
@@ -183,5 +211,12 @@ def _unquoted(token: str) -> str:
 
 
 def _runs(table: pa.Table, batch: int) -> list[Run]:
-    origins = zip(table[FILE].to_pylist(), table[OFFSET].to_pylist(), strict=True)
-    return [Run(*origin, batch, sum(1 for _ in rows)) for origin, rows in groupby(origins)]
+    """Find the stretches of a table that come from one split of one file."""
+    files = table[FILE].combine_chunks().dictionary_encode()
+    offsets = table[OFFSET].to_numpy()
+    changes = np.diff(files.indices.to_numpy(), prepend=-1) | np.diff(offsets, prepend=-1)
+    bounds = [*np.flatnonzero(changes).tolist(), len(table)]
+    return [
+        Run(files[first].as_py(), int(offsets[first]), batch, end - first)
+        for first, end in pairwise(bounds)
+    ]

@@ -10,8 +10,6 @@ import string
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-import pyarrow as pa
-import pyarrow.compute as pc
 import regex
 
 from ldaspark.text import folding, stripping
@@ -88,7 +86,7 @@ class Tokenizer(dict[str, bytes]):
     """
 
     def __init__(self, rules: TextRules) -> None:
-        self._rules = rules
+        self.rules = rules
         self._custom = rules.token_pattern and regex.compile(rules.token_pattern, regex.IGNORECASE)
         self._lengths = range(rules.min_word_length, MAX_WORD_LENGTH + 1)
         self._run = regex.compile(_RUNS[rules.version], regex.V1)
@@ -102,27 +100,26 @@ class Tokenizer(dict[str, bytes]):
 
     def __call__(self, text: str) -> bytes:
         """Return a text's packed tokens, before phrases and stems."""
-        if self._rules.as_given:
+        if self.rules.as_given:
             return pack(text.split())
-        text = self._stripped(text)
+        text = self.stripped(text)
         if self._custom:
             found = (match[0] for match in self._custom.finditer(self._cleaned(text)))
             return pack(word for word in found if self._is_kept(word))
+        return self.of_pieces(text)
+
+    def of_pieces(self, text: str) -> bytes:
+        """Return the packed tokens of text that is already `stripped`."""
         return b"".join(map(self.__getitem__, text.split()))
 
-    def many(self, texts: Iterable[str]) -> list[bytes]:
-        """The same for each text. Arrow splits them, so Python looks up only the distinct pieces."""
-        if self._rules.as_given or self._custom:
-            return [*map(self, texts)]
-        data = [self._stripped(text).encode(errors="replace") for text in texts]
-        pieces = pc.utf8_split_whitespace(pa.array(data, pa.large_binary()).view(pa.large_string()))
-        coded = pieces.flatten().dictionary_encode()
-        known = pa.array(map(self.__getitem__, coded.dictionary.to_pylist()), pa.large_binary())
-        lists = pa.ListArray.from_arrays(pieces.offsets, known.take(coded.indices))
-        return list(pc.binary_join(lists, pa.scalar(b"", pa.large_binary())).to_pylist())
+    @property
+    def cuts_ascii_plainly(self) -> bool:
+        """Whether ASCII that holds no address is simply cut at all that is no letter or digit."""
+        return not self._turkish and not self._compounds
 
-    def _stripped(self, text: str) -> str:
-        rules = self._rules
+    def stripped(self, text: str) -> str:
+        """Apply the rules that look past a single piece: those for markup, quotes and broken words."""
+        rules = self.rules
         if rules.boilerplate:
             text = stripping.without_lines(text, rules.boilerplate)
         if rules.strip_quotes:
@@ -140,8 +137,18 @@ class Tokenizer(dict[str, bytes]):
         # Most pieces, and several times quicker.
         if word.isascii() and word.isalpha() and not self._turkish:
             word = word.lower()
-            is_kept = len(word) in self._lengths and word not in self._rules.stop_words
+            is_kept = len(word) in self._lengths and word not in self.rules.stop_words
             packed = word.encode() + END if is_kept else b""
+        elif (
+            piece.isascii()
+            and piece.isalnum()
+            and self.rules.version > 1
+            and self.cuts_ascii_plainly
+        ):
+            word = piece.lower()
+            packed = (
+                word.encode() + END if self._is_kept(word) and not _NUMBER.fullmatch(word) else b""
+            )
         else:
             packed = pack(self._words(self._cleaned(piece)))
         if len(self) >= _REMEMBERED:
@@ -151,13 +158,13 @@ class Tokenizer(dict[str, bytes]):
         return packed
 
     def _cleaned(self, text: str) -> str:
-        rules = self._rules
+        rules = self.rules
         text = folding.fold(text) if rules.version == 1 else folding.spelling(text, rules.languages)
         may_hold_address = "@" in text or ":" in text or "www." in text
         return _ADDRESS.sub(" ", text) if may_hold_address and not rules.keep_markup else text
 
     def _words(self, piece: str) -> Iterator[str]:
-        stop_words = self._rules.stop_words
+        stop_words = self.rules.stop_words
         if self._compounds:
             piece = self._compounds.sub(" ", piece)
         if self._turkish:
@@ -176,6 +183,6 @@ class Tokenizer(dict[str, bytes]):
                     yield (first + second)[:MAX_WORD_LENGTH]
 
     def _is_kept(self, word: str) -> bool:
-        rules = self._rules
+        rules = self.rules
         term = word if word.isascii() or rules.version == 1 else folding.term(word, rules.languages)
         return len(word) in self._lengths and term not in rules.stop_words

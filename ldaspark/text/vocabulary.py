@@ -1,6 +1,7 @@
 """Packed tokens to counts and to word ids, a batch at a time. Python sees each spelling once."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,10 @@ import Stemmer
 from numpy.typing import NDArray
 
 from ldaspark.gibbs.documents import Documents, Selection
+from ldaspark.gibbs.kernels import runs
 from ldaspark.text import folding
 from ldaspark.text.rules import TextRules
-from ldaspark.text.tokenizer import END, UNSPACED
+from ldaspark.text.tokenizer import END, UNSPACED, pack
 
 
 class Tokens(NamedTuple):
@@ -29,8 +31,18 @@ class Tokens(NamedTuple):
             pa.large_binary(), len(offsets) - 1, buffers
         ).dictionary_encode()
         starts = np.searchsorted(offsets, np.cumsum([0, *map(len, packed)]))
-        spellings = [spelling[:-1].decode() for spelling in coded.dictionary.to_pylist()]
+        spellings = [
+            spelling[:-1].decode() for spelling in coded.dictionary.to_numpy(zero_copy_only=False)
+        ]
         return cls(spellings, Documents(starts, coded.indices.to_numpy()))
+
+    def packed(self) -> list[memoryview]:
+        """Return each document's tokens as `pack` would."""
+        spelled = np.frombuffer(pack(self.spellings), np.uint8)
+        starts = np.append(0, np.flatnonzero(spelled == END[0]) + 1)
+        ends, data = runs.gathered(starts, spelled, self.documents.words.astype(np.int64))
+        view = data.data
+        return [view[start:end] for start, end in pairwise(ends[self.documents.starts].tolist())]
 
     def take(self, chosen: Selection) -> "Tokens":
         documents = self.documents.take(chosen)
@@ -99,7 +111,7 @@ def word_counts(tokens: Tokens, rules: TextRules) -> pa.Table:
     used = np.flatnonzero(counts)
     leaders = np.zeros(len(terms), np.int32)
     leaders[codes[used]] = used
-    doc_counts = documents._replace(words=leaders[codes][documents.words]).doc_counts(len(terms))
+    doc_counts = documents.translated(leaders[codes]).doc_counts(len(terms))
     columns = [terms, pa.array(spellings, pa.string()), counts, doc_counts]
     return pa.table(columns, ["term", "word", "count", "doc_count"]).filter(counts > 0)
 
@@ -131,6 +143,5 @@ class Encoder:
     def __call__(self, tokens: Tokens) -> tuple[Documents, NDArray[np.int64]]:
         """Return each document's known words, and its number of unknown tokens."""
         spellings, documents = with_phrases(tokens, self._rules)
-        words = self.ids(spellings)[documents.words]
-        known = documents._replace(words=words).keeping(words >= 0)
+        known = documents.translated(self.ids(spellings))
         return known, documents.lengths - known.lengths
