@@ -14,6 +14,7 @@ from ldaspark.commands.select import recommend
 from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels.counts import from_cells
+from ldaspark.gibbs.kernels.pairs import pair_counts
 from ldaspark.gibbs.priors import Steer, classical, shape_of_priors
 from ldaspark.metrics import coherence, matching, perplexity
 from ldaspark.metrics.variation import shared_tokens, variation
@@ -55,7 +56,7 @@ def test_left_to_right_against_enumeration(doc):
 
 def test_coherence_by_hand_and_never_nan():
     docs = planted.documents([[0, 1, 1, 4], [0, 1, 4], [0, 2, 4], [2, 4]])
-    together = coherence.cooccurrence(docs, np.array([[0, 1], [1, 2], [3, 0]]), 5)
+    together = pair_counts(docs, np.array([[0, 1], [1, 2], [3, 0]]), 5)
     found = coherence.coherence(together, 4)
     assert found["npmi"] == pytest.approx([np.log(0.5 / (0.75 * 0.5)) / np.log(2), -1, -1])
     assert found["umass"] == pytest.approx(np.log([3 / 3, 1 / 2, 1 / 4]))
@@ -65,7 +66,7 @@ def test_coherence_by_hand_and_never_nan():
 
 def test_npmi_matches_gensim(model):
     texts = [text.split() for text in planted.texts()]
-    together = coherence.cooccurrence(
+    together = pair_counts(
         planted.documents(planted.encode(planted.texts())[1]), coherence.top_words(model), 48
     )
     peer = CoherenceModel(

@@ -2,9 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from ldaspark.gibbs.documents import Documents
 from ldaspark.model.trained_model import TrainedModel
 
 TOP_WORDS = 10
@@ -13,26 +11,6 @@ _DIVERSITY_WORDS = 25
 
 def top_words(model: TrainedModel) -> NDArray[np.int64]:
     return model.ranking[0][:, :TOP_WORDS]
-
-
-def cooccurrence(documents: Documents, top: NDArray[np.int64], n_words: int) -> NDArray[np.int64]:
-    """Count, at [topic, i, j], the documents that hold both the topic's i-th word and its j-th."""
-    n_topics, n_top = top.shape
-    is_top = np.zeros(n_words, bool)
-    is_top[top] = True
-    starts, words = documents.keeping(is_top[documents.words])
-    occurs = sparse.csr_array(
-        (np.ones(len(words), bool), words, starts), (len(starts) - 1, n_words)
-    )
-    occurs.sum_duplicates()
-    # One product gives, for each document and topic, a bit for each top word that is present.
-    topics, ranks = np.indices(top.shape).reshape(2, -1)
-    present = occurs @ sparse.csr_array((1 << ranks, (top.ravel(), topics)), (n_words, n_topics))
-    cells = np.ones(present.nnz, np.int64), (present.indices, present.data)
-    patterns = sparse.csr_array(cells, (n_topics, 1 << n_top))
-    bits = np.arange(1 << n_top)[:, None] >> np.arange(n_top) & 1
-    pairs = (bits[:, :, None] * bits[:, None, :]).reshape(len(bits), -1)
-    return np.asarray(patterns @ pairs).reshape(n_topics, n_top, n_top)
 
 
 def coherence(together: NDArray[np.int64], n_docs: int) -> dict[str, NDArray[np.float64]]:

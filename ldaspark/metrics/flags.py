@@ -22,16 +22,26 @@ _SHUNNING = -0.15
 _SUGGESTIONS = 10
 
 
-def carriers(tokens: NDArray[np.float64], copies: NDArray[np.int64]) -> Tally:
-    """From each document's tokens by topic, and the number of rows that have its text."""
+def carriers(
+    positions: NDArray[np.int64],
+    tokens: NDArray[np.float64],
+    copies: NDArray[np.int64],
+    n_topics: int,
+) -> Tally:
+    """Tally how each topic's tokens are spread over documents.
+
+    Each entry is one document's tokens in one topic, with the number of rows that have its text.
+    """
     whole = np.rint(tokens).astype(np.int64)
-    repeated = copies > 1
-    in_copies = whole[repeated] * (copies[repeated, None] - 1) * 1000 // copies[repeated, None]
-    return {
-        "mass": whole.sum(axis=0),
-        "squares": (whole * whole).sum(axis=0),
-        "in_copies": in_copies.sum(axis=0),
+    values = {
+        "mass": whole,
+        "squares": whole * whole,
+        "in_copies": whole * (copies - 1) * 1000 // copies,
     }
+    sums = {name: np.zeros(n_topics, np.int64) for name in values}
+    for name, own in values.items():
+        np.add.at(sums[name], positions, own)
+    return sums
 
 
 def by_words(

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ldaspark.corpus.batches import Encoded
 from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.kernels.pairs import pair_counts
 from ldaspark.metrics import coherence, perplexity
 from ldaspark.model.trained_model import TrainedModel
 
@@ -46,9 +47,7 @@ class Measuring(NamedTuple):
         held_out = batch.metadata.held_out & counted
         scored = batch.documents.take(held_out)
         tally = {
-            "together": coherence.cooccurrence(
-                documents, self.top_words, self.estimate.count_sums.n_rows
-            ),
+            "together": pair_counts(documents, self.top_words, self.estimate.count_sums.n_rows),
             "documents": np.count_nonzero(documents.lengths),
             "known": len(scored.words),
             "unknown": batch.n_unknown[held_out].sum(),

@@ -23,6 +23,7 @@ from ldaspark.storage.location import Location
 from ldaspark.storage.parts import Rows
 from ldaspark.tables import doc_topics, findings, shares, typical
 
+_HELD_SUMMARIES = 8
 _HELD_CELLS = 1 << 22  # of sums by period or group, before they are sent on
 
 
@@ -77,25 +78,24 @@ class Scoring(NamedTuple):
                         sums[by] = shares.merge([sums[by], own]) if by in sums else own
                         if sums[by].sums.size > _HELD_CELLS:
                             yield from shares.scatter(sums.pop(by), nodes)
-                summaries = merged(
-                    merge,
-                    [
-                        *summaries,
-                        Summary(summed(tallies), typical.candidates(scored, self.columns)),
-                    ],
-                )
+                summaries.append(Summary(summed(tallies), typical.candidates(scored, self.columns)))
+                if len(summaries) > _HELD_SUMMARIES:
+                    summaries = [merge(summaries)]
                 tally = {}
         for own in sums.values():
             yield from shares.scatter(own, nodes)
-        yield from summaries
+        yield from merged(merge, summaries)
 
     def _carriers(self, scored: doc_topics.Scored) -> Tally:
-        counted = ~scored.metadata.left_out[scored.rows]
-        keys = scored.metadata.keys[scored.rows][counted]
-        (known, copies) = np.append(self.copied, [[0, 1]], axis=0).T
+        known, copies = np.append(self.copied, [[0, 1]], axis=0).T
+        keys = scored.metadata.keys[scored.rows]
         places = np.searchsorted(known[:-1], keys)
-        tokens = (scored.theta * scored.lengths[:, None])[counted]
-        return flags.carriers(tokens, np.where(known[places] == keys, copies[places], 1))
+        n_copies = np.where(known[places] == keys, copies[places], 1)
+        lengths = scored.lengths * ~scored.metadata.left_out[scored.rows]
+        rows, positions, weights = scored.cells
+        return flags.carriers(
+            positions, weights * lengths[rows], n_copies[rows], self.model.n_topics
+        )
 
     def _breakdowns(self, scored: doc_topics.Scored) -> dict[str, pa.Array]:
         kept = scored.metadata.kept.take(scored.rows)

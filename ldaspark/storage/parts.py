@@ -59,11 +59,19 @@ def _open(
     file = stack.enter_context((table / f"part-{number:05d}.parquet").writing())
     # Building a dictionary of weights, or of a shard's bytes, takes longer than writing them.
     repeating = [field.name for field in schema if field.type in (pa.string(), pa.int32())]
+    # No reader skips pages by the least and greatest value of a list, and finding them takes time.
+    flat = [
+        field.name
+        for field in schema
+        if not pa.types.is_nested(field.type) and field.type != pa.binary()
+    ]
     schema = with_footer(schema)
     writer = pq.ParquetWriter(
         file,
         schema,
         use_dictionary=repeating,
+        write_statistics=flat,
+        write_batch_size=1 << 15,
         write_page_checksum=True,
         store_schema=bool(schema.metadata),
     )

@@ -26,6 +26,14 @@ _FIELDS = {
 }
 
 
+class Cells(NamedTuple):
+    """The weights that matter: those of a hundredth or of half a token, and each row's top one."""
+
+    rows: NDArray[np.int64]  # of theta
+    positions: NDArray[np.int64]
+    weights: NDArray[np.float64]
+
+
 class Scored(NamedTuple):
     """Some rows, and the mixtures of those that have words."""
 
@@ -35,6 +43,7 @@ class Scored(NamedTuple):
     rows: NDArray[np.int64]  # that have words
     theta: NDArray[np.float64]  # [those rows, K]
     top: NDArray[np.int64]  # [those rows] the position of the largest topic that is not hidden
+    cells: Cells
 
     @property
     def top_weights(self) -> NDArray[np.float64]:
@@ -56,7 +65,17 @@ def score(batch: Encoded, model: TrainedModel) -> Iterator[Scored]:
             model.estimate, Documents(np.unique(documents.starts), documents.words)
         )
         top = (theta * model.shown if model.hidden else theta).argmax(axis=1)
-        yield Scored(batch.metadata.take(some), documents, batch.n_unknown[some], rows, theta, top)
+        cells = _cells(theta, top, documents.lengths[rows])
+        yield Scored(
+            batch.metadata.take(some), documents, batch.n_unknown[some], rows, theta, top, cells
+        )
+
+
+def _cells(theta: NDArray[np.float64], top: NDArray[np.int64], lengths: NDArray[np.int64]) -> Cells:
+    """Find them in one pass, so that no table has to look at all of θ again."""
+    least = np.minimum(theta[np.arange(len(top)), top], np.minimum(0.5 / lengths, _LEAST_WEIGHT))
+    found = np.flatnonzero(theta >= least[:, None])
+    return Cells(*np.divmod(found, theta.shape[1]), theta.ravel()[found])
 
 
 def schema(columns: Columns, model_id: str | None) -> pa.Schema:
@@ -124,12 +143,15 @@ def weights_schema(columns: Columns) -> pa.Schema:
 
 def weights(scored: Scored, model: TrainedModel, fields: pa.Schema) -> pa.Table:
     """Return the rows of doc_topic_weights: weights of a hundredth or more, and each document's largest."""
-    least = np.minimum(scored.top_weights, _LEAST_WEIGHT)[:, None]
-    rows, positions = np.nonzero((scored.theta >= least) & model.shown)
+    cells = scored.cells
+    least = np.minimum(scored.top_weights, _LEAST_WEIGHT)
+    kept = (cells.weights >= least[cells.rows]) & model.shown[cells.positions]
+    rows = cells.rows[kept]
+    positions = cells.positions[kept]
     columns = [
         scored.metadata.ids.take(scored.rows[rows]),
         pa.array(model.topic_ids, pa.int32()).take(positions),
-        scored.theta[rows, positions],
+        cells.weights[kept],
         pa.array(model.names, pa.string()).take(positions),
     ]
     return pa.table(columns, schema=fields)

@@ -30,14 +30,14 @@ def candidates(scored: Scored, columns: Columns) -> pa.Table:
     A few words can all fall in one topic, so length counts.
     """
     metadata = scored.metadata
-    leads = np.arange(scored.theta.shape[1]) == scored.top[:, None]
-    own, positions = np.nonzero(leads | (scored.theta >= _GOOD_PART))
-    rows = scored.rows[own]
-    lengths = scored.lengths[own]
-    weights = scored.theta[own, positions]
-    scores = weights * lengths / (lengths + 20) + np.where(
-        leads[own, positions], lengths >= _READABLE, -1
-    )
+    cells = scored.cells
+    is_top = cells.positions == scored.top[cells.rows]
+    kept = is_top | (cells.weights >= _GOOD_PART)
+    positions = cells.positions[kept]
+    weights = cells.weights[kept]
+    rows = scored.rows[cells.rows[kept]]
+    lengths = scored.lengths[cells.rows[kept]]
+    scores = weights * lengths / (lengths + 20) + np.where(is_top[kept], lengths >= _READABLE, -1)
     chosen = _best(positions, scores, metadata.keys[rows], metadata.digests[rows])
     rows = rows[chosen]
     documents = scored.documents.take(rows)

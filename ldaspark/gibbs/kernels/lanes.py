@@ -269,6 +269,11 @@ def nonzero(builder: ir.IRBuilder, data: ir.Value, start: ir.Value) -> ir.Value:
 
 
 @_instruction(types.int64, types.int64)
+def count_bits(builder: ir.IRBuilder, bits: ir.Value) -> ir.Value:
+    return builder.ctpop(bits)
+
+
+@_instruction(types.int64, types.int64)
 def lowest_bit(builder: ir.IRBuilder, bits: ir.Value) -> ir.Value:
     return builder.cttz(bits, ir.IntType(1)(0))
 
