@@ -144,3 +144,16 @@ def test_the_recommendation_prefers_fewer_topics_when_more_buy_nothing():
         recommend([dict(zip(("topics", "perplexity", "npmi"), row, strict=True)) for row in rows])
         == 20
     )
+
+
+def test_shortlists_score_nearly_as_all_topics_do():
+    """Past 256 topics, version 3 of the scoring chooses a text's topics from its words' shortlists."""
+    random = np.random.default_rng(0)
+    phi = random.dirichlet([0.01] * 2000, 400)
+    estimate = estimate_of(np.rint(phi.T * 5000).astype(int), [0.01] * 400, beta=0.01)
+    mixtures = random.dirichlet([0.01] * 400, 50)
+    docs = planted.documents([random.choice(2000, 60, p=theta @ phi) for theta in mixtures])
+    listed, whole = (
+        fold_in.mixtures(estimate._replace(scoring=version), docs) for version in (3, 1)
+    )
+    assert 0 < np.abs(listed - whole).sum(axis=1).mean() < 0.15

@@ -167,6 +167,6 @@ def _estimate(
     rows, topics = np.nonzero(counts)
     table = from_cells(words[rows], topics, counts[rows, topics], n_words)
     priors = prior_shape.with_totals(np.full(n_topics, 0.01 * n_words))
-    return Estimate.of(
-        table, _RESOLUTION, priors._replace(alpha=prior_shape.alpha * 1.0, by_length=True)
-    )
+    priors = priors._replace(alpha=prior_shape.alpha * 1.0, by_length=True)
+    # The first topics are drawn by one fixed rule, so that a faster way to score changes no model.
+    return Estimate.of(table, _RESOLUTION, priors)._replace(scoring=2)

@@ -12,7 +12,8 @@ from ldaspark.gibbs.priors import Priors
 # How documents are scored. A stored model keeps its version, and so its scores.
 # 1: thirty passes of CVB0 over all topics.
 # 2: two passes of EM choose a document's likeliest topics, and CVB0 works on those alone.
-SCORING = 2
+# 3: as 2, but past 256 topics EM looks only at each word's commonest topics, and fewer are kept.
+SCORING = 3
 
 
 class Estimate(NamedTuple):

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,13 @@ from numpy.typing import NDArray
 from ldaspark.gibbs.documents import Documents, Integers
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels import lanes, runs
-from ldaspark.gibbs.kernels.expectation import Bags, over_all_topics, over_likeliest_topics
+from ldaspark.gibbs.kernels.expectation import (
+    Bags,
+    Shortlists,
+    over_all_topics,
+    over_likeliest_topics,
+    shortlists_of,
+)
 from ldaspark.gibbs.kernels.fixed_phi import (
     Chunk,
     add_log_probabilities,
@@ -19,11 +26,17 @@ from ldaspark.gibbs.kernels.fixed_phi import (
 )
 
 WHOLE_CELLS = 1 << 27  # of a φ that is kept spelled out
-_PASSES = {1: 30, 2: 8}  # by version of the scoring
+_PASSES = {1: 30, 2: 8, 3: 8}  # by version of the scoring
+_SHORTLISTED_PAST = 256  # topics
 _CELLS = 1 << 24  # of φ and θ together, spelled out at a time
 
 
-def _phi(estimate: Estimate, words: Integers) -> NDArray[np.float32]:
+class _Rows(NamedTuple):
+    phi: NDArray[np.float32]
+    shortlists: Shortlists
+
+
+def _rows(estimate: Estimate, words: Integers) -> _Rows:
     """Return `Estimate.rows` as padded rows of float32, without its temporary tables."""
     priors = estimate.priors
     width = lanes.padded(estimate.priors.n_topics)
@@ -38,16 +51,21 @@ def _phi(estimate: Estimate, words: Integers) -> NDArray[np.float32]:
         words.astype(np.int64),
         phi,
     )
-    return phi
+    is_shortlisted = estimate.scoring > 2 and priors.n_topics > _SHORTLISTED_PAST
+    listed = words.astype(np.int64)[: None if is_shortlisted else 0]
+    return _Rows(
+        phi,
+        shortlists_of(estimate.count_sums, 1 / (estimate.samples * estimate.topic_mass), listed),
+    )
 
 
-class _Tables(dict[int, tuple[Estimate, NDArray[np.float32]]]):
+class _Tables(dict[tuple[int, int], tuple[Estimate, _Rows]]):
     """A cache of the whole φ of the last few estimates that scored much text."""
 
     lock = threading.Lock()
 
-    def of(self, estimate: Estimate, n_tokens: int) -> NDArray[np.float32] | None:
-        key = id(estimate.topic_mass)
+    def of(self, estimate: Estimate, n_tokens: int) -> _Rows | None:
+        key = id(estimate.topic_mass), estimate.scoring
         n_words = estimate.count_sums.n_rows
         cells = n_words * estimate.priors.n_topics
         with self.lock:
@@ -56,7 +74,7 @@ class _Tables(dict[int, tuple[Estimate, NDArray[np.float32]]]):
                     self.clear()
                 self[key] = (
                     estimate,
-                    _phi(estimate, np.arange(n_words)),
+                    _rows(estimate, np.arange(n_words)),
                 )  # which keeps its id in use
             return self[key][1] if key in self else None
 
@@ -83,13 +101,13 @@ def _chunks(estimate: Estimate, documents: Documents) -> Iterator[tuple[slice, s
         if whole is None:
             words, inverse = np.unique(documents.words[tokens], return_inverse=True)
             rows = inverse.astype(np.int32)
-            phi = _phi(estimate, words)
+            phi, shortlists = _rows(estimate, words)
         else:
             rows = np.array(documents.words[tokens], np.int32)
-            phi = whole
+            phi, shortlists = whole
         own = starts[first : end + 1] - starts[first]
         scales = priors.doc_scales(np.diff(own))
-        yield slice(first, end), tokens, Chunk(own, rows, phi, alpha, scales, n_topics)
+        yield slice(first, end), tokens, Chunk(own, rows, phi, alpha, scales, n_topics, shortlists)
         first = end
 
 
@@ -106,8 +124,13 @@ def _mixtures(
     )
     bags = Bags(*runs.distinct(*in_order), chunk.phi, chunk.alpha, chunk.scales)
     mass = np.zeros((len(lengths), width), np.float32)
-    (over_all_topics if scoring == 1 else over_likeliest_topics)(bags, passes, mass)
-    return np.maximum(mass, 0) + chunk.scales[:, None] * chunk.alpha
+    if scoring == 1:
+        over_all_topics(bags, passes, mass)
+        np.maximum(mass, 0, out=mass)
+    else:
+        over_likeliest_topics(bags, passes, mass, chunk.shortlists)
+    mass += chunk.scales[:, None] * chunk.alpha
+    return mass
 
 
 def mixtures(estimate: Estimate, documents: Documents) -> NDArray[np.float64]:

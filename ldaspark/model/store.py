@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from ldaspark.errors import InputError
-from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.estimate import SCORING, Estimate
 from ldaspark.gibbs.priors import Priors
 from ldaspark.model import folder as files
 from ldaspark.model.trained_model import TrainedModel
@@ -62,6 +62,8 @@ def _read(folder: Location, manifest: Manifest) -> TrainedModel:
     rules = files.part(folder, manifest, "text_rules.json", TextRules.from_json)
     if rules.version > VERSION:
         raise InputError(f"{folder} has text rules of a later release. Upgrade ldaspark.")
+    if manifest.get("scoring_version", 1) > SCORING:
+        raise InputError(f"{folder} is scored in a way of a later release. Upgrade ldaspark.")
     estimate = files.part(folder, manifest, "word_topic_counts", estimate_of)
     with files.reading(folder / "topics"):
         rows = topics.to_pylist()

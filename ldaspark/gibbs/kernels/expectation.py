@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ldaspark.gibbs.kernels import lanes
+from ldaspark.gibbs.kernels.counts import Counts
 from ldaspark.gibbs.kernels.draws import total
 from ldaspark.gibbs.kernels.jit import inline, kernel
 from ldaspark.gibbs.kernels.lanes import WIDTH, aligned_zeros
@@ -19,6 +20,9 @@ Floats = NDArray[np.float32]
 _LEAST_TOPICS = 32
 _OF_TOPICS = 8
 _OF_WORDS = 4
+_SHORTLIST = 32
+_LEAST_SHORTLISTED = 48
+_OF_WORDS_SHORTLISTED = 2
 _EM_PASSES = 2
 _BISECTIONS = 14
 
@@ -32,6 +36,13 @@ class Bags(NamedTuple):
     phi: Floats
     alpha: Floats
     scales: Floats  # [documents] what α is multiplied by
+
+
+class Shortlists(NamedTuple):
+    """For each row of φ, the topics in which its word is commonest. Unused places hold zeros."""
+
+    topics: NDArray[np.uint16]  # [rows, 32]
+    phi: Floats  # [rows, 32] without the prior
 
 
 class _Kept(NamedTuple):
@@ -55,18 +66,76 @@ def over_all_topics(bags: Bags, passes: int, mass: Floats) -> None:
     )
 
 
-def over_likeliest_topics(bags: Bags, passes: int, mass: Floats) -> None:
+def over_likeliest_topics(bags: Bags, passes: int, mass: Floats, shortlists: Shortlists) -> None:
     """Fill `mass` with expected counts, over each document's likeliest topics alone.
 
-    All words of a pass see the same counts, so that the CPU can overlap their work.
+    All words of a pass see the same counts, so that the CPU can overlap their work. If there are
+    `shortlists`, the topics are chosen from those, which finds fewer that matter for less work.
     """
     width = len(bags.alpha)
     cells = np.diff(bags.starts)
-    sizes = np.minimum(
-        (_LEAST_TOPICS + width // _OF_TOPICS + cells // _OF_WORDS) // WIDTH * WIDTH, width
-    )
+    wanted = _LEAST_TOPICS + width // _OF_TOPICS + cells // _OF_WORDS
+    if len(shortlists.topics):
+        wanted = _LEAST_SHORTLISTED + cells // _OF_WORDS_SHORTLISTED
+    sizes = np.minimum(wanted // WIDTH * WIDTH, width)
     rows = [aligned_zeros(count, np.float32) for count in [width] * 3 + [(cells * sizes).max()] * 2]
-    _pruned_counts(bags, sizes, passes, _Kept(np.zeros(width + 1, np.uint16), *rows), mass)
+    _pruned_counts(
+        bags, shortlists, sizes, passes, _Kept(np.zeros(width + 1, np.uint16), *rows), mass
+    )
+
+
+def shortlists_of(
+    counts: Counts, scales: NDArray[np.float64], words: NDArray[np.int64]
+) -> Shortlists:
+    """Return these words' shortlists. A topic's `scale` turns its counts into φ."""
+    shape = len(words), _SHORTLIST
+    shortlists = Shortlists(np.zeros(shape, np.uint16), np.zeros(shape, np.float32))
+    _fill_shortlists(counts, scales, words, shortlists)
+    return shortlists
+
+
+@kernel
+def _fill_shortlists(
+    counts: Counts, scales: NDArray[np.float64], words: NDArray[np.int64], shortlists: Shortlists
+) -> None:
+    for row, word in enumerate(words):
+        topics = shortlists.topics[row]
+        values = shortlists.phi[row]
+        for cell in range(counts.starts[word], counts.starts[word + 1]):
+            value = np.float32(counts.values[cell])
+            at = _SHORTLIST - 1
+            if value > values[at]:
+                while at and value > values[at - 1]:
+                    values[at] = values[at - 1]
+                    topics[at] = topics[at - 1]
+                    at -= 1
+                values[at] = value
+                topics[at] = counts.topics[cell]
+        for at in range(_SHORTLIST):
+            values[at] *= scales[topics[at]]
+
+
+@inline
+def _shortlisted_em_pass(
+    bags: Bags, shortlists: Shortlists, doc: int, theta: Floats, counts: Floats
+) -> None:
+    """Do as `_em_pass` does, as if each word were only in the topics of its shortlist."""
+    for topic in range(len(bags.alpha)):
+        theta[topic] = counts[topic] + bags.alpha[topic] * bags.scales[doc]
+        counts[topic] = 0
+    for cell in range(bags.starts[doc], bags.starts[doc + 1]):
+        topics = shortlists.topics[bags.rows[cell]]
+        phi = shortlists.phi[bags.rows[cell]]
+        sums = lanes.splat(np.float32(1e-30))
+        for at in range(0, _SHORTLIST, WIDTH):
+            sums = lanes.add(
+                sums, lanes.multiply(lanes.gather(theta, topics, at), lanes.load(phi, at))
+            )
+        factor = bags.repeats[cell] / total(sums)
+        for at in range(_SHORTLIST):
+            counts[topics[at]] += phi[at] * factor
+    for topic in range(len(bags.alpha)):
+        counts[topic] *= theta[topic]
 
 
 @inline
@@ -124,7 +193,12 @@ def _choose(counts: Floats, size: int, topics: NDArray[np.uint16]) -> None:
 
 @kernel
 def _pruned_counts(
-    bags: Bags, sizes: NDArray[np.int64], passes: int, kept: _Kept, mass: Floats
+    bags: Bags,
+    shortlists: Shortlists,
+    sizes: NDArray[np.int64],
+    passes: int,
+    kept: _Kept,
+    mass: Floats,
 ) -> None:
     zero = lanes.splat(np.float32(0))
     for doc in range(len(mass)):
@@ -132,7 +206,10 @@ def _pruned_counts(
         cells = bags.starts[doc + 1] - bags.starts[doc]
         size = sizes[doc]
         for _ in range(_EM_PASSES):
-            _em_pass(bags, doc, kept.counts, mass[doc])
+            if len(shortlists.topics):
+                _shortlisted_em_pass(bags, shortlists, doc, kept.counts, mass[doc])
+            else:
+                _em_pass(bags, doc, kept.counts, mass[doc])
         _choose(mass[doc], size, kept.topics)
         for at in range(size):
             kept.alpha[at] = bags.alpha[kept.topics[at]] * bags.scales[doc]

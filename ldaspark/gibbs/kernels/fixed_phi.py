@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.counts import Counts
 from ldaspark.gibbs.kernels.draws import draw_product, total, weigh
+from ldaspark.gibbs.kernels.expectation import Shortlists
 from ldaspark.gibbs.kernels.jit import inline, kernel
 from ldaspark.gibbs.priors import Priors
 
@@ -23,6 +24,7 @@ class Chunk(NamedTuple):
     alpha: NDArray[np.float32]  # [row]
     scales: NDArray[np.float32]  # [documents] what α is multiplied by
     n_topics: int
+    shortlists: Shortlists  # of no rows, unless the scoring uses them
 
 
 @kernel
