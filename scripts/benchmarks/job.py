@@ -73,7 +73,7 @@ if __name__ == "__main__":
             "200 rows: train {:.1f} s, infer {:.1f} s;".format(*small(folder, 5)),
             f"the first run {first:.1f} s",
         )
-        if release := options.unpersist:
+        if release := options.release:
             theirs = small(folder, 1, cwd=release, env=os.environ | {"PYTHONPATH": str(release)})
             print("  the release: train {:.1f} s, infer {:.1f} s".format(*theirs), flush=True)
         large(folder, options.repeats)
