@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ldaspark.gibbs.documents import Documents, mixed, starts_of
 from ldaspark.metrics import coherence
-from ldaspark.metrics.matching import similarities
+from ldaspark.metrics.matching import Nearest
 from ldaspark.metrics.measures import Tally
 from ldaspark.model.trained_model import TrainedModel
 
@@ -45,12 +45,12 @@ def carriers(
 
 
 def by_words(
-    model: TrainedModel, npmi: NDArray[np.float64], alike: NDArray[np.float64]
+    model: TrainedModel, npmi: NDArray[np.float64], nearest: Nearest
 ) -> dict[str, NDArray[np.bool_]]:
-    """The flags that need no documents. `alike` is from `likeness`."""
+    """Return the flags that need no documents."""
     return {
         "tiny": model.shares < _TINY / model.n_topics,
-        "duplicate": alike.max(axis=1) >= _DUPLICATE,
+        "duplicate": nearest.similarities >= _DUPLICATE,
         "incoherent": npmi < 0,
     }
 
@@ -79,13 +79,6 @@ def as_lists(flags: Mapping[str, NDArray[np.bool_]]) -> list[list[str]]:
     ]
 
 
-def likeness(model: TrainedModel) -> NDArray[np.float64]:
-    """Of each topic to each other one."""
-    alike = similarities(model, model)
-    np.fill_diagonal(alike, 0)
-    return alike
-
-
 def _is_a_block(top: NDArray[np.int64], documents: Sequence[NDArray[np.int32]]) -> bool:
     """Whether most top words lie in runs of words that many of the documents have, word for word."""
     if not documents:
@@ -104,16 +97,15 @@ def _is_a_block(top: NDArray[np.int64], documents: Sequence[NDArray[np.int32]]) 
     return bool(np.isin(top, common[np.diff(common).all(axis=1)]).mean() > 0.5)
 
 
-def suggestions(model: TrainedModel, tally: Tally, alike: NDArray[np.float64]) -> dict[str, Any]:
+def suggestions(model: TrainedModel, tally: Tally, nearest: Nearest) -> dict[str, Any]:
     """In the form of an edits file, the likeliest first. No topic comes twice."""
     ids = model.topic_ids
     shares = model.shares
     used = set(np.flatnonzero(~model.shown).tolist())
     merges = []
-    nearest = alike.argmax(axis=1)
-    for topic in np.argsort(-alike.max(axis=1), kind="stable").tolist():
-        pair = sorted([topic, int(nearest[topic])], key=lambda each: -shares[each])
-        if alike[topic, nearest[topic]] >= _MERGEABLE and used.isdisjoint(pair):
+    for topic in np.argsort(-nearest.similarities, kind="stable").tolist():
+        pair = sorted([topic, int(nearest.positions[topic])], key=lambda each: -shares[each])
+        if nearest.similarities[topic] >= _MERGEABLE and used.isdisjoint(pair):
             merges.append([ids[each] for each in pair])
             used.update(pair)
     gaps = _split_gaps(tally["together"], int(tally["documents"]))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels.counts import from_cells
-from ldaspark.metrics.matching import match, similarities
+from ldaspark.metrics.matching import match, roots
 from ldaspark.model.edits import Edited
 from ldaspark.model.names import with_names
 from ldaspark.model.trained_model import TrainedModel
@@ -88,7 +88,8 @@ def refined(model: TrainedModel, previous: TrainedModel, edited: Edited, next_id
     edits = edited.edits
     reshaped = {*edits.split, *(group[0] for group in edits.merge)} - model.named
     model = with_names(model, dict.fromkeys(reshaped, "") | edits.names, lasting=True)
-    alike = similarities(model, previous)
+    now = roots(model)
+    before = roots(previous, model)
     fates = dict.fromkeys(model.topic_ids, _Fate("new"))
     for position, topic in enumerate(previous.topic_ids):
         became = edited.became[topic]
@@ -99,7 +100,9 @@ def refined(model: TrainedModel, previous: TrainedModel, edited: Edited, next_id
             "renamed": topic in edits.names,
             "continued": True,
         }
-        similarity = float(alike[model.topic_ids.index(became[0]), position])
+        similarity = min(
+            float((now[[model.topic_ids.index(became[0])]] * before[[position]]).sum()), 1
+        )
         fates[topic] = _Fate(next(filter(done.get, done)), similarity, became)
     changes = _changes(model, previous, fates)
     return Lineage(model, np.arange(model.n_topics), next_id + len(edits.split), changes)

@@ -1,5 +1,6 @@
 """Topics compared by their words, which needs no common corpus or vocabulary."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,10 @@ from scipy import sparse
 
 from ldaspark.model.trained_model import TrainedModel
 
+_BLOCK_CELLS = 1_000_000
+_WHOLE_CELLS = 9_000_000  # the most that are held at once to find the best pairing
+_CANDIDATES = 10
+
 
 class Match(NamedTuple):
     first: int  # positions
@@ -15,32 +20,81 @@ class Match(NamedTuple):
     similarity: float
 
 
-def similarities(first: TrainedModel, second: TrainedModel) -> NDArray[np.float64]:
-    """Σ_w √(φ_w·φ′_w) over each topic's top hundred words, renormalised: 0 to 1.
+class Nearest(NamedTuple):
+    """For each topic, the position of the topic that is most like it, and their similarity."""
 
-    The root keeps one very common word, such as `film`, from making all topics look alike.
+    positions: NDArray[np.int64]
+    similarities: NDArray[np.float64]
+
+
+def roots(model: TrainedModel, other: TrainedModel | None = None) -> sparse.csr_array:
+    """Return √φ over each topic's top hundred words, renormalised, with a row for each topic.
+
+    The product of two rows is the topics' similarity, from 0 to 1. The root keeps one very common
+    word, such as `film`, from making all topics look alike. With `other`, the columns are that
+    model's words.
     """
-    n_first = len(first.vocabulary)
-    n_second = len(second.vocabulary)
-    in_first = first.encoder.ids_of_anothers(second.vocabulary)
-    second_ids = np.where(in_first >= 0, in_first, n_first + np.arange(n_second))
+    words, probabilities = model.ranking
+    values = np.sqrt(probabilities / probabilities.sum(axis=1, keepdims=True))
+    if other:
+        words = other.encoder.ids_of_anothers(model.vocabulary)[words]
+    topics = np.indices(words.shape)[0]
+    known = words >= 0
+    shape = model.n_topics, len((other or model).vocabulary)
+    return sparse.csr_array((values[known], (topics[known], words[known])), shape)
 
-    def roots(model: TrainedModel, ids: NDArray[np.int64]) -> sparse.csr_array:
-        words, probabilities = model.ranking
-        values = np.sqrt(probabilities / probabilities.sum(axis=1, keepdims=True))
-        cells = np.indices(words.shape)[0].ravel(), ids[words].ravel()
-        return sparse.csr_array((values.ravel(), cells), (model.n_topics, n_first + n_second))
 
-    products = roots(first, np.arange(n_first)) @ roots(second, second_ids).T
-    return np.asarray(products.toarray().clip(max=1))
+def similarities(first: TrainedModel, second: TrainedModel) -> NDArray[np.float64]:
+    """Return the whole table of similarities. Its size is the product of the two models' K."""
+    return np.concatenate([block for _, block in _similarity_blocks(first, second)])
+
+
+def nearest(model: TrainedModel) -> Nearest:
+    """Find each topic's closest other topic, in memory that does not grow with K²."""
+    positions = []
+    values = []
+    for first_row, block in _similarity_blocks(model, model):
+        np.fill_diagonal(block[:, first_row:], 0)
+        positions.append(block.argmax(axis=1))
+        values.append(block.max(axis=1))
+    return Nearest(np.concatenate(positions), np.concatenate(values))
 
 
 def match(first: TrainedModel, second: TrainedModel, at_least: float = 0) -> list[Match]:
     """Pair two models' topics one to one, for the greatest total similarity."""
+    if first.n_topics * second.n_topics > _WHOLE_CELLS:
+        return _match_greedily(first, second, at_least)
     table = similarities(first, second)
     rows, columns = _best_pairs(np.where(table >= at_least, table, 0))
     pairs = (Match(int(i), int(j), float(table[i, j])) for i, j in zip(rows, columns, strict=True))
     return [pair for pair in pairs if pair.similarity >= at_least]
+
+
+def _match_greedily(first: TrainedModel, second: TrainedModel, at_least: float) -> list[Match]:
+    """Pair the most similar topics first, from among each topic's few closest."""
+    candidates = []
+    for first_row, block in _similarity_blocks(first, second):
+        closest = np.argsort(-block, axis=1, kind="stable")[:, :_CANDIDATES]
+        for row, columns in enumerate(closest.tolist()):
+            candidates += [Match(first_row + row, at, float(block[row, at])) for at in columns]
+    pairs = {}
+    taken = set()
+    for pair in sorted(candidates, key=lambda pair: -pair.similarity):
+        if pair.similarity >= at_least and pair.first not in pairs and pair.second not in taken:
+            pairs[pair.first] = pair
+            taken.add(pair.second)
+    return sorted(pairs.values())
+
+
+def _similarity_blocks(
+    first: TrainedModel, second: TrainedModel
+) -> Iterator[tuple[int, NDArray[np.float64]]]:
+    """Yield the table of similarities some rows at a time, each block after its first row's number."""
+    rows = roots(first)
+    columns = roots(second, first).T.tocsr()
+    height = max(_BLOCK_CELLS // second.n_topics, 1)
+    for first_row in range(0, first.n_topics, height):
+        yield first_row, (rows[first_row : first_row + height] @ columns).toarray().clip(max=1)
 
 
 def recurrence(first: list[list[str]], second: list[list[str]]) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.manifold import TSNE
 
-from ldaspark.metrics import flags
+from ldaspark.metrics import flags, matching
 from ldaspark.metrics.flag_advice import FLAGS
 from ldaspark.model import store
 from ldaspark.model.folder import reading
@@ -35,10 +35,12 @@ def content(folder: Location) -> dict[str, Any]:
             return (folder / table).read_table().to_pylist() if (folder / table).exists() else []
 
     shown = np.sort(np.argsort(-model.shares, kind="stable")[:MAX_TOPICS])
-    alike = flags.likeness(model)
+    roots = matching.roots(model)[shown]
+    alike = (roots @ roots.T).toarray().clip(max=1)
+    np.fill_diagonal(alike, 0)
     stored = sorted(rows("topics"), key=lambda row: row["position"])
     by_words = flags.as_lists(
-        flags.by_words(model, np.array([row["npmi"] for row in stored]), alike)
+        flags.by_words(model, np.array([row["npmi"] for row in stored]), matching.nearest(model))
     )
     words = _words(model, set(shown.tolist()))
     documents = _documents(rows("typical_documents"), len(shown))
@@ -51,15 +53,13 @@ def content(folder: Location) -> dict[str, Any]:
             "hidden": row.get("hidden", False),
             "flags": row.get("flags", by_words[position]),
             "nearest": [
-                model.topic_ids[shown[at]]
-                for at in np.argsort(-alike[position, shown])[:3]
-                if alike[position, shown[at]]
+                model.topic_ids[shown[at]] for at in np.argsort(-likeness)[:3] if likeness[at]
             ],
             "point": point,
             "words": words[position],
             "documents": documents[row["topic"]],
         }
-        for position, point in zip(shown.tolist(), _map(alike[np.ix_(shown, shown)]), strict=True)
+        for position, likeness, point in zip(shown.tolist(), alike, _map(alike), strict=True)
         for row in [stored[position]]
     ]
     ids = [topic["id"] for topic in topics]

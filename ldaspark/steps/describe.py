@@ -15,7 +15,7 @@ from ldaspark.corpus.accounting import fingerprint_in
 from ldaspark.errors import InputChangedError
 from ldaspark.execution.backend import Backend, write_now
 from ldaspark.execution.layout import Layout
-from ldaspark.metrics import coherence, flags
+from ldaspark.metrics import coherence, flags, matching
 from ldaspark.metrics.lineage import Lineage
 from ldaspark.metrics.measures import Measuring, PreviousModel, measures_of
 from ldaspark.model import store
@@ -119,14 +119,14 @@ def _write_topics(
 ) -> dict[str, Any]:
     """Write the model itself, with each topic's measures and flags. Return entries of the manifest."""
     overall, by_topic = measures_of(summary.tally, model)
-    alike = flags.likeness(model)
-    raised = flags.by_words(model, by_topic["npmi"], alike)
+    nearest = matching.nearest(model)
+    raised = flags.by_words(model, by_topic["npmi"], nearest)
     raised |= flags.by_documents(model, summary.tally, typical.words_by_topic(summary.typical))
     topic_columns = by_topic | {"flags": pa.array(flags.as_lists(raised), pa.list_(pa.string()))}
     manifest = store.save(model, folder, topic_columns, {"doc_count": corpus.vocabulary.doc_counts})
     return manifest | {
         "measures": overall,
-        "suggestions": flags.suggestions(model, summary.tally, alike),
+        "suggestions": flags.suggestions(model, summary.tally, nearest),
     }
 
 
