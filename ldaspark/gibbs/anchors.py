@@ -10,13 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ldaspark.gibbs import subtopics
 from ldaspark.gibbs.documents import Documents, Integers
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels.algebra import Floats, mixtures_of, times, times_sparse
 from ldaspark.gibbs.kernels.counts import from_cells
 from ldaspark.gibbs.priors import Priors
 
-MAX_TOPICS = 1000
+MAX_TOPICS = 5000
+_SOLVED_TOPICS = 1000  # the most that anchors are solved for; more are split off from those
 _COLUMNS = 3000
 _CANDIDATES_A_TOPIC = 20
 _CANDIDATES = (1000, 4000)
@@ -30,13 +32,34 @@ def start(
     sample: Documents, word_counts: NDArray[np.int64], prior_shape: Priors
 ) -> Estimate | None:
     """Return a model to draw the first topics from, or None where the start should be random."""
-    n_words = len(word_counts)
-    n_topics = prior_shape.n_topics
     sample = sample.take(sample.lengths > 1)
-    if n_topics > MAX_TOPICS or not len(sample.words):
+    if prior_shape.n_topics > MAX_TOPICS or not len(sample.words):
         return None
+    if prior_shape.n_topics <= _SOLVED_TOPICS:
+        # One fixed rule draws the first topics, so that a faster way to score changes no model.
+        return _solve(sample, word_counts, prior_shape)._replace(scoring=2)
+
+    # Steered topics and large ones come first, so that they get anchors of their own.
+    is_steered = np.isin(np.arange(prior_shape.n_topics), prior_shape.special_topics)
+    if is_steered.sum() >= _SOLVED_TOPICS:
+        return None
+    order = np.lexsort([-prior_shape.alpha, ~is_steered])
+    ordered = prior_shape.reordered(order)
+    parents = ordered._replace(
+        alpha=ordered.alpha[:_SOLVED_TOPICS],
+        beta=ordered.beta[:_SOLVED_TOPICS],
+        beta_totals=ordered.beta_totals[:_SOLVED_TOPICS],
+    )
+    coarse = _solve(sample, word_counts, parents)._replace(scoring=3)
+    counts = subtopics.split(coarse, sample, order, int(is_steered.sum()))
+    return Estimate.of(counts, 1, _first_priors(prior_shape, len(word_counts)))._replace(scoring=3)
+
+
+def _solve(sample: Documents, word_counts: NDArray[np.int64], prior_shape: Priors) -> Estimate:
+    """Choose an anchor for each topic, and write each word's profile as a mixture of the anchors'."""
+    n_topics = prior_shape.n_topics
     cells = np.ones(len(sample.words), np.float32), sample.words, sample.starts
-    bags = sparse.csr_array(cells, (len(sample.lengths), n_words), copy=True)
+    bags = sparse.csr_array(cells, (len(sample.lengths), len(word_counts)), copy=True)
     bags.sum_duplicates()
     profiles = _Profiles(bags, sample.lengths)
     rows, topics = _anchors(profiles, prior_shape)
@@ -154,7 +177,6 @@ def _estimate(
 ) -> Estimate:
     """Turn each word's shares of the topics into a model. A word with none has only the prior."""
     n_words = len(word_counts)
-    n_topics = prior_shape.n_topics
     known = np.isin(prior_shape.special_words, words)
     special = (
         np.searchsorted(words, prior_shape.special_words[known]),
@@ -166,7 +188,9 @@ def _estimate(
     counts = np.rint(shares / totals * word_counts[words, None] * _RESOLUTION).astype(np.int64)
     rows, topics = np.nonzero(counts)
     table = from_cells(words[rows], topics, counts[rows, topics], n_words)
-    priors = prior_shape.with_totals(np.full(n_topics, 0.01 * n_words))
-    priors = priors._replace(alpha=prior_shape.alpha * 1.0, by_length=True)
-    # The first topics are drawn by one fixed rule, so that a faster way to score changes no model.
-    return Estimate.of(table, _RESOLUTION, priors)._replace(scoring=2)
+    return Estimate.of(table, _RESOLUTION, _first_priors(prior_shape, n_words))
+
+
+def _first_priors(prior_shape: Priors, n_words: int) -> Priors:
+    priors = prior_shape.with_totals(np.full(prior_shape.n_topics, 0.01 * n_words))
+    return priors._replace(by_length=True)

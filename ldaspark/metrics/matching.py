@@ -37,7 +37,7 @@ def roots(model: TrainedModel, other: TrainedModel | None = None) -> sparse.csr_
     words, probabilities = model.ranking
     values = np.sqrt(probabilities / probabilities.sum(axis=1, keepdims=True))
     if other:
-        words = other.encoder.ids_of_anothers(model.vocabulary)[words]
+        words = other.encoder.ids_of_anothers(model.vocabulary)[words].astype(np.int64)
     topics = np.indices(words.shape)[0]
     known = words >= 0
     shape = model.n_topics, len((other or model).vocabulary)
