@@ -1,74 +1,85 @@
-"""The driver's work in a round, for each non-zero count, with executors that merge by word range.
+"""The driver's work in a round on a standalone cluster, and the cores at which it would be the limit.
 
 python scripts/benchmarks/driver.py
+
+Work that holds Python's lock is serial, and py-spy samples it. The rest of the driver's processor
+time, in Python and in its JVM, is spread over its cores.
 """
 
+import os
+import signal
+import subprocess
+import sys
 import tempfile
 import time
-from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 import generated
 import numpy as np
-from pyspark import SparkContext
-from pyspark.core import rdd
+import psutil
 
 import ldaspark
 from ldaspark.backends.spark import engine
 from ldaspark.backends.spark.session import session
 from ldaspark.gibbs import loop
-from ldaspark.gibbs.kernels import likelihood
 
-SPENT: Counter[str] = Counter()
-ROUNDS: list[dict[str, float]] = []
-
-
-@contextmanager
-def timing(name: str) -> Iterator[None]:
-    began = time.perf_counter()
-    yield
-    SPENT[name] += time.perf_counter() - began
+TOKENS = 20_000_000
+SWEEPS = 8
+SAMPLES_A_SECOND = 200
+DRIVER_CORES = 16
+# The projected job: a billion tokens at K = 1,000, when it has the most non-zero counts.
+SWEEP_SECONDS = 1e9 * 172e-9
+COUNTS = 99e6
 
 
-@contextmanager
-def receiving(*arguments: Any, real: Any = rdd._load_from_socket) -> Iterator[Any]:
-    with timing("receiving"), real(*arguments) as stream:
-        yield stream
+def processor_seconds() -> np.ndarray:
+    """Return the time that the driver's Python and its JVM have used."""
+    python = psutil.Process()
+    jvm = next(child for child in python.children() if child.name() == "java")
+    return np.array([sum(each.cpu_times()[:2]) for each in (python, jvm)])
 
 
-def one_round(*arguments: Any, real: Any = loop.Sampler._round) -> loop.State:
-    SPENT.clear()
-    state = real(*arguments)
-    SPENT["the rest"] = state.trace[-1].seconds - SPENT["engine"] - SPENT["merging"]
-    ROUNDS.append({name: 1e9 * SPENT[name] / len(state.counts.values) for name in SPENT})
-    return state
+def measured(sampler: Any, *arguments: Any, real: Any = loop.Sampler.rounds) -> Iterator[Any]:
+    rounds = real(sampler, *arguments)
+    yield next(rounds)  # The first rounds load the kernels.
+    yield next(rounds)
+    with tempfile.NamedTemporaryFile("r") as stacks:
+        options = f"--gil --nonblocking --format raw --rate {SAMPLES_A_SECOND} --pid {os.getpid()}"
+        line = [Path(sys.executable).with_name("py-spy"), "record", "-o", stacks.name]
+        spy = subprocess.Popen([*line, *options.split()], stdout=subprocess.DEVNULL)
+        time.sleep(1)
+        before = processor_seconds()
+        cells = []
+        for state in rounds:
+            cells.append(len(state.counts.values))
+            yield state
+        python, jvm = (processor_seconds() - before) / sum(cells)
+        spy.send_signal(signal.SIGINT)
+        spy.wait()
+        serial = sum(int(row.split()[-1]) for row in stacks) / SAMPLES_A_SECOND / sum(cells)
+    each = serial + (python + jvm - serial) / DRIVER_CORES
+    print(
+        f"C = {np.mean(cells) / 1e6:.1f}M; a round {np.median([r.seconds for r in state.trace]):.2f} s;"
+        f" ns a count: serial {1e9 * serial:.2f}, Python {1e9 * python:.1f}, JVM {1e9 * jvm:.1f};"
+        f" the limit at {SWEEP_SECONDS / (each * COUNTS):.0f} cores",
+        flush=True,
+    )
 
 
 if __name__ == "__main__":
-    timers = [
-        (SparkContext, "broadcast", "broadcasting"),
-        (engine.SparkEngine, "run", "engine"),
-        (loop, "add", "merging"),
-        (likelihood, "words_part", "merging"),
-    ]
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        data = generated.write(folder / "text", 20_000_000)
-        spark = stack.enter_context(
-            session("driver", "local[2]", {"spark.default.parallelism": "16"})
-        )
-        for owner, attribute, name in timers:
-            stack.enter_context(
-                patch.object(owner, attribute, timing(name)(getattr(owner, attribute)))
-            )
-        stack.enter_context(patch.object(rdd, "_load_from_socket", receiving))
-        stack.enter_context(patch.object(loop.Sampler, "_round", one_round))
-        settings = {"iterations": 12, "init": "random", "distributions": False}
-        ldaspark.train(spark, data, folder / "model", topics=1000, **settings)
-    print("Nanoseconds a count; only merging runs on all cores.")
-    for name in ("broadcasting", "receiving", "the rest", "merging"):
-        print(f"{name}: {np.median([each[name] for each in ROUNDS]):.1f}")
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        session("driver", "local-cluster[2,1,2048]", {}) as spark,
+        patch.object(loop.Sampler, "rounds", measured),
+        # Merge as a large cluster does, on the executors.
+        patch.object(engine, "_DIRECT_PARTITIONS", 0),
+    ):
+        data = generated.write(Path(scratch, "text"), TOKENS)
+        for shards in (8, 32):
+            print(f"{shards} shards:", end=" ")
+            settings = {"iterations": SWEEPS, "init": "random", "distributions": False}
+            output = Path(scratch, f"model-{shards}")
+            ldaspark.train(spark, data, output, topics=1000, shards=shards, **settings)

@@ -6,10 +6,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from pyspark import RDD, Accumulator, AccumulatorParam, Broadcast, StorageLevel
+from pyspark import RDD, Accumulator, AccumulatorParam, StorageLevel
 
 from ldaspark.backends.spark import internals
 from ldaspark.backends.spark.rdd_dataset import AS_BYTES, RddDataset
+from ldaspark.backends.spark.snapshot import Snapshot, side_by_side
 from ldaspark.errors import DriftError
 from ldaspark.execution.dataset import Dataset, merged
 from ldaspark.execution.layout import Layout
@@ -17,6 +18,7 @@ from ldaspark.gibbs.shard import Shard
 from ldaspark.gibbs.step import Outcome, Task, advance, combine
 
 _DIRECT_PARTITIONS = 8
+_RANGE_BYTES = 24e6  # of the counts of one range of words
 _REPLICATED = StorageLevel(True, True, False, True, replication=2)
 
 Inbox = dict[tuple[int, int], Outcome]  # by round and partition
@@ -55,7 +57,7 @@ class SparkEngine:
         self._word_ranges = word_ranges
         self._partitions = shards.n_partitions
         self._inbox = shards.rdd.context.accumulator({}, _Keyed())
-        self._snapshot: Broadcast[Task] | None = None
+        self._snapshot: Snapshot | None = None
         self._round = 0
 
     def state(self) -> Dataset[Shard]:
@@ -64,17 +66,15 @@ class SparkEngine:
     def run(self, task: Task) -> list[Outcome]:
         context = self._state.context
         self._round += 1
-        snapshot = context.broadcast(task)
+        snapshot = Snapshot.broadcast(context, task, self._word_ranges)
         inbox = None if self._word_ranges else self._inbox
         swept = self._state.mapPartitionsWithIndex(partial(_step, snapshot, inbox, self._round))
         state = internals.without_python_lineage(swept)
         state.persist(self._level).localCheckpoint()
         try:
-            if self._word_ranges:
-                outcomes = self._merged(state, self._word_ranges)
-            else:
-                internals.compute(state)
-                outcomes = self._received()
+            internals.compute(state)
+            bounds = self._word_ranges
+            outcomes = self._merged(state, bounds) if bounds else self._received()
         finally:
             self.close()
             self._state = state
@@ -99,9 +99,13 @@ class SparkEngine:
     def _merged(self, state: "RDD[Any]", bounds: list[int]) -> list[Outcome]:
         """Merge the deltas on the executors, by ranges of words, so the driver receives each cell once."""
         pieces = state.flatMap(partial(_pieces, bounds)).partitionBy(len(bounds) - 1, int)
-        outcomes = pieces.mapPartitions(partial(_merge, self._n_topics)).collect()
+        sums = pieces.mapPartitions(partial(_merge, self._n_topics))
+        sums = internals.without_python_lineage(sums)
+        # A job for each range lets the driver receive them side by side. The jobs share one shuffle.
+        fetch = partial(state.context.runJob, sums, iter)
+        received = side_by_side(state.context, fetch, [[node] for node in range(len(bounds) - 1)])
         pieces.cleanShuffleDependencies()
-        return outcomes
+        return [outcome for outcomes in received for outcome in outcomes]
 
 
 class FrameEngine:
@@ -128,19 +132,20 @@ class FrameEngine:
 
 
 def _step(
-    snapshot: "Broadcast[Task]",
+    snapshot: Snapshot,
     inbox: "Accumulator[Inbox] | None",
     number: int,
     partition: int,
     items: Iterable[Any],
 ) -> Iterator[Any]:
-    shards, outcome = advance([item for item in items if isinstance(item, Shard)], snapshot.value)
+    task = snapshot.task()
+    shards, outcome = advance([item for item in items if isinstance(item, Shard)], task)
     if inbox is None:
         yield outcome
     else:
         inbox.add({(number, partition): outcome})
     yield from shards
-    internals.shorten_turnaround(type(snapshot.value))
+    internals.shorten_turnaround(type(task))
 
 
 def _pieces(bounds: list[int], item: Any) -> Iterator[tuple[int, Outcome]]:
@@ -160,7 +165,7 @@ def word_ranges(layout: Layout, max_results: float) -> list[int] | None:
     snapshot = layout.needs.snapshot
     if partitions <= _DIRECT_PARTITIONS and partitions * snapshot < min(max_results / 2, 512e6):
         return None
-    nodes = max(math.ceil(math.sqrt(partitions)), math.ceil(snapshot / 64e6), 2)
+    nodes = max(math.ceil(math.sqrt(partitions)), math.ceil(snapshot / _RANGE_BYTES), 2)
     cells = np.cumsum(np.minimum(layout.word_counts, layout.n_topics))
     inner = np.searchsorted(cells, cells[-1] * np.arange(1, nodes) / nodes)
     return [0, *inner.tolist(), len(cells)]

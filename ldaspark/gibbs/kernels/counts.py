@@ -44,6 +44,12 @@ class Counts(NamedTuple):
         starts = np.clip(self.starts, low, high) - low
         return Counts(starts, self.topics[low:high], self.values[low:high])
 
+    def block(self, first: int, end: int) -> "Counts":
+        """Return a range of rows as a table of its own, which shares this one's cells."""
+        starts = self.starts[first : end + 1]
+        cells = slice(starts[0], starts[-1])
+        return Counts(starts - starts[0], self.topics[cells], self.values[cells])
+
     def equals(self, other: "Counts") -> bool:
         return all(
             np.array_equal(getattr(self, name), getattr(other, name)) for name in self._fields
@@ -78,10 +84,16 @@ def add(tables: Sequence[Counts], n_topics: int, threads: int = 1) -> Counts:
         [*pairwise(bounds)],
         threads,
     )
+    return stacked(parts, threads)
+
+
+def stacked(parts: Sequence[Counts], threads: int = 1) -> Counts:
+    """Return one table that has the rows of each of these in turn."""
     if len(parts) == 1:
         return parts[0]
+    bounds = starts_of(np.array([part.n_rows for part in parts]))
     firsts = starts_of(np.array([len(part.topics) for part in parts]))
-    total = room_for(n_rows, firsts[-1])
+    total = room_for(bounds[-1], firsts[-1])
 
     def fill(number: int) -> None:
         part = parts[number]
