@@ -16,7 +16,7 @@ from ldaspark.gibbs.kernels import dense, sparse
 from ldaspark.gibbs.kernels.counts import add, from_cells
 from ldaspark.gibbs.kernels.tally import doc_histogram
 from ldaspark.gibbs.priors import Steer, annealed, shape_of_priors
-from ldaspark.gibbs.schedule import COLD, plan
+from ldaspark.gibbs.schedule import COLD, cold_recipe, plan
 from ldaspark.gibbs.shard import pack
 from ldaspark.gibbs.step import kernel_for
 from ldaspark.gibbs.threads import ThreadEngine
@@ -219,3 +219,13 @@ def test_a_document_of_a_million_tokens_among_short_ones():
     sampler, engine, state = run([*DOCS, giant], topics=4, iterations=5, shards=2)
     sampler.check(engine, state)
     assert state.counts.values.sum() == sampler.n_tokens
+
+
+def test_a_large_corpus_gets_fewer_sweeps_unless_they_are_given():
+    def schedule(n_tokens, n_topics, **given):
+        settings = SamplerSettings.of({"topics": n_topics} | given)
+        return plan(settings, cold_recipe(n_tokens, n_topics))
+
+    sizes = [(2_300_000, 100), (15_000_000, 500), (15_000_000, 100), (10**9, 100)]
+    assert [schedule(*size).iterations for size in sizes] == [200, 200, 115, 64]
+    assert schedule(10**9, 100, iterations=200) == schedule(1000, 100)

@@ -15,7 +15,7 @@ from ldaspark.gibbs.kernels import likelihood, pool
 from ldaspark.gibbs.kernels.counts import Counts, add
 from ldaspark.gibbs.learning import learn
 from ldaspark.gibbs.priors import Priors, annealed, classical
-from ldaspark.gibbs.schedule import COLD, WARM, Schedule, plan
+from ldaspark.gibbs.schedule import WARM, Schedule, cold_recipe, plan
 from ldaspark.gibbs.step import Outcome, Recount, Start, Sweep, Task
 from ldaspark.settings import SamplerSettings
 
@@ -212,10 +212,9 @@ def sampler_for(
     It starts from `earlier`, with that model's own priors if it is to `go_on`; or else from the
     anchor words of the `sample`, or at random.
     """
-    schedule = plan(settings, WARM if earlier else COLD)
+    n_tokens = int(word_counts.sum())
+    schedule = plan(settings, WARM if earlier else cold_recipe(n_tokens, prior_shape.n_topics))
     if not earlier and settings.init == "anchors":
         earlier = anchors.start(sample, word_counts, prior_shape)
     settled = earlier.priors if earlier and go_on else None
-    return Sampler(
-        settings, schedule, prior_shape, len(word_counts), int(word_counts.sum()), earlier, settled
-    )
+    return Sampler(settings, schedule, prior_shape, len(word_counts), n_tokens, earlier, settled)

@@ -4,6 +4,8 @@ import logging
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from ldaspark.settings import SamplerSettings
 
 log = logging.getLogger(__name__)
@@ -19,6 +21,16 @@ class Recipe(NamedTuple):
 
 COLD = Recipe(200, 0.3, 0.05)
 WARM = Recipe(50, 0.1, 0.05)
+
+# A topic with more tokens settles in fewer sweeps. Between these points the number is interpolated.
+_TOKENS_PER_TOPIC = 50_000, 100_000, 150_000, 300_000, 700_000
+_COLD_SWEEPS = 200, 130, 115, 90, 64
+
+
+def cold_recipe(n_tokens: int, n_topics: int) -> Recipe:
+    """Return the recipe of a cold start, which is shorter the more tokens each topic has."""
+    sweeps = np.interp(n_tokens // n_topics, _TOKENS_PER_TOPIC, _COLD_SWEEPS)
+    return COLD._replace(iterations=round(float(sweeps)))
 
 
 class Schedule(NamedTuple):

@@ -108,7 +108,9 @@ class SamplerSettings(Settings):
     """The sampler"""
 
     topics: Topics = setting(..., "number of topics, K")
-    iterations: int | None = setting(None, "sweeps in all; 200, or 50 with --previous", ge=1)
+    iterations: int | None = setting(
+        None, "sweeps in all; 200, fewer in a large corpus, or 50 with --previous", ge=1
+    )
     samples: int | None = setting(None, "last sweeps that φ is averaged over; a quarter", ge=1)
     init: Literal["anchors", "random"] = setting(
         "anchors", "where tokens get their first topics from, without --previous"

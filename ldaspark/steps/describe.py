@@ -136,8 +136,9 @@ def _account_of_the_run(
     schedule = start.sampler.schedule
     proportions = start.sampler.prior_shape.alpha[np.argsort(lineage.positions)]
     resolved = {
-        "iterations": schedule.iterations,
-        "samples": schedule.samples,
+        # A resumed run keeps the schedule of its checkpoint, which an earlier release may have planned.
+        "iterations": max(schedule.iterations, chain.state.sweeps),
+        "samples": chain.state.schedule.samples,
         "start_temperature": schedule.start,
         "end_temperature": schedule.end,
         "shards": len(corpus.shards.plan.tokens_per_shard),

@@ -1,6 +1,6 @@
 """Real corpora of ten million tokens and more, made from Debian's packages with `apt-get download`.
 
-python scripts/benchmarks/large_corpora.py FOLDER    writes linux.parquet, go.parquet and english.parquet
+python scripts/benchmarks/large_corpora.py FOLDER    writes linux.parquet, headers.parquet and english.parquet
 """
 
 import gzip
@@ -24,10 +24,9 @@ def linux() -> list[str]:
     return _linux_files(lambda name: name.endswith(".c"))
 
 
-def go() -> list[str]:
-    """Every Go file of that language's compiler and library."""
-    with _unpacked("golang-1.19-src") as root:
-        return _rows(file.read_bytes() for file in sorted(root.rglob("*.go")) if file.is_file())
+def headers() -> list[str]:
+    """The header files of the Linux source, without the generated tables of graphics registers."""
+    return _linux_files(lambda name: name.endswith(".h") and "/asic_reg/" not in name)
 
 
 def english() -> list[str]:
@@ -39,11 +38,14 @@ def english() -> list[str]:
     return rows + _linux_files(lambda name: name.endswith(".rst") and "/translations/" not in name)
 
 
+CORPORA = {"linux": linux, "headers": headers, "english": english}
+
+
 def file_of(name: str, folder: Path) -> Path:
     """Return a corpus's Parquet file of ids and raw texts, and write it if it is not there yet."""
     file = folder / f"{name}.parquet"
     if not file.exists():
-        rows = {"linux": linux, "go": go, "english": english}[name]()
+        rows = CORPORA[name]()
         folder.mkdir(parents=True, exist_ok=True)
         pq.write_table(pa.table({"id": range(len(rows)), "text": rows}), file)
     return file
@@ -80,5 +82,5 @@ def _unpacked(package: str) -> Iterator[Path]:
 
 
 if __name__ == "__main__":
-    for name in ("linux", "go", "english"):
+    for name in CORPORA:
         print(file_of(name, Path(sys.argv[1])))
