@@ -70,9 +70,9 @@ def timed(*line: object, **options: Any) -> Process:
     return Process(time.perf_counter() - began, peak)
 
 
-def train(start: list[Any], data: Path, *flags: object) -> Run:
+def train(start: list[Any], data: Path, *flags: object, **options: Any) -> Run:
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "model")
-        process = timed(*start, "--input", data, "--output", output, *flags)
+        process = timed(*start, "--input", data, "--output", output, *flags, **options)
         model = ldaspark.load(output)
         return Run(process, model.manifest, model.table("trace")["seconds"].to_numpy())
