@@ -227,5 +227,5 @@ def test_a_large_corpus_gets_fewer_sweeps_unless_they_are_given():
         return plan(settings, cold_recipe(n_tokens, n_topics))
 
     sizes = [(2_300_000, 100), (15_000_000, 500), (15_000_000, 100), (10**9, 100)]
-    assert [schedule(*size).iterations for size in sizes] == [200, 200, 115, 64]
+    assert [schedule(*size).iterations for size in sizes] == [200, 200, 110, 110]
     assert schedule(10**9, 100, iterations=200) == schedule(1000, 100)

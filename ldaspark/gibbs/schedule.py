@@ -17,22 +17,23 @@ class Recipe(NamedTuple):
     iterations: int
     start_temperature: float
     end_temperature: float
-
-
+    samples: int | None = None  # unless the sweeps are given; by default, a quarter of them
 COLD = Recipe(200, 0.3, 0.05)
 WARM = Recipe(50, 0.1, 0.05)
-
-# A topic with more tokens settles in fewer sweeps. Between these points the number is interpolated.
-_TOKENS_PER_TOPIC = 50_000, 100_000, 150_000, 300_000, 700_000
-_COLD_SWEEPS = 200, 130, 115, 90, 64
+SHORT_TEXTS = Recipe(40, 0.3, 0.1)  # that have vectors, and start from their clusters
+# Topics with many tokens settle sooner. Between these two points the numbers are interpolated.
+_TOKENS_PER_TOPIC = 50_000, 100_000
+_COLD_SWEEPS = 200, 110
+_COLD_SAMPLES = 50, 10
 
 
 def cold_recipe(n_tokens: int, n_topics: int) -> Recipe:
-    """Return the recipe of a cold start, which is shorter the more tokens each topic has."""
-    sweeps = np.interp(n_tokens // n_topics, _TOKENS_PER_TOPIC, _COLD_SWEEPS)
-    return COLD._replace(iterations=round(float(sweeps)))
-
-
+    """Return the recipe of a cold start, which is shorter where each topic has many tokens."""
+    sweeps, samples = (
+        round(float(np.interp(n_tokens // n_topics, _TOKENS_PER_TOPIC, ends)))
+        for ends in (_COLD_SWEEPS, _COLD_SAMPLES)
+    )
+    return COLD._replace(iterations=sweeps, samples=samples)
 class Schedule(NamedTuple):
     """The phases of a run. It cools until sweep `cooling`, settles until `burn_in`, and then samples."""
 
@@ -60,9 +61,9 @@ class Schedule(NamedTuple):
 
 
 def plan(settings: SamplerSettings, recipe: Recipe) -> Schedule:
-    usual = recipe.iterations // 4
+    usual = recipe.samples or recipe.iterations // 4
     iterations = settings.iterations or recipe.iterations + max((settings.samples or 0) - usual, 0)
-    samples = settings.samples or max(1, iterations // 4)
+    samples = settings.samples or (max(1, iterations // 4) if settings.iterations else usual)
     if settings.samples and iterations - samples < min(usual, samples // 2):
         log.warning(
             "--samples %d leaves a burn-in of %d sweeps, so the topics average over their start."
