@@ -1,6 +1,7 @@
 """Threads for work that releases the GIL."""
 
 import os
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -8,9 +9,12 @@ from typing import Any
 
 import loky
 
+_NAME = "ldaspark-kernels"
+
 
 def on_threads(work: Callable[[Any], Any], items: Sequence[Any], threads: int) -> list[Any]:
-    if threads == 1 or len(items) < 2:
+    """Apply a function to each item. On one of the pool's own threads, which must not wait for it, do so in turn."""
+    if threads == 1 or len(items) < 2 or threading.current_thread().name.startswith(_NAME):
         return [*map(work, items)]
     return [*_pool(threads, os.getpid()).map(work, items)]
 
@@ -18,7 +22,7 @@ def on_threads(work: Callable[[Any], Any], items: Sequence[Any], threads: int) -
 @cache
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     """Return a pool of threads. Each process has its own, since a fork keeps no threads."""
-    return ThreadPoolExecutor(threads)
+    return ThreadPoolExecutor(threads, _NAME)
 
 
 @cache
