@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.gibbs.directions import Directions
 from ldaspark.gibbs.documents import Integers, starts_of
 from ldaspark.gibbs.kernels.counts import Counts
 from ldaspark.gibbs.priors import Priors
@@ -24,6 +25,7 @@ class Estimate(NamedTuple):
     priors: Priors
     topic_mass: NDArray[np.float64]  # [K] the denominator
     scoring: int = SCORING
+    directions: Directions | None = None  # of a model that was trained with vectors
 
     @classmethod
     def of(cls, count_sums: Counts, samples: int, priors: Priors) -> "Estimate":

@@ -81,6 +81,26 @@ class Priors(NamedTuple):
         )
 
 
+class DocumentPriors(NamedTuple):
+    """α_dk for some documents: the shared `alpha` times their `scales`, and a few extra masses."""
+
+    scales: NDArray[np.float32]  # [documents]
+    topics: NDArray[np.int32]  # [documents, few]; of no columns in a model without vectors
+    masses: NDArray[np.float32]  # [documents, few]
+
+    @classmethod
+    def plain(cls, priors: Priors, lengths: Integers) -> "DocumentPriors":
+        none = len(lengths), 0
+        return cls(priors.doc_scales(lengths), np.zeros(none, np.int32), np.zeros(none, np.float32))
+
+    def spelled_out(self, alpha: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Return α with a row for each document."""
+        rows = self.scales[:, None] * alpha
+        for topics, masses in zip(self.topics.T, self.masses.T, strict=True):
+            rows[np.arange(len(rows)), topics] += masses
+        return rows
+
+
 def shape_of_priors(steers: Sequence[Steer], n_words: int) -> Priors:
     """Return the shape that all priors are scaled from, in which `alpha` is γ and every B_k is 1."""
     gamma = np.array([steer.proportion for steer in steers], np.float64)
