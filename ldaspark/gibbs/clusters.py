@@ -1,0 +1,88 @@
+"""A start from the documents' vectors: k-means on a sample gives the topics their first directions."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ldaspark.gibbs.directions import Directions, Vectors
+from ldaspark.gibbs.documents import Documents
+from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.kernels import pool
+from ldaspark.gibbs.kernels.algebra import times
+from ldaspark.gibbs.kernels.counts import room_for, trimmed
+from ldaspark.gibbs.kernels.vectors import Floats, dots, nearest, unit
+from ldaspark.gibbs.priors import Priors
+
+_POINTS = 8000
+_POINTS_A_TOPIC = 4
+_STEPS = 8
+_TRIES = 4
+_MANY_TOPICS = 300  # past which one try is enough, since luck evens out
+_CANDIDATES = 4  # for each centre
+_TEMPERATURE = 1.0
+
+
+def start(sample: Documents, vectors: Vectors, prior_shape: Priors, n_words: int) -> Estimate:
+    """Return a model that has no counts, so that tokens draw their first topics by their vectors."""
+    n_topics = prior_shape.n_topics
+    points = unit(vectors[vectors.any(axis=1)][: max(_POINTS, _POINTS_A_TOPIC * n_topics)])
+    seeded = _seeded_centres(sample, vectors, prior_shape)
+    tries = pool.on_threads(
+        lambda number: _k_means(points, n_topics, seeded, np.random.default_rng(number)),
+        range(_TRIES if n_topics <= _MANY_TOPICS else 1),
+        pool.cores(),
+    )
+    _, centres = max(tries, key=lambda each: each[0])
+    estimate = Estimate.of(trimmed(room_for(n_words, 0)), 1, prior_shape)
+    return estimate._replace(directions=Directions.of(centres, _TEMPERATURE))
+
+
+def moved_to_means(points: Floats, owners: NDArray[np.int32], centres: Floats) -> Floats:
+    """Turn each centre towards the sum of its points. One that has none stays."""
+    cells = np.ones(len(points), np.float32), (owners, np.arange(len(points)))
+    sums = times(sparse.csr_array(cells, (len(centres), len(points))), points)
+    return unit(np.where(sums.any(axis=1, keepdims=True), sums, centres))
+
+
+def _seeded_centres(sample: Documents, vectors: Vectors, prior_shape: Priors) -> dict[int, Floats]:
+    """Return, for each topic with priority words, the direction of the documents that have those."""
+    is_favoured = prior_shape.special_beta > prior_shape.beta[prior_shape.special_topics]
+    centres = {}
+    for topic in np.unique(prior_shape.special_topics[is_favoured]).tolist():
+        words = prior_shape.special_words[is_favoured & (prior_shape.special_topics == topic)]
+        holders = np.unique(sample.owners()[np.isin(sample.words, words)])
+        if (total := vectors[holders].sum(axis=0, dtype=np.int64)).any():
+            centres[topic] = unit(total[None])[0]
+    return centres
+
+
+def _k_means(
+    points: Floats, n_topics: int, seeded: dict[int, Floats], random: np.random.Generator
+) -> tuple[float, Floats]:
+    """Return how well the centres fit, and the centres. Seeded ones do not move."""
+    centres = _spread_centres(points, n_topics, seeded, random)
+    for _ in range(_STEPS):
+        owners, products = nearest(points, centres, 1)
+        centres = moved_to_means(points, owners[:, 0], centres)
+        for topic, centre in seeded.items():
+            centres[topic] = centre
+    return float(np.cumsum(products, dtype=np.float64)[-1]), centres
+
+
+def _spread_centres(
+    points: Floats, n_topics: int, seeded: dict[int, Floats], random: np.random.Generator
+) -> Floats:
+    """Choose first centres that lie far apart, by greedy k-means++."""
+    centres = np.zeros((n_topics, points.shape[1]), np.float32)
+    distances = np.full(len(points), 2, np.float32)
+    for topic in sorted(range(n_topics), key=lambda topic: topic not in seeded):
+        if topic in seeded:
+            candidates = seeded[topic][None]
+        else:
+            ends = np.cumsum(distances, dtype=np.float64)
+            candidates = points[np.searchsorted(ends, random.random(_CANDIDATES) * ends[-1])]
+        closer = np.clip(1 - dots(points, candidates), 0, distances[:, None])
+        best = int(np.cumsum(closer, axis=0, dtype=np.float64)[-1].argmin())
+        centres[topic] = candidates[best]
+        distances = closer[:, best]
+    return centres
