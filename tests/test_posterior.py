@@ -14,7 +14,7 @@ from ldaspark.gibbs.kernels import dense, likelihood, sparse
 from ldaspark.gibbs.kernels.counts import from_cells
 from ldaspark.gibbs.kernels.draws import stream
 from ldaspark.gibbs.kernels.tally import doc_topic_counts, word_delta
-from ldaspark.gibbs.priors import Steer, annealed, classical, shape_of_priors
+from ldaspark.gibbs.priors import DocumentPriors, Steer, annealed, classical, shape_of_priors
 from ldaspark.gibbs.shard import pack
 
 SIX_TOKENS = [[0, 0, 1], [1, 2], [2]]
@@ -52,6 +52,16 @@ def log_joint(shard, topics, priors, n_words):
         return totals.sum() + (gammaln(counts + prior) - gammaln(prior)).sum()
 
     return polya(n_dk, alpha) + polya(n_wk.T, beta.T)
+
+
+def plainly(kernel):
+    """A kernel's sweep for documents that have no vectors."""
+
+    def sweep(shard, counts, totals, priors, random):
+        own = DocumentPriors.plain(priors, shard.doc_lengths)
+        return kernel.sweep(shard, counts, totals, priors, own, random)
+
+    return sweep
 
 
 def p_value(case, sweep, draws=12_000):
@@ -112,16 +122,16 @@ def _setup(case, sweep):
 @pytest.mark.parametrize("kernel", [dense, sparse], ids=["dense", "sparse"])
 @pytest.mark.parametrize("case", CASES)
 def test_kernel_draws_from_the_posterior(case, kernel):
-    assert p_value(case, kernel.sweep) > 1e-3
-    assert long_run_distance(case, kernel.sweep) < 4.5
+    assert p_value(case, plainly(kernel)) > 1e-3
+    assert long_run_distance(case, plainly(kernel)) < 4.5
 
 
 FAULTS = {
-    "totals one too high": lambda s, c, totals, p, r: dense.sweep(s, c, totals + 1, p, r),
-    "alpha ignores length": lambda s, c, t, p, r: dense.sweep(
+    "totals one too high": lambda s, c, totals, p, r: plainly(dense)(s, c, totals + 1, p, r),
+    "alpha ignores length": lambda s, c, t, p, r: plainly(dense)(
         s, c, t, p._replace(by_length=False), r
     ),
-    "no priority words": lambda s, c, t, p, r: sparse.sweep(
+    "no priority words": lambda s, c, t, p, r: plainly(sparse)(
         s, c, t, p._replace(special_beta=p.beta[p.special_topics]), r
     ),
 }
@@ -147,7 +157,7 @@ def test_kernels_agree_where_lists_span_vectors_and_all_slots_are_open():
         for number in range(4200):
             counts = word_delta([], [shard], 30, 40)
             shard = shard._replace(
-                topics=kernel.sweep(shard, counts, counts.totals(40), priors, stream(number))
+                topics=plainly(kernel)(shard, counts, counts.totals(40), priors, stream(number))
             )
             logs.append(log_joint(shard, shard.topics, priors, 30))
         means.append(np.reshape(logs[200:], (20, -1)).mean(axis=1))

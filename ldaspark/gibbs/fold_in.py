@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.gibbs.directions import Vectors, document_priors
 from ldaspark.gibbs.documents import Documents, Integers
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels import lanes, runs
@@ -82,7 +83,9 @@ class _Tables(dict[tuple[int, int], tuple[Estimate, _Rows]]):
 _TABLES = _Tables()
 
 
-def _chunks(estimate: Estimate, documents: Documents) -> Iterator[tuple[slice, slice, Chunk]]:
+def _chunks(
+    estimate: Estimate, documents: Documents, vectors: Vectors | None = None
+) -> Iterator[tuple[slice, slice, Chunk]]:
     """Yield the documents in chunks of bounded size, each after the documents and tokens that it covers."""
     priors = estimate.priors
     starts = documents.starts
@@ -106,8 +109,13 @@ def _chunks(estimate: Estimate, documents: Documents) -> Iterator[tuple[slice, s
             rows = np.array(documents.words[tokens], np.int32)
             phi, shortlists = whole
         own = starts[first : end + 1] - starts[first]
-        scales = priors.doc_scales(np.diff(own))
-        yield slice(first, end), tokens, Chunk(own, rows, phi, alpha, scales, n_topics, shortlists)
+        some = None if vectors is None else vectors[first:end]
+        own_priors = document_priors(priors, estimate.directions, np.diff(own), some)
+        chunk = Chunk(own, rows, phi, alpha[None], own_priors.scales, n_topics, shortlists)
+        if own_priors.masses.size:
+            ones = np.ones_like(own_priors.scales)
+            chunk = chunk._replace(alpha=own_priors.spelled_out(alpha), scales=ones)
+        yield slice(first, end), tokens, chunk
         first = end
 
 
@@ -115,7 +123,7 @@ def _mixtures(
     chunk: Chunk, scoring: int, passes: int, is_sorted: bool = False
 ) -> NDArray[np.float32]:
     """Return n_dk + α_dk for each document, with expected counts in place of sampled ones."""
-    width = len(chunk.alpha)
+    width = chunk.alpha.shape[1]
     lengths = np.diff(chunk.starts)
     in_order = (
         Documents(chunk.starts, chunk.rows)
@@ -133,15 +141,23 @@ def _mixtures(
     return mass
 
 
-def mixtures(estimate: Estimate, documents: Documents) -> NDArray[np.float64]:
-    """Return θ, with a row for each document. One with no tokens gets the prior's mean."""
+def mixtures(
+    estimate: Estimate, documents: Documents, vectors: Vectors | None = None
+) -> NDArray[np.float64]:
+    """Return θ, with a row for each document. One with no tokens and no vector gets the prior's mean."""
     alpha = estimate.priors.alpha
     theta = np.empty((len(documents.lengths), len(alpha)))
-    for docs, _, chunk in _chunks(estimate, documents):
+    for docs, _, chunk in _chunks(estimate, documents, vectors):
         theta[docs] = _mixtures(chunk, estimate.scoring, _PASSES[estimate.scoring])[:, : len(alpha)]
-    theta[documents.lengths == 0] = alpha
+    theta[~has_evidence(documents, vectors)] = alpha
     theta /= theta.sum(axis=1, keepdims=True)
     return theta
+
+
+def has_evidence(documents: Documents, vectors: Vectors | None) -> NDArray[np.bool_]:
+    """Tell which documents can be given topics, by a known word or by a vector."""
+    has_words = documents.lengths > 0
+    return has_words if vectors is None or not vectors.size else has_words | vectors.any(axis=1)
 
 
 def draw_topics(
@@ -150,6 +166,7 @@ def draw_topics(
     draws: NDArray[np.float32],
     passes: int,
     by_word: bool = False,
+    vectors: Vectors | None = None,
 ) -> NDArray[np.uint16]:
     """Draw a topic for each token, from its document's mixture and a uniform number of its own.
 
@@ -163,8 +180,8 @@ def draw_topics(
     if bare.mean() > 0.5:
         words = np.where(bare[documents.words], bare.argmax(), documents.words)
         documents = documents._replace(words=words)
-    for _, tokens, chunk in _chunks(estimate, documents):
-        sums = np.empty_like(chunk.alpha)
+    for _, tokens, chunk in _chunks(estimate, documents, vectors):
+        sums = np.empty_like(chunk.alpha[0])
         draw_tokens(
             chunk,
             _mixtures(chunk, estimate.scoring, passes, is_sorted),
@@ -185,11 +202,13 @@ def log_probabilities(
     return logs
 
 
-def left_to_right(estimate: Estimate, documents: Documents, particles: int) -> NDArray[np.float64]:
+def left_to_right(
+    estimate: Estimate, documents: Documents, particles: int, vectors: Vectors | None = None
+) -> NDArray[np.float64]:
     """Return log P(words | φ, α) for each document, with θ integrated out (Wallach et al. 2009)."""
     logs = np.zeros(len(documents.lengths))
-    for docs, tokens, chunk in _chunks(estimate, documents):
+    for docs, tokens, chunk in _chunks(estimate, documents, vectors):
         topics = np.empty(np.diff(chunk.starts).max(), np.uint16)
-        space = np.zeros((3, len(chunk.alpha)), np.float32)
+        space = np.zeros((3, chunk.alpha.shape[1]), np.float32)
         predict_in_order(chunk, documents.words[tokens], particles, topics, space, logs[docs])
     return logs

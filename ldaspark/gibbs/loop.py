@@ -8,15 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ldaspark.errors import DriftError
-from ldaspark.gibbs import anchors
+from ldaspark.gibbs import anchors, clusters
+from ldaspark.gibbs.directions import SHORT_TEXT, Directions, Vectors
 from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels import likelihood, pool
 from ldaspark.gibbs.kernels.counts import Counts, add
 from ldaspark.gibbs.learning import learn
 from ldaspark.gibbs.priors import Priors, annealed, classical
-from ldaspark.gibbs.schedule import WARM, Schedule, cold_recipe, plan
-from ldaspark.gibbs.step import Outcome, Recount, Start, Sweep, Task
+from ldaspark.gibbs.schedule import SHORT_TEXTS, WARM, Schedule, cold_recipe, plan
+from ldaspark.gibbs.step import Outcome, Recount, Start, Sweep, Task, total_of
 from ldaspark.settings import SamplerSettings
 
 _SCORE_EVERY = 10
@@ -45,6 +46,7 @@ class State(NamedTuple):
     count_sums: Counts | None = None
     samples: int = 0
     trace: tuple[TraceRow, ...] = ()
+    vector_sums: NDArray[np.int64] | None = None  # by topic, if the documents have vectors
 
 
 class _RoundPlan(NamedTuple):
@@ -74,7 +76,8 @@ class Sampler(NamedTuple):
         priors = self._priors_at(self.schedule.start)
         outcomes = engine.run(Start(self.settings.seed, self.n_words, priors, self.earlier))
         counts = add([each.delta for each in outcomes], priors.n_topics, pool.cores())
-        return State(0, self.schedule, counts, self.settled)
+        vector_sums = total_of(outcome.vector_sums for outcome in outcomes)
+        return State(0, self.schedule, counts, self.settled, vector_sums=vector_sums)
 
     def rounds(self, engine: Engine, state: State) -> Iterator[State]:
         """Run the rest of the schedule, and yield the state after each round."""
@@ -105,11 +108,13 @@ class Sampler(NamedTuple):
             priors=priors,
             scored_under=self._target_priors() if plan.is_scored else None,
             histogram=plan.learns_priors,
+            directions=self._directions(state),
         )
         outcomes = engine.run(snapshot)
         deltas = [outcome.delta for outcome in outcomes]
         counts = add([state.counts, *deltas], priors.n_topics, pool.cores())
-        return state._replace(sweeps=plan.end, counts=counts), outcomes
+        vector_sums = total_of(outcome.vector_sums for outcome in outcomes)
+        return state._replace(sweeps=plan.end, counts=counts, vector_sums=vector_sums), outcomes
 
     def _plan_round(self, state: State) -> _RoundPlan:
         """Decide where the next round ends, which is never past the end of a phase."""
@@ -181,9 +186,14 @@ class Sampler(NamedTuple):
             )
 
     def estimate(self, state: State) -> Estimate:
-        return Estimate.of(
-            state.count_sums or state.counts, state.samples or 1, self._priors(state)
-        )
+        sums = state.count_sums or state.counts
+        estimate = Estimate.of(sums, state.samples or 1, self._priors(state))
+        return estimate._replace(directions=self._directions(state))
+
+    def _directions(self, state: State) -> Directions | None:
+        if state.vector_sums is None:
+            return None
+        return Directions.of(state.vector_sums, state.schedule.temperature(state.sweeps))
 
     def _priors(self, state: State) -> Priors:
         return state.learned or self._priors_at(state.schedule.temperature(state.sweeps))
@@ -206,15 +216,22 @@ def sampler_for(
     sample: Documents,
     earlier: Estimate | None = None,
     go_on: bool = False,
+    vectors: Vectors | None = None,
 ) -> Sampler:
     """Put a sampler together. Every job does so through this function.
 
     It starts from `earlier`, with that model's own priors if it is to `go_on`; or else from the
-    anchor words of the `sample`, or at random.
+    anchor words of the `sample`, or at random. Short texts start from clusters of the sample's `vectors`.
     """
     n_tokens = int(word_counts.sum())
-    schedule = plan(settings, WARM if earlier else cold_recipe(n_tokens, prior_shape.n_topics))
-    if not earlier and settings.init == "anchors":
+    recipe = WARM if earlier else cold_recipe(n_tokens, prior_shape.n_topics)
+    is_informed = not earlier and settings.init == "anchors"
+    are_short = len(sample.words) < SHORT_TEXT * len(sample.lengths)
+    if is_informed and are_short and vectors is not None and vectors.any():
+        recipe = SHORT_TEXTS
+        earlier = clusters.start(sample, vectors, prior_shape, len(word_counts))
+    elif is_informed:
         earlier = anchors.start(sample, word_counts, prior_shape)
+    schedule = plan(settings, recipe)
     settled = earlier.priors if earlier and go_on else None
     return Sampler(settings, schedule, prior_shape, len(word_counts), n_tokens, earlier, settled)

@@ -18,6 +18,8 @@ class Recipe(NamedTuple):
     start_temperature: float
     end_temperature: float
     samples: int | None = None  # unless the sweeps are given; by default, a quarter of them
+
+
 COLD = Recipe(200, 0.3, 0.05)
 WARM = Recipe(50, 0.1, 0.05)
 SHORT_TEXTS = Recipe(40, 0.3, 0.1)  # that have vectors, and start from their clusters
@@ -34,6 +36,8 @@ def cold_recipe(n_tokens: int, n_topics: int) -> Recipe:
         for ends in (_COLD_SWEEPS, _COLD_SAMPLES)
     )
     return COLD._replace(iterations=sweeps, samples=samples)
+
+
 class Schedule(NamedTuple):
     """The phases of a run. It cools until sweep `cooling`, settles until `burn_in`, and then samples."""
 

@@ -21,6 +21,9 @@ class Shard(NamedTuple):
     docs: Integers  # [tokens] uint16 or uint32 position in doc_lengths
     topics: Integers  # [tokens] uint8 or uint16
     doc_lengths: NDArray[np.int32]  # [documents]
+    vectors: NDArray[np.int8] = np.zeros(
+        (0, 0), np.int8
+    )  # [documents, dimensions], if there are any
 
     def token_words(self) -> NDArray[np.int32]:
         return np.repeat(self.words, np.diff(self.starts))
@@ -42,7 +45,7 @@ def doc_type(n_docs: int) -> type[np.unsignedinteger[Any]]:
     return np.uint16 if n_docs <= 1 << 16 else np.uint32
 
 
-def pack(number: int, documents: Documents) -> Shard:
+def pack(number: int, documents: Documents, vectors: NDArray[np.int8] | None = None) -> Shard:
     """Make a shard whose tokens have no topics yet."""
     starts, docs = runs.transposed(
         documents.starts, documents.words, documents.words.max(initial=-1) + 1
@@ -50,7 +53,7 @@ def pack(number: int, documents: Documents) -> Shard:
     per_word = np.diff(starts)
     words = np.flatnonzero(per_word)
     lengths = documents.lengths.astype(np.int32)
-    return Shard(
+    shard = Shard(
         number,
         words.astype(np.int32),
         starts_of(per_word[words]).astype(np.int32),
@@ -58,3 +61,4 @@ def pack(number: int, documents: Documents) -> Shard:
         np.empty(0, np.uint8),
         lengths,
     )
+    return shard if vectors is None or not vectors.size else shard._replace(vectors=vectors)

@@ -1,6 +1,6 @@
 """The pure step: shards and a task in, new shards and what changed out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from types import ModuleType
 from typing import NamedTuple
 
@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ldaspark.gibbs import fold_in
+from ldaspark.gibbs.directions import Directions, document_priors
 from ldaspark.gibbs.documents import Integers
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels import dense, likelihood, sparse
 from ldaspark.gibbs.kernels.counts import Counts, add
 from ldaspark.gibbs.kernels.draws import stream
 from ldaspark.gibbs.kernels.tally import doc_histogram, doc_topic_counts, word_delta
+from ldaspark.gibbs.kernels.vectors import sums_by_topic
 from ldaspark.gibbs.priors import Priors
 from ldaspark.gibbs.shard import Shard, topic_type
 
@@ -41,6 +43,7 @@ class Sweep(NamedTuple):
     priors: Priors
     scored_under: Priors | None = None  # set in the rounds that report the likelihood
     histogram: bool = False
+    directions: Directions | None = None
 
 
 class Recount(NamedTuple):
@@ -59,6 +62,7 @@ class Outcome(NamedTuple):
     delta: Counts
     micronats: int  # log P(z), in millionths
     histogram: Counts | None
+    vector_sums: NDArray[np.int64] | None = None  # [K, dimensions], if the documents have vectors
 
 
 def kernel_for(shard: Shard, n_topics: int) -> ModuleType:
@@ -79,7 +83,8 @@ def advance(shards: Sequence[Shard], task: Task) -> tuple[list[Shard], Outcome]:
     n_topics = task.priors.n_topics
     if isinstance(task, Start):
         after = [shard._replace(topics=_first_topics(shard, task)) for shard in shards]
-        return after, Outcome(_delta([], after, task.n_words, n_topics), 0, None)
+        delta = _delta([], after, task.n_words, n_topics)
+        return after, Outcome(delta, 0, None, _vector_sums(after, n_topics))
 
     totals = task.counts.totals(n_topics)
     after = [_swept(shard, task, totals) for shard in shards]
@@ -93,18 +98,34 @@ def advance(shards: Sequence[Shard], task: Task) -> tuple[list[Shard], Outcome]:
         if task.histogram:
             histograms.append(doc_histogram(doc_counts, shard.doc_lengths, n_topics))
     histogram = add(histograms, n_topics + 1) if histograms else None
-    return after, Outcome(_delta(shards, after, task.counts.n_rows, n_topics), micronats, histogram)
+    delta = _delta(shards, after, task.counts.n_rows, n_topics)
+    return after, Outcome(delta, micronats, histogram, _vector_sums(after, n_topics))
+
+
+def _vector_sums(shards: Sequence[Shard], n_topics: int) -> NDArray[np.int64] | None:
+    return total_of(
+        sums_by_topic(doc_topic_counts(shard, n_topics), shard.doc_lengths, shard.vectors, n_topics)
+        for shard in shards
+        if shard.vectors.size
+    )
+
+
+def total_of(vector_sums: Iterable[NDArray[np.int64] | None]) -> NDArray[np.int64] | None:
+    """Add up sums of vectors. The result is None if there are none."""
+    given = [sums for sums in vector_sums if sums is not None]
+    return np.sum(given, axis=0) if given else None
 
 
 def _swept(shard: Shard, task: Sweep, totals: NDArray[np.int64]) -> Shard:
     counts = task.counts
     n_topics = task.priors.n_topics
     kernel = kernel_for(shard, n_topics)
+    own = document_priors(task.priors, task.directions, shard.doc_lengths, shard.vectors)
     end = task.first + task.sweeps
     for number in range(task.first, end):
         before = shard
         random = stream(task.seed, number + 1, shard.number)
-        shard = shard._replace(topics=kernel.sweep(shard, counts, totals, task.priors, random))
+        shard = shard._replace(topics=kernel.sweep(shard, counts, totals, task.priors, own, random))
         if number + 1 < end:
             counts = add([counts, word_delta([before], [shard], counts.n_rows, n_topics)], n_topics)
             totals = counts.totals(n_topics)
@@ -117,6 +138,7 @@ def combine(outcomes: Sequence[Outcome], n_topics: int) -> Outcome:
         add([outcome.delta for outcome in outcomes], n_topics),
         sum(outcome.micronats for outcome in outcomes),
         add(histograms, n_topics + 1) if histograms else None,
+        total_of(outcome.vector_sums for outcome in outcomes),
     )
 
 
@@ -136,7 +158,7 @@ def _first_topics(shard: Shard, task: Start) -> Integers:
     if task.earlier:
         documents, order = shard.by_document()
         topics[order] = fold_in.draw_topics(
-            task.earlier, documents, draws, WARM_PASSES, by_word=True
+            task.earlier, documents, draws, WARM_PASSES, by_word=True, vectors=shard.vectors
         )
         return topics
     # In proportion to β_wk: priority words mostly start in their topics, and excluded ones never.

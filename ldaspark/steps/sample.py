@@ -100,7 +100,8 @@ def _resume(
     for folder in checkpoints.usable():
         try:
             state = checkpoints.load(folder, sampler.n_words)
-            tables = stored_table(backend, folder / "shards").read(SHARDS)
+            stored = stored_table(backend, folder / "shards")
+            tables = stored.read(pa.schema(f for f in SHARDS if f.name in stored.schema.names))
             shards = tables.map_partitions(partial(_shards_by_task, layout)).shuffle(
                 layout.partitions
             )
@@ -120,7 +121,7 @@ def _resume(
 
 def _shards_by_task(layout: Layout, tables: Iterable[pa.Table]) -> Iterator[tuple[int, Shard]]:
     for table in tables:
-        for row in table.select(SHARDS.names).to_pylist():
+        for row in table.to_pylist():
             yield int(layout.tasks[row["number"]]), shard_of(row, layout.n_topics)
 
 

@@ -21,6 +21,7 @@ from ldaspark.storage.manifest import FORMAT_VERSION
 
 log = logging.getLogger(__name__)
 
+VECTORS = "vectors"  # a folder beside the checkpoints, for what an embedder has computed
 _MARK = "complete.json"
 _KEPT = 2
 _WORK_PER_COST = 25
@@ -55,9 +56,13 @@ def shard_row(shard: Shard) -> pa.Table:
 def shard_of(row: dict[str, Any], n_topics: int) -> Shard:
     docs = doc_type(len(row["doc_lengths"]) // 4)
     types: Any = np.int32, np.int32, docs, topic_type(n_topics), np.int32
-    pairs = zip(Shard._fields[1:], types, strict=True)
+    pairs = zip(Shard._fields[1:-1], types, strict=True)
     arrays: Any = (np.frombuffer(row[name], kind).copy() for name, kind in pairs)
-    return Shard(row["number"], *arrays)
+    shard = Shard(row["number"], *arrays)
+    if data := row.get("vectors"):  # which formats 1 and 2 lack
+        vectors = np.frombuffer(data, np.int8).reshape(len(shard.doc_lengths), -1)
+        shard = shard._replace(vectors=vectors.copy())
+    return shard
 
 
 class Checkpoints:
@@ -117,7 +122,8 @@ class Checkpoints:
             )
         if changes:
             log.warning("Starting afresh: %s changed since the checkpoint.", ", ".join(changes))
-            self._folder.delete()
+            for name in set(self._folder.names()) - {VECTORS}:
+                (self._folder / name).delete()
         return not changes
 
     def hasten(self) -> None:
@@ -153,12 +159,13 @@ class Checkpoints:
             "samples": state.samples,
             "schedule": state.schedule._asdict(),
             "learned": state.learned and state.learned.as_lists(),
+            "vector_sums": None if state.vector_sums is None else state.vector_sums.tolist(),
         }
         self._confirm()
         (folder / _MARK).write_json(mark)
         kept = [each.uri for each in self.usable() if each.uri <= folder.uri][:_KEPT]
         for name in self._folder.names():
-            if (self._folder / name).uri not in kept:
+            if (self._folder / name).uri not in kept and name != VECTORS:
                 (self._folder / name / _MARK).delete()
                 (self._folder / name).delete()
         self._since = time.perf_counter()
@@ -182,4 +189,5 @@ class Checkpoints:
             counts_of((folder / "count_sums").read_table(), n_words) if mark["samples"] else None,
             mark["samples"],
             tuple(TraceRow(**row) for row in (folder / "trace").read_table().to_pylist()),
+            np.array(mark["vector_sums"], np.int64) if mark.get("vector_sums") else None,
         )

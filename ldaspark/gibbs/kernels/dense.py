@@ -16,7 +16,7 @@ from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.counts import Counts
 from ldaspark.gibbs.kernels.jit import inline, kernel
 from ldaspark.gibbs.kernels.lanes import WIDTH, aligned_zeros
-from ldaspark.gibbs.priors import Priors
+from ldaspark.gibbs.priors import DocumentPriors, Priors
 from ldaspark.gibbs.shard import Shard
 
 MAX_DOC_LENGTH = np.iinfo(np.uint16).max
@@ -36,7 +36,7 @@ _SLOT = np.dtype(
 class _Workspace(NamedTuple):
     """The arrays that a sweep works in. Rows over topics are padded to whole vectors with zeros."""
 
-    doc_counts: NDArray[np.uint16]  # [D x row] n_dk
+    doc_counts: NDArray[Any]  # [D x row] n_dk, as uint16; or as float32, with the extra masses
     docs: NDArray[Any]  # [D] what α is multiplied by, and the last batch that took a token
     slots: NDArray[Any]  # [slots]
     floats: NDArray[np.float32]  # the sections below; one array saves the kernel many registers
@@ -53,18 +53,25 @@ _SUMS = _WORDS + _SLOTS
 
 
 def sweep(
-    shard: Shard, counts: Counts, totals: NDArray[np.int64], priors: Priors, stream: np.uint64
+    shard: Shard,
+    counts: Counts,
+    totals: NDArray[np.int64],
+    priors: Priors,
+    own: DocumentPriors,
+    stream: np.uint64,
 ) -> Integers:
     """Return new topics for the shard's tokens. `counts` and their `totals` include the old ones."""
     n_topics = priors.n_topics
     width = lanes.padded(priors.n_topics)
     space = _Workspace(
-        aligned_zeros(len(shard.doc_lengths) * width, np.uint16),
+        aligned_zeros(len(shard.doc_lengths) * width, np.float32 if own.masses.size else np.uint16),
         np.zeros(len(shard.doc_lengths), _DOC),
         np.zeros(_SLOTS, _SLOT),
         aligned_zeros(_ROWS + (_SUMS + _SLOTS) * width, np.float32),
     )
-    space.docs["scale"] = priors.doc_scales(shard.doc_lengths)
+    space.docs["scale"] = own.scales
+    if own.masses.size:  # They weigh as tokens do, so they start out in the counts.
+        np.put_along_axis(space.doc_counts.reshape(-1, width), own.topics, own.masses, axis=1)
     rows = space.floats[_ROWS:].reshape(-1, width)
     rows[_BETA_TOTALS] = 1e30  # in the padding, which must not count as a tiny topic
     rows[:_MOVED, :n_topics] = priors.alpha, priors.beta, priors.beta_totals, totals

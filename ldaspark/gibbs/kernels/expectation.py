@@ -34,7 +34,7 @@ class Bags(NamedTuple):
     rows: NDArray[np.int64]  # [cells] of phi
     repeats: Floats  # [cells]
     phi: Floats
-    alpha: Floats
+    alpha: Floats  # [1, row] shared by all documents, or [documents, row]
     scales: Floats  # [documents] what α is multiplied by
 
 
@@ -61,7 +61,7 @@ def over_all_topics(bags: Bags, passes: int, mass: Floats) -> None:
     _expected_counts(
         bags,
         passes,
-        aligned_zeros((np.diff(bags.starts).max() + 1) * len(bags.alpha), np.float32),
+        aligned_zeros((np.diff(bags.starts).max() + 1) * bags.alpha.shape[1], np.float32),
         mass,
     )
 
@@ -72,7 +72,7 @@ def over_likeliest_topics(bags: Bags, passes: int, mass: Floats, shortlists: Sho
     All words of a pass see the same counts, so that the CPU can overlap their work. If there are
     `shortlists`, the topics are chosen from those, which finds fewer that matter for less work.
     """
-    width = len(bags.alpha)
+    width = bags.alpha.shape[1]
     cells = np.diff(bags.starts)
     wanted = _LEAST_TOPICS + width // _OF_TOPICS + cells // _OF_WORDS
     if len(shortlists.topics):
@@ -92,6 +92,12 @@ def shortlists_of(
     shortlists = Shortlists(np.zeros(shape, np.uint16), np.zeros(shape, np.float32))
     _fill_shortlists(counts, scales, words, shortlists)
     return shortlists
+
+
+@inline
+def row_of(alpha: Floats, doc: int) -> int:
+    """Return a document's row of α, which may be the one that all share."""
+    return min(doc, len(alpha) - 1)
 
 
 @kernel
@@ -120,8 +126,9 @@ def _shortlisted_em_pass(
     bags: Bags, shortlists: Shortlists, doc: int, theta: Floats, counts: Floats
 ) -> None:
     """Do as `_em_pass` does, as if each word were only in the topics of its shortlist."""
-    for topic in range(len(bags.alpha)):
-        theta[topic] = counts[topic] + bags.alpha[topic] * bags.scales[doc]
+    alpha = bags.alpha[row_of(bags.alpha, doc)]
+    for topic in range(bags.alpha.shape[1]):
+        theta[topic] = counts[topic] + alpha[topic] * bags.scales[doc]
         counts[topic] = 0
     for cell in range(bags.starts[doc], bags.starts[doc + 1]):
         topics = shortlists.topics[bags.rows[cell]]
@@ -134,21 +141,25 @@ def _shortlisted_em_pass(
         factor = bags.repeats[cell] / total(sums)
         for at in range(_SHORTLIST):
             counts[topics[at]] += phi[at] * factor
-    for topic in range(len(bags.alpha)):
+    for topic in range(bags.alpha.shape[1]):
         counts[topic] *= theta[topic]
 
 
 @inline
 def _em_pass(bags: Bags, doc: int, theta: Floats, counts: Floats) -> None:
     """Replace a document's expected counts by those of one more pass of EM. `theta` is scratch."""
-    width = len(bags.alpha)
+    alpha = bags.alpha[row_of(bags.alpha, doc)]
+    width = bags.alpha.shape[1]
     zero = lanes.splat(np.float32(0))
     scale = lanes.splat(bags.scales[doc])
     for at in range(0, width, WIDTH):
         lanes.store(
             theta,
             at,
-            lanes.add(lanes.load(counts, at), lanes.multiply(lanes.load(bags.alpha, at), scale)),
+            lanes.add(
+                lanes.load(counts, at),
+                lanes.multiply(lanes.load(alpha, at), scale),
+            ),
         )
         lanes.store(counts, at, zero)
     for cell in range(bags.starts[doc], bags.starts[doc + 1]):
@@ -205,6 +216,7 @@ def _pruned_counts(
         first = bags.starts[doc]
         cells = bags.starts[doc + 1] - bags.starts[doc]
         size = sizes[doc]
+        alpha = bags.alpha[row_of(bags.alpha, doc)]
         for _ in range(_EM_PASSES):
             if len(shortlists.topics):
                 _shortlisted_em_pass(bags, shortlists, doc, kept.counts, mass[doc])
@@ -212,7 +224,7 @@ def _pruned_counts(
                 _em_pass(bags, doc, kept.counts, mass[doc])
         _choose(mass[doc], size, kept.topics)
         for at in range(size):
-            kept.alpha[at] = bags.alpha[kept.topics[at]] * bags.scales[doc]
+            kept.alpha[at] = alpha[kept.topics[at]] * bags.scales[doc]
             kept.counts[at] = mass[doc, kept.topics[at]]
         for cell in range(cells):
             row = bags.phi[bags.rows[first + cell]]
@@ -245,8 +257,8 @@ def _pruned_counts(
                     )
             for at in range(0, size, WIDTH):
                 lanes.store(kept.counts, at, lanes.load(kept.next_counts, at))
-        for at in range(0, len(bags.alpha), WIDTH):
-            lanes.store(mass, doc * len(bags.alpha) + at, zero)
+        for at in range(0, bags.alpha.shape[1], WIDTH):
+            lanes.store(mass, doc * bags.alpha.shape[1] + at, zero)
         for at in range(size):
             mass[doc, kept.topics[at]] = kept.counts[at]
 
@@ -258,10 +270,11 @@ def _expected_counts(
     shares: Floats,
     mass: Floats,
 ) -> None:
-    width = len(bags.alpha)
+    width = bags.alpha.shape[1]
     zero = lanes.splat(np.float32(0))
     for doc in range(len(mass)):
         counts = mass[doc]
+        prior = bags.alpha[row_of(bags.alpha, doc)]
         scale = lanes.splat(bags.scales[doc])
         first = bags.starts[doc]
         end = bags.starts[doc + 1]
@@ -273,7 +286,7 @@ def _expected_counts(
                 sums = zero
                 for at in range(0, width, WIDTH):
                     others = lanes.subtract(lanes.load(counts, at), lanes.load(shares, own + at))
-                    alpha = lanes.multiply(lanes.load(bags.alpha, at), scale)
+                    alpha = lanes.multiply(lanes.load(prior, at), scale)
                     theta = lanes.add(lanes.maximum(others, zero), alpha)
                     weights = lanes.multiply(theta, lanes.load(bags.phi, row + at))
                     lanes.store(shares, at, weights)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.counts import Counts
 from ldaspark.gibbs.kernels.draws import draw_product, total, weigh
-from ldaspark.gibbs.kernels.expectation import Shortlists
+from ldaspark.gibbs.kernels.expectation import Shortlists, row_of
 from ldaspark.gibbs.kernels.jit import inline, kernel
 from ldaspark.gibbs.priors import Priors
 
@@ -21,7 +21,7 @@ class Chunk(NamedTuple):
     starts: NDArray[np.int64]  # [documents + 1]
     rows: NDArray[np.int32]  # [tokens] each token's row of phi
     phi: NDArray[np.float32]  # [distinct words, row]
-    alpha: NDArray[np.float32]  # [row]
+    alpha: NDArray[np.float32]  # [1, row] shared by all documents, or [documents, row]
     scales: NDArray[np.float32]  # [documents] what α is multiplied by
     n_topics: int
     shortlists: Shortlists  # of no rows, unless the scoring uses them
@@ -106,6 +106,7 @@ def predict_in_order(
         first = chunk.starts[doc]
         length = chunk.starts[doc + 1] - chunk.starts[doc]
         scale = chunk.scales[doc]
+        alpha = chunk.alpha[row_of(chunk.alpha, doc)]
         stream = np.uint64(length)
         alpha_sum = 0.0
         for word in words[first : first + length]:  # the stream comes from the content
@@ -113,7 +114,7 @@ def predict_in_order(
             stream ^= stream >> np.uint64(29)
         for topic in range(len(counts)):
             counts[topic] = 0
-            theta[topic] = chunk.alpha[topic] * scale
+            theta[topic] = alpha[topic] * scale
             alpha_sum += theta[topic]
         for seen in range(length):
             next_phi = chunk.phi[chunk.rows[first + seen]]
@@ -124,13 +125,13 @@ def predict_in_order(
                 for step in range(min(seen, _RESAMPLED)):
                     picked = int(lanes.extract(picks, step) * np.float64(seen))
                     token = picked if seen > _RESAMPLED else step
-                    _count(space, topics[token], -1, chunk.alpha[topics[token]] * scale)
+                    _count(space, topics[token], -1, alpha[topics[token]] * scale)
                     phi = chunk.phi[chunk.rows[first + token]]
                     draw = lanes.extract(draws, step)
                     topics[token] = draw_product(sums, theta, phi, chunk.n_topics, draw)
-                    _count(space, topics[token], 1, chunk.alpha[topics[token]] * scale)
+                    _count(space, topics[token], 1, alpha[topics[token]] * scale)
                 probability += total(weigh(sums, theta, next_phi)) / (seen + alpha_sum)
                 next_draw = lanes.extract(draws, _RESAMPLED)
             logs[doc] += np.log(probability / particles)
             topics[seen] = draw_product(sums, theta, next_phi, chunk.n_topics, next_draw)
-            _count(space, topics[seen], 1, chunk.alpha[topics[seen]] * scale)
+            _count(space, topics[seen], 1, alpha[topics[seen]] * scale)

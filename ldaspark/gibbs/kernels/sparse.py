@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from ldaspark.gibbs.documents import Integers, starts_of
 from ldaspark.gibbs.kernels import lanes
@@ -12,7 +13,7 @@ from ldaspark.gibbs.kernels.draws import draw_product, find, total
 from ldaspark.gibbs.kernels.jit import inline, kernel
 from ldaspark.gibbs.kernels.lanes import WIDTH, aligned_zeros
 from ldaspark.gibbs.kernels.tally import doc_topic_counts
-from ldaspark.gibbs.priors import Priors
+from ldaspark.gibbs.priors import DocumentPriors, Priors
 from ldaspark.gibbs.shard import Shard
 
 _CELL_COST = 32  # topics that vectors weigh in the time that one cell is opened and closed
@@ -43,16 +44,24 @@ class _Word(NamedTuple):
 
 
 def sweep(
-    shard: Shard, counts: Counts, totals: NDArray[np.int64], priors: Priors, stream: np.uint64
+    shard: Shard,
+    counts: Counts,
+    totals: NDArray[np.int64],
+    priors: Priors,
+    own: DocumentPriors,
+    stream: np.uint64,
 ) -> Integers:
     """Return new topics for the shard's tokens. `counts` and their `totals` include the old ones."""
     n_topics = priors.n_topics
     by_doc = doc_topic_counts(shard, n_topics)
-    starts = starts_of(-(-np.minimum(shard.doc_lengths, n_topics) // WIDTH) * WIDTH)
+    if own.masses.size:
+        by_doc = _with_masses(by_doc, own, n_topics)
+    most = np.minimum(shard.doc_lengths + own.masses.shape[1], n_topics)
+    starts = starts_of(-(-most // WIDTH) * WIDTH)
     lists = _Lists(
         starts,
         np.diff(by_doc.starts).astype(np.int32),
-        priors.doc_scales(shard.doc_lengths),
+        own.scales,
         aligned_zeros(starts[-1], np.uint16),
         aligned_zeros(starts[-1], np.float32),
     )
@@ -65,6 +74,18 @@ def sweep(
     topics = np.empty_like(shard.topics)
     _sweep(shard, counts, priors, by_doc, lists, word, stream, topics)
     return topics
+
+
+def _with_masses(by_doc: Counts, own: DocumentPriors, n_topics: int) -> Counts:
+    """Add the documents' extra masses to their counts, since they weigh as tokens do."""
+    shape = by_doc.n_rows, n_topics
+    starts = np.arange(by_doc.n_rows + 1) * own.masses.shape[1]
+    extra = csr_array((own.masses.ravel(), own.topics.ravel(), starts), shape)
+    both = (
+        csr_array((by_doc.values.astype(np.float32), by_doc.topics, by_doc.starts), shape) + extra
+    )
+    both.sort_indices()
+    return Counts(both.indptr.astype(np.int64), both.indices.astype(np.uint16), both.data)
 
 
 @inline
