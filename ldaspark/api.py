@@ -6,6 +6,8 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from numpy.typing import ArrayLike
+
 from ldaspark.backends.choice import backend_for, session_for
 from ldaspark.backends.sources import source_of
 from ldaspark.commands import compare as compare_command
@@ -18,6 +20,7 @@ from ldaspark.commands import train as train_command
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, Path
 from ldaspark.execution.progress import in_a_notebook
+from ldaspark.inputs.embeddings import IN_MEMORY
 from ldaspark.inputs.memory import Data, is_spark_frame
 from ldaspark.model import pyldavis, store
 from ldaspark.model.trained_model import TrainedModel
@@ -36,6 +39,7 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 Model = TopicModel | Path
+Matrix = ArrayLike | Sequence[ArrayLike | None]  # a sentence vector for each text
 Topics = int | Sequence[Mapping[str, object]] | Mapping[str, object]
 
 
@@ -45,6 +49,7 @@ def fit(
     *,
     report: Path | None = None,
     dry_run: bool = False,
+    embeddings: Matrix | None = None,
     **settings: Any,
 ) -> Any:
     """Train a TopicModel on texts, token lists, a table, a DataFrame or a path.
@@ -53,9 +58,9 @@ def fit(
     """
     if settings.get("run"):
         raise InputError("`run` needs an output. Use ldaspark.train.")
-    chosen = _train_settings(settings | {"topics": topics})
+    chosen = _train_settings(_with_vectors(settings, embeddings) | {"topics": topics})
     spark = session_for(dict(chosen) | {"input": data, "report": report})
-    return _train(spark, data, None, chosen, report, dry_run)
+    return _train(spark, data, None, chosen, report, dry_run, embeddings)
 
 
 def train(
@@ -65,13 +70,22 @@ def train(
     *,
     report: Path | None = None,
     dry_run: bool = False,
+    embeddings: Matrix | None = None,
     **settings: Any,
 ) -> Any:
     """Write the model folder and return the TopicModel. With `dry_run`, return a dict about the corpus."""
-    chosen = _train_settings(settings)
+    chosen = _train_settings(_with_vectors(settings, embeddings))
     if output is None and not dry_run:
         raise InputError("train needs an output folder. Name one, or use ldaspark.fit.")
-    return _train(spark, data, output, chosen, report, dry_run)
+    return _train(spark, data, output, chosen, report, dry_run, embeddings)
+
+
+def _with_vectors(settings: dict[str, Any], embeddings: Matrix | None) -> dict[str, Any]:
+    if embeddings is None:
+        return settings
+    if settings.get("embedding_column"):
+        raise InputError("`embeddings` cannot go with `embedding_column`. Drop one.")
+    return settings | {"embedding_column": IN_MEMORY}
 
 
 def _train_settings(given: dict[str, Any]) -> TrainSettings:
@@ -87,11 +101,12 @@ def _train(
     settings: TrainSettings,
     report: Path | None,
     dry_run: bool,
+    embeddings: Matrix | None,
 ) -> TopicModel | dict[str, Any]:
     if spark is None and settings.engine == "spark":
         raise InputError("--engine spark needs Spark. Pass a SparkSession in place of None.")
     with in_a_notebook(), backend_for(spark) as backend:
-        source = source_of(backend, data, settings)
+        source = source_of(backend, data, settings, embeddings)
         if dry_run:
             return dry_run_command.dry_run(backend, source, settings)
         page = backend.locate(report) if report else None
@@ -106,13 +121,15 @@ def refine(
     model: Model,
     edits: Path | Mapping[str, object],
     output: Path,
+    *,
+    embeddings: Matrix | None = None,
     **settings: Any,
 ) -> TopicModel:
     """Make a new model, with topics merged, split, hidden or renamed. `edits` is a TOML file or a dict."""
-    chosen = RefineSettings.of(settings)
+    chosen = RefineSettings.of(_with_vectors(settings, embeddings))
     with in_a_notebook(), backend_for(spark) as backend:
         wanted = refine_command.read_edits(backend, edits)
-        source = source_of(backend, data, chosen)
+        source = source_of(backend, data, chosen, embeddings)
         old = _opened(backend, model)
         return TopicModel.of(
             refine_command.refine(backend, source, old, wanted, backend.locate(output), chosen)
@@ -124,13 +141,15 @@ def infer(
     data: Data,
     model: Model,
     output: Path | None = None,
+    *,
+    embeddings: Matrix | None = None,
     **settings: Any,
 ) -> Any:
     """Return the doc_topics table of new documents: a DataFrame, or with no Spark an Arrow table.
 
     With an `output`, it is written there, and the analyst's tables beside it.
     """
-    chosen = InferSettings.of(settings)
+    chosen = InferSettings.of(_with_vectors(settings, embeddings))
     with backend_for(spark) as backend:
         trained = _opened(backend, model)
         if (
@@ -142,7 +161,7 @@ def infer(
             from ldaspark.backends.spark import streaming
 
             return streaming.scores(backend, data, trained, chosen)  # type: ignore[arg-type]
-        source = source_of(backend, data, chosen)
+        source = source_of(backend, data, chosen, embeddings)
         if output is None:
             return infer_command.infer_without_output(backend, source, trained, chosen)
         table = infer_command.infer(backend, source, trained, backend.locate(output), chosen)
@@ -151,13 +170,18 @@ def infer(
 
 
 def evaluate(
-    spark: "SparkSession | None", data: Data, model: Model, **settings: Any
+    spark: "SparkSession | None",
+    data: Data,
+    model: Model,
+    *,
+    embeddings: Matrix | None = None,
+    **settings: Any,
 ) -> dict[str, Any]:
     """Measure perplexity, coherence, exclusivity and diversity, with the documents as held-out text."""
-    chosen = EvaluateSettings.of(settings)
+    chosen = EvaluateSettings.of(_with_vectors(settings, embeddings))
     with backend_for(spark) as backend:
         return evaluate_command.evaluate(
-            backend, source_of(backend, data, chosen), _opened(backend, model), chosen
+            backend, source_of(backend, data, chosen, embeddings), _opened(backend, model), chosen
         )
 
 
@@ -168,13 +192,18 @@ def compare(spark: "SparkSession | None", first: Model, second: Model) -> dict[s
 
 
 def select(
-    spark: "SparkSession | None", data: Data, output: Path, **settings: Any
+    spark: "SparkSession | None",
+    data: Data,
+    output: Path,
+    *,
+    embeddings: Matrix | None = None,
+    **settings: Any,
 ) -> dict[str, Any]:
     """Train each of `topics=[20, 50, 100]` with each seed; return the table and a recommendation."""
-    chosen = SelectSettings.of(settings)
+    chosen = SelectSettings.of(_with_vectors(settings, embeddings))
     with in_a_notebook(), backend_for(spark) as backend:
         return select_command.select(
-            backend, source_of(backend, data, chosen), backend.locate(output), chosen
+            backend, source_of(backend, data, chosen, embeddings), backend.locate(output), chosen
         )
 
 

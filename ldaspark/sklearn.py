@@ -20,6 +20,7 @@ from ldaspark.gibbs.priors import Steer
 from ldaspark.inputs.memory import Data, documents_of
 from ldaspark.metrics import perplexity
 from ldaspark.settings import SamplerSettings
+from ldaspark.steps.count_vectors import Bags
 
 _ROWS = 5000  # of a batch
 _PARTICLES = 10
@@ -75,7 +76,7 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
                 settings = settings.model_copy(update={"topics": 1})
             with local_backend() as backend:
                 bags = backend.parallelize([[at] for at in firsts]).map(
-                    lambda at: _documents(counts[at : at + _ROWS])
+                    lambda at: Bags(_documents(counts[at : at + _ROWS]))
                 )
                 self.model_ = train_on_bags(
                     backend, bags, counts.shape[1], settings, [Steer()] * settings.topics

@@ -11,8 +11,15 @@ from ldaspark.settings import InputSettings
 from ldaspark.steps.sources import FileSource, MemorySource
 
 
-def source_of(backend: Backend, data: Data, settings: InputSettings) -> Source:
+def source_of(
+    backend: Backend, data: Data, settings: InputSettings, embeddings: object = None
+) -> Source:
     path = os.fspath(data) if isinstance(data, str | os.PathLike) else None
+    if embeddings is not None and (path is not None or is_spark_frame(data)):
+        raise InputError(
+            "`embeddings` goes with texts in memory. For files or a DataFrame, name their column"
+            " of vectors with `embedding_column`."
+        )
     is_table = path is not None and settings.format == "table"
     row_filter: RowFilter | None = None
     if backend.spark_version:
@@ -29,7 +36,7 @@ def source_of(backend: Backend, data: Data, settings: InputSettings) -> Source:
         what = "--where" if settings.where else "A catalog table or a DataFrame"
         raise InputError(f"{what} needs Spark. Pass a SparkSession in place of None.")
     return (
-        MemorySource(backend, data, row_filter)
+        MemorySource(backend, data, row_filter, embeddings)
         if path is None
         else FileSource(backend, path, row_filter)
     )

@@ -7,7 +7,7 @@ import sys
 import time
 from typing import Any
 
-from ldaspark.execution.progress import Progress, pace
+from ldaspark.execution.progress import Counted, Progress
 from ldaspark.metrics.flag_advice import FLAGS
 
 log = logging.getLogger(__name__)
@@ -94,10 +94,10 @@ class Display(logging.Handler):
             stamp = "" if sys.stderr.isatty() else time.strftime("%H:%M:%S ")
             print(stamp + printable(text), file=sys.stderr, flush=True)
 
-    def _show(self, progress: Progress) -> None:
-        sweeps = progress.sweeps
+    def _show(self, progress: Progress | Counted) -> None:
+        done = progress.done
         total = progress.total
-        text = pace(progress)
+        text = progress.pace
         if sys.stderr.isatty():
             if not self._bar:
                 from rich.console import Console
@@ -108,7 +108,7 @@ class Display(logging.Handler):
                     stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True
                 )
                 columns = (
-                    TextColumn("Sweep"),
+                    TextColumn(progress.name),
                     MofNCompleteColumn(),
                     BarColumn(20),
                     TextColumn("{task.description}"),
@@ -116,10 +116,10 @@ class Display(logging.Handler):
                 self._bar = Bar(*columns, console=console, refresh_per_second=4)
                 self._bar.add_task("")
                 self._bar.start()
-            self._bar.update(self._bar.task_ids[0], description=text, completed=sweeps, total=total)
-            if sweeps == total:
+            self._bar.update(self._bar.task_ids[0], description=text, completed=done, total=total)
+            if done == total:
                 self.close()
-        elif sweeps == total or (sweeps > 1 and time.monotonic() - self._last_line > _LINE_EVERY):
+        elif done == total or (done > 1 and time.monotonic() - self._last_line > _LINE_EVERY):
             # The first sweep's pace includes compiling, so it gets no line.
             self._last_line = time.monotonic()
-            self._line(f"Sweep {sweeps}/{total}: {text}.")
+            self._line(f"{progress.name} {done}/{total}: {text}.")

@@ -7,6 +7,7 @@ from ldaspark.execution.source import Source
 from ldaspark.model import steering
 from ldaspark.settings import TrainSettings
 from ldaspark.steps.count import count_words
+from ldaspark.steps.embed import embed
 from ldaspark.steps.guidance import read_guidance
 from ldaspark.steps.read import read
 from ldaspark.steps.shard import make_shards
@@ -23,6 +24,7 @@ def dry_run(backend: Backend, source: Source, settings: TrainSettings) -> dict[s
         backend, given, text_rules(backend, given, settings), settings
     )
     vocabulary = count_words(backend, documents, settings)
+    documents = embed(backend, documents, None, settings.topics)  # An embedder would take long.
     corpus = make_shards(backend, documents, vocabulary, settings)
     steering.steer(guidance.topics, vocabulary.rules, vocabulary.words)  # for its warnings
     layout = checked_layout(backend, corpus.shards, settings)

@@ -13,14 +13,13 @@ from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import EvaluateSettings
 from ldaspark.steps.accounts import account_of_scoring
 from ldaspark.steps.count import encode
-from ldaspark.steps.read import read
-from ldaspark.steps.tokenise import tokenise
+from ldaspark.steps.new_documents import documents_to_score
 
 
 def evaluate(
     backend: Backend, source: Source, model: TrainedModel, settings: EvaluateSettings
 ) -> dict[str, Any]:
-    documents = tokenise(read(source, settings), model.rules, holdout=1)
+    documents = documents_to_score(backend, source, model, settings, holdout=1)
     batches = encode(backend, documents, model.encoder)
     measuring = backend.broadcast(
         Measuring(model.estimate, coherence.top_words(model), settings.particles)

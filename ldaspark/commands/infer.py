@@ -19,11 +19,15 @@ from ldaspark.inputs import dates
 from ldaspark.metrics import perplexity
 from ldaspark.metrics.measures import Tally
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.model.vectors import embedder_for
 from ldaspark.settings import InferSettings
 from ldaspark.steps.accounts import account_of_scoring
+from ldaspark.steps.compute_vectors import with_vectors
 from ldaspark.steps.count import encode
 from ldaspark.steps.describe import versions
+from ldaspark.steps.embed import place_batch
 from ldaspark.steps.guidance import digest
+from ldaspark.steps.new_documents import documents_to_score
 from ldaspark.steps.read import read
 from ldaspark.steps.score import Scoring, score
 from ldaspark.steps.tokenise import TokenisedInput, tokenise, tokenising, with_ids
@@ -31,6 +35,7 @@ from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import heading
 from ldaspark.storage.output import check_apart, claimed
 from ldaspark.tables import doc_topics, names
+from ldaspark.text.embedder import Embedder
 
 _FIT_DOCUMENTS = 5000  # on which to measure how well the model still fits
 
@@ -42,12 +47,11 @@ def infer(
     check_apart(folder, source.addresses())
     with claimed(folder, "scores", settings.overwrite, partition=settings.partition) as output:
         output.check_room_for(names.of_scores(settings))
-        given = read(source, settings)
-        documents = tokenise(given, model.rules)
+        documents = documents_to_score(backend, source, model, settings)
         one_in = documents.summary.of("with_tokens") // _FIT_DOCUMENTS + 1
         scoring = Scoring(
             model,
-            given.columns,
+            documents.input.columns,
             settings,
             _date_format(documents, settings),
             measure=partial(_measure_some, model.estimate, one_in),
@@ -77,12 +81,11 @@ def infer_without_output(
     backend: Backend, source: Source, model: TrainedModel, settings: InferSettings
 ) -> Any:
     """Return the doc_topics table. Spark computes it from the input when asked, so nothing is held."""
-    given = read(source, settings)
+    embedder = embedder_for(model.space, settings.embedder, bool(settings.embedding_column))
+    given = read(source, settings, with_text=bool(embedder))
     documents = tokenise(given, model.rules)
     shared = _broadcast(backend, model)
-    counts = documents.batches.map(
-        lambda batch: account(encoding.encode(shared().encoder, False, batch))
-    )
+    counts = documents.batches.map(lambda batch: account(_encoded(shared(), batch)))
     account_of_scoring(documents.summary, counts.reduce(summed))
 
     batches = documents.batches
@@ -90,26 +93,39 @@ def infer_without_output(
         batches = with_ids(
             given.tables().map(tokenising(given, model.rules).tokenise), documents.summary
         )
-    to_rows, schema = row_scorer(backend, given.columns, model, settings)
+    to_rows, schema = row_scorer(backend, given.columns, model, settings, embedder)
     return backend.result(batches.map_partitions(to_rows), schema)
 
 
 def row_scorer(
-    backend: Backend, columns: Columns, model: TrainedModel, settings: InferSettings
+    backend: Backend,
+    columns: Columns,
+    model: TrainedModel,
+    settings: InferSettings,
+    embedder: Embedder | None,
 ) -> tuple[Callable[[Iterable[Tokenised]], Iterator[pa.Table]], pa.Schema]:
     """Return a function from batches to rows of doc_topics, and the schema of those rows."""
     name = model_id(model)
     shared = _broadcast(backend, model)
+    shipped = backend.broadcast(embedder, embedder.digest) if embedder else None
     schema = doc_topics.schema(columns, name)
 
     def to_rows(batches: Iterable[Tokenised]) -> Iterator[pa.Table]:
         for batch in batches:
-            for scored in doc_topics.score(
-                encoding.encode(shared().encoder, False, batch), shared()
-            ):
-                yield doc_topics.table(scored, shared(), schema, name, settings.distributions)
+            if shipped:
+                batch = with_vectors(shipped(), columns, shared().rules, batch)
+            for scored in doc_topics.score(_encoded(shared(), batch), shared()):
+                yield doc_topics.table(
+                    scored, shared(), schema, name, settings.distributions, columns.kept
+                )
 
     return to_rows, schema
+
+
+def _encoded(model: TrainedModel, batch: Tokenised) -> Encoded:
+    if space := model.space:
+        batch = place_batch(lambda: space, batch)
+    return encoding.encode(model.encoder, False, batch)
 
 
 def model_id(model: TrainedModel) -> str:
@@ -132,8 +148,11 @@ def _date_format(documents: TokenisedInput, settings: InferSettings) -> str | No
 
 
 def _measure_some(estimate: Estimate, one_in: int, batch: Encoded) -> Tally:
-    documents = batch.documents.take(batch.metadata.keys % one_in == 0)
-    return {"completion": perplexity.completion(estimate, documents)}
+    chosen = batch.metadata.keys % one_in == 0
+    documents = batch.documents.take(chosen)
+    return {
+        "completion": perplexity.completion(estimate, documents, batch.metadata.vectors[chosen])
+    }
 
 
 def _fit(model: TrainedModel, tally: Tally) -> dict[str, float | None]:

@@ -17,7 +17,7 @@ from ldaspark.storage.manifest import resolve
 from ldaspark.storage.output import Output, locked
 from ldaspark.storage.parts import Rows
 
-_NAMELESS = {"assignments", "trace", "vocabulary", "word_topic_counts", "topics"}
+_NAMELESS = {"assignments", "trace", "vocabulary", "word_topic_counts", "topics", "embedding"}
 
 
 def name_topics(backend: Backend, root: Location, given: Mapping[int, str]) -> TrainedModel:

@@ -24,6 +24,7 @@ from ldaspark.settings import SelectSettings, TrainSettings
 from ldaspark.settings.limits import MAX_TOPICS
 from ldaspark.steps.count import count_known_words, count_words
 from ldaspark.steps.describe import describe
+from ldaspark.steps.embed import embed
 from ldaspark.steps.guidance import Guidance, run_identity
 from ldaspark.steps.publish import ModelOutput
 from ldaspark.steps.read import read
@@ -32,10 +33,11 @@ from ldaspark.steps.sample import sample
 from ldaspark.steps.shard import Corpus, make_shards, plan_shards
 from ldaspark.steps.start import start
 from ldaspark.steps.tokenise import text_rules, tokenise_for_training
-from ldaspark.storage.checkpoints import Checkpoints
+from ldaspark.storage.checkpoints import VECTORS, Checkpoints
 from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import FORMAT_VERSION, heading, manifest_of
 from ldaspark.storage.output import Output, check_apart, claimed
+from ldaspark.text.embedder import fetch
 
 log = logging.getLogger(__name__)
 
@@ -65,11 +67,13 @@ def select(
     # What is staged survives an interruption, so that finished models are not trained again.
     with claimed(folder, "selection", chosen.overwrite, lasting=True) as output:
         output.check_room_for([*model_names, "selection"])
-        given = read(source, chosen)
+        embedder = fetch(chosen.embedder) if chosen.embedder else None
+        given = read(source, chosen, with_text=bool(embedder))
         documents = tokenise_for_training(
             backend, given, text_rules(backend, given, chosen), chosen
         )
         vocabulary = count_words(backend, documents, chosen)
+        documents = embed(backend, documents, embedder, tried[-1], output.checkpoints / VECTORS)
         corpus = make_shards(backend, documents, vocabulary, chosen)
         if not corpus.sizes()["held_out_documents"]:
             raise InputError("No document was held out to measure perplexity on. Raise --holdout.")

@@ -8,6 +8,7 @@ from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import TrainSettings
 from ldaspark.steps.count import count_words
 from ldaspark.steps.describe import describe
+from ldaspark.steps.embed import embed, suggest_vectors
 from ldaspark.steps.guidance import read_guidance, run_identity
 from ldaspark.steps.publish import model_output
 from ldaspark.steps.read import read
@@ -16,8 +17,9 @@ from ldaspark.steps.sample import sample
 from ldaspark.steps.shard import make_shards
 from ldaspark.steps.start import start
 from ldaspark.steps.tokenise import text_rules, tokenise_for_training
-from ldaspark.storage.checkpoints import Checkpoints
+from ldaspark.storage.checkpoints import VECTORS, Checkpoints
 from ldaspark.storage.location import Location
+from ldaspark.text.embedder import fetch
 
 
 def train(
@@ -27,26 +29,31 @@ def train(
     settings: TrainSettings,
     report: Location | None = None,
 ) -> TrainedModel:
-    """Read, tokenise, count, shard, start, sample, describe and publish."""
+    """Read, tokenise, count, embed, shard, start, sample, describe and publish."""
     with model_output(folder, source, settings) as output, reported(output, report):
         if finished := output.finished_model():
             return finished
         guidance = read_guidance(backend, settings, output.root)
         output.check_room_for_model(has_previous=bool(guidance.previous))
+        embedder = fetch(settings.embedder) if settings.embedder else None
         checkpoints = Checkpoints(output.checkpoints, settings.checkpoint_interval, output.lock)
 
         # This runs once, unless --overwrite discards a checkpoint that an earlier release left.
         for version in checkpoints.versions():
-            given = read(source, settings, default_ids(version))
+            given = read(source, settings, default_ids(version), with_text=bool(embedder))
             rules = text_rules(backend, given, settings, version)
             documents = tokenise_for_training(backend, given, rules, settings)
             vocabulary = count_words(backend, documents, settings)
+            documents = embed(
+                backend, documents, embedder, settings.topics, output.checkpoints / VECTORS
+            )
             corpus = make_shards(backend, documents, vocabulary, settings)
             if checkpoints.adopt(
                 run_identity(guidance, corpus), version, discard=settings.overwrite
             ):
                 break
 
+        suggest_vectors(documents)
         starting = start(backend, corpus.shards, guidance)
         recovery = Recovery(backend, checkpoints)
         for attempt in recovery:

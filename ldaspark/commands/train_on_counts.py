@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset
-from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.loop import sampler_for
 from ldaspark.gibbs.priors import Steer, shape_of_priors
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import SamplerSettings
 from ldaspark.steps import count_vectors
 from ldaspark.steps.count import count_known_words
+from ldaspark.steps.embed import place_vectors
 from ldaspark.steps.recovery import Recovery
 from ldaspark.steps.sample import sample
 from ldaspark.steps.shard import plan_shards
@@ -21,20 +21,29 @@ from ldaspark.text.rules import TextRules
 
 def train_on_bags(
     backend: Backend,
-    bags: Dataset[Documents],
+    bags: Dataset[count_vectors.Bags],
     n_words: int,
     settings: SamplerSettings,
     steers: Sequence[Steer],
     checkpoints: Checkpoints | None = None,
+    has_vectors: bool = False,
 ) -> TrainedModel:
     """Return a model that has no tables, and in which each word is known by its number."""
     batches = count_vectors.as_batches(bags).cache()
+    space = None
+    if has_vectors:
+        n_rows = sum(batches.map(lambda batch: len(batch.n_unknown)).collect())
+        batches, space, _ = place_vectors(backend, batches, n_rows, settings.topics)
     words = list(map(str, range(n_words)))
     vocabulary = count_known_words(batches, words, TextRules(as_given=True), {})
     shards = plan_shards(batches, vocabulary, settings.shards)
     layout = checked_layout(backend, shards, settings)
     sampler = sampler_for(
-        settings, shape_of_priors(steers, n_words), vocabulary.counts, shards.sample
+        settings,
+        shape_of_priors(steers, n_words),
+        vocabulary.counts,
+        shards.sample,
+        vectors=shards.sample_vectors,
     )
     recovery = Recovery(backend, checkpoints)
     for attempt in recovery:
@@ -55,4 +64,5 @@ def train_on_bags(
         names,
         [None] * len(ids),
         manifest,
+        space=space,
     )

@@ -6,18 +6,26 @@ import numpy as np
 
 from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import STATUSES, Encoded
+from ldaspark.gibbs.documents import mixed
 
 
 def account(batch: Encoded) -> dict[str, int]:
     """Count the rows by status, and the tokens by whether the vocabulary has them."""
     metadata = batch.metadata
-    by_status = np.bincount(metadata.statuses, minlength=len(STATUSES)).tolist()
+    by_status = np.bincount(batch.statuses, minlength=len(STATUSES)).tolist()
     return dict(zip(STATUSES, by_status, strict=True)) | {
         "held_out": int((metadata.held_out & (batch.documents.lengths > 0)).sum()),
         "known_tokens": len(batch.documents.words),
         "unknown_tokens": int(batch.n_unknown.sum()),
-        "fingerprint": hashes.total(metadata.digests),
+        "fingerprint": hashes.total(metadata.digests) + _hash_of_vectors(batch),
     }
+
+
+def _hash_of_vectors(batch: Encoded) -> int:
+    vectors = batch.metadata.vectors
+    if not vectors.size:
+        return 0
+    return hashes.total(mixed(hashes.of_rows(vectors) + batch.metadata.digests).view(np.int64))
 
 
 def statuses_in(counts: Mapping[str, int]) -> dict[str, int]:
@@ -25,5 +33,5 @@ def statuses_in(counts: Mapping[str, int]) -> dict[str, int]:
 
 
 def fingerprint_in(counts: Mapping[str, int]) -> str:
-    """Return a hash of all rows' ids and tokens, which their order does not change."""
+    """Return a hash of all rows' ids, tokens and vectors, which their order does not change."""
     return f"{counts['fingerprint'] % 2**64:016x}"

@@ -1,7 +1,7 @@
 """A batch of rows, as it is after tokenising and after encoding."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -27,13 +27,17 @@ class RowMetadata(NamedTuple):
     held_out: NDArray[np.bool_]
     left_out: NDArray[np.bool_]  # of training and of the measures, as a later copy is
     kept: pa.StructArray  # the input's columns that the tables need
+    # Sentence vectors, with zeros for a row that has none, and no columns if no row has one. They
+    # are of length 1 as read, and are the sampler's whole numbers once a `Space` has placed them.
+    vectors: NDArray[Any]
 
     @property
     def trains(self) -> NDArray[np.bool_]:
         return np.asarray((self.statuses == OK) & ~self.held_out & ~self.left_out)
 
     def take(self, rows: NDArray[np.int64]) -> "RowMetadata":
-        return RowMetadata(*(column.take(rows) for column in self))  # type: ignore[arg-type]
+        columns: Any = (column.take(rows) for column in self[:-1])
+        return RowMetadata._make([*columns, self.vectors[rows]])
 
 
 class Run(NamedTuple):
@@ -58,9 +62,20 @@ class Encoded(NamedTuple):
     documents: Documents
     n_unknown: NDArray[np.int64]
 
+    @property
+    def statuses(self) -> NDArray[np.int8]:
+        """The rows' statuses in the tables, where a text with a vector needs no known word."""
+        statuses = self.metadata.statuses
+        is_placed = (statuses == NO_WORDS) & self.metadata.vectors.any(axis=1)
+        return np.where(is_placed, np.int8(OK), statuses)
+
 
 def no_columns(rows: int) -> pa.StructArray:
     return pa.repeat(pa.scalar({}, pa.struct([])), rows)
+
+
+def no_vectors(rows: int) -> NDArray[np.int8]:
+    return np.zeros((rows, 0), np.int8)
 
 
 def check_lengths(lengths: Integers) -> None:

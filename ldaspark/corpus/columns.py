@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from ldaspark.errors import InputError
+from ldaspark.inputs import embeddings
 from ldaspark.inputs.columnar import check_usable
 from ldaspark.inputs.records import find_column, find_columns, plain
 from ldaspark.settings import InputSettings, TableSettings
@@ -24,6 +25,17 @@ class Columns(NamedTuple):
     kept: list[str]  # that doc_topics carries
     date: str | None
     group: str | None
+    embedding: str | None = None
+    carries_text: bool = False  # whether batches hold the text, though doc_topics may not
+
+    @property
+    def content(self) -> list[str]:
+        return self.texts or [str(self.tokens)]
+
+    @property
+    def carried(self) -> list[str]:
+        """The columns that travel with each batch."""
+        return list(dict.fromkeys([*self.kept, *(self.content if self.carries_text else [])]))
 
     @property
     def id_type(self) -> pa.DataType:
@@ -39,7 +51,7 @@ def named_in(settings: InputSettings) -> list[str]:
     """Return every column name that the settings may mean."""
     names = [*settings.text_column, settings.tokens_column or "tokens", *settings.keep_columns]
     names += [settings.id_column] if settings.id_column else DEFAULT_IDS
-    return [*names, *filter(None, _breakdowns(settings).values())]
+    return [*names, *filter(None, [settings.embedding_column, *_breakdowns(settings).values()])]
 
 
 def choose(
@@ -57,7 +69,11 @@ def choose(
     found = (name for name in id_names if name in map(plain, names))
     wanted = settings.id_column or next(found, None)
     id_name = wanted and find_column(wanted, names, "--id-column")
-    read = dict.fromkeys(filter(None, [id_name, *texts, tokens, *kept]))
+    embedding = settings.embedding_column
+    if embedding:
+        embedding = find_column(embedding, names, "--embedding-column")
+        embeddings.check_column(schema.field(embedding))
+    read = dict.fromkeys(filter(None, [id_name, *texts, tokens, embedding, *kept]))
     for name in read:
         check_usable(schema.field(name))
     roles = {"--id-column": id_name, "--date-column": date, "--group-column": group}
@@ -72,6 +88,7 @@ def choose(
         list(dict.fromkeys(kept)),
         date,
         group,
+        embedding,
     )
 
 
@@ -105,7 +122,12 @@ def _content(schema: pa.Schema, settings: InputSettings) -> tuple[list[str], str
     default_text = "text_column" not in settings.model_fields_set
     if tokens and not default_text:
         raise InputError("--text-column and --tokens-column cannot go together. Drop one.")
-    if not tokens and default_text and "tokens" in names and set(names) <= {*DEFAULT_IDS, "tokens"}:
+    if (
+        not tokens
+        and default_text
+        and "tokens" in names
+        and set(names) <= {*DEFAULT_IDS, "tokens", settings.embedding_column}
+    ):
         tokens = "tokens"
     if tokens:
         name = find_column(tokens, names, "--tokens-column")

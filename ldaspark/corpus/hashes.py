@@ -10,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from xxhash import xxh64_intdigest as xxh64
 
+from ldaspark.gibbs.documents import mixed
 from ldaspark.inputs.columnar import plain_type
 
 SEED = 42
@@ -51,3 +52,9 @@ def digests(keys: NDArray[np.int64], ids: pa.Array) -> NDArray[np.int64]:
 def total(hashes: NDArray[np.int64]) -> int:
     """Return the sum of hashes, which their order does not change. Add such sums modulo 2^64."""
     return int(hashes.view(np.uint64).sum())
+
+
+def of_rows(numbers: NDArray[np.integer]) -> NDArray[np.int64]:
+    """Return a hash of each row of a matrix of whole numbers."""
+    factors = mixed(np.arange(1, numbers.shape[1] + 1)).view(np.int64)
+    return np.asarray(np.einsum("ij,j->i", numbers, factors))

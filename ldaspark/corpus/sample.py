@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import Encoded
+from ldaspark.gibbs.directions import Vectors
 from ldaspark.gibbs.documents import Documents, mixed, starts_of
 
 TOKENS = 3_000_000
@@ -18,6 +20,7 @@ class Sample(NamedTuple):
 
     keys: NDArray[np.uint64]
     pieces: Documents
+    vectors: Vectors  # of the pieces' documents
 
 
 def of(batch: Encoded, share: float) -> Sample:
@@ -33,12 +36,18 @@ def of(batch: Encoded, share: float) -> Sample:
     return Sample(
         keys[chosen],
         Documents(np.append(starts, len(documents.words)), documents.words).take(chosen),
+        batch.metadata.vectors[owners[chosen]],
     )
 
 
 def merge(samples: Sequence[Sample]) -> Sample:
-    keys, firsts = np.unique(np.concatenate([each.keys for each in samples]), return_index=True)
+    all_keys = np.concatenate([each.keys for each in samples])
+    vectors = np.concatenate([each.vectors for each in samples])
+    # Texts with the same words can differ in their vectors, and the order of merging must not choose.
+    order = np.lexsort((hashes.of_rows(vectors), all_keys))
+    keys, firsts = np.unique(all_keys[order], return_index=True)
+    firsts = order[firsts]
     pieces = Documents.joined([each.pieces for each in samples])
     # With the piece that passes the limit, or the order of merging would decide the last few.
     fitting = starts_of(pieces.lengths[firsts])[:-1] < TOKENS
-    return Sample(keys[fitting], pieces.take(firsts[fitting]))
+    return Sample(keys[fitting], pieces.take(firsts[fitting]), vectors[firsts[fitting]])

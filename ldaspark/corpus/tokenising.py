@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from threading import get_ident
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -25,10 +25,12 @@ from ldaspark.corpus.batches import (
     Tokenised,
     check_lengths,
     no_columns,
+    no_vectors,
 )
 from ldaspark.corpus.columns import Columns
 from ldaspark.errors import InputError
 from ldaspark.inputs.decoding import decode
+from ldaspark.inputs.embeddings import unit_vectors
 from ldaspark.inputs.records import FILE, MISSING, OFFSET, PROBLEM, REASON, SKIPPED
 from ldaspark.text.batches import tokenise_all
 from ldaspark.text.rules import TextRules
@@ -87,6 +89,7 @@ class Tokenising(NamedTuple):
             held_out,
             np.zeros_like(held_out),
             self._kept(table),
+            self._vectors(table),
         )
         counts |= {"skipped_lines": len(read) - len(table)}
         runs = [] if name else _runs(table, number)
@@ -178,10 +181,19 @@ class Tokenising(NamedTuple):
         return re.split(r"\s+", text, flags=re.ASCII)
 
     def _kept(self, table: pa.Table) -> pa.StructArray:
-        if not self.columns.kept:
+        if not (names := self.columns.carried):
             return no_columns(len(table))
-        arrays = [table[name].combine_chunks() for name in self.columns.kept]
-        return pa.StructArray.from_arrays(arrays, self.columns.kept)
+        arrays = [
+            table[name].combine_chunks()
+            if name in self.columns.kept or name == self.columns.tokens
+            else self._decoded(table[name]).cast(pa.string())
+            for name in names
+        ]
+        return pa.StructArray.from_arrays(arrays, names)
+
+    def _vectors(self, table: pa.Table) -> NDArray[Any]:
+        name = self.columns.embedding
+        return unit_vectors(table[name].combine_chunks()) if name else no_vectors(len(table))
 
 
 @lru_cache(maxsize=8)

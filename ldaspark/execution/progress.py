@@ -19,12 +19,31 @@ class Progress(NamedTuple):
     temperature: float | None
     tokens_per_second: float
     seconds_left: float
+    name: str = "Sweep"
+
+    @property
+    def done(self) -> int:
+        return self.sweeps
+
+    @property
+    def pace(self) -> str:
+        heat = f"temperature {self.temperature:.3g}" if self.temperature else "priors settled"
+        left = timedelta(seconds=round(self.seconds_left))
+        return f"{heat}, {self.tokens_per_second / 1e6:.3g}M tokens/s, {left} left"
 
 
-def pace(progress: Progress) -> str:
-    _, _, temperature, rate, left = progress
-    heat = f"temperature {temperature:.3g}" if temperature else "priors settled"
-    return f"{heat}, {rate / 1e6:.3g}M tokens/s, {timedelta(seconds=round(left))} left"
+class Counted(NamedTuple):
+    """The progress of a step that works through texts. It is attached to a log record in the same way."""
+
+    name: str
+    done: int
+    total: int
+    seconds: float  # so far
+
+    @property
+    def pace(self) -> str:
+        rate = max(self.done, 1) / max(self.seconds, 1e-3)
+        return f"{rate:,.0f} a second, {timedelta(seconds=round((self.total - self.done) / rate))} left"
 
 
 class _Cell(logging.Handler):
@@ -44,7 +63,7 @@ class _Cell(logging.Handler):
         elif record.levelno == logging.INFO:
             self.show(record.getMessage())
         elif progress and time.monotonic() - self._shown > _EVERY:
-            self.show(f"Sweep {progress.sweeps}/{progress.total}: {pace(progress)}.")
+            self.show(f"{progress.name} {progress.done}/{progress.total}: {progress.pace}.")
 
     def show(self, text: str) -> None:
         self._line.update({"text/plain": text}, raw=True)

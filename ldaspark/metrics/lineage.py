@@ -113,9 +113,15 @@ def _reordered(model: TrainedModel, order: NDArray[np.int64]) -> TrainedModel:
         return model
     sums, samples, priors = model.estimate[:3]
     sums = from_cells(sums.rows(), np.argsort(order)[sums.topics], sums.values, sums.n_rows)
+    if directions := model.estimate.directions:
+        directions = directions._replace(
+            topics=np.argsort(order)[directions.topics].astype(np.int32)
+        )
     return replace(
         model,
-        estimate=Estimate.of(sums, samples, priors.reordered(order)),
+        estimate=Estimate.of(sums, samples, priors.reordered(order))._replace(
+            directions=directions
+        ),
         topic_ids=[model.topic_ids[topic] for topic in order],
         names=[model.names[topic] for topic in order],
         steered_as=[model.steered_as[topic] for topic in order],

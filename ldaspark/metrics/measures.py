@@ -15,7 +15,7 @@ Tally = dict[str, Any]
 
 
 class PreviousModel(NamedTuple):
-    """A previous model, to be scored on the held-out tokens whose words both know."""
+    """A previous model, to be scored on the held-out tokens whose words both know, without vectors."""
 
     ids: NDArray[np.int32]  # of our words in its vocabulary, or −1
     ours: Estimate
@@ -46,15 +46,18 @@ class Measuring(NamedTuple):
         documents = batch.documents if counted.all() else batch.documents.take(counted)
         held_out = batch.metadata.held_out & counted
         scored = batch.documents.take(held_out)
+        vectors = batch.metadata.vectors[held_out]
         tally = {
             "together": pair_counts(documents, self.top_words, self.estimate.count_sums.n_rows),
             "documents": np.count_nonzero(documents.lengths),
             "known": len(scored.words),
             "unknown": batch.n_unknown[held_out].sum(),
-            "completion": perplexity.completion(self.estimate, scored),
+            "completion": perplexity.completion(self.estimate, scored, vectors),
         }
         if self.particles:
-            tally["in_order"] = perplexity.left_to_right(self.estimate, scored, self.particles)
+            tally["in_order"] = perplexity.left_to_right(
+                self.estimate, scored, self.particles, vectors
+            )
         if previous := self.previous:
             shared = scored.keeping(previous.ids[scored.words] >= 0)
             tally["ours"] = perplexity.completion(previous.ours, shared)

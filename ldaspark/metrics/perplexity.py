@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ldaspark.gibbs import fold_in
+from ldaspark.gibbs.directions import Vectors
 from ldaspark.gibbs.documents import Documents, Integers
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.model.trained_model import TrainedModel
@@ -16,18 +17,26 @@ def _tally(logs: NDArray[np.float64], tokens: int) -> NDArray[np.int64]:
     return np.array([tokens, np.rint(logs * 1e6).astype(np.int64).sum()])
 
 
-def completion_logs(estimate: Estimate, documents: Documents) -> NDArray[np.float64]:
+def completion_logs(
+    estimate: Estimate, documents: Documents, vectors: Vectors | None = None
+) -> NDArray[np.float64]:
     """Score each document's odd-numbered tokens, under the θ of its even-numbered ones."""
     seen, scored = (documents.keeping(documents.positions() % 2 == parity) for parity in (0, 1))
-    return fold_in.log_probabilities(estimate, scored, fold_in.mixtures(estimate, seen))
+    return fold_in.log_probabilities(estimate, scored, fold_in.mixtures(estimate, seen, vectors))
 
 
-def completion(estimate: Estimate, documents: Documents) -> NDArray[np.int64]:
-    return _tally(completion_logs(estimate, documents), (documents.lengths // 2).sum())
+def completion(
+    estimate: Estimate, documents: Documents, vectors: Vectors | None = None
+) -> NDArray[np.int64]:
+    return _tally(completion_logs(estimate, documents, vectors), (documents.lengths // 2).sum())
 
 
-def left_to_right(estimate: Estimate, documents: Documents, particles: int) -> NDArray[np.int64]:
-    return _tally(fold_in.left_to_right(estimate, documents, particles), len(documents.words))
+def left_to_right(
+    estimate: Estimate, documents: Documents, particles: int, vectors: Vectors | None = None
+) -> NDArray[np.int64]:
+    return _tally(
+        fold_in.left_to_right(estimate, documents, particles, vectors), len(documents.words)
+    )
 
 
 def perplexity(tally: Integers) -> float | None:

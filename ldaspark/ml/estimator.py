@@ -16,7 +16,7 @@ from ldaspark.errors import InputError, suggestion
 from ldaspark.gibbs.priors import Steer
 from ldaspark.ml.model import LDAModel
 from ldaspark.ml.params import SETTINGS, VARIATIONAL, LDAParams, setter
-from ldaspark.ml.vectors import documents_in, plain_vectors
+from ldaspark.ml.vectors import bags_in, plain_vectors
 from ldaspark.settings import SamplerSettings
 from ldaspark.settings.limits import MAX_WORDS
 from ldaspark.storage.checkpoints import Checkpoints
@@ -57,9 +57,16 @@ class LDA(Estimator[LDAModel], LDAParams, DefaultParamsReadable["LDA"], DefaultP
                 raise InputError(
                     f"The dataset needs vectors, of at most {MAX_WORDS:,} words. Check featuresCol."
                 )
-            bags = documents_in(backend, dataset, name, first[0])
+            embeddings = self._embedding_column()
+            bags = bags_in(backend, dataset, name, first[0], embeddings)
             trained = train_on_bags(
-                backend, bags, first[0], settings, steers, self._checkpoints(backend, stack)
+                backend,
+                bags,
+                first[0],
+                settings,
+                steers,
+                self._checkpoints(backend, stack),
+                bool(embeddings),
             )
         return self._copyValues(LDAModel(trained)._resetUid(self.uid))
 

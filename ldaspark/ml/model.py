@@ -25,13 +25,18 @@ from ldaspark.backends.spark import session
 from ldaspark.backends.spark.backend import spark_backend
 from ldaspark.errors import InputError
 from ldaspark.gibbs import fold_in
+from ldaspark.gibbs.directions import Vectors
 from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.space import Space
+from ldaspark.inputs.embeddings import unit_vectors
 from ldaspark.metrics import perplexity
 from ldaspark.ml.params import LDAParams
-from ldaspark.ml.vectors import as_documents, documents_in, plain_vectors
+from ldaspark.ml.vectors import as_documents, bags_in, plain_vectors
 from ldaspark.model import store
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.model.vectors import placed
+from ldaspark.steps.count_vectors import Bags
 from ldaspark.storage.manifest import MANIFEST, manifest_of, resolve
 
 _PARTICLES = 10
@@ -84,11 +89,11 @@ class LDAModel(Model, LDAParams, MLReadable["LDAModel"], MLWritable):
 
     def _scored(self, dataset: DataFrame) -> tuple[int, float]:
         with spark_backend(dataset.sparkSession) as backend:
-            bags = documents_in(backend, dataset, self.getFeaturesCol(), self.vocabSize())
-            shared = backend.broadcast(self._trained.estimate)
-            tallies = bags.map(
-                lambda each: perplexity.left_to_right(shared(), each.scrambled(), _PARTICLES)
+            bags = bags_in(
+                backend, dataset, self.getFeaturesCol(), self.vocabSize(), self._vectors()
             )
+            shared = backend.broadcast((self._trained.estimate, self._trained.space))
+            tallies = bags.map(lambda each: _in_order(*shared(), each))
             tokens, micronats = (np.zeros(2, np.int64) + tallies.reduce(sum)).tolist()  # type: ignore[arg-type]
         return tokens, micronats / 1e6
 
@@ -113,24 +118,37 @@ class LDAModel(Model, LDAParams, MLReadable["LDAModel"], MLWritable):
         if output in dataset.columns:
             raise InputError(f"The column {output!r} already exists. Set topicDistributionCol.")
         with spark_backend(dataset.sparkSession) as backend:
-            shared = backend.broadcast(self._trained.estimate, self._trained.digest)
+            shared = backend.broadcast(
+                (self._trained.estimate, self._trained.space), self._trained.digest
+            )
             n_words = self.vocabSize()
-        vectors = plain_vectors(dataset, self.getFeaturesCol())
+        columns = [plain_vectors(dataset, self.getFeaturesCol())]
+        if name := self._vectors():
+            columns.append(plain_vectors(dataset, name, "embeddingCol"))
 
-        def scored(score: Callable[[Estimate, Documents], NDArray[np.float64]]) -> Column:
+        def scored(
+            score: Callable[[Estimate, Documents, Vectors | None], NDArray[np.float64]],
+        ) -> Column:
             """A column function, so that the other columns never leave the JVM."""
 
-            def rows(batch: pd.DataFrame) -> pd.Series:
-                parts = [pa.array(batch[field.name], field.type) for field in _VECTOR]
-                plain = pa.StructArray.from_arrays(parts, fields=list(_VECTOR))
-                return pd.Series(list(score(shared(), as_documents(plain, n_words))))
+            def rows(counts: pd.DataFrame, *embeddings: pd.DataFrame) -> pd.Series:
+                estimate, space = shared()
+                vectors = placed(space, unit_vectors(_as_arrow(*embeddings))) if space else None
+                documents = as_documents(_as_arrow(counts), n_words)
+                return pd.Series(list(score(estimate, documents, vectors)))
 
-            return pandas_udf(rows, "array<double>")(vectors)  # type: ignore[call-overload]
+            return pandas_udf(rows, "array<double>")(*columns)  # type: ignore[call-overload]
 
         dataset = dataset.withColumn(output, array_to_vector(scored(_mixtures)))
         if self.isSet(self.heldOutCol):
             dataset = dataset.withColumn(self.getHeldOutCol(), scored(_completions))
         return dataset
+
+    def _vectors(self) -> str | None:
+        """Return the column of sentence vectors, if the model was trained with any."""
+        if self._trained.space and not self._embedding_column():
+            raise InputError("The model was trained with sentence vectors. Set embeddingCol.")
+        return self._embedding_column() if self._trained.space else None
 
     def write(self) -> MLWriter:
         return _Writer(self)
@@ -140,14 +158,29 @@ class LDAModel(Model, LDAParams, MLReadable["LDAModel"], MLWritable):
         return _Reader()
 
 
-def _mixtures(estimate: Estimate, documents: Documents) -> NDArray[np.float64]:
-    """Return each document's mixture. An empty document gets zeros, as in MLlib."""
-    return np.where(documents.lengths[:, None] > 0, fold_in.mixtures(estimate, documents), 0.0)
+def _as_arrow(vectors: pd.DataFrame) -> pa.StructArray:
+    parts = [pa.array(vectors[field.name], field.type) for field in _VECTOR]
+    return pa.StructArray.from_arrays(parts, fields=list(_VECTOR))
 
 
-def _completions(estimate: Estimate, documents: Documents) -> NDArray[np.float64]:
-    logs = perplexity.completion_logs(estimate, documents.scrambled())
+def _mixtures(
+    estimate: Estimate, documents: Documents, vectors: Vectors | None
+) -> NDArray[np.float64]:
+    """Return each document's mixture. An empty document with no vector gets zeros, as in MLlib."""
+    has_topics = fold_in.has_evidence(documents, vectors)
+    return np.where(has_topics[:, None], fold_in.mixtures(estimate, documents, vectors), 0.0)
+
+
+def _completions(
+    estimate: Estimate, documents: Documents, vectors: Vectors | None
+) -> NDArray[np.float64]:
+    logs = perplexity.completion_logs(estimate, documents.scrambled(), vectors)
     return np.column_stack([documents.lengths // 2, logs])
+
+
+def _in_order(estimate: Estimate, space: Space | None, bags: Bags) -> NDArray[np.int64]:
+    vectors = placed(space, bags.vectors) if space and bags.vectors is not None else None
+    return perplexity.left_to_right(estimate, bags.documents.scrambled(), _PARTICLES, vectors)
 
 
 class _Writer(MLWriter):

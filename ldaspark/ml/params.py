@@ -63,6 +63,7 @@ class LDAParams(HasHeldOutCol, HasMaxIter, HasFeaturesCol, HasSeed, HasCheckpoin
     optimizeDocConcentration = _param(
         "optimizeDocConcentration", TypeConverters.toBoolean, "learn the priors, if none is given"
     )
+    embeddingCol = _param("embeddingCol", TypeConverters.toString, "column of sentence vectors")
     optimizer = _param("optimizer", TypeConverters.toString)
     learningOffset = _param("learningOffset", TypeConverters.toFloat)
     learningDecay = _param("learningDecay", TypeConverters.toFloat)
@@ -76,6 +77,7 @@ class LDAParams(HasHeldOutCol, HasMaxIter, HasFeaturesCol, HasSeed, HasCheckpoin
     shards = _param("shards", TypeConverters.toInt)
     engine = _param("engine", TypeConverters.toString)
 
+    getEmbeddingCol = getter("embeddingCol")
     getK = getter("k")
     getTopicDistributionCol = getter("topicDistributionCol")
     getDocConcentration = getter("docConcentration")
@@ -88,8 +90,12 @@ class LDAParams(HasHeldOutCol, HasMaxIter, HasFeaturesCol, HasSeed, HasCheckpoin
     getKeepLastCheckpoint = getter("keepLastCheckpoint")
 
     setFeaturesCol = setter("featuresCol")
+    setEmbeddingCol = setter("embeddingCol")
     setSeed = setter("seed")
     setTopicDistributionCol = setter("topicDistributionCol")
+
+    def _embedding_column(self) -> str | None:
+        return self.getOrDefault(self.embeddingCol) if self.isSet(self.embeddingCol) else None
 
     def __init__(self) -> None:
         super().__init__()

@@ -13,12 +13,14 @@ from ldaspark.corpus.encoding import from_counts
 from ldaspark.errors import InputError
 from ldaspark.execution.dataset import Dataset
 from ldaspark.gibbs.documents import Documents, starts_of
+from ldaspark.inputs.embeddings import unit_vectors
+from ldaspark.steps.count_vectors import Bags
 
 
-def plain_vectors(frame: DataFrame, name: str) -> Column:
+def plain_vectors(frame: DataFrame, name: str, param: str = "featuresCol") -> Column:
     """Return a column of vectors as `size`, `indices` (null if dense) and `values`, for Arrow."""
     if name not in frame.columns:
-        raise InputError(f"There is no column {name!r} among {frame.columns}. Set featuresCol.")
+        raise InputError(f"There is no column {name!r} among {frame.columns}. Set {param}.")
     kind = frame.schema[name].dataType
     if isinstance(kind, ArrayType) and kind.elementType.typeName() in ("double", "float"):
         values = column(name).cast("array<double>")
@@ -26,6 +28,8 @@ def plain_vectors(frame: DataFrame, name: str) -> Column:
         return sql.struct(
             sql.size(values).alias("size"), indices.alias("indices"), values.alias("values")
         )
+    if not isinstance(kind, VectorUDT) and param != "featuresCol":
+        raise InputError(f"{name!r} holds {kind.simpleString()}, not vectors. Set {param}.")
     if not isinstance(kind, VectorUDT):
         raise InputError(
             f"{name!r} holds {kind.simpleString()}, not count vectors. Use CountVectorizer."
@@ -37,13 +41,18 @@ def plain_vectors(frame: DataFrame, name: str) -> Column:
     )
 
 
-def documents_in(
-    backend: SparkBackend, frame: DataFrame, name: str, n_words: int
-) -> Dataset[Documents]:
-    vectors = frame.select(plain_vectors(frame, name).alias("vector"))
-    return backend.datasets.of_frame(
-        vectors, lambda batches: (as_documents(batch["vector"], n_words) for batch in batches)
-    )
+def bags_in(
+    backend: SparkBackend, frame: DataFrame, name: str, n_words: int, embeddings: str | None
+) -> Dataset[Bags]:
+    columns = [plain_vectors(frame, name).alias("counts")]
+    if embeddings:
+        columns.append(plain_vectors(frame, embeddings, "embeddingCol").alias("embedding"))
+
+    def bags_of(batch: pa.RecordBatch) -> Bags:
+        vectors = unit_vectors(batch["embedding"]) if embeddings else None
+        return Bags(as_documents(batch["counts"], n_words), vectors)
+
+    return backend.datasets.of_frame(frame.select(*columns), lambda batches: map(bags_of, batches))
 
 
 def as_documents(vectors: pa.StructArray, n_words: int) -> Documents:

@@ -1,5 +1,6 @@
 """The part of a model's folder that loading needs. docs/output.md describes the format."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from ldaspark.errors import InputError
 from ldaspark.gibbs.estimate import SCORING, Estimate
 from ldaspark.gibbs.priors import Priors
 from ldaspark.model import folder as files
+from ldaspark.model import vectors
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.storage.checkpoints import counts_of, counts_table
 from ldaspark.storage.location import Location
@@ -65,6 +67,12 @@ def _read(folder: Location, manifest: Manifest) -> TrainedModel:
     if manifest.get("scoring_version", 1) > SCORING:
         raise InputError(f"{folder} is scored in a way of a later release. Upgrade ldaspark.")
     estimate = files.part(folder, manifest, "word_topic_counts", estimate_of)
+    space = None
+    if described := manifest.get(vectors.TABLE):
+        space, directions = files.part(
+            folder, manifest, vectors.TABLE, partial(vectors.from_table, described)
+        )
+        estimate = estimate._replace(directions=directions)
     with files.reading(folder / "topics"):
         rows = topics.to_pylist()
         named, hidden, merged = [
@@ -89,6 +97,7 @@ def _read(folder: Location, manifest: Manifest) -> TrainedModel:
         hidden,
         merged,
         folder,
+        space,
     )
 
 
@@ -137,7 +146,12 @@ def save(
     (folder / "word_topic_counts").write_table(counts_table(model.estimate.count_sums))
     (folder / "priors.json").write_json(model.estimate.priors.as_lists())
     (folder / "text_rules.json").write_json(model.rules.as_json())
+    described = None
+    if model.space and (directions := model.estimate.directions):
+        (folder / vectors.TABLE).write_table(vectors.as_table(model.space, directions))
+        described = vectors.description(model.space, directions)
     return heading("model") | {
+        vectors.TABLE: described,
         "samples": model.estimate.samples,
         "scoring_version": model.estimate.scoring,
         "checksums": files.checksums(folder),

@@ -16,14 +16,18 @@ from ldaspark.errors import InputError
 from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.space import Space
+from ldaspark.inputs.embeddings import as_column, unit_vectors
 from ldaspark.inputs.memory import documents_of
 from ldaspark.model import folder as files
 from ldaspark.model import neighbours, notebook
 from ldaspark.model.explanation import Explanation, likeliest_topics
+from ldaspark.model.vectors import embedder_for, placed
 from ldaspark.storage.location import LocalLocation, Location
 from ldaspark.storage.manifest import Manifest, manifest_of
+from ldaspark.text.embedder import Embedder
 from ldaspark.text.rules import TextRules
-from ldaspark.text.tokenizer import Tokenizer, pack
+from ldaspark.text.tokenizer import Tokenizer, pack, unpack, without_extras
 from ldaspark.text.vocabulary import Encoder, Tokens, with_phrases
 
 _SCORED_AT_ONCE = 5000
@@ -47,6 +51,7 @@ class TrainedModel:
     hidden: frozenset[int] = frozenset()
     merged: frozenset[int] = frozenset()
     folder: Location | None = None  # with its tables
+    space: Space | None = None  # if it was trained with sentence vectors
 
     def __repr__(self) -> str:
         return f"<TopicModel of {self.n_topics} topics over {len(self.vocabulary):,} words>"
@@ -92,31 +97,59 @@ class TrainedModel:
         ranked = self.ranking[0] if count <= RANKED_WORDS else self.ranked(count)[0]
         return [[self.vocabulary[word] for word in words[:count]] for words in ranked]
 
-    def infer(self, texts: Any) -> NDArray[np.float64]:
-        """Return a topic mixture for each text or list of tokens, or NaN where no word is known."""
+    def infer(self, texts: Any, embeddings: Any = None) -> NDArray[np.float64]:
+        """Return a topic mixture for each text or list of tokens, or NaN where nothing is known of it.
+
+        A model that was trained on given vectors needs `embeddings`, with a row for each text.
+        """
         if isinstance(texts, str):
             raise InputError("infer takes a list of texts. Write infer([text]).")
         rows = documents_of(texts)
+        embedder = embedder_for(self.space, None, embeddings is not None)
+        given = pa.nulls(0) if embeddings is None else as_column(embeddings, len(rows))
         theta = np.empty((len(rows), self.n_topics))
         for first in range(0, len(rows), _SCORED_AT_ONCE):
-            documents = self.encode(rows[first : first + _SCORED_AT_ONCE])
-            some = theta[first : first + _SCORED_AT_ONCE]
-            some[:] = fold_in.mixtures(self.estimate, documents)
-            some[documents.lengths == 0] = np.nan
+            some = slice(first, first + _SCORED_AT_ONCE)
+            documents = self.encode(rows[some])
+            vectors = None
+            if self.space:
+                column = self._embedded(embedder, rows[some]) if embedder else given[some]
+                vectors = placed(self.space, unit_vectors(column))
+            theta[some] = fold_in.mixtures(self.estimate, documents, vectors)
+            theta[some][~fold_in.has_evidence(documents, vectors)] = np.nan
         return theta
 
-    def explain(self, text: str | Sequence[str]) -> Explanation:
+    def _embedded(self, embedder: Embedder, rows: Sequence[Any]) -> pa.Array:
+        texts = [
+            row if isinstance(row, str) else " ".join(unpack(self._packed(row))) for row in rows
+        ]
+        texts = [without_extras(text, self.rules).strip() for text in texts]
+        vectors = iter(embedder.embed(list(filter(None, texts))))
+        return as_column([next(vectors) if text else None for text in texts], len(texts))
+
+    def explain(self, text: str | Sequence[str], embedding: Any = None) -> Explanation:
         """Return each word's likeliest topic, and the words that the model does not know."""
         spellings, document = with_phrases(self._tokens([text]), self.rules)
         topics = list(zip(self.topic_ids, self.names, strict=True))
         words = likeliest_topics(
-            spellings, self.encoder.ids(spellings), self.estimate, self.infer([text])[0], topics
+            spellings,
+            self.encoder.ids(spellings),
+            self.estimate,
+            self._mixture(text, embedding),
+            topics,
         )
         return Explanation.of([words[code] for code in document.words])
 
-    def similar(self, text: str | Sequence[str], count: int = 10) -> pa.Table:
+    def similar(
+        self, text: str | Sequence[str], count: int = 10, embedding: Any = None
+    ) -> pa.Table:
         """Return the rows of doc_topics whose mixtures are nearest to the text's, the nearest first."""
-        return neighbours.nearest(self.table_location("doc_topics"), self.infer([text])[0], count)
+        return neighbours.nearest(
+            self.table_location("doc_topics"), self._mixture(text, embedding), count
+        )
+
+    def _mixture(self, text: str | Sequence[str], embedding: Any) -> NDArray[np.float64]:
+        return np.asarray(self.infer([text], None if embedding is None else [embedding])[0])
 
     def table(self, name: str) -> pa.Table:
         """Read one of the output tables."""
@@ -172,6 +205,9 @@ class TrainedModel:
         found = xxh3_64(json.dumps(described).encode())
         for array in self.estimate.count_sums:
             found.update(array.tobytes())
+        if self.space and (directions := self.estimate.directions):
+            for matrix in (*self.space[:4], *directions):
+                found.update(np.asarray(matrix).tobytes())
         return found.hexdigest()
 
     @cached_property

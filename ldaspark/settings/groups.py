@@ -61,6 +61,20 @@ class InputSettings(Settings):
     sheet: str | None = setting(None, "a workbook's sheet, by name or by number from 1")
     max_bad_rows: int = setting(0, "broken rows to skip and count before giving up", ge=0)
     vocabulary_file: str | None = setting(None, "the words of a uci or ldac input, one a line")
+    embedding_column: str | None = setting(
+        None, "column of sentence vectors, which suit short texts"
+    )
+    embedder: str | None = setting(
+        None, "compute sentence vectors with this ONNX model: a name on the hub, or a folder"
+    )
+
+    @model_validator(mode="after")
+    def _one_source_of_vectors(self) -> Self:
+        if self.embedder and self.embedding_column:
+            raise ValueError(
+                "--embedder cannot go with --embedding-column or `embeddings`; drop one"
+            )
+        return self
 
     @field_validator("encoding")
     @classmethod

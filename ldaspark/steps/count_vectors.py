@@ -3,20 +3,33 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, repeat
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from ldaspark.corpus import hashes
-from ldaspark.corpus.batches import EMPTY, OK, Encoded, RowMetadata, no_columns
+from ldaspark.corpus.batches import EMPTY, OK, Encoded, RowMetadata, no_columns, no_vectors
 from ldaspark.execution.dataset import Dataset
 from ldaspark.gibbs.documents import Documents, starts_of
+from ldaspark.inputs.embeddings import one_width
 
 _BATCH_BYTES = 4_000_000
 
 
-def as_batches(bags: Dataset[Documents]) -> Dataset[Encoded]:
+class Bags(NamedTuple):
+    """Documents as word ids in any order, with their sentence vectors if they have any."""
+
+    documents: Documents
+    vectors: NDArray[np.float16] | None = None
+
+
+Row = tuple[bytes, bytes]  # a document's words, and its vector
+
+
+def as_batches(bags: Dataset[Bags]) -> Dataset[Encoded]:
     """Give each row its number among its copies as an id, which spreads copies over the shards.
 
     Equal rows meet in one partition. They travel there as one row and a count.
@@ -29,29 +42,35 @@ def as_batches(bags: Dataset[Documents]) -> Dataset[Encoded]:
 
 
 def _distinct_rows(
-    partitions: int, batches: Iterable[Documents]
-) -> Iterator[tuple[int, dict[bytes, int]]]:
-    for bags in batches:
+    partitions: int, batches: Iterable[Bags]
+) -> Iterator[tuple[int, dict[Row, int]]]:
+    for bags, vectors in batches:
         data = bags.words.astype("<i4").tobytes()
-        copies = Counter(data[start:end] for start, end in pairwise((bags.starts * 4).tolist()))
-        by_partition: dict[int, dict[bytes, int]] = {}
+        words = (data[start:end] for start, end in pairwise((bags.starts * 4).tolist()))
+        own = (
+            repeat(b"")
+            if vectors is None
+            else (vector.tobytes() if vector.any() else b"" for vector in vectors)
+        )
+        copies = Counter(zip(words, own, strict=False))
+        by_partition: dict[int, dict[Row, int]] = {}
         for row, count in copies.items():
-            by_partition.setdefault(hashes.chained([row]) % partitions, {})[row] = count
+            by_partition.setdefault(hashes.chained(row) % partitions, {})[row] = count
         yield from by_partition.items()
 
 
-def _numbered_copies(counted: Iterable[dict[bytes, int]]) -> Iterator[Encoded]:
+def _numbered_copies(counted: Iterable[dict[Row, int]]) -> Iterator[Encoded]:
     seen: Counter[int] = Counter()  # copies so far, by hash
-    rows: list[bytes] = []
+    rows: list[Row] = []
     numbers: list[int] = []
     size = 0
     for copies in counted:
         for row, count in copies.items():
-            key = hashes.chained([row])
+            key = hashes.chained(row)
             for number in range(seen[key], seen[key] + count):
                 rows.append(row)
                 numbers.append(number)
-                size += len(row) + 50
+                size += sum(map(len, row)) + 50
                 if size > _BATCH_BYTES:
                     yield _batch(rows, numbers)
                     rows = []
@@ -62,7 +81,15 @@ def _numbered_copies(counted: Iterable[dict[bytes, int]]) -> Iterator[Encoded]:
         yield _batch(rows, numbers)
 
 
-def _batch(rows: list[bytes], numbers: list[int]) -> Encoded:
+def _batch(pairs: list[Row], numbers: list[int]) -> Encoded:
+    rows = [words for words, _ in pairs]
+    width = one_width({len(vector) // 2 for _, vector in pairs})
+    data = b"".join(vector or bytes(2 * width) for _, vector in pairs)
+    vectors = (
+        np.frombuffer(data, np.float16).reshape(len(rows), width)
+        if width
+        else no_vectors(len(rows))
+    )
     lengths = np.array([len(row) // 4 for row in rows])
     bags = Documents(starts_of(lengths), np.frombuffer(b"".join(rows), "<i4"))
     keys = hashes.of_bytes(rows)
@@ -78,5 +105,6 @@ def _batch(rows: list[bytes], numbers: list[int]) -> Encoded:
         nothing,
         nothing,
         no_columns(len(rows)),
+        vectors,
     )
     return Encoded(metadata, bags.scrambled(), np.zeros(len(rows), np.int64))

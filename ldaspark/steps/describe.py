@@ -40,6 +40,7 @@ def describe(
     log.info("Measuring the topics and writing the tables.")
     began = time.perf_counter()
     lineage = start.topics.identify(chain.estimate)
+    lineage = lineage._replace(model=replace(lineage.model, space=corpus.space))
     _write_assignments(backend, corpus, chain, start.layout, lineage, folder)
     summary = _score_documents(backend, corpus, start, lineage.model, folder)
     manifest = _write_topics(lineage.model, corpus, summary, folder)

@@ -40,7 +40,8 @@ class ModelOutput(Output):
         return None
 
     def check_room_for_model(self, has_previous: bool) -> None:
-        self.check_room_for(names.of_model(self._settings, has_previous))
+        has_vectors = bool(self._settings.embedder or self._settings.embedding_column)
+        self.check_room_for(names.of_model(self._settings, has_previous, has_vectors))
 
     def publish_model(self, model: TrainedModel, previous: TrainedModel | None) -> TrainedModel:
         """Move the staged tables into place, or aside if the quality gate refuses them."""

@@ -27,10 +27,17 @@ class Input(NamedTuple):
         return self.relation.read(schema).map_partitions_with_index(with_numbers)
 
 
-def read(source: Source, settings: InputSettings, id_names: Sequence[str] = DEFAULT_IDS) -> Input:
+def read(
+    source: Source,
+    settings: InputSettings,
+    id_names: Sequence[str] = DEFAULT_IDS,
+    with_text: bool = False,
+) -> Input:
+    """Open the source. Set `with_text` if a later step needs the text itself, as an embedder does."""
     opened_at = time.perf_counter()
     relation = source.open(settings)
-    return Input(relation, choose(relation.schema, settings, id_names), settings, opened_at)
+    columns = choose(relation.schema, settings, id_names)._replace(carries_text=with_text)
+    return Input(relation, columns, settings, opened_at)
 
 
 def _with_numbers(

@@ -65,7 +65,12 @@ class Scoring(NamedTuple):
                 yield Rows(
                     wide,
                     doc_topics.table(
-                        scored, model, wide_schema, self.model_id, self.settings.distributions
+                        scored,
+                        model,
+                        wide_schema,
+                        self.model_id,
+                        self.settings.distributions,
+                        self.columns.kept,
                     ),
                 )
                 yield Rows(long, doc_topics.weights(scored, model, long_schema))

@@ -13,8 +13,10 @@ from ldaspark.corpus.columns import Columns
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset, summed
 from ldaspark.execution.layout import Layout
+from ldaspark.gibbs.directions import Vectors
 from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.shard import Shard
+from ldaspark.gibbs.space import Space
 from ldaspark.inputs import dates
 from ldaspark.settings import SelectSettings, TableSettings, TrainSettings
 from ldaspark.steps.count import Vocabulary, encode
@@ -33,6 +35,7 @@ class Shards(NamedTuple):
     plan: sharding.ShardPlan
     counts: dict[str, int]  # those of `account`, and the rows that are `trained` on and `cut`
     sample: Documents  # of bounded size, for the start
+    sample_vectors: Vectors
     dates: dates.Evidence
 
     @property
@@ -60,6 +63,7 @@ class Corpus(NamedTuple):
     summary: InputSummary
     date_format: str | None
     seconds: float  # that it took to prepare
+    space: Space | None
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -107,7 +111,7 @@ def make_shards(
     if columns.date:
         date_format = dates.decide(shards.dates, date_format, columns.date)
     seconds = time.perf_counter() - documents.input.opened_at
-    corpus = Corpus(shards, columns, documents.summary, date_format, seconds)
+    corpus = Corpus(shards, columns, documents.summary, date_format, seconds, documents.space)
     _log_sizes(corpus)
     return corpus
 
@@ -137,7 +141,15 @@ def plan_shards(
 
     whole = batches.map(summarise).reduce(_merge)
     plan = sharding.plan_shards(whole.buckets, cut, wanted, version)
-    return Shards(batches, vocabulary, plan, whole.counts, whole.sample.pieces, whole.dates)
+    return Shards(
+        batches,
+        vocabulary,
+        plan,
+        whole.counts,
+        whole.sample.pieces,
+        whole.sample.vectors,
+        whole.dates,
+    )
 
 
 def _merge(parts: Sequence[_BatchSummary]) -> _BatchSummary:

@@ -14,6 +14,7 @@ from ldaspark.execution.layout import reading_tasks
 from ldaspark.execution.source import Relation, RowFilter
 from ldaspark.inputs import columnar, files, lakes, memory
 from ldaspark.inputs.decoding import read_text
+from ldaspark.inputs.embeddings import IN_MEMORY, as_column
 from ldaspark.inputs.files import COLUMNAR, UNSURE, Listing
 from ldaspark.inputs.parsing import FIXED_COLUMNS, Opened, Parser, chunks_of, merge_surveys
 from ldaspark.inputs.records import FILE, plain
@@ -25,10 +26,15 @@ _WITH_A_HEADER = "csv", "tsv", "xlsx", UNSURE
 
 class MemorySource:
     def __init__(
-        self, backend: Backend, data: memory.Data, row_filter: RowFilter | None = None
+        self,
+        backend: Backend,
+        data: memory.Data,
+        row_filter: RowFilter | None = None,
+        embeddings: object = None,
     ) -> None:
         self._backend = backend
         self._data = data
+        self._embeddings = embeddings
         self._row_filter = row_filter
 
     def addresses(self) -> list[str]:
@@ -36,6 +42,8 @@ class MemorySource:
 
     def open(self, settings: InputSettings) -> Relation:
         table = memory.as_table(self._data, named_in(settings))
+        if self._embeddings is not None:
+            table = table.append_column(IN_MEMORY, as_column(self._embeddings, len(table)))
 
         def read(schema: pa.Schema) -> Dataset[pa.Table]:
             batches = [

@@ -91,7 +91,14 @@ def start(backend: Backend, shards: Shards, guidance: Guidance) -> StartingPoint
         earlier = warm_start.refit(previous, todays_ids, vocabulary.counts, prior_shape, steered_as)
         if previous.n_topics == settings.topics and BEFORE_EDITS in previous.manifest:
             notes[BEFORE_EDITS] = previous.manifest[BEFORE_EDITS]
-    sampler = sampler_for(settings, prior_shape, vocabulary.counts, shards.sample, earlier)
+    sampler = sampler_for(
+        settings,
+        prior_shape,
+        vocabulary.counts,
+        shards.sample,
+        earlier,
+        vectors=shards.sample_vectors,
+    )
     topics = NewTopics(vocabulary, steered_as, guidance)
     return StartingPoint(
         settings, sampler, layout, topics, previous, notes, time.perf_counter() - began

@@ -31,7 +31,8 @@ class InputSummary(NamedTuple):
 
     @property
     def report(self) -> dict[str, int]:
-        return {name: self.of(name) for name in _REPORTED}
+        names = [*_REPORTED, *self.counts.keys() & {"null_vectors"}]
+        return {name: self.of(name) for name in names}
 
     @property
     def duplicate_share(self) -> float:

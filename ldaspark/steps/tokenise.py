@@ -10,6 +10,7 @@ from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset
 from ldaspark.execution.layout import Layout
+from ldaspark.gibbs.space import Space
 from ldaspark.inputs.decoding import read_text
 from ldaspark.settings import SelectSettings, TextSettings, TrainSettings, flag
 from ldaspark.steps import repeats, summarise
@@ -31,6 +32,7 @@ class TokenisedInput(NamedTuple):
     batches: Dataset[Tokenised]
     summary: InputSummary
     cached: list[Dataset[Tokenised]]  # what `batches` are computed from
+    space: Space | None = None  # once their vectors are placed in one
 
     def unpersist(self) -> None:
         for dataset in self.cached:

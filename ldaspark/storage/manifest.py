@@ -4,7 +4,7 @@ from typing import Any
 
 from ldaspark.storage.location import Location
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 PARTITIONS = "_manifests"  # in an output that is written a partition at a time
 LATEST = "latest.json"

@@ -1,13 +1,13 @@
 """Each document's topic mixture, wide and long. Training and scoring give a text the same row."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ldaspark.corpus.batches import STATUSES, Encoded, RowMetadata
+from ldaspark.corpus.batches import OK, STATUSES, Encoded, RowMetadata
 from ldaspark.corpus.columns import Columns
 from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.documents import Documents, starts_of
@@ -35,12 +35,12 @@ class Cells(NamedTuple):
 
 
 class Scored(NamedTuple):
-    """Some rows, and the mixtures of those that have words."""
+    """Some rows, and the mixtures of those that have topics."""
 
     metadata: RowMetadata
     documents: Documents
     n_unknown: NDArray[np.int64]
-    rows: NDArray[np.int64]  # that have words
+    rows: NDArray[np.int64]  # that have topics
     theta: NDArray[np.float64]  # [those rows, K]
     top: NDArray[np.int64]  # [those rows] the position of the largest topic that is not hidden
     cells: Cells
@@ -56,24 +56,24 @@ class Scored(NamedTuple):
 
 def score(batch: Encoded, model: TrainedModel) -> Iterator[Scored]:
     n_rows = len(batch.n_unknown)
+    whole = batch.metadata._replace(statuses=batch.statuses)
     step = max(_CELLS // model.n_topics, 1)
     for first in range(0, max(n_rows, 1), step):
         some = np.arange(first, min(first + step, n_rows))
         documents = batch.documents.between(first, first + len(some))
-        rows = np.flatnonzero(documents.lengths)
-        theta = fold_in.mixtures(
-            model.estimate, Documents(np.unique(documents.starts), documents.words)
-        )
+        metadata = whole.take(some)
+        rows = np.flatnonzero(metadata.statuses == OK)
+        theta = fold_in.mixtures(model.estimate, documents.take(rows), metadata.vectors[rows])
         top = (theta * model.shown if model.hidden else theta).argmax(axis=1)
         cells = _cells(theta, top, documents.lengths[rows])
-        yield Scored(
-            batch.metadata.take(some), documents, batch.n_unknown[some], rows, theta, top, cells
-        )
+        yield Scored(metadata, documents, batch.n_unknown[some], rows, theta, top, cells)
 
 
 def _cells(theta: NDArray[np.float64], top: NDArray[np.int64], lengths: NDArray[np.int64]) -> Cells:
     """Find them in one pass, so that no table has to look at all of θ again."""
-    least = np.minimum(theta[np.arange(len(top)), top], np.minimum(0.5 / lengths, _LEAST_WEIGHT))
+    least = np.minimum(
+        theta[np.arange(len(top)), top], np.minimum(0.5 / np.maximum(lengths, 1), _LEAST_WEIGHT)
+    )
     found = np.flatnonzero(theta >= least[:, None])
     return Cells(*np.divmod(found, theta.shape[1]), theta.ravel()[found])
 
@@ -102,12 +102,14 @@ def table(
     fields: pa.Schema,
     model_id: str | None,
     distributions: bool,
+    kept: Sequence[str],
 ) -> pa.Table:
     metadata = scored.metadata
     lengths = scored.documents.lengths
-    places = pa.array(np.cumsum(lengths > 0) - 1, mask=lengths == 0)
+    has_topics = metadata.statuses == OK
+    places = pa.array(np.cumsum(has_topics) - 1, mask=~has_topics)
     top = pa.array(scored.top).take(places)
-    filled = (lengths > 0) & distributions
+    filled = has_topics & distributions
     values = scored.theta.ravel() if distributions else np.empty(0)
     columns = [
         metadata.ids,
@@ -120,7 +122,7 @@ def table(
         pa.array(model.names, pa.string()).take(top),
         pa.array(scored.top_weights).take(places),
         *([] if model_id else [metadata.held_out]),
-        *metadata.kept.flatten(),
+        *map(metadata.kept.field, kept),
         *(
             [pa.repeat(model_id, len(lengths)), scored.n_unknown.astype(np.int32)]
             if model_id

@@ -19,5 +19,10 @@ def of_scores(settings: TableSettings) -> list[str]:
     return names
 
 
-def of_model(settings: TableSettings, has_previous: bool) -> list[str]:
-    return [*_MODEL, *of_scores(settings), *(["changes"] if has_previous else [])]
+def of_model(settings: TableSettings, has_previous: bool, has_vectors: bool) -> list[str]:
+    return [
+        *_MODEL,
+        *of_scores(settings),
+        *["changes"] * has_previous,
+        *["embedding"] * has_vectors,
+    ]

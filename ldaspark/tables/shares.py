@@ -105,7 +105,7 @@ def tables(sums: Sums, overall: Moments, model: TrainedModel) -> Iterable[pa.Tab
     for first in range(0, len(order), step):
         rows = order[first : first + step]
         tokens = sums.sums[rows, 0]
-        shares = tokens / tokens.sum(axis=1, keepdims=True)
+        shares = tokens / np.maximum(tokens.sum(axis=1, keepdims=True), 1)
         moments = [sums.moments(row) for row in rows.tolist()]
         spans = np.array([(each.mean, *effects.interval(each, overall)) for each in moments])
         each = np.repeat(rows, len(shown))

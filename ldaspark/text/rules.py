@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 # Any change to how text becomes words needs a new version, beside which the old ones stay as they are.
 # 1: a word is a run of letters, case-folded.
 # 2: words may hold digits and span lines, and are spelled as written but counted as their terms.
-VERSION = 2
+VERSION = 3
 
 
 class TextRules(NamedTuple):

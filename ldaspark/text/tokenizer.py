@@ -73,6 +73,15 @@ def without_markup(text: str) -> str:
     return _TAG.sub(" ", text) if "<" in text else text
 
 
+def without_extras(text: str, rules: TextRules) -> str:
+    """Remove what `--strip` names."""
+    if rules.boilerplate:
+        text = stripping.without_lines(text, rules.boilerplate)
+    if rules.strip_quotes:
+        text = stripping.without_quotes(text)
+    return text
+
+
 def _joined(broken: re.Match[str]) -> str:
     """Join a word that was broken at a line's end, unless a capital starts another, as in Anglo-Saxon."""
     before = broken.string[broken.start() - 1]
@@ -89,7 +98,7 @@ class Tokenizer(dict[str, bytes]):
         self.rules = rules
         self._custom = rules.token_pattern and regex.compile(rules.token_pattern, regex.IGNORECASE)
         self._lengths = range(rules.min_word_length, MAX_WORD_LENGTH + 1)
-        self._run = regex.compile(_RUNS[rules.version], regex.V1)
+        self._run = regex.compile(_RUNS[min(rules.version, 2)], regex.V1)
         self._turkish = not folding.DOTLESS.isdisjoint(rules.languages[:1])
         self._compounds = rules.compound_stop_words and regex.compile(
             rf"(?<![{_LETTER}\d])\L<words>(?![{_LETTER}\d])|\L<unspaced>",
@@ -120,10 +129,7 @@ class Tokenizer(dict[str, bytes]):
     def stripped(self, text: str) -> str:
         """Apply the rules that look past a single piece: those for markup, quotes and broken words."""
         rules = self.rules
-        if rules.boilerplate:
-            text = stripping.without_lines(text, rules.boilerplate)
-        if rules.strip_quotes:
-            text = stripping.without_quotes(text)
+        text = without_extras(text, rules)
         if not rules.keep_markup:
             text = without_markup(text)
         if rules.version > 1 and "\x1b" in text:

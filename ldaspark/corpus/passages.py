@@ -1,0 +1,28 @@
+"""The texts that a batch carries, as they are shown to a reader or to an embedder."""
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ldaspark.corpus.batches import RowMetadata
+from ldaspark.corpus.columns import Columns
+from ldaspark.text.rules import TextRules
+from ldaspark.text.tokenizer import without_extras
+
+
+def passages(
+    metadata: RowMetadata, rows: NDArray[np.int64], columns: Columns, rules: TextRules, length: int
+) -> list[str]:
+    """Return the start of these rows' texts, without the quotes and boilerplate that `--strip` removes."""
+    names = [name for name in columns.content if name in columns.carried]
+    fields = [_as_strings(metadata.kept.field(name).take(rows)) for name in names]
+    return [
+        " ".join(without_extras(text, rules) for text in texts if text).strip()[:length]
+        for texts in zip(*fields, strict=True)
+    ]
+
+
+def _as_strings(column: pa.Array) -> list[str]:
+    if pa.types.is_list(column.type):
+        return [" ".join(map(str, filter(None, tokens or ()))) for tokens in column.to_pylist()]
+    return [(data or b"").decode(errors="replace") for data in column.cast(pa.binary()).to_pylist()]

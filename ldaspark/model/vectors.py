@@ -1,0 +1,86 @@
+"""What a model that was trained with sentence vectors asks of new texts, and how it is stored."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from ldaspark.errors import InputError
+from ldaspark.gibbs.directions import Directions, Vectors
+from ldaspark.gibbs.space import Space
+from ldaspark.text.embedder import Embedder, fetch
+
+TABLE = "embedding"
+_MATRICES = "mean", "axes", "landmarks", "destinations"
+
+
+def embedder_for(space: Space | None, named: str | None, are_given: bool) -> Embedder | None:
+    """Return the embedder that scoring needs, or None if the vectors `are_given` or are not used."""
+    if not space:
+        if named or are_given:
+            raise InputError(
+                "The model was trained without vectors, so it cannot use them. Drop --embedder,"
+                " --embedding-column or `embeddings`, or train again with them."
+            )
+        return None
+    if are_given:
+        return None
+    if not (name := named or space.embedder):
+        raise InputError(
+            f"The model was trained with vectors of width {space.width}, and none are given. Add"
+            " --embedding-column, or in Python `embeddings=`."
+        )
+    embedder = fetch(name)
+    if space.embedder and embedder.digest != space.embedder_digest:
+        raise InputError(
+            f"The files of the embedder {name} are not those of {space.embedder} that the model was"
+            " trained with. Give --embedder a folder that has those, or train again."
+        )
+    return embedder
+
+
+def placed(space: Space, vectors: NDArray[Any]) -> Vectors:
+    if vectors.shape[1] not in (0, space.width):
+        raise InputError(
+            f"The vectors have a width of {vectors.shape[1]}, but the model's had {space.width}."
+            " Compute them with the embedder that training used."
+        )
+    return space.place(vectors)
+
+
+def as_table(space: Space, directions: Directions) -> pa.Table:
+    """Return one row for each row of the space's matrices, and one for each direction."""
+    matrices = {name: getattr(space, name) for name in _MATRICES} | {
+        "directions": directions.vectors
+    }
+    positions = [None] * sum(len(getattr(space, name)) for name in _MATRICES)
+    return pa.table(
+        {
+            "part": [name for name, rows in matrices.items() for _ in rows],
+            "position": pa.array([*positions, *directions.topics.tolist()], pa.int32()),
+            "values": pa.array([row for rows in matrices.values() for row in rows]),
+        }
+    )
+
+
+def description(space: Space, directions: Directions) -> dict[str, Any]:
+    """Return the manifest's entry."""
+    return {
+        "width": space.width,
+        "embedder": space.embedder,
+        "embedder_digest": space.embedder_digest,
+        "temperature": directions.temperature,
+    }
+
+
+def from_table(described: dict[str, Any], table: pa.Table) -> tuple[Space, Directions]:
+    def matrix(name: str) -> NDArray[np.float32]:
+        return np.stack(table["values"].filter(pc.equal(table["part"], name)).to_numpy())
+
+    space = Space._make(
+        [*map(matrix, _MATRICES), described["embedder"], described["embedder_digest"]]
+    )
+    topics = table["position"].drop_null().to_numpy()
+    return space, Directions(matrix("directions"), topics, described["temperature"])

@@ -1,0 +1,123 @@
+"""Embed: give each row its sentence vector, in the short form that the sampler and the model use."""
+
+import logging
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ldaspark.corpus import hashes
+from ldaspark.corpus.batches import NO_WORDS, OK, Encoded, RowMetadata, Tokenised
+from ldaspark.errors import InputError
+from ldaspark.execution.backend import Backend
+from ldaspark.execution.dataset import Dataset
+from ldaspark.gibbs import space as spaces
+from ldaspark.gibbs.space import Space
+from ldaspark.inputs.embeddings import one_width
+from ldaspark.model.vectors import placed
+from ldaspark.steps.compute_vectors import compute_vectors
+from ldaspark.steps.tokenise import TokenisedInput
+from ldaspark.storage.location import Location
+from ldaspark.text.embedder import Embedder
+
+log = logging.getLogger(__name__)
+
+Batch = TypeVar("Batch", Tokenised, Encoded)
+
+_SHORT_TEXT = 16  # tokens on average, under which vectors are worth suggesting
+_ENOUGH_TEXTS = 100
+
+
+class _Survey(NamedTuple):
+    """The vectors' width, how many texts lack one, and the distinct ones with the lowest hashes."""
+
+    width: int
+    missing: int
+    keys: NDArray[np.int64]
+    sample: NDArray[np.float16]
+
+
+def embed(
+    backend: Backend,
+    documents: TokenisedInput,
+    embedder: Embedder | None,
+    space: Space | int,
+    folder: Location | None = None,
+) -> TokenisedInput:
+    """Place the documents' vectors in a model's `space`, or in a new one for that number of topics.
+
+    Without an embedder or a column of vectors, nothing changes. `folder` keeps computed vectors.
+    """
+    if not embedder and not documents.input.columns.embedding:
+        return documents
+    batches = documents.batches
+    if embedder:
+        batches = compute_vectors(backend, documents, embedder, folder).cache()
+    result, found, n_missing = place_vectors(backend, batches, documents.summary.of("rows"), space)
+    if embedder and isinstance(space, int):
+        found = found._replace(embedder=embedder.name, embedder_digest=embedder.digest)
+    documents.unpersist()
+    batches.unpersist()
+    summary = documents.summary
+    return documents._replace(
+        batches=result,
+        cached=[result],
+        summary=summary._replace(counts=summary.counts | {"null_vectors": n_missing}),
+        space=found,
+    )
+
+
+def place_vectors(
+    backend: Backend, batches: Dataset[Batch], n_rows: int, space: Space | int
+) -> tuple[Dataset[Batch], Space, int]:
+    """Return the batches with their vectors placed, the space, and the number of texts with no vector."""
+    share = 0 if isinstance(space, Space) else 1.5 * spaces.SAMPLE / max(n_rows, 1)
+    survey = batches.map(lambda batch: _survey(batch.metadata, share)).reduce(_merge)
+    if isinstance(space, int):
+        if (
+            share < 1 and len(survey.keys) < spaces.SAMPLE / 2
+        ):  # Many are copies, or have no vector.
+            survey = batches.map(lambda batch: _survey(batch.metadata, 1)).reduce(_merge)
+        if not len(survey.keys):
+            raise InputError("No text to train on has a vector. Check --embedding-column.")
+        space = spaces.fit(survey.sample, space)
+    if survey.missing:
+        log.warning("%s texts have no vector, and get the plain prior.", f"{survey.missing:,}")
+    result = batches.map(partial(place_batch, backend.broadcast(space))).cache()
+    result.map(lambda _: 0).collect()  # so that what it is computed from can be freed
+    return result, space, survey.missing
+
+
+def place_batch(space: Callable[[], Space], batch: Batch) -> Batch:
+    vectors = placed(space(), batch.metadata.vectors)
+    return batch._replace(metadata=batch.metadata._replace(vectors=vectors))
+
+
+def suggest_vectors(documents: TokenisedInput) -> None:
+    n_texts = documents.summary.of("with_tokens")
+    is_short = documents.summary.of("tokens") < _SHORT_TEXT * n_texts
+    if is_short and n_texts >= _ENOUGH_TEXTS and not documents.space:
+        log.info(
+            "These texts are short. Sentence vectors give better topics for those: see --embedder"
+            " and --embedding-column."
+        )
+
+
+def _survey(metadata: RowMetadata, share: float) -> _Survey:
+    vectors = metadata.vectors
+    has_vector = vectors.view(f"i{vectors.itemsize}").any(axis=1)
+    missing = np.isin(metadata.statuses, [OK, NO_WORDS]) & ~has_vector
+    drawn = hashes.of_keys(metadata.keys) % (1 << 30) < share * (1 << 30)
+    sample = vectors[metadata.trains & has_vector & drawn].astype(np.float16)
+    keys = hashes.of_bytes([vector.tobytes() for vector in sample])
+    return _Survey(vectors.shape[1], int(missing.sum()), keys, sample)
+
+
+def _merge(parts: Sequence[_Survey]) -> _Survey:
+    width = one_width({part.width for part in parts})
+    sample = np.concatenate([part.sample.reshape(len(part.keys), width) for part in parts])
+    keys, firsts = np.unique(np.concatenate([part.keys for part in parts]), return_index=True)
+    kept = slice(spaces.SAMPLE)
+    return _Survey(width, sum(part.missing for part in parts), keys[kept], sample[firsts[kept]])
