@@ -21,6 +21,7 @@ from ldaspark.corpus.columns import Columns
 from ldaspark.corpus.passages import passages
 from ldaspark.execution.backend import Backend, write_now
 from ldaspark.execution.dataset import Dataset
+from ldaspark.execution.ordering import with_notes
 from ldaspark.execution.progress import Counted
 from ldaspark.gibbs.kernels.vectors import unit
 from ldaspark.steps.sources import stored_table
@@ -82,14 +83,7 @@ def compute_vectors(
         lambda number, own: (_Request(number, texts_of(batch)[1].keys) for batch in own)
     )
     answers = _by_node(requests, known, nodes).map_partitions(_answer)
-    numbered = batches.map_partitions_with_index(
-        lambda number, own: ((number, item) for item in enumerate(own))
-    )
-    return (
-        numbered.union(answers)
-        .shuffle(batches.n_partitions)
-        .map_partitions(partial(_join, texts_of))
-    )
+    return with_notes(batches, answers, partial(_join, texts_of))
 
 
 def _stored(backend: Backend, wave: Location) -> Dataset[pa.Table]:
@@ -198,12 +192,12 @@ def _answer(items: Iterable[Any]) -> Iterator[tuple[int, pa.Table]]:
 
 
 def _join(
-    texts_of: Callable[[Tokenised], tuple[NDArray[np.int64], _Texts]], items: Iterable[Any]
+    texts_of: Callable[[Tokenised], tuple[NDArray[np.int64], _Texts]],
+    batches: list[Tokenised],
+    answers: list[pa.Table],
 ) -> Iterator[Tokenised]:
-    held = list(items)
-    vectors = _by_key(item for item in held if isinstance(item, pa.Table))
-    numbered: dict[int, Tokenised] = dict(item for item in held if isinstance(item, tuple))
-    for _, batch in sorted(numbered.items()):
+    vectors = _by_key(answers)
+    for batch in batches:
         rows, texts = texts_of(batch)
         yield _attached(batch, rows, texts.keys, vectors)
 

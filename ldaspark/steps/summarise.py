@@ -14,13 +14,13 @@ from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import BROKEN, OK, Run, Tokenised
 from ldaspark.errors import InputChangedError, InputError
 from ldaspark.execution.dataset import Dataset, summed
+from ldaspark.execution.ordering import with_notes
 
 log = logging.getLogger(__name__)
 
 _REPORTED = "rows", "broken_rows", "skipped_lines", "null_ids", "duplicate_ids"
 _MOST_COPIED = 100_000  # texts that are remembered
 _NODES = 256
-_NODE_TOKENS = 30_000_000
 
 
 class InputSummary(NamedTuple):
@@ -143,26 +143,41 @@ def with_row_numbers(firsts: dict[Run, int], batch: Tokenised) -> Tokenised:
     return batch._replace(metadata=metadata, runs=())
 
 
-def without_later_copies(batches: Dataset[Tokenised], summary: InputSummary) -> Dataset[Tokenised]:
+def without_later_copies(batches: Dataset[Tokenised]) -> Dataset[Tokenised]:
     """Leave all but one of the rows with the same tokens out of training. Their ids decide which."""
-    nodes = max(batches.n_partitions, summary.of("tokens") // _NODE_TOKENS)
-
-    def scatter(own: Iterable[Tokenised]) -> Iterator[tuple[int, Tokenised]]:
-        for batch in own:
-            targets = batch.metadata.keys % nodes
-            for node in np.unique(targets).tolist():
-                rows = np.flatnonzero(targets == node)
-                yield node, Tokenised(batch.metadata.take(rows), batch.tokens.take(rows))
-
-    return batches.map_partitions(scatter).shuffle(nodes).map_partitions(_mark_copies).cache()
+    nodes = batches.n_partitions
+    rows = batches.map_partitions_with_index(partial(_rows_by_key, nodes)).shuffle(nodes)
+    return with_notes(batches, rows.map_partitions(_later_copies), _mark_copies).cache()
 
 
-def _mark_copies(items: Iterable[Tokenised]) -> Iterator[Tokenised]:
-    if batches := list(items):
-        keys = np.concatenate([batch.metadata.keys for batch in batches])
-        order = np.lexsort((np.concatenate([batch.metadata.digests for batch in batches]), keys))
-        later = np.zeros(len(keys), bool)
-        later[order[1:]] = keys[order[1:]] == keys[order[:-1]]
-        ends = np.cumsum([len(batch.metadata.keys) for batch in batches])
-        for batch, own in zip(batches, np.split(later, ends), strict=False):
-            yield batch._replace(metadata=batch.metadata._replace(left_out=own))
+def _rows_by_key(
+    nodes: int, partition: int, batches: Iterable[Tokenised]
+) -> Iterator[tuple[int, NDArray[np.int64]]]:
+    """Describe each row by its key, its digest, its partition and its number in that."""
+    first = 0
+    for batch in batches:
+        keys = batch.metadata.keys
+        numbers = first + np.arange(len(keys))
+        rows = np.column_stack(
+            [keys, batch.metadata.digests, np.full(len(keys), partition), numbers]
+        )
+        first += len(keys)
+        for node in np.unique(keys % nodes).tolist():
+            yield node, rows[keys % nodes == node]
+
+
+def _later_copies(parts: Iterable[NDArray[np.int64]]) -> Iterator[tuple[int, NDArray[np.int64]]]:
+    rows = np.concatenate([np.empty((0, 4), np.int64), *parts])
+    keys, _, partitions, numbers = rows[np.lexsort(rows.T[::-1])].T
+    later = np.flatnonzero(keys[1:] == keys[:-1]) + 1
+    for partition in np.unique(partitions[later]).tolist():
+        yield partition, numbers[later[partitions[later] == partition]]
+
+
+def _mark_copies(batches: list[Tokenised], numbers: list[NDArray[np.int64]]) -> Iterator[Tokenised]:
+    ends = np.cumsum([len(batch.metadata.keys) for batch in batches], dtype=np.int64)
+    is_later = np.zeros(ends.max(initial=0), bool)
+    for some in numbers:
+        is_later[some] = True
+    for batch, own in zip(batches, np.split(is_later, ends), strict=False):
+        yield batch._replace(metadata=batch.metadata._replace(left_out=own))

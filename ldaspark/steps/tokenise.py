@@ -90,7 +90,7 @@ def tokenise_for_training(
     for note in advice(documents.summary, settings, rules):
         log.warning("%s", note)
     if settings.duplicates == "once":
-        batches = summarise.without_later_copies(documents.batches, documents.summary)
+        batches = summarise.without_later_copies(documents.batches)
         return documents._replace(batches=batches, cached=[batches, *documents.cached])
     return documents
 
