@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ldaspark.corpus import hashes
-from ldaspark.corpus.batches import STATUSES, Encoded
+from ldaspark.corpus.batches import HIDDEN, STATUSES, Encoded
 from ldaspark.gibbs.documents import mixed
 
 
@@ -29,7 +29,11 @@ def _hash_of_vectors(batch: Encoded) -> int:
 
 
 def statuses_in(counts: Mapping[str, int]) -> dict[str, int]:
-    return {status: counts[status] for status in sorted(STATUSES) if counts[status]}
+    """Return the numbers of rows by status. Those in hidden topics were first counted as `ok`."""
+    hidden = int(counts.get(HIDDEN, 0))
+    found = {status: counts[status] for status in STATUSES} | {HIDDEN: hidden}
+    found["ok"] -= hidden
+    return {status: count for status, count in sorted(found.items()) if count}
 
 
 def fingerprint_in(counts: Mapping[str, int]) -> str:

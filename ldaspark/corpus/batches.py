@@ -14,6 +14,7 @@ from ldaspark.text.vocabulary import Tokens
 
 STATUSES = "ok", "null_text", "empty_text", "no_known_words", "broken"
 OK, NULL, EMPTY, NO_WORDS, BROKEN = range(len(STATUSES))
+HIDDEN = "hidden_topic"  # a status that only scoring can give
 
 
 class RowMetadata(NamedTuple):

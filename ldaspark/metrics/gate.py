@@ -1,5 +1,6 @@
 """The quality gate."""
 
+from ldaspark.corpus.batches import HIDDEN
 from ldaspark.settings import NightlySettings, flag
 from ldaspark.storage.manifest import Manifest
 
@@ -8,7 +9,7 @@ def objections(
     settings: NightlySettings, manifest: Manifest, previous: Manifest | None
 ) -> list[str]:
     """Return the reasons not to publish the model that a manifest describes."""
-    usable = manifest["statuses"]["ok"]
+    usable = _scored_rows(manifest)
     measures = manifest["measures"]
     found = {
         "min_npmi": ("mean NPMI", measures["npmi"]),
@@ -21,7 +22,7 @@ def objections(
         )
         found["max_shrinkage"] = (
             "the share of documents lost",
-            1 - usable / previous["statuses"]["ok"],
+            1 - usable / _scored_rows(previous),
         )
     reasons = []
     for name, (what, value) in found.items():
@@ -34,3 +35,7 @@ def objections(
         ):
             reasons.append(f"{what} is {value:.4g}, past {flag(name)} {limit:g}")
     return reasons
+
+
+def _scored_rows(manifest: Manifest) -> int:
+    return sum(manifest["statuses"].get(status, 0) for status in ("ok", HIDDEN))

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ldaspark.corpus.accounting import fingerprint_in
+from ldaspark.corpus.accounting import fingerprint_in, statuses_in
 from ldaspark.errors import InputChangedError
 from ldaspark.execution.backend import Backend, write_now
 from ldaspark.execution.layout import Layout
@@ -50,6 +50,7 @@ def describe(
         counted = changes["status"].value_counts().to_pylist()
         manifest["changes"] = {each["values"]: each["counts"] for each in counted}
 
+    manifest["statuses"] = statuses_in(summary.tally)
     manifest["measures"]["log_likelihood"] = chain.state.trace[-1].log_likelihood
     manifest["timings"] = {
         "prepare": corpus.seconds + start.seconds + chain.start_seconds,
@@ -148,7 +149,6 @@ def _account_of_the_run(
     return start.notes | {
         "settings": start.settings.model_dump(mode="json") | resolved,
         "input": corpus.summary.report,
-        "statuses": corpus.statuses,
         "corpus": corpus.sizes(),
         "sweeps": chain.state.sweeps,
         "next_topic_id": lineage.next_id,

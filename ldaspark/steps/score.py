@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ldaspark.corpus.accounting import account
-from ldaspark.corpus.batches import Encoded
+from ldaspark.corpus.batches import HIDDEN, Encoded
 from ldaspark.corpus.columns import Columns
 from ldaspark.execution.backend import Backend, write_now
 from ldaspark.execution.dataset import Dataset, merged, summed
@@ -74,7 +74,11 @@ class Scoring(NamedTuple):
                     ),
                 )
                 yield Rows(long, doc_topics.weights(scored, model, long_schema))
-                tallies = [tally, self._carriers(scored)]
+                tallies = [
+                    tally,
+                    self._carriers(scored),
+                    {HIDDEN: scored.mostly_hidden(model).sum()},
+                ]
                 if len(scored.rows) and (breakdowns := self._breakdowns(scored)):
                     numbers = shares.whole_numbers(scored)
                     tallies.append({"overall": numbers.sum(axis=0)})
@@ -83,7 +87,9 @@ class Scoring(NamedTuple):
                         sums[by] = shares.merge([sums[by], own]) if by in sums else own
                         if sums[by].sums.size > _HELD_CELLS:
                             yield from shares.scatter(sums.pop(by), nodes)
-                summaries.append(Summary(summed(tallies), typical.candidates(scored, self.columns)))
+                summaries.append(
+                    Summary(summed(tallies), typical.candidates(scored, self.columns, model))
+                )
                 if len(summaries) > _HELD_SUMMARIES:
                     summaries = [merge(summaries)]
                 tally = {}

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ldaspark.corpus.batches import OK, STATUSES, Encoded, RowMetadata
+from ldaspark.corpus.batches import HIDDEN, OK, STATUSES, Encoded, RowMetadata
 from ldaspark.corpus.columns import Columns
 from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.documents import Documents, starts_of
@@ -48,6 +48,10 @@ class Scored(NamedTuple):
     @property
     def top_weights(self) -> NDArray[np.float64]:
         return self.theta[np.arange(len(self.top)), self.top]
+
+    def mostly_hidden(self, model: TrainedModel) -> NDArray[np.bool_]:
+        """Tell which of the rows with topics have over half of their weight in hidden ones."""
+        return np.asarray(self.theta[:, ~model.shown].sum(axis=1) > 0.5)
 
     @property
     def lengths(self) -> NDArray[np.int64]:
@@ -107,13 +111,16 @@ def table(
     metadata = scored.metadata
     lengths = scored.documents.lengths
     has_topics = metadata.statuses == OK
-    places = pa.array(np.cumsum(has_topics) - 1, mask=~has_topics)
+    is_hidden = np.zeros_like(has_topics)
+    is_hidden[scored.rows] = scored.mostly_hidden(model)
+    statuses = np.where(is_hidden, len(STATUSES), metadata.statuses)
+    places = pa.array(np.cumsum(has_topics) - 1, mask=~has_topics | is_hidden)
     top = pa.array(scored.top).take(places)
     filled = has_topics & distributions
     values = scored.theta.ravel() if distributions else np.empty(0)
     columns = [
         metadata.ids,
-        pa.array(STATUSES).take(metadata.statuses),
+        pa.array([*STATUSES, HIDDEN]).take(statuses),
         lengths.astype(np.int32),
         pa.array(model.topic_ids, pa.int32()).take(top),
         pa.ListArray.from_arrays(

@@ -24,7 +24,7 @@ _GOOD_PART = 0.15
 _SAME = 0.8  # share of words in common
 
 
-def candidates(scored: Scored, columns: Columns) -> pa.Table:
+def candidates(scored: Scored, columns: Columns, model: TrainedModel) -> pa.Table:
     """The documents that a topic leads and, with scores below zero, those that it has a good part of.
 
     A few words can all fall in one topic, so length counts.
@@ -32,6 +32,7 @@ def candidates(scored: Scored, columns: Columns) -> pa.Table:
     metadata = scored.metadata
     cells = scored.cells
     is_top = cells.positions == scored.top[cells.rows]
+    is_top &= ~scored.mostly_hidden(model)[cells.rows]
     kept = is_top | (cells.weights >= _GOOD_PART)
     positions = cells.positions[kept]
     weights = cells.weights[kept]
