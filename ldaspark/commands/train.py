@@ -40,7 +40,13 @@ def train(
 
         # This runs once, unless --overwrite discards a checkpoint that an earlier release left.
         for version in checkpoints.versions():
-            given = read(source, settings, default_ids(version), with_text=bool(embedder))
+            given = read(
+                source,
+                settings,
+                default_ids(version),
+                with_text=bool(embedder),
+                for_reading=bool(report),
+            )
             rules = text_rules(backend, given, settings, version)
             documents = tokenise_for_training(backend, given, rules, settings)
             vocabulary = count_words(backend, documents, settings)

@@ -27,6 +27,7 @@ class Columns(NamedTuple):
     group: str | None
     embedding: str | None = None
     carries_text: bool = False  # whether batches hold the text, though doc_topics may not
+    shows_text: bool = False  # whether tables may quote it
 
     @property
     def content(self) -> list[str]:

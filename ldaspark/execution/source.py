@@ -15,7 +15,7 @@ class Relation(NamedTuple):
 
     schema: pa.Schema
     read: Callable[[pa.Schema], Dataset[pa.Table]]
-    format: str | None = None  # of its files
+    format: str | None = None  # of its files, or `memory`
     size: int = 0  # of its files, in bytes
 
 

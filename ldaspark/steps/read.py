@@ -32,11 +32,20 @@ def read(
     settings: InputSettings,
     id_names: Sequence[str] = DEFAULT_IDS,
     with_text: bool = False,
+    for_reading: bool = False,
 ) -> Input:
-    """Open the source. Set `with_text` if a later step needs the text itself, as an embedder does."""
+    """Open the source. Set `with_text` if a later step needs the text itself, as an embedder does.
+
+    Tables quote the text if it is kept, is already in memory, or is wanted `for_reading` in a report.
+    """
     opened_at = time.perf_counter()
     relation = source.open(settings)
-    columns = choose(relation.schema, settings, id_names)._replace(carries_text=with_text)
+    columns = choose(relation.schema, settings, id_names)
+    is_wanted = for_reading or relation.format == "memory"
+    columns = columns._replace(
+        carries_text=with_text or is_wanted,
+        shows_text=is_wanted or not set(columns.content).isdisjoint(columns.kept),
+    )
     return Input(relation, columns, settings, opened_at)
 
 

@@ -54,7 +54,9 @@ class MemorySource:
             return self._backend.parallelize(reading_tasks(batches, sizes, self._backend.cores))
 
         return _filtered(
-            Relation(columnar.with_nested(table.schema), read), settings.where, self._row_filter
+            Relation(columnar.with_nested(table.schema), read, "memory"),
+            settings.where,
+            self._row_filter,
         )
 
 

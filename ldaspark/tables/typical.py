@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ldaspark.corpus.columns import Columns
+from ldaspark.corpus.passages import passages
 from ldaspark.gibbs.documents import starts_of
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.tables.doc_topics import Scored
@@ -25,7 +26,7 @@ _SAME = 0.8  # share of words in common
 
 
 def candidates(scored: Scored, columns: Columns, model: TrainedModel) -> pa.Table:
-    """The documents that a topic leads and, with scores below zero, those that it has a good part of.
+    """Return the documents that a topic leads and, with scores below zero, those that it has a good part of.
 
     A few words can all fall in one topic, so length counts.
     """
@@ -46,12 +47,7 @@ def candidates(scored: Scored, columns: Columns, model: TrainedModel) -> pa.Tabl
     ends = documents.keeping(
         (places < _ENDS) | (places >= documents.lengths[documents.owners()] - _ENDS)
     )
-    texts = [metadata.kept.field(name).take(rows) for name in columns.texts if name in columns.kept]
-    parts = zip(*(text.cast(pa.binary()).to_pylist() for text in texts), strict=True)
-    passages = [
-        b" ".join(filter(None, part))[: 4 * _PASSAGE].decode(errors="replace")[:_PASSAGE]
-        for part in parts
-    ]
+    texts = passages(metadata, rows, columns, model.rules, _PASSAGE) if columns.shows_text else None
     return pa.table(
         {
             "position": positions[chosen],
@@ -61,7 +57,7 @@ def candidates(scored: Scored, columns: Columns, model: TrainedModel) -> pa.Tabl
             "doc_id": metadata.ids.take(rows),
             "weight": weights[chosen],
             "words": pa.ListArray.from_arrays(*ends),
-            "passage": pa.array(passages if texts else [None] * len(rows), pa.string()),
+            "passage": pa.array(texts or [None] * len(rows), pa.string()),
         }
     )
 
@@ -76,7 +72,7 @@ def merge(tables: Sequence[pa.Table]) -> pa.Table:
 def _best(
     positions: NDArray[Any], scores: NDArray[Any], keys: NDArray[Any], digests: NDArray[Any]
 ) -> NDArray[np.int64]:
-    """The rows to keep, topic by topic from the best, with one of each text."""
+    """Return the rows to keep: topic by topic from the best, with one of each text."""
     order = np.lexsort((digests, keys, -scores, positions))
     order = order[np.sort(np.unique(keys[order] + positions[order], return_index=True)[1])]
     ranks = np.arange(len(order)) - starts_of(np.bincount(positions[order]))[positions[order]]
@@ -93,7 +89,7 @@ def words_by_topic(found: pa.Table) -> dict[int, list[NDArray[np.int32]]]:
 
 
 def table(found: pa.Table, model: TrainedModel) -> pa.Table:
-    """Near copies, such as a retweet with a few words added, come only after all the others."""
+    """Return the table. Near copies, such as a retweet with a few words added, come only after all the others."""
     rows = list[int]()
     ranks = list[int]()
     first = 0
