@@ -32,7 +32,13 @@ def print_topics(topics: list[dict[str, Any]], suggestions: dict[str, Any]) -> N
     for topic in topics:
         words = " ".join(topic["top_words"])
         name = "" if f"{words} ".startswith(f"{topic['name']} ") else f"[{topic['name']}] "
-        marks = ", ".join([*topic.get("flags", ()), *["hidden"] * topic.get("hidden", False)])
+        marks = ", ".join(
+            [
+                *topic.get("flags", ()),
+                *["hidden"] * topic.get("hidden", False),
+                *["review its name"] * topic.get("review_name", False),
+            ]
+        )
         print(
             printable(
                 f"{topic['topic']:>4} {topic['share']:6.1%}  {name}{words}{f'  ({marks})' * bool(marks)}"

@@ -17,7 +17,15 @@ from ldaspark.storage.manifest import resolve
 from ldaspark.storage.output import Output, locked
 from ldaspark.storage.parts import Rows
 
-_NAMELESS = {"assignments", "trace", "vocabulary", "word_topic_counts", "topics", "embedding"}
+_NAMELESS = {
+    "assignments",
+    "trace",
+    "vocabulary",
+    "word_topic_counts",
+    "topics",
+    "embedding",
+    "document_sample",
+}
 
 
 def name_topics(backend: Backend, root: Location, given: Mapping[int, str]) -> TrainedModel:
@@ -33,9 +41,12 @@ def name_topics(backend: Backend, root: Location, given: Mapping[int, str]) -> T
         rename = partial(_renamed, pa.array(model.topic_ids, pa.int32()), pa.array(model.names))
         with output.staging() as staged:
             topics = rename(files.read_topics(folder, manifest))
-            topics = topics.drop_columns(list({"named"} & set(topics.column_names)))
-            named = [topic in model.named for topic in model.topic_ids]
-            (staged / "topics").write_table(topics.append_column("named", [named]))
+            for column, marked in {"named": model.named, "review_name": model.to_review}.items():
+                topics = topics.drop_columns(list({column} & set(topics.column_names)))
+                topics = topics.append_column(
+                    column, [[each in marked for each in model.topic_ids]]
+                )
+            (staged / "topics").write_table(topics)
             for name in manifest["tables"]:
                 if name not in _NAMELESS and not name.endswith(".json"):
                     stored = stored_table(backend, folder / name)

@@ -27,6 +27,7 @@ _CHANGES = pa.schema(
         **dict.fromkeys(["similarity", "share", "previous_share", "share_change"], pa.float64()),
         **dict.fromkeys(["words_added", "words_removed"], pa.list_(pa.string())),
         "became": pa.list_(pa.int32()),
+        "review_name": pa.bool_(),
     }
 )
 
@@ -56,7 +57,8 @@ def identify(
         if previous and (pair := matches.get(topic)):
             ids.append(previous.topic_ids[pair.second])
             steered = steered if steered != previous.steered_as[pair.second] else None
-            titles.append(steered or previous.names[pair.second])
+            is_outgrown = pair.similarity < CONTINUED and ids[-1] not in previous.named
+            titles.append(steered or ("" if is_outgrown else previous.names[pair.second]))
         else:
             ids.append(next_id)
             titles.append(steered or "")
@@ -71,6 +73,9 @@ def identify(
             named=frozenset(named),
             hidden=hidden if len(hidden) < len(ids) else frozenset(),
             merged=merged,
+            to_review=previous.to_review.union(
+                ids[topic] for topic, pair in matches.items() if pair.similarity < CONTINUED
+            ),
         )
     order = np.argsort(ids)
     model = with_names(_reordered(model, order), names)
@@ -160,6 +165,7 @@ def _changes(model: TrainedModel, previous: TrainedModel, fates: Mapping[int, _F
                 added,
                 removed,
                 became,
+                topic in model.to_review,
             )
         )
     return pa.table(list(map(list, zip(*rows, strict=True))), _CHANGES)

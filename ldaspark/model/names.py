@@ -16,9 +16,7 @@ from ldaspark.model.trained_model import TrainedModel
 log = logging.getLogger(__name__)
 
 _WORDS = 3
-# of a topic's top words
-_CHOSEN_FROM = 15
-_KEPT_WITHIN = 25
+_CHOSEN_FROM = 10  # top words, which are those that `topics/` shows
 # A spreadsheet would run a cell that starts so, and the report saves it behind an apostrophe.
 _GUARDED = re.compile(r"^'(?='*[=+\-@])")
 
@@ -79,7 +77,7 @@ def with_names(
     named = frozenset(topic for topic in names if names[topic] and topic in {*model.named, *given})
     taken = {frozenset(names[topic].split()) for topic in named}
     nameless = []
-    for position, words in enumerate(model.top_words(_KEPT_WITHIN)):
+    for position, words in enumerate(model.top_words(_CHOSEN_FROM)):
         topic = model.topic_ids[position]
         own = frozenset(names[topic].split())
         if topic not in named:
@@ -98,7 +96,11 @@ def with_names(
             name for name in map(" ".join, options) if frozenset(name.split()) not in taken
         )
         taken.add(frozenset(names[topic].split()))
-    return replace(model, names=list(names.values()), named=named)
+    # Giving a topic another name, or any name on purpose, counts as having reviewed it.
+    before = dict(zip(model.topic_ids, model.names, strict=True))
+    reviewed = {topic for topic in given if lasting or given[topic] != before.get(topic)}
+    to_review = (model.to_review & named) - reviewed
+    return replace(model, names=list(names.values()), named=named, to_review=to_review)
 
 
 def _telling_words(model: TrainedModel) -> list[list[str]]:

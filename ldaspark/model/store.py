@@ -75,11 +75,11 @@ def _read(folder: Location, manifest: Manifest) -> TrainedModel:
         estimate = estimate._replace(directions=directions)
     with files.reading(folder / "topics"):
         rows = topics.to_pylist()
-        named, hidden, merged = [
+        named, hidden, merged, to_review = [
             frozenset(
                 row["topic"] for row in rows if row.get(mark, mark == "named" and _looks_named(row))
             )
-            for mark in ("named", "hidden", "merged")
+            for mark in ("named", "hidden", "merged", "review_name")
         ]
         ids, names, steered_as = (
             [row[key] for row in rows] for key in ("topic", "name", "steered_as")
@@ -98,6 +98,7 @@ def _read(folder: Location, manifest: Manifest) -> TrainedModel:
         merged,
         folder,
         space,
+        to_review,
     )
 
 
@@ -117,7 +118,12 @@ def save(
     ids = pa.array(model.topic_ids, pa.int32())
     names = pa.array(model.names, pa.string())
     words = pa.array(model.vocabulary, pa.string())
-    marks = {"named": model.named, "hidden": model.hidden, "merged": model.merged}
+    marks = {
+        "named": model.named,
+        "hidden": model.hidden,
+        "merged": model.merged,
+        "review_name": model.to_review,
+    }
     topics = {
         "topic": ids,
         "name": names,

@@ -52,6 +52,7 @@ class TrainedModel:
     merged: frozenset[int] = frozenset()
     folder: Location | None = None  # with its tables
     space: Space | None = None  # if it was trained with sentence vectors
+    to_review: frozenset[int] = frozenset()  # topics that have drifted since a person named them
 
     def __repr__(self) -> str:
         return f"<TopicModel of {self.n_topics} topics over {len(self.vocabulary):,} words>"
