@@ -35,7 +35,7 @@ COMMANDS: dict[str, tuple[str, type[Settings], dict[str, str]]] = {
         {
             "model": _MODEL,
             "input": "the corpus that the model was trained on",
-            "edits": "TOML file of `merge`, `split`, `hide`, `show` and `[names]`",
+            "edits": "TOML file of `merge`, `split`, `hide`, `show`, `reduce` and `[names]`",
             "output": "folder for the new model",
             "report": "also write the HTML report to this file",
             "json": "print a JSON summary instead of the topics",

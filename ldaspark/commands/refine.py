@@ -52,6 +52,7 @@ def refine(
     report: Location | None = None,
 ) -> TrainedModel:
     """Read the corpus as the old model did, make the edits, and let a few sweeps settle them."""
+    wanted = edits.spelled_out(wanted, old)
     edits.check(wanted, old)
     _check_apart_from(old, folder / chosen.run if chosen.run else folder)
     settings = _settings(old, wanted, chosen)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels.counts import from_cells
-from ldaspark.metrics.matching import match, roots
+from ldaspark.metrics.matching import match
 from ldaspark.model.edits import Edited
 from ldaspark.model.names import with_names
 from ldaspark.model.trained_model import TrainedModel
@@ -93,8 +93,8 @@ def refined(model: TrainedModel, previous: TrainedModel, edited: Edited, next_id
     edits = edited.edits
     reshaped = {*edits.split, *(group[0] for group in edits.merge)} - model.named
     model = with_names(model, dict.fromkeys(reshaped, "") | edits.names, lasting=True)
-    now = roots(model)
-    before = roots(previous, model)
+    now = model.roots()
+    before = previous.roots(model)
     fates = dict.fromkeys(model.topic_ids, _Fate("new"))
     for position, topic in enumerate(previous.topic_ids):
         became = edited.became[topic]

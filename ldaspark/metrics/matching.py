@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from ldaspark.model.trained_model import TrainedModel
 
@@ -25,23 +24,6 @@ class Nearest(NamedTuple):
 
     positions: NDArray[np.int64]
     similarities: NDArray[np.float64]
-
-
-def roots(model: TrainedModel, other: TrainedModel | None = None) -> sparse.csr_array:
-    """Return √φ over each topic's top hundred words, renormalised, with a row for each topic.
-
-    The product of two rows is the topics' similarity, from 0 to 1. The root keeps one very common
-    word, such as `film`, from making all topics look alike. With `other`, the columns are that
-    model's words.
-    """
-    words, probabilities = model.ranking
-    values = np.sqrt(probabilities / probabilities.sum(axis=1, keepdims=True))
-    if other:
-        words = other.encoder.ids_of_anothers(model.vocabulary)[words].astype(np.int64)
-    topics = np.indices(words.shape)[0]
-    known = words >= 0
-    shape = model.n_topics, len((other or model).vocabulary)
-    return sparse.csr_array((values[known], (topics[known], words[known])), shape)
 
 
 def similarities(first: TrainedModel, second: TrainedModel) -> NDArray[np.float64]:
@@ -90,8 +72,8 @@ def _similarity_blocks(
     first: TrainedModel, second: TrainedModel
 ) -> Iterator[tuple[int, NDArray[np.float64]]]:
     """Yield the table of similarities some rows at a time, each block after its first row's number."""
-    rows = roots(first)
-    columns = roots(second, first).T.tocsr()
+    rows = first.roots()
+    columns = second.roots(first).T.tocsr()
     height = max(_BLOCK_CELLS // second.n_topics, 1)
     for first_row in range(0, first.n_topics, height):
         yield first_row, (rows[first_row : first_row + height] @ columns).toarray().clip(max=1)

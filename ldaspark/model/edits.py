@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, ValidationError
 from scipy import sparse
 
 from ldaspark.errors import InputError, suggestion
@@ -22,19 +22,27 @@ from ldaspark.gibbs.shard import pack
 from ldaspark.gibbs.step import WARM_PASSES
 from ldaspark.gibbs.threads import ThreadEngine
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.model.tree import families
 from ldaspark.settings import SamplerSettings
 
 _SPLIT_SWEEPS = 60
 
 
+# numpy's integers are ids too, but True and 1.5 are not.
+TopicId = Annotated[
+    StrictInt, BeforeValidator(lambda id_: int(id_) if isinstance(id_, np.integer) else id_)
+]
+
+
 class Edits(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
-    merge: list[Annotated[list[StrictInt], Field(min_length=2)]] = []  # the first id survives
-    split: list[StrictInt] = []
-    hide: list[StrictInt] = []
-    show: list[StrictInt] = []  # what an earlier edit hid
+    merge: list[Annotated[list[TopicId], Field(min_length=2)]] = []  # the first id survives
+    split: list[TopicId] = []
+    hide: list[TopicId] = []
+    show: list[TopicId] = []  # what an earlier edit hid
     names: dict[int, str] = {}
+    reduce: Annotated[TopicId, Field(ge=2)] | None = None  # merge along the tree, down to so many
 
 
 class Edited(NamedTuple):
@@ -66,6 +74,31 @@ def edits_of(values: Mapping[str, Any], file: str) -> Edits:
             f"In {file}, {key} {problem} Write merge = [[3, 17]], split = [5], hide = [12], and then"
             ' [names] with lines such as 3 = "Delivery".'
         ) from None
+
+
+def spelled_out(edits: Edits, model: TrainedModel) -> Edits:
+    """Turn `reduce` into merges. In each family a named topic survives, or else the largest."""
+    if not edits.reduce:
+        return edits
+    if edits.merge or edits.split:
+        raise InputError("`reduce` cannot go with `merge` or `split`. Do one, and refine again.")
+    hidden = (model.hidden - set(edits.show)) | set(edits.hide)
+    if edits.reduce > (n_shown := len(set(model.topic_ids) - hidden)):
+        raise InputError(
+            f"`reduce` is {edits.reduce}, but the model has {n_shown} topics. Lower it."
+        )
+    ids = model.topic_ids
+    shares = model.shares
+
+    def rank(position: int) -> tuple[bool, bool, float]:
+        return ids[position] not in edits.names, ids[position] not in model.named, -shares[position]
+
+    merge = [
+        [ids[position] for position in sorted(family, key=rank)]
+        for family in families(replace(model, hidden=hidden), edits.reduce)
+        if len(family) > 1
+    ]
+    return edits.model_copy(update={"merge": sorted(merge), "reduce": None})
 
 
 def check(edits: Edits, model: TrainedModel) -> None:

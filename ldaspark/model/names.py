@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -108,15 +108,17 @@ def _telling_words(model: TrainedModel) -> list[list[str]]:
     ids = model.ranking[0][:, :_CHOSEN_FROM]
     phi = model.ranking[1][:, :_CHOSEN_FROM]
     owned = phi * model.estimate.topic_mass[:, None] / np.maximum(model.word_counts[ids], 1)
-    telling = []
-    for row, scores in zip(ids, phi * np.minimum(owned, 1), strict=True):
-        words: list[str] = []
-        for word in (model.vocabulary[at] for at in row[np.argsort(-scores, kind="stable")]):
-            # Not both `war` and `wars`, nor `york` beside `new_york`.
-            if not any(_overlap(word, other) for other in words):
-                words.append(word)
-        telling.append(words)
-    return telling
+    ranked = np.take_along_axis(ids, np.argsort(-phi * np.minimum(owned, 1), kind="stable"), axis=1)
+    return [distinct_words(model.vocabulary[word] for word in row) for row in ranked]
+
+
+def distinct_words(words: Iterable[str]) -> list[str]:
+    """Drop each word that repeats an earlier one, as `wars` does `war`, or `york` does `new_york`."""
+    kept: list[str] = []
+    for word in words:
+        if not any(_overlap(word, other) for other in kept):
+            kept.append(word)
+    return kept
 
 
 def _overlap(first: str, second: str) -> bool:

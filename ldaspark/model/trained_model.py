@@ -231,6 +231,22 @@ class TrainedModel:
             probabilities[topic] = phi[words[topic]]
         return words, probabilities
 
+    def roots(self, other: "TrainedModel | None" = None) -> sparse.csr_array:
+        """Return √φ over each topic's top hundred words, renormalised, with a row for each topic.
+
+        The product of two rows is the topics' similarity, from 0 to 1. The root keeps one very common
+        word, such as `film`, from making all topics look alike. With `other`, the columns are that
+        model's words.
+        """
+        words, probabilities = self.ranking
+        values = np.sqrt(probabilities / probabilities.sum(axis=1, keepdims=True))
+        if other:
+            words = other.encoder.ids_of_anothers(self.vocabulary)[words].astype(np.int64)
+        topics = np.indices(words.shape)[0]
+        known = words >= 0
+        shape = self.n_topics, len((other or self).vocabulary)
+        return sparse.csr_array((values[known], (topics[known], words[known])), shape)
+
     def topic_rows(self) -> Iterator[NDArray[np.float64]]:
         """Yield the rows of `topic_word`, one at a time."""
         priors = self.estimate.priors

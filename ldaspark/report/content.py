@@ -35,7 +35,7 @@ def content(folder: Location) -> dict[str, Any]:
             return (folder / table).read_table().to_pylist() if (folder / table).exists() else []
 
     shown = np.sort(np.argsort(-model.shares, kind="stable")[:MAX_TOPICS])
-    roots = matching.roots(model)[shown]
+    roots = model.roots()[shown]
     alike = (roots @ roots.T).toarray().clip(max=1)
     np.fill_diagonal(alike, 0)
     stored = sorted(rows("topics"), key=lambda row: row["position"])

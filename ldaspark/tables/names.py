@@ -3,7 +3,16 @@
 from ldaspark.settings import TableSettings
 
 _MODEL = (
-    *("topics", "topic_words", "vocabulary", "word_topic_counts", "assignments", "trace"),
+    *(
+        "topics",
+        "topic_words",
+        "vocabulary",
+        "word_topic_counts",
+        "assignments",
+        "trace",
+        "topic_tree",
+        "document_sample",
+    ),
     *("priors.json", "text_rules.json"),
 )
 
