@@ -9,11 +9,14 @@ from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, Path
 from ldaspark.execution.source import Source
 from ldaspark.inputs.decoding import read_text
+from ldaspark.inputs.embeddings import IN_MEMORY
 from ldaspark.model import edits
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.model.vectors import embedder_for
 from ldaspark.settings import RefineSettings, TableSettings, TextSettings, TrainSettings
 from ldaspark.steps.count import count_known_words, encode
 from ldaspark.steps.describe import describe
+from ldaspark.steps.embed import embed
 from ldaspark.steps.guidance import next_topic_id
 from ldaspark.steps.publish import model_output
 from ldaspark.steps.read import read
@@ -24,6 +27,7 @@ from ldaspark.steps.start import start_from_edits
 from ldaspark.steps.tokenise import tokenise_for_training
 from ldaspark.storage.location import Location, plain_uri
 
+_SETTLING_SWEEPS = 2  # for `assignments/` alone
 # The old model's settings that hold again, unless they are given. A filter or a format may not.
 _INHERITED = {
     *TextSettings.model_fields,
@@ -51,7 +55,7 @@ def refine(
     chosen: RefineSettings,
     report: Location | None = None,
 ) -> TrainedModel:
-    """Read the corpus as the old model did, make the edits, and let a few sweeps settle them."""
+    """Read the corpus as the old model did, make the edits, and write all the tables anew."""
     wanted = edits.spelled_out(wanted, old)
     edits.check(wanted, old)
     _check_apart_from(old, folder / chosen.run if chosen.run else folder)
@@ -62,16 +66,19 @@ def refine(
             return finished
         output.check_room_for_model(has_previous=True)
 
-        given = read(source, settings, default_ids(old.rules.version))
+        embedder = embedder_for(old.space, settings.embedder, bool(settings.embedding_column))
+        given = read(source, settings, default_ids(old.rules.version), bool(embedder), bool(report))
         documents = tokenise_for_training(backend, given, old.rules, settings)
         pruning = {"min_doc_count": settings.min_doc_count}
         vocabulary = count_known_words(
             encode(backend, documents, old.encoder), old.vocabulary, old.rules, pruning
         )
+        if old.space:
+            documents = embed(backend, documents, embedder, old.space)
         corpus = make_shards(backend, documents, vocabulary, settings)
 
         next_id = next_topic_id(old, old.folder and old.folder.parent, output.root)
-        starting = start_from_edits(backend, corpus.shards, settings, old, wanted, next_id)
+        starting = start_from_edits(backend, corpus.shards, settings, old, wanted, next_id, chosen)
         recovery = Recovery(backend)
         for attempt in recovery:
             with (
@@ -116,11 +123,12 @@ def _settings(old: TrainedModel, wanted: edits.Edits, chosen: RefineSettings) ->
         ("text_column", "tokens_column") if given.keys() & {"text_column", "tokens_column"} else ()
     ):
         values.pop(name, None)
+    column = before.get("embedding_column")
+    if column and column != IN_MEMORY and not chosen.embedder:
+        values["embedding_column"] = column
     n_topics = old.n_topics + len(wanted.split) - sum(len(group) - 1 for group in wanted.merge)
     plan = {
         "topics": n_topics,
-        "iterations": chosen.iterations,
-        "samples": chosen.iterations // 2,
-        "cooling_share": 0.5,
+        "iterations": _SETTLING_SWEEPS,
     }
     return TrainSettings.of(values | given | plan)

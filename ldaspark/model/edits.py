@@ -1,4 +1,4 @@
-"""An edits file, and the model that it makes of an old one, for a few sweeps to settle."""
+"""An edits file, and the model that it makes of an old one."""
 
 import tomllib
 from collections import Counter, deque
@@ -13,9 +13,12 @@ from scipy import sparse
 
 from ldaspark.errors import InputError, suggestion
 from ldaspark.gibbs import fold_in
+from ldaspark.gibbs.directions import Vectors
 from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.kernels.algebra import times
 from ldaspark.gibbs.kernels.counts import from_cells
+from ldaspark.gibbs.kernels.vectors import unit
 from ldaspark.gibbs.loop import sampler_for
 from ldaspark.gibbs.priors import Priors, Steer, shape_of_priors
 from ldaspark.gibbs.shard import pack
@@ -23,10 +26,7 @@ from ldaspark.gibbs.step import WARM_PASSES
 from ldaspark.gibbs.threads import ThreadEngine
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.model.tree import families
-from ldaspark.settings import SamplerSettings
-
-_SPLIT_SWEEPS = 60
-
+from ldaspark.settings import RefineSettings, SamplerSettings
 
 # numpy's integers are ids too, but True and 1.5 are not.
 TopicId = Annotated[
@@ -128,7 +128,15 @@ def _listed(ids: list[int]) -> str:
     return ", ".join(map(str, ids)) if len(ids) <= 200 or ids[-1] >= len(ids) else f"0 to {ids[-1]}"
 
 
-def apply(edits: Edits, old: TrainedModel, sample: Documents, next_id: int) -> Edited:
+def apply(
+    edits: Edits,
+    old: TrainedModel,
+    sample: Documents,
+    vectors: Vectors,
+    next_id: int,
+    settings: RefineSettings,
+) -> Edited:
+    """Make the edits. Topics that they do not name keep their words exactly."""
     gone = {topic: group[0] for group in edits.merge for topic in group[1:]}
     born = {topic: next_id + number for number, topic in enumerate(sorted(edits.split))}
     became = {
@@ -141,17 +149,21 @@ def apply(edits: Edits, old: TrainedModel, sample: Documents, next_id: int) -> E
     before = np.array(old.topic_ids)[sums.topics]
     after = np.array([became[topic][0] for topic in old.topic_ids])[sums.topics]
     cells = [(words, after, sums.values.copy())]
+    directions = old.estimate.directions
+    halves: dict[int, NDArray[np.float32]] = {}  # the sum of vectors of each half of a split topic
     if born:
         draws = np.random.default_rng(0).random(len(sample.words), np.float32)
         drawn = np.array(old.topic_ids)[
-            fold_in.draw_topics(old.estimate, sample, draws, WARM_PASSES)
+            fold_in.draw_topics(old.estimate, sample, draws, WARM_PASSES, vectors=vectors)
         ]
         for topic, new in born.items():
             own = before == topic
-            parted = np.rint(
-                sums.values[own]
-                * _second_half(sample.keeping(drawn == topic), sums.n_rows, topic)[words[own]]
-            )
+            tokens = sample.keeping(drawn == topic)
+            second = _second_half(tokens, sums.n_rows, topic, settings)
+            parted = np.rint(sums.values[own] * second[words[own]])
+            for half, weights in {topic: 1 - second, new: second}.items() if directions else ():
+                by_doc = np.bincount(tokens.owners(), weights[tokens.words], len(vectors))
+                halves[half] = times(by_doc[None] / sample.lengths, vectors.astype(np.float32))[0]
             cells[0][2][own] -= parted.astype(np.int64)
             cells.append((words[own], np.full(len(parted), new), parted.astype(np.int64)))
     rows, topics, values = map(np.concatenate, zip(*cells, strict=True))
@@ -169,6 +181,15 @@ def apply(edits: Edits, old: TrainedModel, sample: Documents, next_id: int) -> E
 
     parents = np.searchsorted(old.topic_ids, [*(t for t in ids if t not in born.values()), *born])
     priors = _inherited(priors, parents)._replace(alpha=shared_out(priors.alpha))
+    if directions:
+        owners = np.array([became[topic][0] for topic in old.topic_ids])[directions.topics]
+        whole = ~np.isin(owners, list(born))
+        directions = directions._replace(
+            vectors=np.vstack(
+                [directions.vectors[whole], *(unit(each[None]) for each in halves.values())]
+            ),
+            topics=np.searchsorted(ids, [*owners[whole], *halves]).astype(np.int32),
+        )
     hidden = (old.hidden - set(edits.show)) | set(edits.hide)
     hidden |= {new for topic, new in born.items() if topic in hidden}
     fresh = [None] * len(born)
@@ -176,7 +197,7 @@ def apply(edits: Edits, old: TrainedModel, sample: Documents, next_id: int) -> E
         old,
         estimate=Estimate.of(
             from_cells(merged.row, merged.col, merged.data, sums.n_rows), samples, priors
-        ),
+        )._replace(scoring=old.estimate.scoring, directions=directions),
         topic_ids=ids,
         names=[*(old.names[at] for at in parents[: len(ids) - len(born)]), *[""] * len(born)],
         steered_as=[*(old.steered_as[at] for at in parents[: len(ids) - len(born)]), *fresh],
@@ -205,7 +226,9 @@ def _inherited(priors: Priors, parents: NDArray[np.int64]) -> Priors:
     )
 
 
-def _second_half(tokens: Documents, n_words: int, topic: int) -> NDArray[np.float64]:
+def _second_half(
+    tokens: Documents, n_words: int, topic: int, chosen: RefineSettings
+) -> NDArray[np.float64]:
     """Fit two topics to one topic's tokens, and return each word's share in the smaller."""
     tokens = tokens.take(tokens.lengths > 1)
     if not len(tokens.words):
@@ -216,7 +239,7 @@ def _second_half(tokens: Documents, n_words: int, topic: int) -> NDArray[np.floa
     fits = []
     for seed, init in enumerate(["anchors", "random", "random"]):
         settings = SamplerSettings.of(
-            {"topics": 2, "iterations": _SPLIT_SWEEPS, "seed": seed, "init": init}
+            {"topics": 2, "iterations": chosen.iterations, "seed": chosen.seed + seed, "init": init}
         )
         sampler = sampler_for(settings, shape_of_priors([Steer()] * 2, n_words), counts, tokens)
         engine = ThreadEngine([pack(0, tokens)])

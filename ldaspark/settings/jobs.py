@@ -60,7 +60,7 @@ class TrainSettings(
 class RefineSettings(TableSettings, OutputSettings, InputSettings):
     """Refining"""
 
-    iterations: int = setting(30, "sweeps after the edits", ge=2)
+    iterations: int = setting(60, "sweeps that fit the two halves of a split topic", ge=2)
     seed: Seed = setting(0, "random seed")
     run: str | None = setting(
         None, "write into OUTPUT/RUN and point OUTPUT at it", pattern=RUN_NAME

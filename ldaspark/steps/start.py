@@ -2,7 +2,6 @@
 
 import logging
 import time
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from ldaspark.metrics import lineage
 from ldaspark.metrics.lineage import Lineage
 from ldaspark.model import edits, steering, warm_start
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.settings import SamplerSettings, TrainSettings
+from ldaspark.settings import RefineSettings, SamplerSettings, TrainSettings
 from ldaspark.steps.count import Vocabulary
 from ldaspark.steps.guidance import BEFORE_EDITS, Guidance
 from ldaspark.steps.shard import Shards
@@ -53,14 +52,13 @@ class NewTopics(NamedTuple):
 class EditedTopics(NamedTuple):
     """Topics whose ids and names the edits have already fixed."""
 
-    vocabulary: Vocabulary
     old: TrainedModel
     edited: edits.Edited
     next_id: int
 
     def identify(self, estimate: Estimate) -> Lineage:
-        draft = replace(self.edited.model, estimate=estimate, word_counts=self.vocabulary.counts)
-        return lineage.refined(draft, self.old, self.edited, self.next_id)
+        """The sampler has only drawn the tokens' topics. Its own estimate would move every topic."""
+        return lineage.refined(self.edited.model, self.old, self.edited, self.next_id)
 
 
 class StartingPoint(NamedTuple):
@@ -112,6 +110,7 @@ def start_from_edits(
     old: TrainedModel,
     wanted: edits.Edits,
     next_id: int,
+    chosen: RefineSettings,
 ) -> StartingPoint:
     """Start from the old model with the edits made, and go on with that model's own priors."""
     began = time.perf_counter()
@@ -122,7 +121,7 @@ def start_from_edits(
             " same --where; for new text, refine first and then train with --previous."
         )
     layout = checked_layout(backend, shards, settings)
-    edited = edits.apply(wanted, old, shards.sample, next_id)
+    edited = edits.apply(wanted, old, shards.sample, shards.sample_vectors, next_id, chosen)
     earlier = edited.model.estimate
     prior_shape = earlier.priors.with_totals(np.ones(settings.topics))._replace(
         alpha=edited.proportions, by_length=True
@@ -133,7 +132,7 @@ def start_from_edits(
         "refined_from": old.digest,
         BEFORE_EDITS: old.manifest.get(BEFORE_EDITS, old.n_topics),
     }
-    topics = EditedTopics(shards.vocabulary, old, edited, next_id)
+    topics = EditedTopics(old, edited, next_id)
     return StartingPoint(settings, sampler, layout, topics, old, notes, time.perf_counter() - began)
 
 
