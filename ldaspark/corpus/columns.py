@@ -24,7 +24,7 @@ class Columns(NamedTuple):
     tokens: str | None
     kept: list[str]  # that doc_topics carries
     date: str | None
-    group: str | None
+    groups: list[str]
     embedding: str | None = None
     carries_text: bool = False  # whether batches hold the text, though doc_topics may not
     shows_text: bool = False  # whether tables may quote it
@@ -52,7 +52,8 @@ def named_in(settings: InputSettings) -> list[str]:
     """Return every column name that the settings may mean."""
     names = [*settings.text_column, settings.tokens_column or "tokens", *settings.keep_columns]
     names += [settings.id_column] if settings.id_column else DEFAULT_IDS
-    return [*names, *filter(None, [settings.embedding_column, *_breakdowns(settings).values()])]
+    names += filter(None, [settings.embedding_column, *_breakdowns(settings).values()])
+    return [*names, *(part for name in names for part in name.split(","))]
 
 
 def choose(
@@ -60,12 +61,12 @@ def choose(
 ) -> Columns:
     names = schema.names
     texts, tokens = _content(schema, settings)
-    date, group = (
-        name and find_column(name, names, flag) for flag, name in _breakdowns(settings).items()
-    )
+    date, group = _breakdowns(settings).values()
+    date = date and find_column(date, names, "--date-column")
+    groups = list(dict.fromkeys(find_columns(filter(None, [group]), names, "--group-column")))
     kept = [
         *find_columns(settings.keep_columns, names, "--keep-columns"),
-        *filter(None, [date, group]),
+        *filter(None, [date, *groups]),
     ]
     found = (name for name in id_names if name in map(plain, names))
     wanted = settings.id_column or next(found, None)
@@ -77,8 +78,12 @@ def choose(
     read = dict.fromkeys(filter(None, [id_name, *texts, tokens, embedding, *kept]))
     for name in read:
         check_usable(schema.field(name))
-    roles = {"--id-column": id_name, "--date-column": date, "--group-column": group}
-    for flag, column in roles.items():
+    roles = [
+        ("--id-column", id_name),
+        ("--date-column", date),
+        *(("--group-column", each) for each in groups),
+    ]
+    for flag, column in roles:
         if column:
             _check_role(schema.field(column), flag)
     return Columns(
@@ -88,7 +93,7 @@ def choose(
         tokens,
         list(dict.fromkeys(kept)),
         date,
-        group,
+        groups,
         embedding,
     )
 

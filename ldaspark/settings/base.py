@@ -27,6 +27,10 @@ def split_at_commas(value: Any) -> Any:
     return [part.strip() for item in items for part in str(item).split(",") if part.strip()]
 
 
+def joined_by_commas(value: Any) -> Any:
+    return ",".join(map(str, value)) or None if isinstance(value, list | tuple) else value
+
+
 def _file_or_values(value: Any) -> Any:
     """Accept a file's path or, from Python and TOML, the values that the file would hold."""
     if value is None or isinstance(value, str):

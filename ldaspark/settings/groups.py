@@ -19,6 +19,7 @@ from ldaspark.settings.base import (
     Temperature,
     Topics,
     Words,
+    joined_by_commas,
     setting,
     split_at_commas,
 )
@@ -206,7 +207,9 @@ class TableSettings(Settings):
     period: Literal["hour", "day", "week", "month", "quarter", "year"] = setting(
         "month", "what dates are rounded down to"
     )
-    group_column: str | None = setting(None, "column of categories, for shares by group")
+    group_column: Annotated[str | None, BeforeValidator(joined_by_commas)] = setting(
+        None, "columns of categories, for shares by group"
+    )
     distributions: bool = setting(
         True, "fill `topic_distribution`; without it, only doc_topic_weights/ has the weights"
     )

@@ -40,7 +40,7 @@ class Scoring(NamedTuple):
     settings: TableSettings
     date_format: str | None
     measure: Callable[[Encoded], Tally]
-    copied: NDArray[np.int64]  # as the census has it
+    copied: NDArray[np.int64]  # as InputSummary has it
     model_id: str | None = None  # for scores
     partition: str | None = None
 
@@ -53,12 +53,19 @@ class Scoring(NamedTuple):
             self.path("doc_topic_weights"): doc_topics.weights_schema(self.columns),
         }
 
+    def schemas_of_shares(self) -> dict[str, pa.Schema]:
+        period_type = dates.period_type(self.settings.period)
+        return {
+            self.path(by.table): shares.schema(by, self.columns, period_type)
+            for by in shares.breakdowns(self.columns)
+        }
+
     def __call__(self, nodes: int, batches: Iterable[Encoded]) -> Iterator[Any]:
         """Yield the rows of the tables by document, sums by period and group, and at last a Summary."""
         model = self.model
         ((wide, wide_schema), (long, long_schema)) = self.schemas().items()
         summaries: list[Summary] = []
-        sums: dict[str, shares.Sums] = {}
+        sums: dict[shares.Breakdown, shares.Sums] = {}
         for batch in batches:
             tally = summed([self.measure(batch), account(batch)])
             for scored in doc_topics.score(batch, model):
@@ -108,16 +115,24 @@ class Scoring(NamedTuple):
             positions, weights * lengths[rows], n_copies[rows], self.model.n_topics
         )
 
-    def _breakdowns(self, scored: doc_topics.Scored) -> dict[str, pa.Array]:
+    def _breakdowns(self, scored: doc_topics.Scored) -> dict[shares.Breakdown, pa.Table]:
+        """Return, for each way to divide the documents, each row's group and period."""
         kept = scored.metadata.kept.take(scored.rows)
+        periods = self._periods(kept)
         found = {}
-        if self.columns.date:
-            found["period"] = dates.periods_of(
-                kept.field(self.columns.date), str(self.date_format), self.settings.period
+        for by in shares.breakdowns(self.columns):
+            groups = (
+                [shares.groups_of(kept, self.columns, by.group_column)] if by.group_column else []
             )
-        if self.columns.group:
-            found["group"] = kept.field(self.columns.group)
+            found[by] = pa.table([*groups, *[periods] * by.by_period], by.fields)
         return found
+
+    def _periods(self, kept: pa.StructArray) -> pa.Array:
+        if not self.columns.date:
+            return pa.nulls(len(kept), dates.period_type(self.settings.period))
+        return dates.periods_of(
+            kept.field(self.columns.date), str(self.date_format), self.settings.period
+        )
 
 
 def merge(summaries: Sequence[Summary]) -> Summary:
@@ -135,17 +150,8 @@ def score(backend: Backend, batches: Dataset[Encoded], step: Scoring, folder: Lo
     (folder / step.path("typical_documents")).write_table(
         typical.table(summary.typical, step.model)
     )
-    columns = step.columns
     period_type = dates.period_type(step.settings.period)
-    kinds = {
-        "period": columns.date and period_type,
-        "group": columns.group and columns.schema.field(columns.group).type,
-    }
-    if schemas := {
-        step.path(shares.TABLES[by]): shares.schema(by, kind)
-        for by, kind in kinds.items()
-        if kind is not None
-    }:
+    if schemas := step.schemas_of_shares():
         overall = shares.moments_of(
             summary.tally["ok"], summary.tally.get("overall", np.zeros((3, 1)))
         )
@@ -160,11 +166,11 @@ def score(backend: Backend, batches: Dataset[Encoded], step: Scoring, folder: Lo
 
 
 def _shares(step: Scoring, overall: Moments, pieces: Iterable[shares.Sums]) -> Iterator[Any]:
-    by_kind: dict[str, list[shares.Sums]] = {}
+    by_kind: dict[shares.Breakdown, list[shares.Sums]] = {}
     for piece in pieces:
         by_kind[piece.by] = merged(shares.merge, [*by_kind.get(piece.by, []), piece])
     for by, (sums,) in by_kind.items():
-        yield from map(
-            partial(Rows, step.path(shares.TABLES[by])), shares.tables(sums, overall, step.model)
-        )
+        path = step.path(by.table)
+        tables = shares.tables(sums, overall, step.model, step.schemas_of_shares()[path])
+        yield from map(partial(Rows, path), tables)
         yield from merged(findings.merge, findings.search(sums, overall, step.model))

@@ -1,16 +1,20 @@
-"""The trends, peaks and group differences that stand out, after all the comparisons made."""
+"""The trends, events and group differences that stand out, after all the comparisons made."""
 
+import math
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from ldaspark.corpus import hashes
 from ldaspark.metrics import effects
 from ldaspark.metrics.effects import Moments
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.tables.shares import Sums, moments_of
+from ldaspark.tables.shares import Sums
 
 _LEVEL = 0.05
 _MOST = 2000
@@ -18,16 +22,29 @@ _LEAST_DOCUMENTS = 5
 
 
 class Finding(NamedTuple):
-    p_value: float
-    size: float  # less than zero, so that the largest difference sorts first
     kind: str
     position: int
-    key: int
-    period: Any
-    group: str | None
+    p_value: float
     documents: int
     document_share: float
     baseline: float
+    group_column: str | None = None
+    group: str | None = None
+    period: Any = None
+    period_end: Any = None  # the start of an event's last period
+
+    @property
+    def importance(self) -> float:
+        """The size of the difference, as Cohen's h, times the logarithm of the number of documents."""
+        own, other = (
+            math.asin(math.sqrt(min(max(x, 0), 1))) for x in (self.document_share, self.baseline)
+        )
+        return 2 * abs(own - other) * math.log(self.documents)
+
+    @property
+    def rank(self) -> tuple[Any, ...]:
+        """What findings sort by: the most important first, and never by chance."""
+        return -self.importance, self.kind, self.position, *map(str, self[6:])
 
 
 class Found(NamedTuple):
@@ -36,71 +53,142 @@ class Found(NamedTuple):
 
 
 def merge(parts: Sequence[Found]) -> Found:
-    best = sorted((each for part in parts for each in part.best), key=lambda each: each[:5])
-    return Found(sum(part.tests for part in parts), best[:_MOST])
+    findings = [each for part in parts for each in part.best]
+    findings.sort(key=lambda each: (each.p_value, each.rank))
+    # Each kind has its own room, so that many differences between groups crowd out no event.
+    counts = Counter[str]()
+    best = []
+    for each in findings:
+        counts[each.kind] += 1
+        if counts[each.kind] <= _MOST:
+            best.append(each)
+    return Found(sum(part.tests for part in parts), best)
 
 
 def search(sums: Sums, overall: Moments, model: TrainedModel) -> Iterator[Found]:
-    """Each value against all other documents; and for periods, a line through them."""
+    """Test each group against all other documents, and each period against the others of its group."""
+    column = sums.by.group_column
+    groups: list[Any] = [None] * len(sums.keys)
+    if column:
+        named = hashes.as_bytes(sums.values["group"].combine_chunks())
+        groups = [None if data is None else data.decode(errors="replace") for data in named]
+    rows_of = defaultdict(list)
+    for row, group in enumerate(groups):
+        if group is not None or not column:
+            rows_of[group].append(row)
+    periods = sums.values["period"].to_pylist() if sums.by.by_period else []
     shown = model.shown
-    is_group = sums.by == "group"
-    values: list[Any] = hashes.as_bytes(sums.values) if is_group else sums.values.to_pylist()
-    named = [row for row, value in enumerate(values) if value is not None]
-    for row in named:
-        own = sums.moments(row)
-        if _LEAST_DOCUMENTS <= own.count <= overall.count - _LEAST_DOCUMENTS:
-            rest = (overall.mean * overall.count - own.mean * own.count) / (
-                overall.count - own.count
-            )
-            where = (
-                (None, values[row].decode(errors="replace")) if is_group else (values[row], None)
-            )
-            p_values = effects.difference(own, overall)
-            yield _found(
-                sums.by, (int(sums.keys[row]), *where, own.count), p_values, own.mean, rest, shown
-            )
-    if not is_group and len(named) > 1:
-        named.sort(key=values.__getitem__)
-        times = np.array([(values[row] - values[named[0]]).total_seconds() for row in named])
-        counts = sums.documents[named]
-        third = -(-len(named) // 3)
-        early, late = (
-            moments_of(int(sums.documents[rows].sum()), sums.sums[rows].sum(axis=0)).mean
-            for rows in (named[:third], named[-third:])
+    for group, rows in rows_of.items():
+        if not periods:
+            found = [_difference("group", sums.moments(rows), overall, shown)]
+        else:
+            whole = sums.moments(rows)
+            dated = sorted((row for row in rows if periods[row]), key=periods.__getitem__)
+            found = [_events(sums, dated, periods, whole, shown)]
+            if not column and len(dated) > 1:
+                found.append(_trends(sums, dated, periods, shown))
+        for tests, best in found:
+            yield Found(tests, [each._replace(group_column=column, group=group) for each in best])
+
+
+def _difference(kind: str, own: Moments, whole: Moments, shown: NDArray[np.bool_]) -> Found:
+    if not _LEAST_DOCUMENTS <= own.count <= whole.count - _LEAST_DOCUMENTS:
+        return Found(0, [])
+    return _found(
+        kind, effects.difference(own, whole), own.count, own.mean, _rest(own, whole), shown
+    )
+
+
+def _rest(own: Moments, whole: Moments) -> NDArray[np.float64]:
+    return (whole.mean * whole.count - own.mean * own.count) / max(whole.count - own.count, 1)
+
+
+def _events(
+    sums: Sums, rows: list[int], periods: list[Any], whole: Moments, shown: NDArray[np.bool_]
+) -> Found:
+    """Test each period, and join neighbouring ones in which a topic differs in the same direction."""
+    kind = "group_period" if sums.by.group_column else "period"
+    tested = [_difference(kind, sums.moments([row]), whole, shown) for row in rows]
+    hits = sorted(
+        (each.position, each.document_share > each.baseline, at, each.p_value)
+        for at, found in enumerate(tested)
+        for each in found.best
+    )
+    events = []
+    # Along a run of neighbours, the period's number less the hit's own number stays the same.
+    for (position, *_), run in groupby(
+        enumerate(hits), lambda pair: (*pair[1][:2], pair[1][2] - pair[0])
+    ):
+        members = [hit for _, hit in run]
+        spanned = [rows[at] for _, _, at, _ in members]
+        own = sums.moments(spanned)
+        p_value = min(hit[3] for hit in members)
+        event = Finding(
+            kind, position, p_value, own.count, own.mean[position], _rest(own, whole)[position]
         )
-        p_values = effects.trend(times, [sums.moments(row) for row in named])
-        yield _found("trend", (0, None, None, int(counts.sum())), p_values, late, early, shown)
+        if own.count < whole.count:
+            events.append(
+                event._replace(period=periods[spanned[0]], period_end=periods[spanned[-1]])
+            )
+    return Found(sum(found.tests for found in tested), events)
+
+
+def _trends(sums: Sums, rows: list[int], periods: list[Any], shown: NDArray[np.bool_]) -> Found:
+    times = np.array([(periods[row] - periods[rows[0]]).total_seconds() for row in rows])
+    p_values = effects.trend(times, [sums.moments([row]) for row in rows])
+    third = -(-len(rows) // 3)
+    early = sums.moments(rows[:third]).mean
+    late = sums.moments(rows[-third:]).mean
+    return _found("trend", p_values, int(sums.documents[rows].sum()), late, early, shown)
 
 
 def _found(
-    kind: str, where: tuple[Any, ...], p_values: Any, shares: Any, baselines: Any, shown: Any
+    kind: str,
+    p_values: NDArray[np.float64],
+    n_docs: int,
+    shares: NDArray[np.float64],
+    baselines: NDArray[np.float64],
+    shown: NDArray[np.bool_],
 ) -> Found:
     positions = np.flatnonzero(shown & (p_values < _LEVEL / shown.sum())).tolist()
-    best = [
-        Finding(
-            p_values[k], -abs(shares[k] - baselines[k]), kind, k, *where, shares[k], baselines[k]
-        )  # type: ignore[call-arg]
-        for k in positions
-    ]
+    best = [Finding(kind, k, p_values[k], n_docs, shares[k], baselines[k]) for k in positions]
     return Found(int(shown.sum()), best)
 
 
+def _repeats(finding: Finding, events: list[Finding]) -> bool:
+    """Tell whether an event in one group is only what happened to all the documents at that time."""
+    own = finding.document_share - finding.baseline
+    return finding.kind == "group_period" and any(
+        event.period <= finding.period_end
+        and finding.period <= event.period_end
+        and (event.document_share - event.baseline) / own > 2 / 3
+        for event in events
+    )
+
+
 def table(found: Found, model: TrainedModel, period_type: pa.DataType) -> pa.Table:
-    """The largest difference first."""
+    """Return the findings that matter most first. The n-th of its kind counts for 1/√n of its importance."""
     adjusted = effects.adjusted(np.array([each.p_value for each in found.best]), found.tests)
-    rows = [
-        each._asdict()
-        | {
-            "topic": model.topic_ids[each.position],
-            "name": model.names[each.position],
-            "difference": each.document_share - each.baseline,
-            "adjusted_p_value": p_value,
-        }
-        for each, p_value in sorted(
-            zip(found.best, adjusted, strict=True), key=lambda pair: pair[0][1:5]
-        )
-        if p_value <= _LEVEL
-    ]
+    sure = {each: p for each, p in zip(found.best, adjusted, strict=True) if p <= _LEVEL}
+    events = defaultdict(list)
+    for each in sure:
+        if each.kind == "period":
+            events[each.position].append(each)
+    seen = Counter[tuple[str, str | None]]()
+    rows = []
+    for each in sorted(sure, key=lambda each: each.rank):
+        if not _repeats(each, events[each.position]):
+            seen[each.kind, each.group_column] += 1
+            described = {
+                "topic": model.topic_ids[each.position],
+                "name": model.names[each.position],
+                "difference": each.document_share - each.baseline,
+                "adjusted_p_value": sure[each],
+                "importance": each.importance / math.sqrt(seen[each.kind, each.group_column]),
+            }
+            rows.append(each._asdict() | described)
+    rows.sort(key=lambda row: -row["importance"])
+    numbers = "document_share", "baseline", "difference", "p_value", "adjusted_p_value"
     fields = {
         "kind": pa.string(),
         "topic": pa.int32(),
@@ -108,9 +196,9 @@ def table(found: Found, model: TrainedModel, period_type: pa.DataType) -> pa.Tab
         "period": period_type,
         "group": pa.string(),
         "documents": pa.int64(),
-        **dict.fromkeys(
-            ["document_share", "baseline", "difference", "p_value", "adjusted_p_value"],
-            pa.float64(),
-        ),
+        **dict.fromkeys(numbers, pa.float64()),
+        "group_column": pa.string(),
+        "period_end": period_type,
+        "importance": pa.float64(),
     }
     return pa.Table.from_pylist(rows, pa.schema(fields))

@@ -23,6 +23,8 @@ def of_scores(settings: TableSettings) -> list[str]:
         names.append("topics_over_time")
     if settings.group_column:
         names.append("topics_by_group")
+    if settings.date_column and settings.group_column:
+        names.append("topics_by_group_over_time")
     if settings.date_column or settings.group_column:
         names.append("findings")
     return names

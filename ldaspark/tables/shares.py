@@ -1,4 +1,4 @@
-"""Topics' shares in each period and each group, from sums of whole numbers, which no order changes."""
+"""Topics' shares by period, by group and by both, from sums of whole numbers, which no order changes."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -9,25 +9,40 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ldaspark.corpus import hashes
-from ldaspark.gibbs.documents import starts_of
+from ldaspark.corpus.columns import Columns
+from ldaspark.gibbs.documents import mixed, starts_of
 from ldaspark.metrics import effects
 from ldaspark.metrics.effects import Moments
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.tables.doc_topics import Scored
 
-TABLES = {"period": "topics_over_time", "group": "topics_by_group"}
-# units to a whole one
+# A token, and a whole document's weight, count as so many units.
 _TOKEN = 1e6
 _WEIGHT = 1e8
 _CELLS = 1 << 20  # of a table of rows
 
 
-class Sums(NamedTuple):
-    """Over the documents that have each of some values."""
+class Breakdown(NamedTuple):
+    """One way to divide the documents: by a column of groups, by period, or by both."""
 
-    by: str  # `period` or `group`
-    values: pa.Array
-    keys: NDArray[np.int64]  # a hash of each value, ascending
+    group_column: str | None
+    by_period: bool
+
+    @property
+    def table(self) -> str:
+        return "topics" + "_by_group" * bool(self.group_column) + "_over_time" * self.by_period
+
+    @property
+    def fields(self) -> list[str]:
+        return ["group"] * bool(self.group_column) + ["period"] * self.by_period
+
+
+class Sums(NamedTuple):
+    """Sums over the documents of each group, period, or pair of the two."""
+
+    by: Breakdown
+    values: pa.Table  # with the breakdown's fields
+    keys: NDArray[np.int64]  # a hash of each row of values, ascending
     documents: NDArray[np.int64]
     sums: NDArray[np.int64]  # [value, 3, K] tokens, weights, and squares of weights
 
@@ -36,12 +51,30 @@ class Sums(NamedTuple):
             self.by, self.values.take(rows), self.keys[rows], self.documents[rows], self.sums[rows]
         )
 
-    def moments(self, row: int) -> Moments:
-        return moments_of(int(self.documents[row]), self.sums[row])
+    def moments(self, rows: Sequence[int]) -> Moments:
+        """Return the moments of these rows' documents together."""
+        return moments_of(int(self.documents[rows].sum()), self.sums[rows].sum(axis=0))
+
+
+def breakdowns(columns: Columns) -> list[Breakdown]:
+    periods = [False, True] if columns.date else [False]
+    every = (
+        Breakdown(group, by_period) for group in [None, *columns.groups] for by_period in periods
+    )
+    return [each for each in every if each.fields]
+
+
+def groups_of(kept: pa.StructArray, columns: Columns, name: str) -> pa.Array:
+    """Return a column's groups. Several columns share one table, in which they are all text."""
+    values = kept.field(name)
+    if len(columns.groups) == 1:
+        return values
+    texts = (data and data.decode(errors="replace") for data in hashes.as_bytes(values))
+    return pa.array(texts, pa.string())
 
 
 def whole_numbers(scored: Scored) -> NDArray[np.int64]:
-    """[document, 3, K]"""
+    """Return each document's tokens, weights and squared weights, as [document, 3, K]."""
     theta = scored.theta
     parts = theta * scored.lengths[:, None] * _TOKEN, theta * _WEIGHT, theta * theta * _WEIGHT
     return np.rint(np.stack(parts, axis=1)).astype(np.int64)
@@ -52,66 +85,70 @@ def moments_of(count: int, sums: NDArray[np.int64]) -> Moments:
     return Moments(count, mean, np.maximum(squares - mean * mean, 0) * count / max(count - 1, 1))
 
 
-def sums_by(by: str, values: pa.Array, numbers: NDArray[np.int64]) -> Sums:
-    keys = hashes.of_bytes(hashes.as_bytes(values))
+def sums_by(by: Breakdown, values: pa.Table, numbers: NDArray[np.int64]) -> Sums:
+    keys = _hashes(values.column(0))
+    if values.num_columns > 1:
+        keys = mixed(keys).view(np.int64) + _hashes(values.column(1))
     return merge([Sums(by, values, keys, np.ones(len(keys), np.int64), numbers)])
 
 
+def _hashes(values: pa.ChunkedArray) -> NDArray[np.int64]:
+    return hashes.of_bytes(hashes.as_bytes(values.combine_chunks()))
+
+
 def merge(parts: Sequence[Sums]) -> Sums:
-    keys, documents, sums = (np.concatenate([part[field] for part in parts]) for field in (2, 3, 4))
+    keys = np.concatenate([part.keys for part in parts])
     order = np.argsort(keys, kind="stable")
     distinct, counts = np.unique(keys, return_counts=True)
     firsts = starts_of(counts)[:-1]
-    values = pa.concat_arrays([part.values for part in parts]).take(order[firsts])
-    return Sums(
-        parts[0].by,
-        values,
-        distinct,
-        *(np.add.reduceat(each[order], firsts) for each in (documents, sums)),
-    )
+    values = pa.concat_tables([part.values for part in parts]).take(order[firsts])
+    documents = np.add.reduceat(np.concatenate([part.documents for part in parts])[order], firsts)
+    sums = np.add.reduceat(np.concatenate([part.sums for part in parts])[order], firsts)
+    return Sums(parts[0].by, values, distinct, documents, sums)
 
 
 def scatter(sums: Sums, nodes: int) -> Iterator[tuple[int, Sums]]:
-    """Periods stay together, for their trends: the calendar bounds their number."""
-    targets = sums.keys % (nodes if sums.by == "group" else 1)
-    return (
-        (node, sums.take(np.flatnonzero(targets == node))) for node in np.unique(targets).tolist()
+    """Spread groups over the nodes. A group's periods stay together: the calendar bounds their number."""
+    targets = _hashes(sums.values["group"]) % nodes if sums.by.group_column else sums.keys * 0
+    for node in np.unique(targets).tolist():
+        yield node, sums.take(np.flatnonzero(targets == node))
+
+
+def schema(by: Breakdown, columns: Columns, period_type: pa.DataType) -> pa.Schema:
+    group_type = (
+        columns.schema.field(columns.groups[0]).type if len(columns.groups) == 1 else pa.string()
     )
-
-
-def schema(by: str, kind: pa.DataType) -> pa.Schema:
-    fields = {
-        by: kind,
+    fields = {name: group_type if name == "group" else period_type for name in by.fields}
+    fields |= {
         "topic": pa.int32(),
         "share": pa.float64(),
         "documents": pa.int64(),
         "name": pa.string(),
     }
-    return pa.schema(
-        fields | dict.fromkeys(["document_share", "low", "high", "hidden_share"], pa.float64())
-    )
+    fields |= dict.fromkeys(["document_share", "low", "high", "hidden_share"], pa.float64())
+    return pa.schema(fields | ({"group_column": pa.string()} if by.group_column else {}))
 
 
-def tables(sums: Sums, overall: Moments, model: TrainedModel) -> Iterable[pa.Table]:
-    """`share` is of the tokens, and in `document_share` each document counts once."""
+def tables(
+    sums: Sums, overall: Moments, model: TrainedModel, fields: pa.Schema
+) -> Iterable[pa.Table]:
+    """Yield the rows. `share` is of the tokens, and in `document_share` each document counts once."""
     shown = np.flatnonzero(model.shown)
     step = max(_CELLS // model.n_topics, 1)
-    is_sortable = not pa.types.is_nested(sums.values.type)
-    order = (
-        pc.sort_indices(sums.values).to_numpy().astype(np.int64)
-        if is_sortable
-        else np.arange(len(sums.keys))
-    )
+    order = np.arange(len(sums.keys))
+    if not any(map(pa.types.is_nested, sums.values.schema.types)):
+        ascending = [(name, "ascending") for name in sums.by.fields]
+        order = pc.sort_indices(sums.values, ascending).to_numpy().astype(np.int64)
     for first in range(0, len(order), step):
         rows = order[first : first + step]
         tokens = sums.sums[rows, 0]
         shares = tokens / np.maximum(tokens.sum(axis=1, keepdims=True), 1)
-        moments = [sums.moments(row) for row in rows.tolist()]
+        moments = [sums.moments([row]) for row in rows.tolist()]
         spans = np.array([(each.mean, *effects.interval(each, overall)) for each in moments])
         each = np.repeat(rows, len(shown))
         topics = np.tile(shown, len(rows))
         columns = [
-            sums.values.take(each),
+            *sums.values.take(each).columns,
             pa.array(model.topic_ids, pa.int32()).take(topics),
             shares[:, shown].ravel(),
             sums.documents[each],
@@ -119,4 +156,6 @@ def tables(sums: Sums, overall: Moments, model: TrainedModel) -> Iterable[pa.Tab
             *(spans[:, part][:, shown].ravel() for part in range(3)),
             np.repeat(shares[:, ~model.shown].sum(axis=1), len(shown)),
         ]
-        yield pa.table(columns, schema=schema(sums.by, sums.values.type))
+        if sums.by.group_column:
+            columns.append(pa.repeat(sums.by.group_column, len(each)))
+        yield pa.table(columns, schema=fields)
