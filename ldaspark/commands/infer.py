@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ldaspark.corpus import encoding
 from ldaspark.corpus.accounting import account
 from ldaspark.corpus.batches import Encoded, Tokenised
 from ldaspark.corpus.columns import Columns
@@ -18,18 +17,19 @@ from ldaspark.gibbs.estimate import Estimate
 from ldaspark.inputs import dates
 from ldaspark.metrics import perplexity
 from ldaspark.metrics.measures import Tally
+from ldaspark.metrics.novelty import Surges
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.model.vectors import embedder_for
 from ldaspark.settings import InferSettings
 from ldaspark.steps.accounts import account_of_scoring
 from ldaspark.steps.compute_vectors import with_vectors
-from ldaspark.steps.count import encode
 from ldaspark.steps.describe import versions
 from ldaspark.steps.embed import place_batch
 from ldaspark.steps.guidance import digest
 from ldaspark.steps.new_documents import documents_to_score
 from ldaspark.steps.read import read
 from ldaspark.steps.score import Scoring, score
+from ldaspark.steps.surges import encode_with_surges, find_surges
 from ldaspark.steps.tokenise import TokenisedInput, tokenise, tokenising, with_ids
 from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import heading
@@ -46,8 +46,9 @@ def infer(
     """Read, tokenise, score and publish. Return the folder of the doc_topics table."""
     check_apart(folder, source.addresses())
     with claimed(folder, "scores", settings.overwrite, partition=settings.partition) as output:
-        output.check_room_for(names.of_scores(settings))
-        documents = documents_to_score(backend, source, model, settings)
+        output.check_room_for([*names.of_scores(settings), "emerging"])
+        documents = documents_to_score(backend, source, model, settings, with_text=True)
+        surges = find_surges(backend, documents, model)
         one_in = documents.summary.of("with_tokens") // _FIT_DOCUMENTS + 1
         scoring = Scoring(
             model,
@@ -58,9 +59,15 @@ def infer(
             copied=documents.summary.copied[:0],
             model_id=model_id(model),
             partition=settings.partition,
+            surges=surges,
+        )
+        shared = backend.broadcast((model, surges))
+        are_bags = documents.input.are_bags
+        batches = documents.batches.map(
+            lambda batch: encode_with_surges(*shared(), are_bags, batch)
         )
         with output.staging() as staged:
-            summary = score(backend, encode(backend, documents, model.encoder), scoring, staged)
+            summary = score(backend, batches, scoring, staged)
 
         manifest = heading("scores") | account_of_scoring(documents.summary, summary.tally)
         manifest |= {
@@ -93,7 +100,9 @@ def infer_without_output(
         batches = with_ids(
             given.tables().map(tokenising(given, model.rules).tokenise), documents.summary
         )
-    to_rows, schema = row_scorer(backend, given.columns, model, settings, embedder)
+    to_rows, schema = row_scorer(
+        backend, given.columns, model, settings, embedder, find_surges(backend, documents, model)
+    )
     return backend.result(batches.map_partitions(to_rows), schema)
 
 
@@ -103,6 +112,7 @@ def row_scorer(
     model: TrainedModel,
     settings: InferSettings,
     embedder: Embedder | None,
+    surges: Surges | None = None,
 ) -> tuple[Callable[[Iterable[Tokenised]], Iterator[pa.Table]], pa.Schema]:
     """Return a function from batches to rows of doc_topics, and the schema of those rows."""
     name = model_id(model)
@@ -114,7 +124,7 @@ def row_scorer(
         for batch in batches:
             if shipped:
                 batch = with_vectors(shipped(), columns, shared().rules, batch)
-            for scored in doc_topics.score(_encoded(shared(), batch), shared()):
+            for scored in doc_topics.score(_encoded(shared(), batch, surges), shared(), surges):
                 yield doc_topics.table(
                     scored, shared(), schema, name, settings.distributions, columns.kept
                 )
@@ -122,10 +132,10 @@ def row_scorer(
     return to_rows, schema
 
 
-def _encoded(model: TrainedModel, batch: Tokenised) -> Encoded:
+def _encoded(model: TrainedModel, batch: Tokenised, surges: Surges | None = None) -> Encoded:
     if space := model.space:
         batch = place_batch(lambda: space, batch)
-    return encoding.encode(model.encoder, False, batch)
+    return encode_with_surges(model, surges, False, batch)
 
 
 def model_id(model: TrainedModel) -> str:
@@ -156,7 +166,7 @@ def _measure_some(estimate: Estimate, one_in: int, batch: Encoded) -> Tally:
 
 
 def _fit(model: TrainedModel, tally: Tally) -> dict[str, float | None]:
-    """Beside the same on the documents that training held out, if it held any out."""
+    """Return how well the model fits, beside the same on the documents that training held out, if it held any out."""
     then = model.manifest.get("measures", {})
     now = perplexity.perplexity(np.asarray(tally["completion"]))
     before = then.get("perplexity")

@@ -62,6 +62,7 @@ class Encoded(NamedTuple):
     metadata: RowMetadata
     documents: Documents
     n_unknown: NDArray[np.int64]
+    surging: Documents | None = None  # in `infer`, the rows' words among the input's surging ones
 
     @property
     def statuses(self) -> NDArray[np.int8]:

@@ -34,7 +34,8 @@ class Cut(NamedTuple):
 
     def pieces(self, batch: Encoded) -> Pieces:
         """Cut long documents. Tokens go to the pieces in turn, so each has the mixture of the whole."""
-        (metadata, documents, _) = batch
+        metadata = batch.metadata
+        documents = batch.documents
         is_cut = self.applies(batch)
         if not is_cut.any():
             return Pieces(metadata, documents, np.full(len(is_cut), WHOLE))

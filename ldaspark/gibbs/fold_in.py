@@ -28,6 +28,7 @@ from ldaspark.gibbs.kernels.fixed_phi import (
 
 WHOLE_CELLS = 1 << 27  # of a φ that is kept spelled out
 _PASSES = {1: 30, 2: 8, 3: 8}  # by version of the scoring
+_LARGEST_TOPICS = 4
 _SHORTLISTED_PAST = 256  # topics
 _CELLS = 1 << 24  # of φ and θ together, spelled out at a time
 
@@ -200,6 +201,21 @@ def log_probabilities(
     for docs, _, chunk in _chunks(estimate, documents):
         add_log_probabilities(chunk, theta[docs], logs[docs])
     return logs
+
+
+def token_probabilities(
+    estimate: Estimate, documents: Documents, theta: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """Return each token's probability under its document's few largest topics."""
+    probabilities = np.zeros(len(documents.words))
+    for docs, tokens, chunk in _chunks(estimate, documents):
+        left = theta[docs].copy()
+        owners = np.repeat(np.arange(len(left)), np.diff(chunk.starts))
+        for _ in range(_LARGEST_TOPICS):
+            cells = np.arange(len(left)), left.argmax(axis=1)
+            probabilities[tokens] += left[cells][owners] * chunk.phi[chunk.rows, cells[1][owners]]
+            left[cells] = 0
+    return probabilities
 
 
 def left_to_right(

@@ -23,7 +23,7 @@ from ldaspark.settings.base import (
     setting,
     split_at_commas,
 )
-from ldaspark.settings.limits import MAX_WORDS
+from ldaspark.settings.limits import MAX_REPORT_DOCUMENTS, MAX_WORDS, REPORT_DOCUMENTS
 
 Format = Literal[
     "parquet",
@@ -186,6 +186,12 @@ class NightlySettings(Settings):
         None, "train into OUTPUT/RUN and point OUTPUT at it", pattern=RUN_NAME
     )
     keep_runs: int | None = setting(None, "delete all but this many runs of the root", ge=1)
+    max_new_topics: int | None = setting(
+        None,
+        "with --previous, add up to this many topics for new themes, and retire no live one",
+        ge=0,
+        le=1000,
+    )
     names: FileOrValues = setting(None, "CSV file of `topic,name` to name topics by")
     max_perplexity_ratio: float | None = setting(
         None, "gate: held-out perplexity over the previous model's", gt=0
@@ -220,6 +226,17 @@ class TableSettings(Settings):
         if pattern not in (None, "day-first", "month-first") and "%" not in str(pattern):
             raise ValueError("it should be day-first, month-first, or a pattern such as %d/%m/%Y")
         return pattern
+
+
+class ReportSettings(Settings):
+    """The report"""
+
+    report_documents: int = setting(
+        REPORT_DOCUMENTS,
+        "most documents that the page holds; 0 for no text at all",
+        ge=0,
+        le=MAX_REPORT_DOCUMENTS,
+    )
 
 
 class OutputSettings(Settings):

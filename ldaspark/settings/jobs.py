@@ -14,6 +14,7 @@ from ldaspark.settings.groups import (
     JobSettings,
     NightlySettings,
     OutputSettings,
+    ReportSettings,
     SamplerSettings,
     SteeringSettings,
     TableSettings,
@@ -22,6 +23,7 @@ from ldaspark.settings.groups import (
 
 
 class TrainSettings(
+    ReportSettings,
     NightlySettings,
     TableSettings,
     JobSettings,
@@ -48,6 +50,8 @@ class TrainSettings(
             raise ValueError(f"--proportions needs {self.topics} numbers, one a topic")
         if self.proportions and (self.background or self.topics_file):
             raise ValueError("--proportions cannot go with --background or --topics-file; drop one")
+        if self.max_new_topics is not None and (not self.previous or self.proportions):
+            raise ValueError("--max-new-topics needs --previous, and cannot go with --proportions")
         if self.keep_runs and not self.run:
             raise ValueError("--keep-runs applies to a root of runs; add --run")
         if self.max_perplexity_ratio and not (self.previous and self.holdout):
@@ -57,7 +61,7 @@ class TrainSettings(
         return self
 
 
-class RefineSettings(TableSettings, OutputSettings, InputSettings):
+class RefineSettings(ReportSettings, TableSettings, OutputSettings, InputSettings):
     """Refining"""
 
     iterations: int = setting(60, "sweeps that fit the two halves of a split topic", ge=2)

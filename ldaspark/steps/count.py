@@ -107,7 +107,7 @@ def _pruned(
 def encode(backend: Backend, documents: TokenisedInput, encoder: Encoder) -> Dataset[Encoded]:
     """Replace tokens by their ids in a vocabulary, and drop those that are not in it."""
     shared = backend.broadcast(encoder)
-    are_bags = documents.input.relation.format in ("uci", "ldac")
+    are_bags = documents.input.are_bags
     return documents.batches.map(lambda batch: encoding.encode(shared(), are_bags, batch))
 
 

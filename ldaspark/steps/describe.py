@@ -20,6 +20,7 @@ from ldaspark.metrics.lineage import Lineage
 from ldaspark.metrics.measures import Measuring, PreviousModel, measures_of
 from ldaspark.model import store
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.settings.limits import REPORT_DOCUMENTS
 from ldaspark.steps.sample import Chain
 from ldaspark.steps.score import Scoring, Summary, score
 from ldaspark.steps.shard import Corpus
@@ -28,6 +29,7 @@ from ldaspark.storage.checkpoints import trace_table
 from ldaspark.storage.location import Location
 from ldaspark.storage.parts import Rows
 from ldaspark.tables import assignments, tree, typical
+from ldaspark.tables.document_sample import Sampling
 from ldaspark.version import VERSION
 
 log = logging.getLogger(__name__)
@@ -111,6 +113,10 @@ def _score_documents(
     measuring = Measuring(model.estimate, coherence.top_words(model), previous=previous)
     copied = corpus.summary.copied if settings.duplicates == "keep" else corpus.summary.copied[:0]
     scoring = Scoring(model, corpus.columns, settings, corpus.date_format, measuring.tally, copied)
+    if corpus.columns.shows_text:
+        size = max(settings.report_documents, REPORT_DOCUMENTS)
+        share = 1.2 * size / max(corpus.statuses["ok"], 1)
+        scoring = scoring._replace(sampling=Sampling(size, share))
     summary = score(backend, corpus.shards.batches, scoring, folder)
     if fingerprint_in(summary.tally) != corpus.shards.fingerprint:
         raise InputChangedError

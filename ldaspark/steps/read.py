@@ -20,6 +20,11 @@ class Input(NamedTuple):
     settings: InputSettings
     opened_at: float  # by `time.perf_counter`
 
+    @property
+    def are_bags(self) -> bool:
+        """Whether the input gives only each word's count, and not the words' order."""
+        return self.relation.format in ("uci", "ldac")
+
     def tables(self) -> Dataset[tuple[int, pa.Table]]:
         """Return each table with its number in its partition. There is always at least one table."""
         schema = self.columns.schema

@@ -17,11 +17,12 @@ from ldaspark.inputs import dates
 from ldaspark.metrics import flags
 from ldaspark.metrics.effects import Moments
 from ldaspark.metrics.measures import Tally
+from ldaspark.metrics.novelty import Surges
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import TableSettings
 from ldaspark.storage.location import Location
 from ldaspark.storage.parts import Rows
-from ldaspark.tables import doc_topics, findings, shares, typical
+from ldaspark.tables import doc_topics, document_sample, emerging, findings, shares, typical
 
 _HELD_SUMMARIES = 8
 _HELD_CELLS = 1 << 22  # of sums by period or group, before they are sent on
@@ -30,6 +31,8 @@ _HELD_CELLS = 1 << 22  # of sums by period or group, before they are sent on
 class Summary(NamedTuple):
     tally: Tally
     typical: pa.Table
+    novel: pa.Table | None  # from `infer`
+    sample: pa.Table | None  # for a report
 
 
 class Scoring(NamedTuple):
@@ -43,6 +46,8 @@ class Scoring(NamedTuple):
     copied: NDArray[np.int64]  # as InputSummary has it
     model_id: str | None = None  # for scores
     partition: str | None = None
+    surges: Surges | None = None
+    sampling: document_sample.Sampling | None = None
 
     def path(self, table: str) -> str:
         return f"{table}/{self.partition}" if self.partition else table
@@ -63,12 +68,12 @@ class Scoring(NamedTuple):
     def __call__(self, nodes: int, batches: Iterable[Encoded]) -> Iterator[Any]:
         """Yield the rows of the tables by document, sums by period and group, and at last a Summary."""
         model = self.model
-        ((wide, wide_schema), (long, long_schema)) = self.schemas().items()
+        (wide, wide_schema), (long, long_schema) = self.schemas().items()
         summaries: list[Summary] = []
         sums: dict[shares.Breakdown, shares.Sums] = {}
         for batch in batches:
             tally = summed([self.measure(batch), account(batch)])
-            for scored in doc_topics.score(batch, model):
+            for scored in doc_topics.score(batch, model, self.surges):
                 yield Rows(
                     wide,
                     doc_topics.table(
@@ -94,15 +99,32 @@ class Scoring(NamedTuple):
                         sums[by] = shares.merge([sums[by], own]) if by in sums else own
                         if sums[by].sums.size > _HELD_CELLS:
                             yield from shares.scatter(sums.pop(by), nodes)
-                summaries.append(
-                    Summary(summed(tallies), typical.candidates(scored, self.columns, model))
-                )
+                summaries.append(self._summary(scored, summed(tallies)))
                 if len(summaries) > _HELD_SUMMARIES:
-                    summaries = [merge(summaries)]
+                    summaries = [self.merge(summaries)]
                 tally = {}
         for own in sums.values():
             yield from shares.scatter(own, nodes)
-        yield from merged(merge, summaries)
+        yield from merged(self.merge, summaries)
+
+    def merge(self, summaries: Sequence[Summary]) -> Summary:
+        tallies, typical_ones, novel_ones, samples = zip(*summaries, strict=True)
+        return Summary(
+            summed(tallies),
+            typical.merge(typical_ones),
+            emerging.merge(novel_ones) if self.surges else None,
+            self.sampling.merge(samples) if self.sampling else None,
+        )
+
+    def _summary(self, scored: doc_topics.Scored, tally: Tally) -> Summary:
+        novel = sample = None
+        if self.surges:
+            novel = emerging.candidates(scored, self.columns, self.model)
+        if self.sampling:
+            periods = self._periods(scored.metadata.kept)
+            sample = self.sampling.candidates(scored, self.columns, self.model, periods)
+        tally = tally | {"novel": len(novel or ())}
+        return Summary(tally, typical.candidates(scored, self.columns, self.model), novel, sample)
 
     def _carriers(self, scored: doc_topics.Scored) -> Tally:
         known, copies = np.append(self.copied, [[0, 1]], axis=0).T
@@ -135,21 +157,21 @@ class Scoring(NamedTuple):
         )
 
 
-def merge(summaries: Sequence[Summary]) -> Summary:
-    tallies, candidates = zip(*summaries, strict=True)
-    return Summary(summed(tallies), typical.merge(candidates))
-
-
 def score(backend: Backend, batches: Dataset[Encoded], step: Scoring, folder: Location) -> Summary:
     shared = backend.broadcast(step)
     nodes = batches.n_partitions
     others = backend.write(
         batches.map_partitions(lambda own: shared()(nodes, own)), folder, step.schemas()
     )
-    summary = others.of_type(Summary).reduce(merge)
+    summary = others.of_type(Summary).reduce(lambda parts: shared().merge(parts))
     (folder / step.path("typical_documents")).write_table(
         typical.table(summary.typical, step.model)
     )
+    if step.surges:
+        themes = emerging.table(summary.novel, summary.tally["novel"], step.surges)
+        (folder / step.path("emerging")).write_table(themes)
+    if step.sampling:
+        (folder / document_sample.NAME).write_table(step.sampling.table(summary.sample))
     period_type = dates.period_type(step.settings.period)
     if schemas := step.schemas_of_shares():
         overall = shares.moments_of(

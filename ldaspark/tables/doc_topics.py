@@ -12,6 +12,7 @@ from ldaspark.corpus.columns import Columns
 from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.documents import Documents, starts_of
 from ldaspark.inputs.records import plain
+from ldaspark.metrics.novelty import Surges, novelty
 from ldaspark.model.trained_model import TrainedModel
 
 _CELLS = 1 << 21  # of θ at a time
@@ -44,6 +45,8 @@ class Scored(NamedTuple):
     theta: NDArray[np.float64]  # [those rows, K]
     top: NDArray[np.int64]  # [those rows] the position of the largest topic that is not hidden
     cells: Cells
+    surging: Documents | None
+    surge: NDArray[np.float64]  # [rows] the weight of their surging words
 
     @property
     def top_weights(self) -> NDArray[np.float64]:
@@ -53,12 +56,19 @@ class Scored(NamedTuple):
         """Tell which of the rows with topics have over half of their weight in hidden ones."""
         return np.asarray(self.theta[:, ~model.shown].sum(axis=1) > 0.5)
 
+    def novelty(self, model: TrainedModel) -> NDArray[np.float64]:
+        """Return each row's novelty, or NaN for one that has no word at all."""
+        theta = np.zeros((len(self.surge), model.n_topics))
+        theta[self.rows] = self.theta
+        found = novelty(model, self.documents, theta, self.n_unknown, self.surge)
+        return np.where(self.documents.lengths + self.n_unknown > 0, found, np.nan)
+
     @property
     def lengths(self) -> NDArray[np.int64]:
         return self.documents.lengths[self.rows]
 
 
-def score(batch: Encoded, model: TrainedModel) -> Iterator[Scored]:
+def score(batch: Encoded, model: TrainedModel, surges: Surges | None = None) -> Iterator[Scored]:
     n_rows = len(batch.n_unknown)
     whole = batch.metadata._replace(statuses=batch.statuses)
     step = max(_CELLS // model.n_topics, 1)
@@ -70,7 +80,14 @@ def score(batch: Encoded, model: TrainedModel) -> Iterator[Scored]:
         theta = fold_in.mixtures(model.estimate, documents.take(rows), metadata.vectors[rows])
         top = (theta * model.shown if model.hidden else theta).argmax(axis=1)
         cells = _cells(theta, top, documents.lengths[rows])
-        yield Scored(metadata, documents, batch.n_unknown[some], rows, theta, top, cells)
+        surging = None
+        surge = np.zeros(len(some))
+        if surges and batch.surging:
+            surging = batch.surging.between(first, first + len(some))
+            surge += np.bincount(surging.owners(), surges.weights[surging.words], len(some))
+        yield Scored(
+            metadata, documents, batch.n_unknown[some], rows, theta, top, cells, surging, surge
+        )
 
 
 def _cells(theta: NDArray[np.float64], top: NDArray[np.int64], lengths: NDArray[np.int64]) -> Cells:
@@ -92,7 +109,11 @@ def schema(columns: Columns, model_id: str | None) -> pa.Schema:
         kept = columns.schema.field(name)
         whole = whole.append(kept.with_name(f"input_{name}") if plain(name) in ours else kept)
     # These came later, so it is they that give way to an input column of the same name.
-    later = {"model_id": pa.string(), "n_unknown": pa.int32()} if model_id else {}
+    later = (
+        {"model_id": pa.string(), "n_unknown": pa.int32(), "novelty": pa.float64()}
+        if model_id
+        else {}
+    )
     for name, kind in later.items():
         whole = whole.append(
             pa.field(f"ldaspark_{name}" if name in map(plain, columns.kept) else name, kind)
@@ -130,12 +151,11 @@ def table(
         pa.array(scored.top_weights).take(places),
         *([] if model_id else [metadata.held_out]),
         *map(metadata.kept.field, kept),
-        *(
-            [pa.repeat(model_id, len(lengths)), scored.n_unknown.astype(np.int32)]
-            if model_id
-            else []
-        ),
     ]
+    if model_id:
+        columns.append(pa.repeat(model_id, len(lengths)))
+        columns.append(scored.n_unknown.astype(np.int32))
+        columns.append(pa.array(scored.novelty(model), from_pandas=True))
     return pa.table(columns, schema=fields)
 
 

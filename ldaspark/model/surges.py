@@ -1,0 +1,62 @@
+"""Words that are far commoner today than a model expects, and the themes that they form."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ldaspark.gibbs.documents import Documents
+
+_SIGMAS = 3
+_LEAST_DOCUMENTS = 3
+_GROWING_STEPS = 3
+_MOST_TRIES = 300
+
+
+class Theme(NamedTuple):
+    documents: NDArray[np.int64]
+    word_counts: NDArray[np.int64]  # in those documents
+
+
+def surge_weights(
+    counts: NDArray[np.int64], doc_counts: NDArray[np.int64], expected: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """Return the share of each word's tokens that neither its old rate nor chance explains.
+
+    Words come in bursts, so chance is measured in documents and not in tokens.
+    """
+    burst = counts / np.maximum(doc_counts, 1)
+    explained = expected + _SIGMAS * np.sqrt(expected * burst) + burst
+    return np.clip(1 - explained / np.maximum(counts, 1), 0, 1) * (doc_counts >= _LEAST_DOCUMENTS)
+
+
+def themes(documents: Documents, weights: NDArray[np.float64], most: int) -> list[Theme]:
+    """Group documents by the surging words that they share, the weightiest group first.
+
+    A theme starts with the documents of one word. Words that mostly occur in those belong to it,
+    and so do the other documents in which such words outweigh the rest.
+    """
+    shape = len(documents.lengths), len(weights)
+    cells = np.ones(len(documents.words), np.int64), (documents.owners(), documents.words)
+    counts = sparse.csr_array(cells, shape)
+    holds = (counts > 0).astype(np.int64)
+    is_free = np.ones(shape[0], bool)
+    left = weights.copy()
+    found: list[Theme] = []
+    for _ in range(_MOST_TRIES):
+        holders = is_free @ holds
+        gains = (is_free @ counts) * left * (holders >= _LEAST_DOCUMENTS)
+        if len(found) == most or not gains.any():
+            break
+        own = np.arange(shape[1]) == gains.argmax()
+        members = is_free & (holds @ own > 0)
+        for _ in range(_GROWING_STEPS):
+            shared = members @ holds
+            own |= (weights > 0) & (shared >= np.maximum(holders / 2, _LEAST_DOCUMENTS))
+            members = is_free & (counts @ (weights * own) > counts @ (weights * ~own))
+        left[own] = 0
+        if members.sum() >= _LEAST_DOCUMENTS:
+            is_free &= ~members
+            found.append(Theme(np.flatnonzero(members), members @ counts))
+    return sorted(found, key=lambda theme: -(theme.word_counts * weights).sum())
