@@ -1,16 +1,18 @@
 """Yesterday's model, refitted to today's vocabulary and K, for the first topics to be drawn from."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from ldaspark.errors import InputError
+from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels.counts import from_cells
 from ldaspark.gibbs.priors import Priors
+from ldaspark.model import surges
 from ldaspark.model.trained_model import TrainedModel
 
 # A word surges when its rate passes yesterday's by this factor, and by more than chance allows.
@@ -18,43 +20,94 @@ _SURGE_FACTOR = 3
 _SURGE_SIGMAS = 4
 # Surging words get a topic once they hold this much of an average topic's tokens.
 _SURGE_SHARE = 0.1
+_GONE = 0.01  # of its worth
 _RESOLUTION = 16  # mean counts are kept as whole sixteenths
 
 
-def refit(
-    previous: TrainedModel,
-    todays_ids: NDArray[np.int32],
-    word_counts: NDArray[np.int64],
-    prior_shape: Priors,
-    steered_as: Sequence[str | None],
-) -> Estimate:
-    """Refit a previous model to today's words and K. `todays_ids` is each of its words' id, or −1."""
-    n_words = len(word_counts)
-    n_topics = prior_shape.n_topics
+class Carried(NamedTuple):
+    """A previous model's counts, moved to today's words and scaled to today's tokens."""
+
+    previous: TrainedModel
+    word_counts: NDArray[np.int64]  # today's
+    by_topic: sparse.csc_array
+    scale: float
+    worth: NDArray[np.float64]  # [its K] the tokens that each topic can expect today
+
+    @property
+    def n_gone(self) -> int:
+        """The number of topics whose words have all but gone."""
+        return int((self.worth < _GONE * self.previous.shares * self.word_counts.sum()).sum())
+
+
+def carry_over(
+    previous: TrainedModel, todays_ids: NDArray[np.int32], word_counts: NDArray[np.int64]
+) -> Carried:
+    """`todays_ids` has today's id for each of the previous model's words, or −1."""
     kept = np.flatnonzero(todays_ids >= 0)
     if not len(kept):
         raise InputError("The previous model shares no word with this corpus. Drop --previous.")
-    moves = sparse.csr_array(
-        (np.ones(len(kept)), (todays_ids[kept], kept)), (n_words, len(todays_ids))
-    )
+    shape = len(word_counts), len(todays_ids)
+    moves = sparse.csr_array((np.ones(len(kept)), (todays_ids[kept], kept)), shape)
     scale = word_counts.sum() / previous.word_counts.sum()
     by_topic = (moves @ previous.mean_counts() * scale).tocsc()
-    expected = by_topic.sum(axis=1)
     # A topic whose words have gone is worth less than its size says.
-    survival = np.minimum(1, word_counts / np.maximum(expected, 1e-9))
+    survival = np.minimum(1, word_counts / np.maximum(by_topic.sum(axis=1), 1e-9))
     retained = by_topic.T @ survival
     worth = retained * (retained / np.maximum(previous.shares * word_counts.sum(), 1e-9)) ** 4
+    return Carried(previous, word_counts, by_topic, scale, worth)
 
+
+def one_new_theme(carried: Carried, n_topics: int) -> list[NDArray[np.float64]]:
+    """Return all the surging words as one theme, if they could fill a topic."""
+    word_counts = carried.word_counts
+    expected = carried.by_topic.sum(axis=1)
+    excess = word_counts - expected
+    surging = (word_counts > _SURGE_FACTOR * expected) & (
+        excess > _SURGE_SIGMAS * np.sqrt(word_counts)
+    )
+    enough = excess[surging].sum() > _SURGE_SHARE * word_counts.sum() / n_topics
+    return [excess * surging] if enough else []
+
+
+def new_themes(
+    carried: Carried, doc_counts: NDArray[np.int64], sample: Documents, most: int
+) -> list[NDArray[np.float64]]:
+    """Return the word counts of up to `most` new themes, each of which could fill a topic."""
+    word_counts = carried.word_counts
+    expected = carried.by_topic.sum(axis=1)
+    weights = surges.surge_weights(word_counts, doc_counts, np.maximum(expected, carried.scale))
+    weights *= word_counts > _SURGE_FACTOR * expected
+    scale = word_counts.sum() / max(len(sample.words), 1)
+    least = _SURGE_SHARE / 2 * word_counts.sum() / carried.previous.n_topics
+    found = []
+    for members, counts in surges.themes(
+        sample.keeping(weights[sample.words] > 0), weights, 3 * most
+    ):
+        if (counts * weights).sum() * scale > least:
+            # It starts with all that its documents have more of than other documents do.
+            words = sample.take(members).words
+            own = np.bincount(words, minlength=len(word_counts))
+            found.append(np.maximum(own - len(words) * expected / word_counts.sum(), 0) * scale)
+    return found[:most]
+
+
+def refit(
+    carried: Carried,
+    themes: Sequence[NDArray[np.float64]],
+    prior_shape: Priors,
+    steered_as: Sequence[str | None],
+) -> Estimate:
+    """Refit a previous model to today's K. New themes take the spare topics, and then the least worthy."""
+    previous, word_counts, by_topic, scale, worth = carried
+    n_words = len(word_counts)
+    n_topics = prior_shape.n_topics
     sources = _sources(previous.steered_as, steered_as, worth)
-    surge = _surge(word_counts, expected, n_topics)
     ordinary = [topic for topic, name in enumerate(steered_as) if not name]
-    fresh = None
-    if surge is not None and ordinary:
-        fresh = min(ordinary, key=lambda topic: worth[sources[topic]] if topic in sources else -1)
-        sources.pop(fresh, None)
+    ordinary.sort(key=lambda topic: worth[sources[topic]] if topic in sources else -1)
+    fresh = dict(zip(ordinary, themes, strict=False))
+    sources = {topic: source for topic, source in sources.items() if topic not in fresh}
     columns = {topic: by_topic[:, [source]] for topic, source in sources.items()}
-    if fresh is not None and surge is not None:
-        columns[fresh] = sparse.csc_array(surge[:, None])
+    columns |= {topic: sparse.csc_array(theme[:, None]) for topic, theme in fresh.items()}
     whole = {
         topic for topic, source in sources.items() if previous.topic_ids[source] in previous.merged
     }
@@ -89,18 +142,6 @@ def _sources(
     taken = set(sources.values())
     spare = [source for source in np.argsort(-worth, kind="stable").tolist() if source not in taken]
     return sources | dict(zip(ordinary, sorted(spare[: len(ordinary)]), strict=False))
-
-
-def _surge(
-    word_counts: NDArray[np.int64], expected: NDArray[np.float64], n_topics: int
-) -> NDArray[np.float64] | None:
-    """Return each word's tokens that yesterday's rates do not explain, if they could fill a topic."""
-    excess = word_counts - expected
-    surging = (word_counts > _SURGE_FACTOR * expected) & (
-        excess > _SURGE_SIGMAS * np.sqrt(word_counts)
-    )
-    enough = excess[surging].sum() > _SURGE_SHARE * word_counts.sum() / n_topics
-    return excess * surging if enough else None
 
 
 def _fill_by_splitting(

@@ -72,12 +72,14 @@ def next_topic_id(model: TrainedModel, *roots: Location | None) -> int:
 
 
 def _with_refined_topics(settings: TrainSettings, previous: TrainedModel) -> TrainSettings:
-    """Keep the K that `refine` made, if a nightly command still states the one from before."""
+    """Keep the K that `refine` or new themes made, if a nightly command still states the one from before."""
     before = previous.manifest.get(BEFORE_EDITS)
     if settings.topics != before or before == previous.n_topics or settings.proportions:
         return settings
     log.info(
-        "`refine` made %d topics of the %d, and this run keeps them so.", previous.n_topics, before
+        "`refine` or --max-new-topics made %d topics of the %d, and this run keeps them so.",
+        previous.n_topics,
+        before,
     )
     return settings.model_copy(update={"topics": previous.n_topics})
 
@@ -86,7 +88,9 @@ def run_identity(guidance: Guidance, corpus: Corpus) -> dict[str, Any]:
     """Return all that the chain depends on. A checkpoint is resumed only if this is unchanged."""
     groups = SamplerSettings, TextSettings, SteeringSettings
     chosen = {name for group in groups for name in group.model_fields} - _FREE_TO_CHANGE
-    values = guidance.settings.model_dump(mode="json", include=chosen | {"holdout"})
+    values = guidance.settings.model_dump(
+        mode="json", include=chosen | {"holdout", "max_new_topics"}
+    )
     return {flag(name): value for name, value in values.items()} | {
         "stop words or phrases": digest(corpus.vocabulary.rules.as_json()),
         "input": corpus.shards.fingerprint,

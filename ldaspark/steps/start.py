@@ -5,6 +5,7 @@ import time
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
@@ -17,6 +18,7 @@ from ldaspark.metrics.lineage import Lineage
 from ldaspark.model import edits, steering, warm_start
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import RefineSettings, SamplerSettings, TrainSettings
+from ldaspark.settings.limits import MAX_TOPICS
 from ldaspark.steps.count import Vocabulary
 from ldaspark.steps.guidance import BEFORE_EDITS, Guidance
 from ldaspark.steps.shard import Shards
@@ -77,18 +79,25 @@ def start(backend: Backend, shards: Shards, guidance: Guidance) -> StartingPoint
     settings = guidance.settings
     previous = guidance.previous
     vocabulary = shards.vocabulary
-    layout = checked_layout(backend, shards, settings)
-    steers, steered_as = steering.steer(guidance.topics, vocabulary.rules, vocabulary.words)
-    prior_shape = shape_of_priors(steers, len(vocabulary.words))
-    earlier = None
+    entries = list(guidance.topics)
     notes = {}
     if previous:
         todays_ids = Encoder(vocabulary.rules, vocabulary.words).ids_of_anothers(
             previous.vocabulary
         )
-        earlier = warm_start.refit(previous, todays_ids, vocabulary.counts, prior_shape, steered_as)
+        carried = warm_start.carry_over(previous, todays_ids, vocabulary.counts)
         if previous.n_topics == settings.topics and BEFORE_EDITS in previous.manifest:
             notes[BEFORE_EDITS] = previous.manifest[BEFORE_EDITS]
+        themes, n_added = _new_themes(carried, shards, settings)
+        if n_added:
+            log.info("New themes add %d to the %d topics.", n_added, settings.topics)
+            notes.setdefault(BEFORE_EDITS, settings.topics)
+            entries += [steering.TopicEntry()] * n_added
+            settings = settings.model_copy(update={"topics": len(entries)})
+    layout = checked_layout(backend, shards, settings)
+    steers, steered_as = steering.steer(entries, vocabulary.rules, vocabulary.words)
+    prior_shape = shape_of_priors(steers, len(vocabulary.words))
+    earlier = warm_start.refit(carried, themes, prior_shape, steered_as) if previous else None
     sampler = sampler_for(
         settings,
         prior_shape,
@@ -101,6 +110,18 @@ def start(backend: Backend, shards: Shards, guidance: Guidance) -> StartingPoint
     return StartingPoint(
         settings, sampler, layout, topics, previous, notes, time.perf_counter() - began
     )
+
+
+def _new_themes(
+    carried: warm_start.Carried, shards: Shards, settings: TrainSettings
+) -> tuple[list[NDArray[np.float64]], int]:
+    """Return the new themes, and the number of topics to add so that they displace no live one."""
+    if settings.max_new_topics is None:
+        return warm_start.one_new_theme(carried, settings.topics), 0
+    spare = max(settings.topics - carried.previous.n_topics + carried.n_gone, 0)
+    most = spare + min(settings.max_new_topics, MAX_TOPICS - settings.topics)
+    themes = warm_start.new_themes(carried, shards.vocabulary.doc_counts, shards.sample, most)
+    return themes, max(len(themes) - spare, 0)
 
 
 def start_from_edits(
