@@ -6,8 +6,6 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from numpy.typing import ArrayLike
-
 from ldaspark.backends.choice import backend_for, session_for
 from ldaspark.backends.sources import source_of
 from ldaspark.commands import compare as compare_command
@@ -20,7 +18,7 @@ from ldaspark.commands import train as train_command
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, Path
 from ldaspark.execution.progress import in_a_notebook
-from ldaspark.inputs.embeddings import IN_MEMORY
+from ldaspark.inputs.embeddings import Matrix, naming_the_column
 from ldaspark.inputs.memory import Data, is_spark_frame
 from ldaspark.model import pyldavis, store
 from ldaspark.model.trained_model import TrainedModel
@@ -39,7 +37,7 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 Model = TopicModel | Path
-Matrix = ArrayLike | Sequence[ArrayLike | None]  # a sentence vector for each text
+
 Topics = int | Sequence[Mapping[str, object]] | Mapping[str, object]
 
 
@@ -58,7 +56,7 @@ def fit(
     """
     if settings.get("run"):
         raise InputError("`run` needs an output. Use ldaspark.train.")
-    chosen = _train_settings(_with_vectors(settings, embeddings) | {"topics": topics})
+    chosen = _train_settings(naming_the_column(settings, embeddings) | {"topics": topics})
     spark = session_for(dict(chosen) | {"input": data, "report": report})
     return _train(spark, data, None, chosen, report, dry_run, embeddings)
 
@@ -74,18 +72,10 @@ def train(
     **settings: Any,
 ) -> Any:
     """Write the model folder and return the TopicModel. With `dry_run`, return a dict about the corpus."""
-    chosen = _train_settings(_with_vectors(settings, embeddings))
+    chosen = _train_settings(naming_the_column(settings, embeddings))
     if output is None and not dry_run:
         raise InputError("train needs an output folder. Name one, or use ldaspark.fit.")
     return _train(spark, data, output, chosen, report, dry_run, embeddings)
-
-
-def _with_vectors(settings: dict[str, Any], embeddings: Matrix | None) -> dict[str, Any]:
-    if embeddings is None:
-        return settings
-    if settings.get("embedding_column"):
-        raise InputError("`embeddings` cannot go with `embedding_column`. Drop one.")
-    return settings | {"embedding_column": IN_MEMORY}
 
 
 def _train_settings(given: dict[str, Any]) -> TrainSettings:
@@ -122,17 +112,21 @@ def refine(
     edits: Path | Mapping[str, object],
     output: Path,
     *,
+    report: Path | None = None,
     embeddings: Matrix | None = None,
     **settings: Any,
 ) -> TopicModel:
     """Make a new model, with topics merged, split, hidden or renamed. `edits` is a TOML file or a dict."""
-    chosen = RefineSettings.of(_with_vectors(settings, embeddings))
+    chosen = RefineSettings.of(naming_the_column(settings, embeddings))
     with in_a_notebook(), backend_for(spark) as backend:
         wanted = refine_command.read_edits(backend, edits)
         source = source_of(backend, data, chosen, embeddings)
         old = _opened(backend, model)
+        page = backend.locate(report) if report else None
         return TopicModel.of(
-            refine_command.refine(backend, source, old, wanted, backend.locate(output), chosen)
+            refine_command.refine(
+                backend, source, old, wanted, backend.locate(output), chosen, page
+            )
         )
 
 
@@ -149,7 +143,7 @@ def infer(
 
     With an `output`, it is written there, and the analyst's tables beside it.
     """
-    chosen = InferSettings.of(_with_vectors(settings, embeddings))
+    chosen = InferSettings.of(naming_the_column(settings, embeddings))
     with backend_for(spark) as backend:
         trained = _opened(backend, model)
         if (
@@ -178,7 +172,7 @@ def evaluate(
     **settings: Any,
 ) -> dict[str, Any]:
     """Measure perplexity, coherence, exclusivity and diversity, with the documents as held-out text."""
-    chosen = EvaluateSettings.of(_with_vectors(settings, embeddings))
+    chosen = EvaluateSettings.of(naming_the_column(settings, embeddings))
     with backend_for(spark) as backend:
         return evaluate_command.evaluate(
             backend, source_of(backend, data, chosen, embeddings), _opened(backend, model), chosen
@@ -200,7 +194,7 @@ def select(
     **settings: Any,
 ) -> dict[str, Any]:
     """Train each of `topics=[20, 50, 100]` with each seed; return the table and a recommendation."""
-    chosen = SelectSettings.of(_with_vectors(settings, embeddings))
+    chosen = SelectSettings.of(naming_the_column(settings, embeddings))
     with in_a_notebook(), backend_for(spark) as backend:
         return select_command.select(
             backend, source_of(backend, data, chosen, embeddings), backend.locate(output), chosen

@@ -1,13 +1,26 @@
 """The model that the public functions return: a trained model, and the jobs that start from one."""
 
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
 from ldaspark.backends.choice import backend_for, session_for
+from ldaspark.backends.sources import source_of
+from ldaspark.commands import attach, infer, refine
+from ldaspark.errors import InputError
 from ldaspark.execution.backend import Path
+from ldaspark.execution.progress import in_a_notebook
+from ldaspark.inputs.embeddings import Matrix, naming_the_column
+from ldaspark.inputs.memory import Data, as_table, is_spark_frame
 from ldaspark.model import folder as files
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.report import writer
+from ldaspark.settings import RefineSettings, ReportSettings
 from ldaspark.storage.output import check_apart, claimed
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class TopicModel(TrainedModel):
@@ -28,3 +41,66 @@ class TopicModel(TrainedModel):
                     for name in self.manifest["tables"]:
                         files.copy(source / name, staged / name)
                 output.publish(self.manifest)
+
+    def attach(self, data: Data, *, embeddings: Matrix | None = None, **settings: Any) -> Any:
+        """Return a pandas, polars, Arrow or Spark table with `top_topic`, `top_topic_name` and `top_weight`.
+
+        Its rows, their order and a pandas index stay as they are. It is read as the training data was.
+        """
+        if isinstance(data, str | os.PathLike):
+            raise InputError(
+                "attach takes a table, not a path. Read it first, or use ldaspark.infer."
+            )
+        chosen = attach.settings_for(self, naming_the_column(settings, embeddings))
+        if isinstance(data, Iterator) or hasattr(data, "read_all"):  # which can be read only once
+            data = as_table(data)
+        with backend_for(session_for({"input": data})) as backend:
+            if is_spark_frame(data) and embeddings is None:
+                from ldaspark.backends.spark.attaching import attached
+
+                return attached(backend, data, self, chosen)  # type: ignore[arg-type]
+            source = source_of(backend, data, chosen, embeddings)
+            scores = infer.infer_without_output(backend, source, self, chosen)
+        return attach.with_columns(data, scores.select(attach.ATTACHED.names))
+
+    def refine(
+        self,
+        data: Data,
+        edits: Path | Mapping[str, object],
+        *,
+        report: Path | None = None,
+        embeddings: Matrix | None = None,
+        **settings: Any,
+    ) -> "TopicModel":
+        """Return a new model with the edits made. Its tables wait in a temporary folder, as after `fit`."""
+        chosen = RefineSettings.of(naming_the_column(settings, embeddings))
+        if chosen.run:
+            raise InputError("`run` needs an output. Use ldaspark.refine.")
+        spark = session_for(dict(chosen) | {"input": data, "report": report, "edits": edits})
+        with in_a_notebook(), backend_for(spark) as backend:
+            wanted = refine.read_edits(backend, edits)
+            source = source_of(backend, data, chosen, embeddings)
+            page = backend.locate(report) if report else None
+            return TopicModel.of(
+                refine.refine(backend, source, self, wanted, backend.locate(None), chosen, page)
+            )
+
+    def report(self, path: Path | None = None, **settings: Any) -> writer.Inline | None:
+        """Write the report to an HTML file or, with no path, return it for a notebook to show."""
+        n_documents = ReportSettings.of(settings).report_documents
+        if path is None:
+            return writer.inline(self.checked_folder(), n_documents)
+        with backend_for(session_for({"report": path})) as backend:
+            writer.page_writer(backend.locate(path), n_documents)(self.checked_folder())
+        return None
+
+    def plot(
+        self,
+        kind: str = "topics",
+        topics: Sequence[int] | None = None,
+        group_column: str | None = None,
+    ) -> "Figure":
+        """Draw `topics`, `words`, `over_time`, `by_group`, `tree` or `trace`, as a matplotlib figure."""
+        with writer.needing_the_extra():
+            from ldaspark.report.plots import plot
+        return plot(self, kind, topics, group_column)

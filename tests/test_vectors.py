@@ -166,9 +166,10 @@ def test_an_embedder_runs_once_even_if_the_run_is_resumed(either, tmp_path, monk
     caplog.set_level(logging.INFO, "ldaspark")
     texts = [" ".join(text.split()[:4]) for text in planted.texts(120)] + [None, "apple"] * 2
     settings = SETTINGS | {"embedder": MINI_LM, "checkpoint_interval": 4, "iterations": 6}
-    with monkeypatch.context() as patched, pytest.raises(ZeroDivisionError):
+    with monkeypatch.context() as patched:
         patched.setattr(Sampler, "estimate", lambda *_: 1 / 0)
-        ldaspark.train(either, texts, tmp_path / "m", **settings)
+        with pytest.raises(ZeroDivisionError):
+            ldaspark.train(either, texts, tmp_path / "m", **settings)
     model = ldaspark.train(either, texts, tmp_path / "m", **settings)
     assert (caplog.text.count("Computing the vectors"), "Resuming" in caplog.text) == (1, True)
     assert model.digest == ldaspark.fit(texts, **settings).digest

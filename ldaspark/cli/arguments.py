@@ -65,8 +65,12 @@ COMMANDS: dict[str, tuple[str, type[Settings], dict[str, str]]] = {
     ),
     "report": (
         "write one HTML page about a model",
-        Settings,
-        {"model": _MODEL, "output": "the HTML file"},
+        settings.ReportSettings,
+        {
+            "model": _MODEL,
+            "output": "the HTML file",
+            "scores": "output of `infer`, whose emerging themes the page then shows",
+        },
     ),
     "export-mallet": (
         "write a model's assignments as a MALLET state file",
@@ -175,7 +179,7 @@ def parse(arguments: list[str]) -> dict[str, Any]:
 
 
 def required(own: dict[str, str]) -> list[str]:
-    return [name for name in own if name not in {*SWITCHES, "report"}]
+    return [name for name in own if name not in {*SWITCHES, "report", "scores"}]
 
 
 def _usage(own: dict[str, str], kind: type[Settings]) -> str:

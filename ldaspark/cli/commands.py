@@ -146,7 +146,9 @@ def name(call: Call) -> None:
 def report(call: Call) -> None:
     from ldaspark.report.writer import page_writer
 
-    page_writer(call.locate(call["output"]))(call.locate(call["model"]))
+    scores = call.locate(call["scores"]) if call["scores"] else None
+    write = page_writer(call.locate(call["output"]), call.settings.report_documents, scores)
+    write(call.locate(call["model"]))
     log.info("The report is in %s.", call["output"])
 
 

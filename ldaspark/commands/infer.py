@@ -166,7 +166,7 @@ def _measure_some(estimate: Estimate, one_in: int, batch: Encoded) -> Tally:
 
 
 def _fit(model: TrainedModel, tally: Tally) -> dict[str, float | None]:
-    """Return how well the model fits, beside the same on the documents that training held out, if it held any out."""
+    """Return how well the model fits, beside the same on any documents that training held out."""
     then = model.manifest.get("measures", {})
     now = perplexity.perplexity(np.asarray(tally["completion"]))
     before = then.get("perplexity")

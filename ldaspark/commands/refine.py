@@ -60,7 +60,10 @@ def refine(
     edits.check(wanted, old)
     _check_apart_from(old, folder / chosen.run if chosen.run else folder)
     settings = _settings(old, wanted, chosen)
-    with model_output(folder, source, settings) as output, reported(output, report):
+    with (
+        model_output(folder, source, settings) as output,
+        reported(output, report, settings.report_documents),
+    ):
         if finished := output.finished_model():
             _check_same_edits(finished, old, wanted)
             return finished

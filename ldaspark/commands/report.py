@@ -9,9 +9,9 @@ from ldaspark.storage.output import Output
 
 
 @contextmanager
-def reported(output: Output, file: Location | None) -> Iterator[None]:
+def reported(output: Output, file: Location | None, n_documents: int) -> Iterator[None]:
     """Check now that the report can be written, and write it when the block has published a model."""
-    write_page = page_writer(file) if file else None
+    write_page = page_writer(file, n_documents) if file else None
     output.has_report = bool(file)
     yield
     if write_page:

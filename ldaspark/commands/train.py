@@ -30,7 +30,10 @@ def train(
     report: Location | None = None,
 ) -> TrainedModel:
     """Read, tokenise, count, embed, shard, start, sample, describe and publish."""
-    with model_output(folder, source, settings) as output, reported(output, report):
+    with (
+        model_output(folder, source, settings) as output,
+        reported(output, report, settings.report_documents),
+    ):
         if finished := output.finished_model():
             return finished
         guidance = read_guidance(backend, settings, output.root)

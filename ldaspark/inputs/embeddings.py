@@ -1,11 +1,12 @@
 """Sentence vectors as users hold them: arrays, `pyspark.ml` vectors, printed lists, or a matrix."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ldaspark.errors import InputError
 from ldaspark.gibbs.kernels.vectors import unit
@@ -13,6 +14,18 @@ from ldaspark.inputs.records import MISSING
 from ldaspark.settings.limits import MAX_VECTOR_WIDTH
 
 IN_MEMORY = "_ldaspark_embeddings"  # the column that `embeddings=` becomes
+
+
+Matrix = ArrayLike | Sequence[ArrayLike | None]  # a sentence vector for each text
+
+
+def naming_the_column(settings: dict[str, Any], embeddings: Matrix | None) -> dict[str, Any]:
+    """Return the settings of a Python call, with the column that its `embeddings=` will become."""
+    if embeddings is None:
+        return settings
+    if settings.get("embedding_column"):
+        raise InputError("`embeddings` cannot go with `embedding_column`. Drop one.")
+    return settings | {"embedding_column": IN_MEMORY}
 
 
 def check_column(field: pa.Field) -> None:

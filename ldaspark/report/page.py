@@ -10,7 +10,7 @@ from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import resolve
 
 
-def write_report(model: Location, file: Location) -> None:
+def render(model: Location, n_documents: int, scores: Location | None = None) -> str:
     loader = PackageLoader("ldaspark.report", "assets")
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
@@ -25,7 +25,6 @@ def write_report(model: Location, file: Location) -> None:
         name: f"data:text/javascript;base64,{b64encode(text).decode()}"
         for name, text in sources.items()
     }
-    page = environment.get_template("page.html").render(
+    return environment.get_template("page.html").render(
         data=content(resolve(model)), imports={"imports": imports}, title=model.name
     )
-    file.replace(page.encode())

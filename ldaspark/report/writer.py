@@ -1,23 +1,59 @@
 """The way to a report, checked before there is a model to write one about."""
 
+import html
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
 
 from ldaspark.errors import InputError, StorageError
 from ldaspark.storage.location import Location
 
 
-def page_writer(file: Location) -> Callable[[Location], None]:
+class Inline(NamedTuple):
+    """The page, for a notebook to show. It runs in a frame of its own, apart from the notebook."""
+
+    page: str
+
+    def __repr__(self) -> str:
+        return "<A report. Show it in a notebook, or write it with model.report(path).>"
+
+    def _repr_html_(self) -> str:
+        # Without a base, the page's links would lead to the notebook's own address.
+        page = self.page.replace("<head>", '<head><base href="about:srcdoc">', 1)
+        return (
+            f'<iframe title="Topic model report" srcdoc="{html.escape(page)}"'
+            ' sandbox="allow-scripts allow-downloads allow-modals"'
+            ' style="width: 100%; height: 800px; border: 0"></iframe>'
+        )
+
+
+@contextmanager
+def needing_the_extra() -> Iterator[None]:
     try:
-        from ldaspark.report.page import write_report
+        yield
     except ModuleNotFoundError:
         raise InputError(
-            "The report needs more libraries. Install ldaspark with its `report` extra."
+            "Reports and plots need more libraries. Install ldaspark with its `report` extra."
         ) from None
+
+
+def inline(folder: Location, n_documents: int) -> Inline:
+    with needing_the_extra():
+        from ldaspark.report.page import render
+    return Inline(render(folder, n_documents))
+
+
+def page_writer(
+    file: Location, n_documents: int, scores: Location | None = None
+) -> Callable[[Location], None]:
+    """Check that the page can be written, and return the function that writes it for a model's folder."""
+    with needing_the_extra():
+        from ldaspark.report.page import render
     if file.is_folder() or not file.uri.lower().endswith((".html", ".htm")):
         raise InputError(f"The report's path {file} should name an .html file.")
     _check_writable(file)
-    return lambda folder: write_report(folder, file)
+    return lambda folder: file.replace(render(folder, n_documents, scores).encode())
 
 
 def _check_writable(file: Location) -> None:

@@ -18,7 +18,8 @@ def table(model: TrainedModel) -> pa.Table:
     shares = model.shares.tolist()
     names = list(model.names)
     parents: list[int | None] = [None] * (model.n_topics + len(joins))
-    words, probabilities = (part[:, :_KEPT_WORDS] for part in model.ranking)
+    words = model.ranking[0][:, :_KEPT_WORDS]
+    probabilities = model.ranking[1][:, :_KEPT_WORDS]
     # A word that other topics have as well says less about a family.
     weights = probabilities * model.shares[:, None]
     weights = (

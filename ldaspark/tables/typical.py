@@ -57,7 +57,7 @@ def candidates(scored: Scored, columns: Columns, model: TrainedModel) -> pa.Tabl
             "doc_id": metadata.ids.take(rows),
             "weight": weights[chosen],
             "words": pa.ListArray.from_arrays(*ends),
-            "passage": pa.array(texts or [None] * len(rows), pa.string()),
+            "passage": pa.array(texts, pa.string()) if texts else pa.nulls(len(rows), pa.string()),
         }
     )
 
@@ -89,7 +89,7 @@ def words_by_topic(found: pa.Table) -> dict[int, list[NDArray[np.int32]]]:
 
 
 def table(found: pa.Table, model: TrainedModel) -> pa.Table:
-    """Return the table. Near copies, such as a retweet with a few words added, come only after all the others."""
+    """Return the table. Near copies, such as a retweet with a few words added, come last."""
     rows = list[int]()
     ranks = list[int]()
     first = 0

@@ -13,7 +13,7 @@ _NAME = "ldaspark-kernels"
 
 
 def on_threads(work: Callable[[Any], Any], items: Sequence[Any], threads: int) -> list[Any]:
-    """Apply a function to each item. On one of the pool's own threads, which must not wait for it, do so in turn."""
+    """Apply a function to each item. A thread of the pool must not wait for it, and works alone."""
     if threads == 1 or len(items) < 2 or threading.current_thread().name.startswith(_NAME):
         return [*map(work, items)]
     return [*_pool(threads, os.getpid()).map(work, items)]
