@@ -45,10 +45,12 @@ def test_attach_returns_the_users_own_kind_of_table(model, frame):
     assert list(frame) == ["body", "n"]
     assert pa.Table.from_pandas(attached).select(ATTACHED).to_pylist() == expected
     assert (
-        model.attach(polars.DataFrame(frame.to_dict("list"))).select(ATTACHED).to_dicts()
+        model.attach(polars.DataFrame(pa.table(frame).select(["body", "n"])))
+        .select(ATTACHED)
+        .to_dicts()
         == expected
     )
-    twice = model.attach(model.attach(pa.table(frame.to_dict("list"))))
+    twice = model.attach(model.attach(pa.table(frame).select(["body", "n"])))
     assert (twice.num_columns, twice.select(ATTACHED).to_pylist()) == (5, expected)
 
 

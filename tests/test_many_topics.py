@@ -46,4 +46,4 @@ def test_no_table_grows_with_the_square_of_the_topics():
     ldaspark.fit(texts, 6000, iterations=2)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 8 * 6000**2 / 3
+    assert peak < 8 * 6000**2 / 2

@@ -166,7 +166,13 @@ def test_a_warm_start_keeps_topics_in_place_and_gives_surging_words_the_weakest(
         Encoder(old.rules, vocabulary).ids(old.vocabulary),
         np.bincount(np.concatenate(docs)),
     )
-    start = warm_start.refit(old, ids, counts, shape_of_priors([Steer()] * 4, 48), [None] * 4)
+    carried = warm_start.carry_over(old, ids, counts)
+    start = warm_start.refit(
+        carried,
+        warm_start.one_new_theme(carried, 4),
+        shape_of_priors([Steer()] * 4, 48),
+        [None] * 4,
+    )
     expected = ["law" if at == fruit else theme for at, theme in enumerate(planted.themes_of(old))]
     assert planted.themes_of(planted.as_model(vocabulary, docs, start)) == expected
     assert start.shares == pytest.approx([0.25] * 4, abs=0.03)

@@ -148,7 +148,7 @@ def test_the_other_jobs_and_steering(model, tmp_path):
     assert steered.table("doc_topics")["top_topic_name"][3].as_py() == "Sea"
     texts = [f"{text} {text}" for text in TEXTS]
     chosen = ldaspark.select(
-        None, texts, tmp_path / "s", topics=[2, 4], embeddings=VECTORS, seeds=1
+        None, texts, tmp_path / "s", topics=[2, 4], embeddings=VECTORS, seeds=1, holdout=0.3
     )
     assert chosen["recommended"] == 4
 

@@ -42,10 +42,7 @@ def plot(
         )
     positions = _positions(model, topics, _KINDS[kind])
     figure = _Figure(layout="constrained")
-    # Users' words are text, and a dollar sign among them starts no formula.
-    with matplotlib.rc_context(
-        {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
-    ):
+    with matplotlib.rc_context({"axes.spines.top": False, "axes.spines.right": False}):
         if kind == "by_group":
             _by_group(figure, model, positions, group_column)
         elif kind == "trace":
@@ -70,7 +67,14 @@ def _positions(model: TrainedModel, topics: Sequence[int] | None, count: int) ->
 
 
 def _label(model: TrainedModel, position: int) -> str:
-    return shorten(f"{model.topic_ids[position]} {model.names[position]}", 40, placeholder="…")
+    return _as_text(
+        shorten(f"{model.topic_ids[position]} {model.names[position]}", 40, placeholder="…")
+    )
+
+
+def _as_text(words: str) -> str:
+    """Keep a dollar sign among the user's words from starting a formula."""
+    return words.replace("$", r"\$")
 
 
 def _topics(figure: Figure, model: TrainedModel, positions: list[int]) -> None:
@@ -88,7 +92,7 @@ def _words(figure: Figure, model: TrainedModel, positions: list[int]) -> None:
     words = model.top_words()
     for number, at in enumerate(positions, 1):
         axes = figure.add_subplot(rows, columns, number)
-        axes.barh(words[at], model.ranking[1][at, : len(words[at])], color=_BLUE)
+        axes.barh([*map(_as_text, words[at])], model.ranking[1][at, : len(words[at])], color=_BLUE)
         axes.set_title(_label(model, at), fontsize=10)
         axes.invert_yaxis()
         axes.xaxis.set_major_formatter(PercentFormatter(1))
@@ -136,7 +140,9 @@ def _by_group(
     figure.set_size_inches(5 + 0.35 * len(groups), 2 + 0.28 * len(positions))
     axes = figure.subplots()
     image = axes.imshow(table, cmap="Blues", aspect="auto", vmin=0)
-    axes.set_xticks(range(len(groups)), [group[:30] for group in groups], rotation=45, ha="right")
+    axes.set_xticks(
+        range(len(groups)), [_as_text(group[:30]) for group in groups], rotation=45, ha="right"
+    )
     axes.set_yticks(range(len(positions)), [_label(model, at) for at in positions])
     figure.colorbar(image, label="Share of the average document", format=PercentFormatter(1))
 
