@@ -1,5 +1,6 @@
 """The start, names, flags, copies and boilerplate; and settings that could spoil a run."""
 
+import base64
 import random
 from dataclasses import replace
 
@@ -227,3 +228,19 @@ def test_bags_in_word_order_do_not_flatter_the_perplexity(tmp_path):
     )
     assert flattered < 0.7 * fair
     assert found == pytest.approx(fair, rel=0.25)
+
+
+def test_attachments_are_flagged_and_a_theme_in_set_phrases_is_not():
+    chance = random.Random(0)
+    attachments = [base64.b64encode(chance.randbytes(30_000)).decode() for _ in range(40)]
+    reports = [
+        f"{chance.choice(planted.WORDS['law'])} quarterly net profit rose versus prior year revenue {at}"
+        for at in range(200)
+    ]
+    model = ldaspark.fit([*TEXTS, *attachments, *reports], 6, iterations=40)
+    topics = model.table("topics").to_pandas()
+    fragments = topics[[max(map(len, words)) <= 3 for words in topics.top_words]]
+    assert len(fragments)
+    assert all("incoherent" in flags for flags in fragments["flags"])
+    assert "seen nowhere else" in fragments.flag_evidence.iloc[0][0]
+    assert "boilerplate" not in flags_by_word(model, "quarterly")

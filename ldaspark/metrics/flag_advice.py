@@ -10,8 +10,8 @@ FLAGS = {
         "merge the two with `refine`, or lower --topics",
     ),
     "incoherent": (
-        "its top words meet less often than chance would have it",
-        "split or hide it with `refine`, or add its words to --stop-words",
+        "its words are fragments, as of an encoded attachment",
+        "leave the attachments out, or hide it with `refine`",
     ),
     "boilerplate": (
         "its words come in one fixed block, as in a footer or a signature",

@@ -1,7 +1,7 @@
 """Which topics to distrust, and which to merge or split."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,11 @@ _TINY = 0.1
 _DUPLICATE = 0.8
 _MERGEABLE = 0.55
 _FEW_DOCUMENTS = 8
-_BLOCK = 4  # tokens in a row
+_BLOCK = 6  # distinct words in a row
+_LONG_BLOCK = 20
+_ALONE = 0.5  # weight, past which a topic is a document's subject and no mere addition to it
+_MOSTLY_UNKNOWN = 0.4
+_FRAGMENT = 3  # characters
 _SPLIT_GAP = 0.25  # of NPMI, within two groups of words and between them
 _SHUNNING = -0.15
 _SUGGESTIONS = 10
@@ -25,17 +29,22 @@ _SUGGESTIONS = 10
 def carriers(
     positions: NDArray[np.int64],
     tokens: NDArray[np.float64],
+    weights: NDArray[np.float64],
+    unknown_shares: NDArray[np.float64],
     copies: NDArray[np.int64],
     n_topics: int,
 ) -> Tally:
     """Tally how each topic's tokens are spread over documents.
 
-    Each entry is one document's tokens in one topic, with the number of rows that have its text.
+    Each entry is one document's tokens in one topic, with that topic's weight, the share of the
+    document's words that the model lacks, and the number of rows that have its text.
     """
     whole = np.rint(tokens).astype(np.int64)
     values = {
         "mass": whole,
         "squares": whole * whole,
+        "alone": whole * (weights > _ALONE),
+        "among_unknown": whole * (unknown_shares > _MOSTLY_UNKNOWN),
         "in_copies": whole * (copies - 1) * 1000 // copies,
     }
     sums = {name: np.zeros(n_topics, np.int64) for name in values}
@@ -44,61 +53,109 @@ def carriers(
     return sums
 
 
-def by_words(
-    model: TrainedModel, npmi: NDArray[np.float64], nearest: Nearest
-) -> dict[str, NDArray[np.bool_]]:
+class Flagged(NamedTuple):
+    """The topics that have one flag, and for each topic a sentence with the evidence."""
+
+    topics: NDArray[np.bool_]
+    evidence: Callable[[int], str]
+
+
+def by_words(model: TrainedModel, nearest: Nearest) -> dict[str, Flagged]:
     """Return the flags that need no documents."""
+    shares = model.shares
     return {
-        "tiny": model.shares < _TINY / model.n_topics,
-        "duplicate": nearest.similarities >= _DUPLICATE,
-        "incoherent": npmi < 0,
+        "tiny": Flagged(
+            shares < _TINY / model.n_topics,
+            lambda k: (
+                f"It has {shares[k]:.3%} of the text, and an average topic {1 / model.n_topics:.3%}."
+            ),
+        ),
+        "duplicate": Flagged(
+            nearest.similarities >= _DUPLICATE,
+            lambda k: (
+                f"Its similarity to topic {model.topic_ids[nearest.positions[k]]} is {nearest.similarities[k]:.2f}."
+            ),
+        ),
     }
 
 
 def by_documents(
     model: TrainedModel, tally: Tally, typical: Mapping[int, Sequence[NDArray[np.int32]]]
-) -> dict[str, NDArray[np.bool_]]:
-    """`typical` has the words of distinct documents that have much of a topic, by its position."""
-    mass = tally["mass"].astype(float)
+) -> dict[str, Flagged]:
+    """Return the other flags. `typical` has the words of distinct documents of each topic, by position."""
+    mass = np.maximum(tally["mass"], 1).astype(float)
     top = coherence.top_words(model)
     effective = mass * mass / np.maximum(tally["squares"], 1)
+    in_copies = tally["in_copies"] / 1000 / mass
+    among_unknown = tally["among_unknown"] / mass
+    # A theme that is written in set phrases fills its documents, where a footer is added to others.
+    block_lengths = np.where(tally["alone"] / mass < 0.5, _BLOCK, _LONG_BLOCK).tolist()
+    blocks = [
+        _common_block(top[k], typical.get(k, ()), block_lengths[k]) for k in range(model.n_topics)
+    ]
+    are_fragments = np.array(
+        [np.mean([*map(_is_fragment, words)]) > 0.5 for words in model.top_words()]
+    )
+    least_documents = min(_FEW_DOCUMENTS, tally["documents"] / model.n_topics / 4)
     return {
-        "boilerplate": np.array(
-            [_is_a_block(top[k], typical.get(k, ())) for k in range(model.n_topics)]
+        "incoherent": Flagged(
+            are_fragments & (among_unknown > 0.5),
+            lambda k: (
+                f"{among_unknown[k]:.0%} of it is in documents that are full of words seen nowhere else."
+            ),
         ),
-        "few_documents": (mass > 0)
-        & (effective < min(_FEW_DOCUMENTS, tally["documents"] / model.n_topics / 4)),
-        "copies": tally["in_copies"] / 1000 > mass / 2,
+        "boilerplate": Flagged(
+            np.array([bool(block) for block in blocks]),
+            lambda k: (
+                f"Many of its documents have “{' '.join(model.vocabulary[w] for w in blocks[k])}”."
+            ),
+        ),
+        "few_documents": Flagged(
+            (tally["mass"] > 0) & (effective < least_documents),
+            lambda k: f"In effect, {effective[k]:.1f} documents carry it.",
+        ),
+        "copies": Flagged(in_copies > 0.5, lambda k: f"{in_copies[k]:.0%} of it is in copies."),
     }
 
 
-def as_lists(flags: Mapping[str, NDArray[np.bool_]]) -> list[list[str]]:
-    return [
-        [name for name, found in zip(flags, row, strict=True) if found]
-        for row in zip(*flags.values(), strict=True)
-    ]
+def as_columns(flags: Mapping[str, Flagged], n_topics: int) -> dict[str, list[list[str]]]:
+    """Return each topic's flags, and the evidence for each."""
+    names = [[name for name, flag in flags.items() if flag.topics[k]] for k in range(n_topics)]
+    evidence = [[flags[name].evidence(k) for name in own] for k, own in enumerate(names)]
+    return {"flags": names, "flag_evidence": evidence}
 
 
-def _is_a_block(top: NDArray[np.int64], documents: Sequence[NDArray[np.int32]]) -> bool:
-    """Whether most top words lie in runs of words that many of the documents have, word for word."""
+def _is_fragment(word: str) -> bool:
+    return word.isascii() and (len(word) <= _FRAGMENT or not word.isalpha())
+
+
+def _common_block(
+    top: NDArray[np.int64], documents: Sequence[NDArray[np.int32]], length: int
+) -> list[int]:
+    """Return a run of words that many documents have word for word, if most top words lie in such runs."""
     if not documents:
-        return False
+        return []
     bag = Documents(starts_of(np.array([*map(len, documents)])), np.concatenate(documents))
-    firsts = np.flatnonzero(bag.positions() + _BLOCK <= bag.lengths[bag.owners()])
-    runs = bag.words[firsts[:, None] + np.arange(_BLOCK)]
+    firsts = np.flatnonzero(bag.positions() + length <= bag.lengths[bag.owners()])
+    runs = bag.words[firsts[:, None] + np.arange(length)]
     keys = np.zeros(len(firsts), np.uint64)
     for words in runs.T:
         keys = mixed(keys + words.astype(np.uint64) + np.uint64(1))
     _, examples, codes = np.unique(keys, return_index=True, return_inverse=True)
     counts = Documents(
-        starts_of(np.maximum(bag.lengths - _BLOCK + 1, 0)), codes.astype(np.int32)
+        starts_of(np.maximum(bag.lengths - length + 1, 0)), codes.astype(np.int32)
     ).doc_counts(len(examples))
-    common = np.sort(runs[examples[counts >= max(4, len(documents) / 3)]])
-    return bool(np.isin(top, common[np.diff(common).all(axis=1)]).mean() > 0.5)
+    common = runs[examples[counts >= max(4, len(documents) / 3)]]
+    # A table repeats its few words, and prose does not.
+    n_distinct = (np.diff(np.sort(common)) > 0).sum(axis=1) + 1
+    common = common[n_distinct > 0.85 * length]
+    if np.isin(top, common).mean() <= 0.5:
+        return []
+    return list(common[np.isin(common, top).sum(axis=1).argmax()].tolist())
 
 
 def suggestions(model: TrainedModel, tally: Tally, nearest: Nearest) -> dict[str, Any]:
-    """In the form of an edits file, the likeliest first. No topic comes twice."""
+    """Return merges and splits to consider, as an edits file has them, the likeliest first. No topic comes twice."""
     ids = model.topic_ids
     shares = model.shares
     used = set(np.flatnonzero(~model.shown).tolist())
@@ -121,7 +178,7 @@ def suggestions(model: TrainedModel, tally: Tally, nearest: Nearest) -> dict[str
 
 
 def _split_gaps(together: NDArray[np.int64], n_docs: int) -> NDArray[np.float64]:
-    """For the best parting of the top words, how much more each side meets itself than the other."""
+    """Return, for the best parting of the top words, how much more each side meets itself than the other."""
     count = together.shape[1]
     npmi = np.maximum(coherence.pairwise_npmi(together, n_docs), -0.2)
     first, second = np.triu_indices(count, 1)

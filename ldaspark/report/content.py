@@ -39,9 +39,9 @@ def content(folder: Location) -> dict[str, Any]:
     alike = (roots @ roots.T).toarray().clip(max=1)
     np.fill_diagonal(alike, 0)
     stored = sorted(rows("topics"), key=lambda row: row["position"])
-    by_words = flags.as_lists(
-        flags.by_words(model, np.array([row["npmi"] for row in stored]), matching.nearest(model))
-    )
+    by_words = flags.as_columns(flags.by_words(model, matching.nearest(model)), model.n_topics)[
+        "flags"
+    ]
     words = _words(model, set(shown.tolist()))
     documents = _documents(rows("typical_documents"), len(shown))
     topics = [

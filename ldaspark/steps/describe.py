@@ -129,9 +129,12 @@ def _write_topics(
     """Write the model itself, with each topic's measures and flags. Return entries of the manifest."""
     overall, by_topic = measures_of(summary.tally, model)
     nearest = matching.nearest(model)
-    raised = flags.by_words(model, by_topic["npmi"], nearest)
+    raised = flags.by_words(model, nearest)
     raised |= flags.by_documents(model, summary.tally, typical.words_by_topic(summary.typical))
-    topic_columns = by_topic | {"flags": pa.array(flags.as_lists(raised), pa.list_(pa.string()))}
+    topic_columns = by_topic | {
+        name: pa.array(lists, pa.list_(pa.string()))
+        for name, lists in flags.as_columns(raised, model.n_topics).items()
+    }
     manifest = store.save(model, folder, topic_columns, {"doc_count": corpus.vocabulary.doc_counts})
     return manifest | {
         "measures": overall,

@@ -132,9 +132,16 @@ class Scoring(NamedTuple):
         places = np.searchsorted(known[:-1], keys)
         n_copies = np.where(known[places] == keys, copies[places], 1)
         lengths = scored.lengths * ~scored.metadata.left_out[scored.rows]
+        n_unknown = scored.n_unknown[scored.rows]
+        unknown_shares = n_unknown / np.maximum(n_unknown + scored.lengths, 1)
         rows, positions, weights = scored.cells
         return flags.carriers(
-            positions, weights * lengths[rows], n_copies[rows], self.model.n_topics
+            positions,
+            weights * lengths[rows],
+            weights,
+            unknown_shares[rows],
+            n_copies[rows],
+            self.model.n_topics,
         )
 
     def _breakdowns(self, scored: doc_topics.Scored) -> dict[shares.Breakdown, pa.Table]:
