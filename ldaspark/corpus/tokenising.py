@@ -34,8 +34,8 @@ from ldaspark.inputs.embeddings import unit_vectors
 from ldaspark.inputs.records import FILE, MISSING, OFFSET, PROBLEM, REASON, SKIPPED
 from ldaspark.text.batches import tokenise_all
 from ldaspark.text.rules import TextRules
-from ldaspark.text.stripping import without_quotes
-from ldaspark.text.tokenizer import Tokenizer, pack
+from ldaspark.text.stripping import without_handles, without_quotes
+from ldaspark.text.tokenizer import Tokenizer, pack, without_extras
 from ldaspark.text.vocabulary import Tokens
 
 # A list as Python, numpy or JSON prints it.
@@ -139,14 +139,19 @@ class Tokenising(NamedTuple):
         )
 
     def _signs(self, table: pa.Table) -> dict[str, int]:
-        """Estimate, from a few of them, how many of the rows call for another text rule."""
+        """Estimate, from a few of them, how many of the rows call for a text rule or lose most to one."""
         rows = np.arange(0, len(table), len(table) // _LOOKED_AT + 1)
         some = ["\n".join(texts) for texts in self.texts(table.take(rows))]
-        quoting = sum(
-            "\n" in text and len(without_quotes(text).split()) < 0.8 * len(text.split())
-            for text in some
-        )
-        return {"quoting": len(table) * quoting // max(len(some), 1)}
+        rules = self.rules
+        signs = {
+            "quoting": sum(
+                "\n" in text and _share_left(without_quotes(text, rules.version), text) < 0.8
+                for text in some
+            ),
+            "with_handles": sum(without_handles(text) != text for text in some),
+            "gutted": sum(_share_left(without_extras(text, rules), text) < 0.5 for text in some),
+        }
+        return {name: len(table) * count // max(len(some), 1) for name, count in signs.items()}
 
     def _of_tokens(self, table: pa.Table) -> _Content:
         column = table[self.columns.tokens]
@@ -200,6 +205,10 @@ class Tokenising(NamedTuple):
 def _tokenizer(rules: TextRules, thread: int) -> Tokenizer:
     """Return this thread's tokeniser, so that what it remembers outlives a batch."""
     return Tokenizer(rules)
+
+
+def _share_left(stripped: str, text: str) -> float:
+    return (len(stripped.split()) + 0.1) / (len(text.split()) + 0.1)
 
 
 def _bytes(column: pa.ChunkedArray) -> list[bytes | None]:

@@ -106,10 +106,10 @@ class TextSettings(Settings):
     min_word_length: int = setting(2, "shortest word kept, in characters", ge=1)
     keep_markup: bool = setting(False, "leave URLs, e-mail addresses and HTML in the text")
     strip: Annotated[
-        tuple[Literal["quotes", "boilerplate"], ...], BeforeValidator(split_at_commas)
+        tuple[Literal["quotes", "boilerplate", "handles"], ...], BeforeValidator(split_at_commas)
     ] = setting(
         (),
-        "remove `quotes` (replies, mail headers, signatures) or `boilerplate` (repeated lines)",
+        "remove `quotes` (replies, mail headers, signatures), `boilerplate` (repeated lines) or @`handles`",
     )
     duplicates: Literal["keep", "once"] = setting("keep", "how copies of a text count in training")
     min_doc_count: int | None = setting(

@@ -107,4 +107,11 @@ def advice(summary: InputSummary, settings: TextSettings, rules: TextRules) -> l
         notes.append(
             "Many documents hold quoted replies, mail headers or signatures. Consider --strip quotes."
         )
+    if summary.of("with_handles") > 2 * _MANY * summary.of("rows") and not rules.strip_handles:
+        notes.append("Many documents hold @handles, which fill topics. Consider --strip handles.")
+    if (gutted := summary.of("gutted") / summary.of("rows")) > _MANY:
+        notes.append(
+            f"--strip removes most of the text of about {gutted:.0%} of the documents. Read a few, to"
+            " check that it is not their own."
+        )
     return notes

@@ -44,7 +44,7 @@ def tokenise_all(tokenizer: Tokenizer, texts: pa.LargeStringArray) -> Tokens:
 
 def _stripped(tokenizer: Tokenizer, texts: pa.LargeStringArray) -> pa.LargeStringArray:
     """Return the texts without markup and the like, as an array that starts its own buffers."""
-    if tokenizer.rules.boilerplate or tokenizer.rules.strip_quotes:
+    if tokenizer.rules.boilerplate or tokenizer.rules.strip_quotes or tokenizer.rules.strip_handles:
         chosen = pa.repeat(True, len(texts))
     else:
         chosen = pc.match_substring_regex(texts, _MAY_NEED_STRIPPING)

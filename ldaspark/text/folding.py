@@ -23,6 +23,9 @@ _LANGUAGES_VARIANTS = {
     "ro": str.maketrans("şţ", "șț"),
     "tr": str.maketrans("âîû", "aiu"),
 }
+_TYPED_APOSTROPHE = regex.compile(r"(?<=\p{Cyrillic})[`´′ʹ\"”](?=[яюєїЯЮЄЇ])")
+_CATALAN_DOT = regex.compile(r"(?<=[lL])[•∙‧](?=[lL])")
+_HEBREW_MARKS = str.maketrans("׳״", "'\"")
 DOTLESS = frozenset({"tr", "az"})  # where I is the capital of ı
 
 
@@ -42,6 +45,12 @@ def spelling(text: str, languages: Sequence[str]) -> str:
     text = unicodedata.normalize("NFKC", text).translate(_PUNCTUATION)
     lower = (text.replace("I", "ı") if dotless else text).lower()
     return unicodedata.normalize("NFKC", _OPTIONAL_MARKS.sub("", _INVISIBLE.sub("", lower)))
+
+
+def with_one_spelling_of_marks(text: str) -> str:
+    """Replace the marks that people type inside words for lack of the right key."""
+    text = _TYPED_APOSTROPHE.sub("'", text)
+    return _CATALAN_DOT.sub("·", text).translate(_HEBREW_MARKS)
 
 
 def term(spelled: str, languages: Sequence[str]) -> str:

@@ -8,9 +8,12 @@ import stopwordsiso
 
 from ldaspark.errors import InputError, suggestion
 from ldaspark.settings import TextSettings
-from ldaspark.text import english, folding
+from ldaspark.text import folding
 from ldaspark.text.rules import VERSION, TextRules
+from ldaspark.text.stop_lists import stop_words
 from ldaspark.text.tokenizer import Tokenizer, unpack
+
+_FULLEST = 2  # the version of the rules whose stop lists tell languages apart best
 
 
 def rules_for(
@@ -30,12 +33,16 @@ def rules_for(
         version=version,
     )
     own = "\n".join(line for line in own_stop_words.splitlines() if not line.startswith("# "))
-    listed = [word for code in codes for word in stop_words(code)]
+    listed = [word for code in codes for word in stop_words(code, version)]
     if version == 1:
         return rules._replace(
             stop_words=frozenset([*unpack(Tokenizer(rules)(own)), *map(folding.fold, listed)])
         )
-    rules = rules._replace(languages=codes, strip_quotes="quotes" in settings.strip)
+    rules = rules._replace(
+        languages=codes,
+        strip_quotes="quotes" in settings.strip,
+        strip_handles="handles" in settings.strip,
+    )
     words, compounds = _own_stop_words(own, rules)
     words += [folding.spelling(word, codes) for word in listed]
     return rules._replace(
@@ -60,13 +67,12 @@ def _own_stop_words(text: str, rules: TextRules) -> tuple[list[str], list[str]]:
     return words, compounds
 
 
-def stop_words(code: str) -> frozenset[str]:
-    return english.STOP_WORDS if code == "en" else frozenset(stopwordsiso.stopwords(code))
-
-
 def likely_language(commonest: Sequence[str]) -> str | None:
     """Return the language whose stop words are many of a corpus's commonest words, if there is one."""
-    hits = {code: len(stop_words(code) & set(commonest)) for code in sorted(stopwordsiso.langs())}
+    hits = {
+        code: len(stop_words(code, _FULLEST) & set(commonest))
+        for code in sorted(stopwordsiso.langs())
+    }
     best = max(hits, key=hits.__getitem__)
     return best if hits[best] >= max(4, 0.3 * len(commonest)) else None
 

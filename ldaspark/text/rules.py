@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 # Any change to how text becomes words needs a new version, beside which the old ones stay as they are.
 # 1: a word is a run of letters, case-folded.
 # 2: words may hold digits and span lines, and are spelled as written but counted as their terms.
+# 3: HTML is parsed, marks stay inside the words that they belong to, and any header may open a mail.
 VERSION = 3
 
 
@@ -23,15 +24,17 @@ class TextRules(NamedTuple):
     compound_stop_words: frozenset[str] = frozenset()  # such as e-mail, which would be cut in two
     strip_quotes: bool = False
     boilerplate: frozenset[str] = frozenset()  # lines, as `stripping.line_key` gives them
+    strip_handles: bool = False
 
     def as_json(self) -> dict[str, Any]:
         stored = {
             name: sorted(value) if isinstance(value, frozenset) else value
             for name, value in self._asdict().items()
         }
-        # A checkpoint holds a digest of this, so version 1 has only the entries that it had.
+        # A checkpoint holds a digest of this, so an earlier version has only the entries that it had.
+        first_later = {1: "version", 2: "strip_handles"}.get(self.version)
         return dict(
-            list(stored.items())[: self._fields.index("version") if self.version == 1 else None]
+            list(stored.items())[: self._fields.index(first_later) if first_later else None]
         )
 
     @classmethod

@@ -22,15 +22,29 @@ _END = re.compile(
     r"|begin forwarded message:|(?:sent from my|get outlook for|von meinem) [\w ]{1,30}\.?$",
     re.IGNORECASE,
 )
+_FORWARDED = re.compile(
+    r"-{2,} ?(?:original|forwarded).*-$|begin forwarded message:", re.IGNORECASE
+)
+_NAMED_FIELD = re.compile(
+    r"[\w#.-]+(?: [\w#.-]+){1,2}: \S+(?: \S+){0,3}$"
+)  # such as `Case number: 12`
+_TITLE = re.compile(r"From \S|.{0,40}\d")
+_OUTLOOKS_FIELD = re.compile(r"\*?(?:sent|gesendet|envoyé|enviado(?: el)?) ?:", re.IGNORECASE)
+_HEADER_LINES = 500
+_HANDLE = re.compile(r"(?:\bRT )?(?<![\w.+-])@\w++(?:[.@-]\w++)*+|(?<![\w/])/?u/[\w-]++")
 _RETWEET = re.compile(r"\bRT @\w+:?")
 _LONGEST_LINE = 300  # that is looked at as an attribution or a mark
 _DIGITS = re.compile(r"\d+")
 
 
-def without_quotes(text: str) -> str:
+def without_quotes(text: str, version: int) -> str:
+    """Remove headers, quoted lines, signatures and earlier messages, as this version of the rules does."""
     lines = _RETWEET.sub(" ", text).lstrip("\r\n").splitlines()
     own: list[str] = []
     start = _header_length(lines[:200])
+    if version > 2:
+        lines = lines[_opening_length(lines[:_HEADER_LINES]) :]
+        start = 0
     for number in range(start, len(lines)):
         line = lines[number].strip()
         if _QUOTED.match(line):
@@ -47,6 +61,41 @@ def without_quotes(text: str) -> str:
                 continue
         own.append(line)
     return "\n".join(own)
+
+
+def _opening_length(lines: list[str]) -> int:
+    """Return the number of lines before the body: blocks of headers, and marks of forwarding.
+
+    A block may open with fields that no list knows, or with a title such as `Ticket 123`.
+    """
+    end = 0
+    while True:
+        first = next((at for at in range(end, len(lines)) if not _is_filler(lines[at])), len(lines))
+        has_title = first < len(lines) and not _is_field(lines[first])
+        after = next(
+            (at for at in range(first + has_title, len(lines)) if not _is_field(lines[at])),
+            len(lines),
+        )
+        block = lines[first:after]
+        # A reply of one line can stand right above the header that Outlook writes for the message below.
+        is_reply = (
+            has_title and not _TITLE.match(block[0]) and any(map(_OUTLOOKS_FIELD.match, block))
+        )
+        if is_reply or sum(bool(_KNOWN_FIELD.match(line)) for line in block) < 2:
+            return end
+        end = after
+
+
+def _is_filler(line: str) -> bool:
+    return not line.strip() or bool(_FORWARDED.match(line.strip()))
+
+
+def _is_field(line: str) -> bool:
+    return bool(_ANY_FIELD.match(line) or _KNOWN_FIELD.match(line) or _NAMED_FIELD.match(line))
+
+
+def without_handles(text: str) -> str:
+    return _HANDLE.sub(" ", text)
 
 
 def _header_length(lines: list[str]) -> int:

@@ -12,7 +12,7 @@ from itertools import pairwise
 
 import regex
 
-from ldaspark.text import folding, stripping
+from ldaspark.text import folding, markup, stripping
 from ldaspark.text.rules import TextRules
 
 END = b"\xff"  # never part of UTF-8
@@ -34,6 +34,12 @@ _RUNS = {  # by version of the rules
     1: rf"{_LETTER}[{_LETTER}\p{{M}}]*+{_OTHER_RUNS}",
     2: rf"[{_LETTER}\d][{_LETTER}\p{{M}}\d]*+{_OTHER_RUNS}",
 }
+# Marks that belong inside a word: in Ukrainian and Belarusian, Catalan, Hebrew, and French.
+_INNER_MARKS = (
+    r"(?<=\p{Cyrillic})'(?=[яюєїеёі])|(?<=l)·(?=l)|(?<=\p{Hebrew})['\"](?=\p{Hebrew})"
+    r"|(?<=\baujourd)'(?=hui)"
+)
+_APOSTROPHE_IS_A_LETTER = frozenset({"sw", "so", "ha", "br"})
 _NUMBER = re.compile(r"\d+(?:st|nd|rd|th|s|e|er|re|ème|o|a)?|\d+(?:[xt]\d+z?)+")
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,40}m")  # of a terminal, as in a saved log
 _SUFFIX = regex.compile(r"(?<=[\p{L}\d])'\p{L}+")  # Turkish adds one to a name, as in İzmir'de
@@ -67,7 +73,18 @@ def unpack(packed: bytes) -> list[str]:
     return [token.decode() for token in packed.split(END)[:-1]]
 
 
+def _run_pattern(rules: TextRules) -> str:
+    if rules.version < 3:
+        return _RUNS[rules.version]
+    marks = _INNER_MARKS
+    if not _APOSTROPHE_IS_A_LETTER.isdisjoint(rules.languages):
+        marks += "|'"
+    rest = rf"[{_LETTER}\p{{M}}\d]*+"
+    return rf"[{_LETTER}\d]{rest}(?:(?:{marks})(?={_LETTER}){rest})*+{_OTHER_RUNS}"
+
+
 def without_markup(text: str) -> str:
+    """Remove tags as versions 1 and 2 of the rules do."""
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     return _TAG.sub(" ", text) if "<" in text else text
@@ -78,7 +95,9 @@ def without_extras(text: str, rules: TextRules) -> str:
     if rules.boilerplate:
         text = stripping.without_lines(text, rules.boilerplate)
     if rules.strip_quotes:
-        text = stripping.without_quotes(text)
+        text = stripping.without_quotes(text, rules.version)
+    if rules.strip_handles:
+        text = stripping.without_handles(text)
     return text
 
 
@@ -98,7 +117,7 @@ class Tokenizer(dict[str, bytes]):
         self.rules = rules
         self._custom = rules.token_pattern and regex.compile(rules.token_pattern, regex.IGNORECASE)
         self._lengths = range(rules.min_word_length, MAX_WORD_LENGTH + 1)
-        self._run = regex.compile(_RUNS[min(rules.version, 2)], regex.V1)
+        self._run = regex.compile(_run_pattern(rules), regex.V1)
         self._turkish = not folding.DOTLESS.isdisjoint(rules.languages[:1])
         self._compounds = rules.compound_stop_words and regex.compile(
             rf"(?<![{_LETTER}\d])\L<words>(?![{_LETTER}\d])|\L<unspaced>",
@@ -124,14 +143,17 @@ class Tokenizer(dict[str, bytes]):
     @property
     def cuts_ascii_plainly(self) -> bool:
         """Whether ASCII that holds no address is simply cut at all that is no letter or digit."""
-        return not self._turkish and not self._compounds
+        has_apostrophes = self.rules.version > 2 and {"fr", *_APOSTROPHE_IS_A_LETTER} & {
+            *self.rules.languages
+        }
+        return not self._turkish and not self._compounds and not has_apostrophes
 
     def stripped(self, text: str) -> str:
         """Apply the rules that look past a single piece: those for markup, quotes and broken words."""
         rules = self.rules
         text = without_extras(text, rules)
         if not rules.keep_markup:
-            text = without_markup(text)
+            text = markup.text_of(text) if rules.version > 2 else without_markup(text)
         if rules.version > 1 and "\x1b" in text:
             text = _COLOUR.sub("", text)
         if rules.version > 1 and "\n" in text:
@@ -165,6 +187,8 @@ class Tokenizer(dict[str, bytes]):
 
     def _cleaned(self, text: str) -> str:
         rules = self.rules
+        if rules.version > 2 and not text.isascii():
+            text = folding.with_one_spelling_of_marks(text)
         text = folding.fold(text) if rules.version == 1 else folding.spelling(text, rules.languages)
         may_hold_address = "@" in text or ":" in text or "www." in text
         return _ADDRESS.sub(" ", text) if may_hold_address and not rules.keep_markup else text

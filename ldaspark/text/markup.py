@@ -1,0 +1,74 @@
+"""HTML to text, for version 3 of the rules."""
+
+import html
+import re
+from html.parser import HTMLParser
+
+_ESCAPINGS = 3  # that are undone, as in &amp;amp;
+_UNSHOWN = "script", "style"
+_ENTITY = re.compile(r"&#?\w{1,32};")
+_BARE_TAG = re.compile(r"</?(?!script|style)[a-z][a-z0-9:-]*+\s*+/?>", re.IGNORECASE)
+# Most texts are not HTML, and have `a < b` or `#include <linux/fs.h>`. A parser would take the rest
+# of such a text for a tag, so it is shown only a `<` that starts what is plainly a whole one.
+_TAG = re.compile(
+    r"""<(?:[!?][^<>]*+|/?[a-z][a-z0-9:-]*+(?:\s[^<>=]*+=(?:\s*+"[^"<]*+"|[^<>])*+|\s*+/?))>""",
+    re.IGNORECASE,
+)
+_OPENING = re.compile(r"<(!--|script\b|style\b)?", re.IGNORECASE)
+_CLOSINGS = {"!--": "-->", "script": "</script>", "style": "</style>"}
+
+
+class _Text(HTMLParser):
+    """A parser that keeps what a browser would show, with a space wherever a tag stood."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pieces: list[str] = []
+        self._is_shown = True
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        self._is_shown = tag not in _UNSHOWN
+
+    def handle_endtag(self, tag: str) -> None:
+        self._is_shown = True
+
+    def handle_data(self, data: str) -> None:
+        if self._is_shown:
+            self.pieces.append(data)
+
+    def parse_marked_section(self, i: int, report: bool = True) -> int:
+        """Skip `<![endif]>` and the like as browsers do, where some releases of Python would fail."""
+        return self.rawdata.index(">", i) + 1
+
+
+def text_of(markup: str) -> str:
+    text = markup
+    for _ in range(_ESCAPINGS if "&" in text else 0):
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    if "<" not in text or "<" not in (plain := _BARE_TAG.sub(" ", text)):
+        return plain if "<" in text else text
+    if "<!--" not in plain and not _TAG.search(plain):
+        return plain
+    parser = _Text()
+    parser.feed(_guarded(plain))
+    parser.close()
+    return " ".join(parser.pieces)
+
+
+def _guarded(text: str) -> str:
+    """Escape each `<` that starts no whole tag, comment or script, and every `&`, which is plain by now."""
+    text = text.replace("&", "&amp;")
+    last_closings = {
+        name: max(
+            (found.start() for found in re.finditer(closing, text, re.IGNORECASE)), default=-1
+        )
+        for name, closing in _CLOSINGS.items()
+    }
+
+    def guard(opening: re.Match[str]) -> str:
+        name = (opening[1] or "").lower()
+        is_tag = name == "!--" or _TAG.match(text, opening.start())
+        is_closed = not name or last_closings[name] >= opening.end()
+        return opening[0] if is_tag and is_closed else f"&lt;{opening[0][1:]}"
+
+    return _OPENING.sub(guard, text)
