@@ -151,8 +151,11 @@ def _broadcast(backend: Backend, model: TrainedModel) -> Callable[[], TrainedMod
 def _date_format(documents: TokenisedInput, settings: InferSettings) -> str | None:
     if not (name := documents.input.columns.date):
         return None
+    languages = documents.rules.languages
     evidence = documents.batches.map(
-        lambda batch: dates.evidence_of(batch.metadata.kept.field(name), settings.date_format)
+        lambda batch: dates.evidence_of(
+            batch.metadata.kept.field(name), settings.date_format, languages
+        )
     )
     return dates.decide(evidence.reduce(dates.merge_evidence), settings.date_format, name)
 

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ldaspark.errors import InputError
+from ldaspark.inputs import periods
 from ldaspark.inputs.records import BATCH_BYTES, BATCH_ROWS, FILE, OFFSET, PROBLEM, REASON
 from ldaspark.storage import spark_types
 from ldaspark.storage.location import Location, open_parquet
@@ -90,7 +91,7 @@ def outer_names(wanted: Iterable[str], present: Sequence[str]) -> list[str]:
 
 def selected(batch: pa.Table | pa.RecordBatch, schema: pa.Schema) -> pa.Table:
     """Return these columns of a batch, in these types. One that the batch lacks is null."""
-    table = pa.table(batch)
+    table = periods.as_starts(pa.table(batch))
     found = dict[str, Any]()
     while True:
         found = dict(zip(table.column_names, table.columns, strict=True)) | found
@@ -161,9 +162,13 @@ def describe(file: Location, kind: str) -> tuple[pa.Schema, list[range]]:
         groups = range(reader.num_row_groups)
         ends = np.cumsum([reader.metadata.row_group(each).total_byte_size for each in groups])
         firsts = np.unique(ends // _SPLIT_BYTES, return_index=True)[1].tolist()
-        return spark_types.from_footer(reader.schema_arrow), [
+        return spark_types.from_footer(_with_starts(reader.schema_arrow)), [
             range(*pair) for pair in pairwise([*firsts, len(groups)])
         ]
+
+
+def _with_starts(schema: pa.Schema) -> pa.Schema:
+    return pa.schema(map(periods.as_start, schema), schema.metadata)
 
 
 def merged(schemas: dict[str, pa.Schema]) -> pa.Schema:

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from dateutil import parser
 
 from ldaspark.errors import InputError
+from ldaspark.inputs.month_names import in_english
 from ldaspark.inputs.records import MISSING
 
 log = logging.getLogger(__name__)
@@ -22,6 +23,11 @@ MONTH_FIRST = "month-first"
 _ISO = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?|(\d\d)(\d\d))?(?:[ T]+(\d\d?)(?::|$|\d\d).*)?")
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 _NUMERIC = re.compile(r"(?<![\d:/.-])(\d\d?)([/.\- ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
+_WHOLE_NUMBER = re.compile(r"^(\d+)[.,]0+$")  # as a column of numbers with gaps is saved
+_DOTTED_TIME = re.compile(
+    r"(?<=\S[ T])(?:klo |kl\.? |um )?([012]?\d)[.h]([0-5]\d)(?:\.[0-5]\d)?(?: ?uhr)?(?= ?[ap]\.?m\.?$|$|Z| ?[+-]\d)",
+    re.IGNORECASE,
+)
 _QUARTER = re.compile(r"(\d{4})[ -]?Q([1-4])|Q([1-4])[ -]?(\d{4})", re.IGNORECASE)
 _PROBES = datetime(1904, 1, 1), datetime(1908, 3, 1)  # what a parser fills gaps from
 _EPOCH = datetime(1970, 1, 1)
@@ -45,13 +51,15 @@ def merge_evidence(parts: Sequence[Evidence]) -> Evidence:
     return Evidence(sum(given), sum(unread), *least)
 
 
-def evidence_of(values: pa.Array, written: str | None) -> Evidence:
+def evidence_of(values: pa.Array, written: str | None, languages: tuple[str, ...] = ()) -> Evidence:
     if pa.types.is_temporal(values.type):
         return Evidence(len(values) - values.null_count)
     parts = []
     for text, count in zip(*_texts(values).drop_null().value_counts().flatten(), strict=True):
         if (text := text.as_py()) and text not in MISSING:
-            day, month = (_read(text, written or order) for order in (DAY_FIRST, MONTH_FIRST))
+            day, month = (
+                _read(text, written or order, languages) for order in (DAY_FIRST, MONTH_FIRST)
+            )
             cases = (
                 not (day or month),
                 day and not month,
@@ -93,11 +101,13 @@ def period_type(period: str) -> pa.DataType:
     return pa.timestamp("us") if period == "hour" else pa.date32()
 
 
-def periods_of(values: pa.Array, written: str, period: str) -> pa.Array:
+def periods_of(
+    values: pa.Array, written: str, period: str, languages: tuple[str, ...] = ()
+) -> pa.Array:
     """Return the start of each value's period, or null where the value is no date."""
     if not pa.types.is_temporal(values.type):
         coded = _texts(values).dictionary_encode()
-        times = [_read(text, written) for text in coded.dictionary.to_pylist()]
+        times = [_read(text, written, languages) for text in coded.dictionary.to_pylist()]
         values = pa.array(times, pa.timestamp("us")).take(coded.indices)
     elif getattr(values.type, "tz", None):
         values = _local_times(values)
@@ -123,10 +133,12 @@ def _texts(values: pa.Array) -> pa.Array:
     return pc.utf8_trim_whitespace(values.cast(pa.string()))
 
 
-def _read(text: str, written: str) -> datetime | None:
+def _read(text: str, written: str, languages: tuple[str, ...]) -> datetime | None:
     with suppress(ValueError, OverflowError, ArithmeticError):
         if "%" in written:
             return datetime.strptime(text, written).replace(tzinfo=None)
+        text = _DOTTED_TIME.sub(r"\1:\2", _WHOLE_NUMBER.sub(r"\1", text))
+        text = in_english(text[:100], languages)
         if iso := _ISO.fullmatch(text):
             year, month, day, packed_month, packed_day, hour = iso.groups()
             hours = (

@@ -160,7 +160,10 @@ class Scoring(NamedTuple):
         if not self.columns.date:
             return pa.nulls(len(kept), dates.period_type(self.settings.period))
         return dates.periods_of(
-            kept.field(self.columns.date), str(self.date_format), self.settings.period
+            kept.field(self.columns.date),
+            str(self.date_format),
+            self.settings.period,
+            self.model.rules.languages,
         )
 
 

@@ -127,13 +127,16 @@ def plan_shards(
     n_tokens = max(int(vocabulary.counts.sum()), 1)
     sampled_share = 1.5 * sample.TOKENS / n_tokens
     version = vocabulary.rules.version
+    languages = vocabulary.rules.languages
     cut = sharding.cut_for(n_tokens, wanted, version)
 
     def summarise(batch: Encoded) -> _BatchSummary:
         counts = {"trained": batch.metadata.trains.sum(), "cut": cut.applies(batch).sum()}
         evidence = dates.Evidence()
         if date_column:
-            evidence = dates.evidence_of(batch.metadata.kept.field(date_column), date_format)
+            evidence = dates.evidence_of(
+                batch.metadata.kept.field(date_column), date_format, languages
+            )
         buckets = sharding.bucket_sizes(cut.pieces(batch), wanted)
         return _BatchSummary(
             buckets, account(batch) | counts, sample.of(batch, sampled_share), evidence

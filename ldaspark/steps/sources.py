@@ -12,7 +12,7 @@ from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset, Item
 from ldaspark.execution.layout import reading_tasks
 from ldaspark.execution.source import Relation, RowFilter
-from ldaspark.inputs import columnar, files, lakes, memory
+from ldaspark.inputs import columnar, files, lakes, memory, periods
 from ldaspark.inputs.decoding import read_text
 from ldaspark.inputs.embeddings import IN_MEMORY, as_column
 from ldaspark.inputs.files import COLUMNAR, UNSURE, Listing
@@ -41,7 +41,7 @@ class MemorySource:
         return []
 
     def open(self, settings: InputSettings) -> Relation:
-        table = memory.as_table(self._data, named_in(settings))
+        table = periods.as_starts(memory.as_table(self._data, named_in(settings)))
         if self._embeddings is not None:
             table = table.append_column(IN_MEMORY, as_column(self._embeddings, len(table)))
 
