@@ -1,9 +1,10 @@
 """What a Python program holds, as a table."""
 
 import os
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Set, Sized
 from typing import Any, Protocol
 
+import numpy as np
 import pyarrow as pa
 
 from ldaspark.errors import InputError
@@ -49,11 +50,17 @@ def as_table(data: Any, wanted: Iterable[str] = ()) -> pa.Table:
         return pa.table({"tokens" if pa.types.is_list(plain_type(column.type)) else "text": column})
     if not hasattr(data, "items"):
         return pa.table(data)
+    wanted = set(wanted)
     index = getattr(data, "index", None)
     if index is not None and any(name and name not in data for name in index.names):
         data = data.reset_index()
     columns = [
-        _column(values, f"The column {name!r}", name not in wanted) for name, values in data.items()
+        _column(
+            documents_of(values) if name in wanted and _are_lists_of_one_text(values) else values,
+            f"The column {name!r}",
+            name not in wanted,
+        )
+        for name, values in data.items()
     ]
     if len(set(map(len, columns))) > 1:
         raise InputError("The input's columns differ in length. Give each a value for every row.")
@@ -83,20 +90,52 @@ def documents_of(data: Any) -> list[Any]:
     convert = next(
         (name for name in ("to_pylist", "to_list", "tolist") if hasattr(data, name)), None
     )
-    return list(getattr(data, convert)() if convert else data)
+    values = list(getattr(data, convert)() if convert else data)
+    return (
+        [next(iter(each), None) if _is_list(each) else None for each in values]
+        if _are_lists_of_one_text(values)
+        else values
+    )
 
 
 def _column(values: Any, what: str, lenient: bool = False) -> Any:
     try:
-        return pa.array(values, from_pandas=True)
+        return pa.array(_without_intervals(values), from_pandas=True)
     except (pa.ArrowException, TypeError, OverflowError, UnicodeError) as error:
-        if (
-            all(value is None or isinstance(value, str | float | int) for value in values)
-            or lenient
+        if lenient or not any(
+            isinstance(value, Iterable) and not isinstance(value, str) for value in values
         ):
-            # A spreadsheet's column of text, where a cell held only a number.
+            # A spreadsheet's column of text, where a cell held only a number or a date.
             texts = (None if value is None or value != value else str(value) for value in values)
             return pa.array([text and text.encode(errors="replace") for text in texts], pa.string())
         raise InputError(
             f"{what} mixes kinds of values ({error}). Make them all texts or all lists."
         ) from None
+
+
+def _is_list(value: object) -> bool:
+    return isinstance(value, list | tuple | np.ndarray)
+
+
+def _are_lists_of_one_text(values: Any) -> bool:
+    """Tell whether each cell is a list that holds a whole text, as `frame[["text"]].values.tolist()` gives."""
+    has_sentence = False
+    for value in values if isinstance(values, Sized) else ():
+        if _is_list(value) and len(value) <= 1:
+            has_sentence |= any(isinstance(text, str) and len(text.split()) > 2 for text in value)
+        elif value is not None and value is not np.nan:
+            return False
+    return has_sentence
+
+
+def _without_intervals(values: Any) -> Any:
+    """Spell out the intervals that `pd.cut` makes, and unpack categories that are periods."""
+    kind = getattr(values, "dtype", None)
+    categories = getattr(kind, "categories", None)
+    if str(getattr(categories, "dtype", kind)).startswith("interval"):
+        return [None if value != value else str(value) for value in values]
+    return (
+        values.astype(categories.dtype)
+        if str(getattr(categories, "dtype", "")).startswith("period")
+        else values
+    )

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 from typing import Any
 
@@ -179,6 +180,8 @@ class TrainedModel:
     def _packed(self, text: Any) -> bytes:
         if isinstance(text, str):
             return self._tokenizer(text)
+        if isinstance(text, date):  # a cell that a spreadsheet took for one
+            return self._tokenizer(str(text))
         if isinstance(text, bytes):
             raise InputError("infer takes text, not bytes. Decode them first.")
         if isinstance(text, dict):
