@@ -13,7 +13,8 @@ from ldaspark.execution.dataset import Dataset, Item
 from ldaspark.execution.layout import reading_tasks
 from ldaspark.execution.source import Relation
 from ldaspark.inputs import columnar
-from ldaspark.inputs.parsing import Opened, Splitting, chunks_of, splits_of
+from ldaspark.inputs.formats import Opened
+from ldaspark.inputs.parsing import Splitting, chunks_of, splits_of
 from ldaspark.storage.location import DirectLocation, Location
 
 _FOOTERS_AT_ONCE = 8

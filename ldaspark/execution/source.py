@@ -6,7 +6,8 @@ from typing import NamedTuple, Protocol
 import pyarrow as pa
 
 from ldaspark.execution.dataset import Dataset, Item
-from ldaspark.inputs.parsing import Opened, Splitting
+from ldaspark.inputs.formats import Opened
+from ldaspark.inputs.parsing import Splitting
 from ldaspark.settings import InputSettings
 
 

@@ -4,7 +4,7 @@ import csv
 import io
 import warnings
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from functools import partial
 from itertools import islice
@@ -22,7 +22,7 @@ _SHEET_ROWS = 1 << 20  # Excel's own limit
 
 def members(data: bytes) -> dict[str, Iterator[bytes]]:
     """Return the chunks of each file in an archive, by name. Nothing is unpacked to a disk."""
-    archive = _opened(data, MAX_ARCHIVE_BYTES, "Unpack it")
+    archive = opened(data, MAX_ARCHIVE_BYTES, "Unpack it")
 
     def chunks(info: zipfile.ZipInfo) -> Iterator[bytes]:
         try:
@@ -46,7 +46,7 @@ def parse_workbook(
 ) -> Iterator[Record]:
     import openpyxl
 
-    _opened(data, MAX_WORKBOOK_BYTES, "Save the sheet as CSV")
+    opened(data, MAX_WORKBOOK_BYTES, "Save the sheet as CSV")
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and other things unread
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
@@ -58,7 +58,19 @@ def parse_workbook(
         raise InputError(f"it is no sound workbook ({error}). Save it again as .xlsx.") from None
 
 
-def _opened(data: bytes, limit: int, cure: str) -> zipfile.ZipFile:
+def whole(chunks: Iterable[bytes], limit: int) -> bytes:
+    """Join a file's chunks, and stop as soon as they pass the limit."""
+    held = io.BytesIO()
+    for chunk in chunks:
+        if held.tell() + len(chunk) > limit:
+            raise InputError(
+                f"it is over {size(limit)}, which is the limit for its kind. Split it."
+            )
+        held.write(chunk)
+    return held.getvalue()
+
+
+def opened(data: bytes, limit: int, cure: str) -> zipfile.ZipFile:
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
     except zipfile.BadZipFile:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 import webencodings
 
 from ldaspark.errors import InputError
+from ldaspark.settings.limits import MAX_LINE_CHARACTERS
 from ldaspark.storage.location import Location
 
 
@@ -17,11 +18,23 @@ def decode(data: bytes, encoding: str) -> str:
 
 def lines_of(chunks: Iterable[bytes], encoding: str) -> Iterator[str]:
     """Decode chunks of bytes into lines, which keep their endings."""
-    rest = ""
+    rest: list[str] = []
+    held = 0
     for text in _texts(chunks, encoding):
-        *lines, rest = io.StringIO(rest + text, newline="").readlines()
-        yield from lines
-    yield from filter(None, [rest])
+        rest.append(text)
+        held += len(text)
+        if held > MAX_LINE_CHARACTERS:
+            raise InputError(
+                f"a line has over {MAX_LINE_CHARACTERS:,} characters, which is the limit. Split it."
+            )
+        if "\n" in text or "\r" in text:
+            *lines, last = io.StringIO("".join(rest), newline="").readlines()
+            yield from lines
+            rest = [last]
+            held = len(last)
+    if len(rest) > 1 and rest[0].endswith(("\n", "\r")):
+        yield rest.pop(0)
+    yield from filter(None, ["".join(rest)])
 
 
 def read_text(file: Location, flag: str) -> str:

@@ -1,29 +1,18 @@
-"""Which files a path means, their format, and the columns that their folders' names give."""
+"""Which files a path means, and the columns that their folders' names give."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import pyarrow as pa
 
-from ldaspark.errors import InputError
 from ldaspark.storage.location import Location
 
-_EXTENSIONS = {
-    **dict.fromkeys(["parquet", "pq", "parq"], "parquet"),
-    **dict.fromkeys(["jsonl", "ndjson"], "jsonl"),
-    **dict.fromkeys(["tsv", "tab"], "tsv"),
-    **dict.fromkeys(["ldac", "lda-c"], "ldac"),
-    **dict.fromkeys(["xlsx", "xlsm"], "xlsx"),
-    **dict.fromkeys(["txt", "text", "md", "html", "htm"], "text"),
-    **{name: name for name in ("orc", "csv", "json", "uci", "mallet")},
-}
 _PATTERN = re.compile(r"[*?\[{]")
 _NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__"
 COLUMNAR = "parquet", "orc"
-UNSURE = "txt"  # one text file, which holds either a document a line or a table
 
 
 class Listing(NamedTuple):
@@ -86,25 +75,6 @@ def is_archive(name: str) -> bool:
 
 
 def compression_of(name: str) -> str | None:
-    return {"gz": "gzip", "bz2": "bz2"}.get(name.lower().rpartition(".")[2])
-
-
-def format_of(names: Sequence[str], alone: bool) -> str:
-    examples = {}
-    for path in names:
-        name = path.rpartition("/")[2]
-        stem = name.lower().rpartition(".")[0] if compression_of(name) else name.lower()
-        kind = "uci" if stem.startswith("docword.") else _EXTENSIONS.get(stem.rpartition(".")[2])
-        examples[kind] = name
-    if None in examples:
-        raise InputError(
-            f"The format of {examples[None]!r} is not clear from its name. Give --format, or a"
-            " pattern such as 'folder/*.csv'; save other spreadsheets as .xlsx or CSV first."
-        )
-    if len(examples) > 1:
-        raise InputError(
-            f"The input mixes formats ({', '.join(map(repr, examples.values()))})."
-            " Choose files with a pattern such as 'folder/*.csv', or give --format."
-        )
-    (kind,) = examples
-    return UNSURE if kind == "text" and alone else str(kind)
+    return {"gz": "gzip", "bz2": "bz2", "zst": "zstd", "zstd": "zstd", "xz": "xz"}.get(
+        name.lower().rpartition(".")[2]
+    )

@@ -53,6 +53,30 @@ def parse(lines: Iterator[str], wanted: Sequence[str], tokens: bool = False) -> 
         raise InputError("the JSON is nested too deeply. Write one flat object a row.") from None
 
 
+def with_whole_texts(records: Iterator[Record], wanted: Sequence[str]) -> Iterator[Record]:
+    """Join a text that is a list of pieces, as chat programs export one that has links or bold type."""
+    for record in records:
+        if isinstance(record, dict):
+            for key, value in record.items():
+                if isinstance(value, list) and names_any(wanted, [key]):
+                    record[key] = _joined(value)
+        yield record
+
+
+def _joined(pieces: list[Any]) -> str:
+    # Pieces of both kinds are one text cut up, with its own spaces. Those of one kind may be paragraphs.
+    gap = "" if len(set(map(type, pieces))) > 1 else " "
+    texts = (
+        piece.get("text", piece.get("content")) if isinstance(piece, dict) else piece
+        for piece in pieces
+    )
+    return gap.join(
+        _joined(text) if isinstance(text, list) else text
+        for text in texts
+        if isinstance(text, str | list)
+    )
+
+
 def _is_object(line: str) -> bool:
     try:
         return isinstance(_DECODER.decode(line), dict)

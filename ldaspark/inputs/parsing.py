@@ -4,19 +4,21 @@ Spark's own CSV and JSON readers replace undecodable bytes in silence, and do no
 """
 
 import io
+import lzma
+import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
-from typing import NamedTuple, TypeVar
+from functools import partial
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from ldaspark.errors import InputError
-from ldaspark.inputs import containers, corpus_files, delimited, json_records
-from ldaspark.inputs.decoding import decode, lines_of, newline_width
-from ldaspark.inputs.files import COLUMNAR, UNSURE, compression_of, format_of, is_archive
-from ldaspark.inputs.header import HEADER_WITHIN
+from ldaspark.inputs import containers, formats, json_records
+from ldaspark.inputs.decoding import newline_width
+from ldaspark.inputs.files import COLUMNAR, compression_of, is_archive
+from ldaspark.inputs.formats import FORMATS, UNSURE, Opened, Options, format_of
 from ldaspark.inputs.records import (
     BATCH_BYTES,
     BATCH_ROWS,
@@ -24,33 +26,18 @@ from ldaspark.inputs.records import (
     ORIGIN,
     Record,
     UnreadLine,
-    names_any,
     plain,
 )
 from ldaspark.storage.location import Location
 
-Found = TypeVar("Found")
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
-_TOKENS = pa.list_(pa.string())
-FIXED_COLUMNS = {
-    "lines": pa.schema({"text": pa.string()}),
-    "text": pa.schema({"id": pa.string(), "text": pa.string()}),
-    "mallet": pa.schema(dict.fromkeys(["id", "label", "text"], pa.string())),
-    "ldac": pa.schema({"tokens": _TOKENS}),
-    "uci": pa.schema({"id": pa.int64(), "tokens": _TOKENS}),
-}
-_ROW_A_LINE = "jsonl", "lines", "ldac", "mallet"
 _SPLIT_BYTES = 32_000_000
 _CHUNK = 1 << 20
 _LISTED_KEYS = 30  # that are not in use, for error messages
-
-
-class Opened(NamedTuple):
-    """The bytes of a file, or of its lines from an offset on."""
-
-    name: str
-    offset: int
-    chunks: Iterator[bytes]
 
 
 class Splitting(NamedTuple):
@@ -89,21 +76,20 @@ def merge_surveys(surveys: Sequence[Survey]) -> Survey:
 class Parser(NamedTuple):
     base: str  # the files' folder, for messages
     kind: str | None  # None for archives, whose members' names will tell
-    encoding: str
-    wanted: tuple[str, ...]  # the columns of text, or the one of tokens
-    tokens: bool
-    delimiter: str | None
-    quotes: str
-    header: bool
-    sheet: str | None
+    options: Options
     max_bad_rows: int
-    words: Sequence[str] = ()  # of a uci or ldac input
 
     def splitting(self, names: Iterable[str]) -> Splitting:
-        is_lines = self.kind not in ("text", "xlsx", None)
-        whole = frozenset(name for name in names if not is_lines or is_archive(name))
+        entry = FORMATS.get(str(self.kind))
+        is_lines = self.kind == UNSURE or bool(entry and (entry.of_lines or self.kind == "mbox"))
+        # Hadoop would not unpack these, and would cut their bytes into lines.
+        is_packed = {
+            name: is_archive(name) or compression_of(name) in ("zstd", "xz") for name in names
+        }
+        whole = frozenset(name for name in is_packed if not is_lines or is_packed[name])
+        encoding = self.options.encoding
         return Splitting(
-            whole, self.kind in _ROW_A_LINE and newline_width(self.encoding) == 1, self.encoding
+            whole, bool(entry and entry.row_a_line) and newline_width(encoding) == 1, encoding
         )
 
     def survey(self, files: Iterable[Opened], mentioned: str, first_only: bool = False) -> Survey:
@@ -132,7 +118,8 @@ class Parser(NamedTuple):
             for name, record in self._records(file):
                 if isinstance(record, UnreadLine):
                     why = self._reason(name, file, record)
-                    rows.append((*[None] * len(schema), file.name, file.offset, record.kind, why))
+                    values: list[Any] = [record.id if key == "id" else None for key in schema.names]
+                    rows.append((*values, file.name, file.offset, record.kind, why))
                 else:
                     spelled = record if exact else {plain(k): v for k, v in record.items()}
                     values = [record.get(key, spelled.get(plain(key))) for key in schema.names]
@@ -155,7 +142,7 @@ class Parser(NamedTuple):
         bad_rows = 0
         with self._blaming(lambda: name):
             for name, kind, member in self._members(file):
-                for record in self._parse(kind, member):
+                for record in formats.parse(kind, member, self.options):
                     yield name, record
                     bad_rows += isinstance(record, UnreadLine) and record.kind == BROKEN
                     if bad_rows > self.max_bad_rows:
@@ -188,64 +175,12 @@ class Parser(NamedTuple):
                 raise InputError(f"it holds {name!r}, which is packed again. Unpack it.")
             yield f"{file.name}, in {name!r}", kind, Opened(name, 0, chunks)
 
-    def _parse(self, kind: str, file: Opened) -> Iterator[Record]:
-        if kind == "text":
-            return iter([{"id": file.name, "text": decode(b"".join(file.chunks), self.encoding)}])
-        if kind == "xlsx":
-            return containers.parse_workbook(
-                b"".join(file.chunks), self.wanted, self.sheet, self.header
-            )
-        lines = lines_of(file.chunks, self.encoding)
-        if kind == UNSURE:
-            opening = list(islice(lines, HEADER_WITHIN))
-            kind = "tsv" if self._is_table(opening) else "lines"
-            lines = chain(opening, lines)
-        if kind in ("csv", "tsv"):
-            delimiters = self.delimiter or ("\t,;|" if kind == "tsv" else ",;\t|")
-            return delimited.parse(
-                lines, self.wanted, delimited.Dialect(delimiters, self.quotes, self.header)
-            )
-        if kind == "jsonl" and not file.offset:  # an array, saved under the wrong name
-            opening = list(islice(lines, 1))
-            kind = "json" if "".join(opening).startswith("[") else kind
-            lines = chain(opening, lines)
-        if kind == "json":
-            return json_records.parse(lines, self.wanted, self.tokens)
-        if kind == "jsonl":
-            return json_records.parse_lines(lines)
-        if kind in ("uci", "ldac"):
-            return (corpus_files.parse_uci if kind == "uci" else corpus_files.parse_ldac)(
-                lines, self.words
-            )
-        return (corpus_files.parse_mallet if kind == "mallet" else corpus_files.parse_lines)(lines)
-
-    def are_tables(self, files: Iterable[Opened]) -> list[bool]:
-        """Tell, for each `.txt` file, whether it holds a table."""
-        return [self._looking(self._opens_as_table, file) for file in files]
-
-    def inner_formats(self, files: Iterable[Opened]) -> list[str]:
-        """Return, for each archive, the format of the files in it."""
-        return [self._looking(self._inner_format, file) for file in files]
-
-    def _looking(self, look: Callable[[Opened], Found], file: Opened) -> Found:
-        with self._blaming(lambda: file.name):
-            return look(file)
-
-    def _opens_as_table(self, file: Opened) -> bool:
-        return self._is_table(list(islice(lines_of(file.chunks, self.encoding), HEADER_WITHIN)))
-
-    def _inner_format(self, file: Opened) -> str:
-        _, kind, member = next(self._members(file))
-        return kind if kind != UNSURE else "tsv" if self._opens_as_table(member) else "lines"
-
-    def _is_table(self, opening: Sequence[str]) -> bool:
-        """Tell whether a `.txt` file is a table, as Excel saves one, and not a document on each line."""
-        if self.delimiter or not self.header or self.wanted != ("text",):
-            return True
-        rows = (line.replace('"', "").split("\t") for line in opening)
-        return any(
-            len(cells) > 1 and names_any([*self.wanted, "id", "doc_id"], cells) for cells in rows
-        )
+    def formats_within(self, files: Iterable[Opened]) -> Iterator[str]:
+        """Yield what each lone text file holds, or the format of the files in each archive."""
+        for file in files:
+            with self._blaming(partial(str, file.name)):
+                _, kind, member = next(self._members(file))
+                yield formats.looked_at(member, self.options)[0] if kind == UNSURE else kind
 
 
 def _table(rows: list[tuple[object, ...]], schema: pa.Schema) -> pa.Table:
@@ -285,8 +220,16 @@ def chunks_of(stream: pa.NativeFile, name: str, split: range = range(0)) -> Iter
                 yield chunk if chunk.endswith(b"\n") else chunk + lines.readline()
             return
         codec = compression_of(name)
-        unpacked = pa.CompressedInputStream(stream, codec) if codec else stream
+        unpacked = _unpacking(stream, codec) if codec else stream
         try:
             yield from iter(lambda: unpacked.read(_CHUNK), b"")
         except OSError as error:
             raise error if error.errno or not codec else EOFError(error) from None
+        except (lzma.LZMAError, zstd.ZstdError) as error:
+            raise EOFError(error) from None
+
+
+def _unpacking(stream: pa.NativeFile, codec: str) -> Any:
+    if codec == "zstd":  # Large dumps are packed with a longer window than Arrow allows.
+        return zstd.ZstdFile(stream, options={zstd.DecompressionParameter.window_log_max: 31})
+    return lzma.LZMAFile(stream) if codec == "xz" else pa.CompressedInputStream(stream, codec)

@@ -29,6 +29,7 @@ class UnreadLine(NamedTuple):
     kind: str
     line: int = 0
     reason: str = ""
+    id: str | None = None  # of a file that is one document
 
 
 Record = dict[str, Any] | UnreadLine

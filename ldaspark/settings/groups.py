@@ -39,6 +39,12 @@ Format = Literal[
     "ldac",
     "mallet",
     "xlsx",
+    "tagged",
+    "eml",
+    "mbox",
+    "docx",
+    "pdf",
+    "subtitles",
 ]
 
 

@@ -1,5 +1,6 @@
 """Files and tables in memory as Sources. Every decision about formats is made here, for any backend."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 
@@ -15,13 +16,12 @@ from ldaspark.execution.source import Relation, RowFilter
 from ldaspark.inputs import columnar, files, lakes, memory, periods
 from ldaspark.inputs.decoding import read_text
 from ldaspark.inputs.embeddings import IN_MEMORY, as_column
-from ldaspark.inputs.files import COLUMNAR, UNSURE, Listing
-from ldaspark.inputs.parsing import FIXED_COLUMNS, Opened, Parser, chunks_of, merge_surveys
+from ldaspark.inputs.files import COLUMNAR, Listing
+from ldaspark.inputs.formats import FORMATS, UNSURE, Opened, Options, format_of
+from ldaspark.inputs.parsing import Parser, chunks_of, merge_surveys
 from ldaspark.inputs.records import FILE, plain
 from ldaspark.settings import InputSettings
 from ldaspark.storage.location import Location, path_text
-
-_WITH_A_HEADER = "csv", "tsv", "xlsx", UNSURE
 
 
 class MemorySource:
@@ -74,7 +74,7 @@ class FileSource:
     def open(self, settings: InputSettings) -> Relation:
         listing = self._without_excluded_partitions(self.listing, settings.where)
         unpacked = [name for name in listing.sizes if not files.is_archive(name)]
-        kind = settings.format or (files.format_of(unpacked, listing.alone) if unpacked else None)
+        kind = settings.format or (format_of(unpacked, listing.alone) if unpacked else None)
         if kind in COLUMNAR:
             relation = self._backend.files(listing.base).read_columnar(listing.sizes, str(kind))
         else:
@@ -135,12 +135,13 @@ class FileSource:
     def _open_text(self, listing: Listing, kind: str | None, settings: InputSettings) -> Relation:
         parser = self._parser(listing, kind, settings)
         if kind == UNSURE:
-            (is_table,) = self._peek(listing, parser, parser.are_tables)
-            kind = "tsv" if is_table else "lines"
+            (kind,) = self._peek(listing, parser, parser.formats_within)
             parser = parser._replace(kind=kind)
         elif kind is None:
             first_archive = listing.keeping(list(listing.sizes)[:1])
-            (kind,) = self._peek(first_archive, parser, parser.inner_formats)
+            (kind,) = self._peek(first_archive, parser, parser.formats_within)
+
+        parser = parser._replace(max_bad_rows=most_bad_rows(kind, settings))
 
         def read(schema: pa.Schema) -> Dataset[pa.Table]:
             return self._parse(listing, parser, partial(parser.tables, schema=schema))
@@ -150,10 +151,10 @@ class FileSource:
     def _columns(
         self, listing: Listing, parser: Parser, kind: str, settings: InputSettings
     ) -> pa.Schema:
-        if kind in FIXED_COLUMNS:
-            return FIXED_COLUMNS[kind]
+        if columns := FORMATS[kind].columns:
+            return columns
         mentioned = plain(" ".join([*named_in(settings), settings.where or ""]))
-        if kind not in _WITH_A_HEADER:  # so any row may bring another column
+        if not FORMATS[kind].has_header:  # so any row may bring another column
             surveys = self._parse(listing, parser, lambda own: [parser.survey(own, mentioned)])
             return surveys.reduce(merge_surveys).schema()
         # The first header names the columns, though each file is later read by its own.
@@ -186,16 +187,19 @@ class FileSource:
             words = [line.strip() for line in text.rstrip().split("\n")]
         wanted = (settings.tokens_column,) if settings.tokens_column else settings.text_column
         dialect = settings.model_dump(
-            include={"encoding", "delimiter", "quotes", "header", "sheet", "max_bad_rows"}
+            include={"encoding", "delimiter", "quotes", "header", "sheet"}
         )
-        return Parser(
-            str(listing.base),
-            kind,
-            wanted=wanted,
-            tokens=bool(settings.tokens_column),
-            words=words,
-            **dialect,
+        options = Options(
+            wanted=wanted, tokens=bool(settings.tokens_column), words=words, **dialect
         )
+        return Parser(str(listing.base), kind, options, settings.max_bad_rows)
+
+
+def most_bad_rows(kind: str | None, settings: InputSettings) -> int:
+    """Return how many rows may be broken. Unless a limit is given, any number of whole documents may."""
+    are_documents = kind in FORMATS and FORMATS[kind].file_a_row
+    is_given = "max_bad_rows" in settings.model_fields_set
+    return sys.maxsize if are_documents and not is_given else settings.max_bad_rows
 
 
 def stored_table(backend: Backend, table: Location) -> Relation:

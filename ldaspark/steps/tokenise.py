@@ -15,6 +15,7 @@ from ldaspark.inputs.decoding import read_text
 from ldaspark.settings import SelectSettings, TextSettings, TrainSettings, flag
 from ldaspark.steps import repeats, summarise
 from ldaspark.steps.read import Input
+from ldaspark.steps.sources import most_bad_rows
 from ldaspark.steps.summarise import InputSummary
 from ldaspark.text.languages import rules_for
 from ldaspark.text.rules import VERSION, TextRules
@@ -65,7 +66,9 @@ def tokenising(given: Input, rules: TextRules, holdout: float = 0) -> Tokenising
 
 def tokenise(given: Input, rules: TextRules, holdout: float = 0) -> TokenisedInput:
     cached = given.tables().map_on_all_cores(tokenising(given, rules, holdout).tokenise)
-    summary = summarise.summarise(cached, bool(given.columns.id), given.settings.max_bad_rows)
+    summary = summarise.summarise(
+        cached, bool(given.columns.id), most_bad_rows(given.relation.format, given.settings)
+    )
     return TokenisedInput(given, rules, with_ids(cached, summary), summary, [cached])
 
 

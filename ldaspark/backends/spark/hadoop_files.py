@@ -18,7 +18,8 @@ from ldaspark.backends.spark.rdd_dataset import RddDatasets
 from ldaspark.execution.dataset import Dataset, Item
 from ldaspark.execution.source import Relation
 from ldaspark.inputs.decoding import newline_width
-from ldaspark.inputs.parsing import Opened, Splitting, chunks_of
+from ldaspark.inputs.formats import Opened
+from ldaspark.inputs.parsing import Splitting, chunks_of
 from ldaspark.inputs.records import FILE, OFFSET
 from ldaspark.storage.location import Location, is_hidden, plain_uri
 
