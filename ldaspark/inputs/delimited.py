@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from ldaspark.inputs.header import HEADER_WITHIN, find_header, numbered_columns
+from ldaspark.inputs.header import HEADER_WITHIN, find_header, further_header_rows, numbered_columns
 from ldaspark.inputs.records import SKIPPED, Record, UnreadLine, broken
 
 _QUOTES: dict[str, dict[str, Any]] = {
@@ -32,11 +32,16 @@ def parse(lines: Iterator[str], wanted: Sequence[str], dialect: Dialect) -> Iter
         header = find_header(opening, wanted, dialect.delimiters)
     else:
         header = numbered_columns(opening, dialect.delimiters, dialect.ragged)
+    body = opening[header.line + header.height :]
+    first_rows = csv.reader(body, delimiter=header.delimiter)
+    further = (
+        further_header_rows(header.columns, list(islice(first_rows, 2))) if dialect.header else 0
+    )
     yield from [UnreadLine(SKIPPED)] * header.line
     read: list[str] = []  # the lines of the row being parsed
 
     def remembered() -> Iterator[str]:
-        for line in chain(opening[header.line + 1 :], lines):
+        for line in chain(body, lines):
             read.append(line)
             yield line
 
@@ -51,16 +56,19 @@ def parse(lines: Iterator[str], wanted: Sequence[str], dialect: Dialect) -> Iter
         **_QUOTES[dialect.quotes],
     )
     width = len(header.columns)
-    number = header.line + 2
+    number = header.line + header.height + 1
     while True:
         read.clear()
         try:
             row = next(rows, None)
             if row is None:
                 return
-            if not "".join(read).strip() or (len(row) > 1 and not "".join(row).strip()):
+            if further:
+                further -= 1
                 yield UnreadLine(SKIPPED)
-            elif not dialect.ragged and (len(row) < width or "".join(row[width:]).strip()):
+            elif not "".join(read).strip() or (len(row) > 1 and not "".join(row).strip()):
+                yield UnreadLine(SKIPPED)
+            elif not dialect.ragged and not _fits(row, width):
                 raise csv.Error(
                     f"{len(row)} fields where the {'header' if dialect.header else 'first row'} has {width}"
                 )
@@ -68,6 +76,15 @@ def parse(lines: Iterator[str], wanted: Sequence[str], dialect: Dialect) -> Iter
                 yield dict(zip(header.columns, row, strict=False))
         except csv.Error as error:
             reason = f"{error}" if "fields" in f"{error}" else "a quote is stray or never closed"
-            # A stray quote swallows the rows after it, so each line counts as a lost row.
-            yield from [broken(number, reason, read[0], _CURE)] * len(read)
+            # Many programs write tabs and no quoting, so that a quote is plain text.
+            plain_rows = [line.rstrip("\r\n").split("\t") for line in read]
+            if header.delimiter == "\t" and all(_fits(cells, width) for cells in plain_rows):
+                yield from (dict(zip(header.columns, cells, strict=False)) for cells in plain_rows)
+            else:
+                # A stray quote swallows the rows after it, so each line counts as a lost row.
+                yield from [broken(number, reason, read[0], _CURE)] * len(read)
         number += len(read)
+
+
+def _fits(cells: Sequence[str], width: int) -> bool:
+    return len(cells) >= width and not "".join(cells[width:]).strip()

@@ -18,15 +18,16 @@ class Header(NamedTuple):
     line: int  # from 0; −1 where there is none
     delimiter: str
     columns: list[str]
+    height: int = 1  # in lines, since a quoted name may hold a line break
 
 
 def find_header(lines: Sequence[str], wanted: Sequence[str], delimiters: str) -> Header:
     """Find the line that names the wanted columns, and the delimiter under which it does."""
     candidates = [
-        Header(number, delimiter, cells)
-        for number, line in enumerate(lines[:HEADER_WITHIN])
+        Header(number, delimiter, cells, height)
+        for number in range(min(len(lines), HEADER_WITHIN))
         for delimiter in delimiters
-        for _, cells in _rows([line], delimiter)
+        for height, cells in _first_row(lines[number:], delimiter)
     ]
     named = [each for each in candidates if names_any(wanted, each.columns)]
     named = [each for each in named if not _is_data(each, lines, candidates)]
@@ -62,6 +63,16 @@ def _rows(lines: Sequence[str], delimiter: str) -> Iterator[tuple[int, list[str]
     return ((rows.line_num, [cell.strip() for cell in row]) for row in rows)
 
 
+def _first_row(lines: Sequence[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Return the row that the lines start with. It goes on to later lines only if its quotes close there."""
+    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=True)
+    try:
+        cells = next(rows)
+    except csv.Error:
+        return _rows(lines[:1], delimiter)
+    return iter([(rows.line_num, [" ".join(cell.strip().splitlines()) for cell in cells])])
+
+
 def _table_end(start: Header, lines: Sequence[str]) -> int:
     """Return the line after the last of the rows of equal width that start with this one."""
     end = start.line
@@ -89,3 +100,18 @@ def _is_data(found: Header, lines: Sequence[str], candidates: Sequence[Header]) 
     is_title = not _is_names(starts[0].columns) or bool(ids[0] and not ids[1])
     next_to_it = found.line - starts[0].line <= _TITLES_OF_A_LIST
     return not (is_title and next_to_it and len(found.columns) > 1 and _is_names(found.columns))
+
+
+def further_header_rows(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> int:
+    """Return how many of the first two rows only describe the columns, as those of survey tools do."""
+    for number, cells in enumerate(rows, 1):
+        if any(cell.replace(" ", "").startswith(('{"ImportId"', "{'ImportId'")) for cell in cells):
+            return number
+    first = rows[0] if rows else ()
+    # Qualtrics spells out its own columns' names, and SurveyMonkey names each question's kind of answer.
+    is_spelled_out = any(
+        (name, cell)
+        in (("ResponseId", "Response ID"), ("StartDate", "Start Date"), ("V1", "ResponseID"))
+        for name, cell in zip(columns, first, strict=False)
+    )
+    return int(is_spelled_out or ("Open-Ended Response" in first and not first[0]))
