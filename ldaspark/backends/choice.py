@@ -55,13 +55,21 @@ def reason_for_spark(options: Mapping[str, object], prefer_local: bool = False) 
         }
     elif sign:
         return sign
-    for name in ("where",) if prefer_local else ("master", "conf", "where"):
+    if (where := options.get("where")) and needs_spark(str(where)):
+        return "--where uses what only Spark can evaluate"
+    for name in () if prefer_local else ("master", "conf"):
         if options.get(name):
             return f"{flag(name)} is given"
     for name, value in [("engine", "spark"), ("format", "table")]:
         if options.get(name) == value:
             return f"{flag(name)} is {value}"
     return next((f"{flag(name)} is a URL" for name in urls), None)
+
+
+def needs_spark(where: str) -> bool:
+    from ldaspark.inputs.local_filter import can_evaluate  # whose libraries are slow to load
+
+    return not can_evaluate(where)
 
 
 def sign_of_spark() -> str | None:

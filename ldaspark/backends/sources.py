@@ -1,10 +1,15 @@
 """The door: here the user's data becomes a Source, which is all that the commands and steps see."""
 
 import os
+from collections.abc import Sequence
 from functools import partial
 
+import pyarrow as pa
+
+from ldaspark.backends.choice import needs_spark
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
+from ldaspark.execution.dataset import Dataset
 from ldaspark.execution.source import RowFilter, Source
 from ldaspark.inputs.memory import Data, is_spark_frame
 from ldaspark.settings import InputSettings
@@ -32,11 +37,27 @@ def source_of(
         if is_spark_frame(data):
             return sources.FrameSource(backend, data)  # type: ignore[arg-type]
         row_filter = partial(sources.filter_rows, backend)
-    elif settings.where or is_table or is_spark_frame(data):
-        what = "--where" if settings.where else "A catalog table or a DataFrame"
-        raise InputError(f"{what} needs Spark. Pass a SparkSession in place of None.")
+    elif is_table or is_spark_frame(data):
+        raise InputError(
+            "A catalog table or a DataFrame needs Spark. Pass a SparkSession in place of None."
+        )
+    elif settings.where:
+        if needs_spark(settings.where):
+            raise InputError(
+                f"--where {settings.where!r} needs Spark, or is not SQL. Pass a SparkSession in place"
+                " of None, or keep to comparisons, LIKE, IN, AND and OR."
+            )
+        row_filter = _filter_rows
     return (
         MemorySource(backend, data, row_filter, embeddings)
         if path is None
         else FileSource(backend, path, row_filter)
     )
+
+
+def _filter_rows(
+    tables: Dataset[pa.Table], schema: pa.Schema, condition: str, all_columns: Sequence[str]
+) -> Dataset[pa.Table]:
+    from ldaspark.inputs.local_filter import filter_for  # whose libraries are slow to load
+
+    return tables.map(filter_for(condition, schema, all_columns))

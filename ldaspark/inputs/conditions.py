@@ -10,12 +10,12 @@ from ldaspark.inputs.records import plain
 
 logging.getLogger("sqlglot").setLevel(logging.ERROR)  # what it cannot follow, Spark may
 
-_ON_NUMBERS = exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between, exp.In, exp.NullSafeEQ
+COMPARISONS = exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between, exp.In, exp.NullSafeEQ
 
 
 def about(where: str, columns: Collection[str]) -> str | None:
     """Return the part of a condition that every row must meet and that needs only these columns."""
-    if not (tree := _parsed(where)):
+    if not (tree := parsed(where)):
         return None
     known = set(map(plain, columns))
     terms = tree.flatten() if isinstance(tree, exp.And) else [tree]
@@ -34,10 +34,10 @@ def with_numbers(where: str, texts: Collection[str]) -> str:
 
     Spark would cast `4.5` to the whole number that it is compared with, or fail on an empty cell.
     """
-    tree = _parsed(where)
+    tree = parsed(where)
     found = [
         side
-        for test in (tree.find_all(*_ON_NUMBERS) if tree and texts else ())
+        for test in (tree.find_all(*COMPARISONS) if tree and texts else ())
         if any(side.is_number for side in test.iter_expressions())
         for side in test.iter_expressions()
         if isinstance(side, exp.Column) and plain(side.name) in texts
@@ -49,7 +49,7 @@ def with_numbers(where: str, texts: Collection[str]) -> str:
     return tree.sql("spark") if tree and found else where
 
 
-def _parsed(where: str) -> "exp.Expr | None":
+def parsed(where: str) -> "exp.Expr | None":
     try:
         return sqlglot.parse_one(where, read="spark")
     except (sqlglot.errors.SqlglotError, RecursionError):
