@@ -83,6 +83,9 @@ def search(sums: Sums, overall: Moments, model: TrainedModel) -> Iterator[Found]
             found = [_difference("group", sums.moments(rows), overall, shown)]
         else:
             whole = sums.moments(rows)
+            # A small group says little about the spread of a topic that is rare in it.
+            least = overall.dispersion * whole.mean * (1 - whole.mean)
+            whole = whole._replace(variance=np.maximum(whole.variance, least))
             dated = sorted((row for row in rows if periods[row]), key=periods.__getitem__)
             found = [_events(sums, dated, periods, whole, shown)]
             if not column and len(dated) > 1:
