@@ -118,7 +118,7 @@ def test_every_command_runs_with_no_java(command, corpus_file, tmp_path):
         ("--master local[2]", {}),
         ("--conf a=b", {}),
         ("--engine spark", {}),
-        ("--where 1=1", {}),
+        ("--where soundex(text)=1", {}),
         ("--format table", {}),
         ("--previous hdfs://127.0.0.1:1/model", {}),
         ("", {"HADOOP_CONF_DIR": "/nowhere"}),

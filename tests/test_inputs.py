@@ -33,7 +33,7 @@ CSV = 'id,text\n007,"café ""noir""\nbitter"\n008,"path\\"\n'
 JSONL = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECORDS)
 
 
-def described(batch):
+def described(batch, kept):
     spellings, documents = batch.tokens
     for at, (doc_id, kept) in enumerate(
         zip(batch.metadata.ids.to_pylist(), batch.metadata.kept.to_pylist(), strict=True)
@@ -50,7 +50,11 @@ def read(spark, data, **settings):
         loaded = tokenise.tokenise(
             read_input(source_of(backend, data, chosen), chosen), TextRules()
         )
-        found = [row for batch in loaded.batches.collect() for row in described(batch)]
+        found = [
+            row
+            for batch in loaded.batches.collect()
+            for row in described(batch, loaded.input.columns.kept)
+        ]
         return sorted(
             found, key=lambda row: (row[0] is None, row[0], row[1] or "")
         ), loaded.summary.report

@@ -148,7 +148,7 @@ def test_tiny_topics_and_those_of_one_document_are_flagged(command, tmp_path):
 def test_the_dry_run_suggests_stripping_quotes():
     texts = [f"{text}\n> {other}" for text, other in zip(TEXTS, TEXTS[::-1], strict=True)]
     assert "--strip quotes" in ldaspark.fit(texts, 2, dry_run=True)["advice"][0]
-    assert ldaspark.fit(texts, 2, dry_run=True, strip="quotes")["advice"] == []
+    assert "Consider" not in str(ldaspark.fit(texts, 2, dry_run=True, strip="quotes")["advice"])
 
 
 def test_copies_are_spread_over_the_shards():

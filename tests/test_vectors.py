@@ -146,9 +146,9 @@ def test_the_other_jobs_and_steering(model, tmp_path):
     topics = [{"name": "Sea", "priority_words": ["whale", "reef"]}, {"count": 3}]
     steered = ldaspark.fit(TEXTS, topics, embeddings=VECTORS, iterations=12)
     assert steered.table("doc_topics")["top_topic_name"][3].as_py() == "Sea"
-    texts = [f"{text} {text}" for text in TEXTS]
+    texts = planted.texts(400)
     chosen = ldaspark.select(
-        None, texts, tmp_path / "s", topics=[2, 4], embeddings=VECTORS, seeds=1, holdout=0.3
+        None, texts, tmp_path / "s", topics=[2, 4], embeddings=VECTORS, seeds=1
     )
     assert chosen["recommended"] == 4
 

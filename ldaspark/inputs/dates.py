@@ -25,7 +25,8 @@ _NUMBER = re.compile(r"\d+(\.\d+)?")
 _NUMERIC = re.compile(r"(?<![\d:/.-])(\d\d?)([/.\- ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
 _WHOLE_NUMBER = re.compile(r"^(\d+)[.,]0+$")  # as a column of numbers with gaps is saved
 _DOTTED_TIME = re.compile(
-    r"(?<=\S[ T])(?:klo |kl\.? |um )?([012]?\d)[.h]([0-5]\d)(?:\.[0-5]\d)?(?: ?uhr)?(?= ?[ap]\.?m\.?$|$|Z| ?[+-]\d)",
+    r"(?<=\S[ T])(?:klo |kl\.? |um )?([012]?\d)[.h]([0-5]\d)(?:\.[0-5]\d)?(?: ?uhr)?"
+    r"(?= ?[ap]\.?m\.?$|$|Z| ?[+-]\d)",
     re.IGNORECASE,
 )
 _QUARTER = re.compile(r"(\d{4})[ -]?Q([1-4])|Q([1-4])[ -]?(\d{4})", re.IGNORECASE)

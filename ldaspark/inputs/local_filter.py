@@ -67,6 +67,14 @@ def filter_for(where: str, schema: pa.Schema, all_columns: Sequence[str]) -> "pa
         for side in sides if kinds else ():
             if isinstance(side, exp.Column) and plain(side.name) in texts:
                 side.replace(exp.TryCast(this=side.copy(), safe=True, to=kinds[0].copy()))
+    for operation in list(
+        tree.find_all(exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Abs, exp.Neg)
+    ):
+        for side in list(operation.iter_expressions()):
+            if isinstance(side, exp.Column) and plain(side.name) in texts:
+                side.replace(
+                    exp.TryCast(this=side.copy(), safe=True, to=exp.DataType.build("double"))
+                )
     mentioned = [name for name in columnar.outer(schema).names if plain(name) in plain(where)]
     keep = partial(_kept, where, tree.sql("duckdb"), mentioned, all_columns or schema.names)
     keep(

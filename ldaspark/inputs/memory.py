@@ -1,7 +1,7 @@
 """What a Python program holds, as a table."""
 
 import os
-from collections.abc import Iterable, Mapping, Set, Sized
+from collections.abc import Collection, Iterable, Mapping, Set
 from typing import Any, Protocol
 
 import numpy as np
@@ -118,9 +118,9 @@ def _is_list(value: object) -> bool:
 
 
 def _are_lists_of_one_text(values: Any) -> bool:
-    """Tell whether each cell is a list that holds a whole text, as `frame[["text"]].values.tolist()` gives."""
+    """Tell whether each cell is a list that holds a whole text, as the rows of one column do."""
     has_sentence = False
-    for value in values if isinstance(values, Sized) else ():
+    for value in values if isinstance(values, Collection) else ():
         if _is_list(value) and len(value) <= 1:
             has_sentence |= any(isinstance(text, str) and len(text.split()) > 2 for text in value)
         elif value is not None and value is not np.nan:
@@ -131,11 +131,11 @@ def _are_lists_of_one_text(values: Any) -> bool:
 def _without_intervals(values: Any) -> Any:
     """Spell out the intervals that `pd.cut` makes, and unpack categories that are periods."""
     kind = getattr(values, "dtype", None)
-    categories = getattr(kind, "categories", None)
-    if str(getattr(categories, "dtype", kind)).startswith("interval"):
-        return [None if value != value else str(value) for value in values]
-    return (
-        values.astype(categories.dtype)
-        if str(getattr(categories, "dtype", "")).startswith("period")
-        else values
-    )
+    is_categorical = hasattr(kind, "categories")
+    inner = values.dtype.categories.dtype if is_categorical else kind
+    if str(inner).startswith("interval"):
+        import pandas as pd
+
+        coded = pd.Categorical(values)
+        return [None if code < 0 else str(coded.categories[code]) for code in coded.codes]
+    return values.astype(inner) if is_categorical and str(inner).startswith("period") else values

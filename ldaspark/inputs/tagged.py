@@ -21,7 +21,7 @@ def opens_so(lines: Sequence[str]) -> bool:
 def parse(lines: Iterator[str]) -> Iterator[Record]:
     """Give each tag a column. `text` is the title and the abstract."""
     values: dict[str, str] = {}
-    tag = None
+    tag = ""
     first = None
     for line in lines:
         found = _TAG.match(line.rstrip())

@@ -73,7 +73,8 @@ def by_words(model: TrainedModel, nearest: Nearest) -> dict[str, Flagged]:
         "duplicate": Flagged(
             nearest.similarities >= _DUPLICATE,
             lambda k: (
-                f"Its similarity to topic {model.topic_ids[nearest.positions[k]]} is {nearest.similarities[k]:.2f}."
+                f"Its similarity to topic {model.topic_ids[nearest.positions[k]]}"
+                f" is {nearest.similarities[k]:.2f}."
             ),
         ),
     }
@@ -155,7 +156,7 @@ def _common_block(
 
 
 def suggestions(model: TrainedModel, tally: Tally, nearest: Nearest) -> dict[str, Any]:
-    """Return merges and splits to consider, as an edits file has them, the likeliest first. No topic comes twice."""
+    """Return merges and splits to consider, as an edits file has them, with no topic twice."""
     ids = model.topic_ids
     shares = model.shares
     used = set(np.flatnonzero(~model.shown).tolist())

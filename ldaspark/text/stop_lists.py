@@ -21,6 +21,21 @@ _NLTK = {
     "sv": "SWEDISH",
     "tr": "TURKISH",
 }
+# Common function words that those lists lack.
+_FURTHER = {
+    "de": "beim dabei dafür daher darauf gibt immer mal mehr schon seit sowie wurde wurden",
+    "es": (
+        "además ahora así aunque cada cómo después dónde luego mismo puede pueden pues"
+        " ser si sido sólo solo tan"
+    ),
+    "fr": (
+        "alors après aujourd'hui aussi avant avoir cela cet cette comme donc dont elles"
+        " entre être leurs où peut plus quand sans si sous tous tout toute toutes très ça"
+    ),
+    "it": "ancora così dopo essere fra già ogni poi può quando senza solo",
+    "pt": "agora ainda apenas após assim cada então onde pois porque sobre ter todo todos tudo",
+    "ru": "это эта этих этим который которая которые которых свои своих также очень всем её ещё",
+}
 # Words that carry a subject, and that one of the lists may have.
 _CONTENT = {
     "ar": (
@@ -102,6 +117,7 @@ def stop_words(code: str, version: int) -> frozenset[str]:
         from bm25s import stopwords  # which is slow to load, and English does not need
 
         listed = set(getattr(stopwords, f"STOPWORDS_{_NLTK[code]}"))
+        listed.update(_FURTHER.get(code, "").split())
     else:
         listed = stopwordsiso.stopwords(code)
     return frozenset(listed - set(_CONTENT.get(code, "").split()))
