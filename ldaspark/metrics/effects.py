@@ -45,8 +45,10 @@ def difference(own: Moments, overall: Moments) -> Floats:
     dispersion = np.maximum(overall.dispersion, np.minimum(own.dispersion, 4 * overall.dispersion))
     size = np.maximum(own.count / (dispersion * rest) - 1, 1e-3)
     shape = overall.mean * size, (1 - overall.mean) * size
-    below = special.betainc(*shape, own.mean)
-    above = special.betainc(*shape[::-1], 1 - own.mean)
+    # Documents that are all or nothing make the mean move in steps, so it gets half of one for free.
+    half_step = dispersion / own.count / 2
+    below = special.betainc(*shape, np.minimum(own.mean + half_step, 1))
+    above = special.betainc(*shape[::-1], np.minimum(1 - own.mean + half_step, 1))
     return np.nan_to_num(np.minimum(2 * np.minimum(below, above), 1), nan=1)
 
 
