@@ -35,12 +35,12 @@ JSONL = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECO
 
 def described(batch, kept):
     spellings, documents = batch.tokens
-    for at, (doc_id, kept) in enumerate(
+    for at, (doc_id, carried) in enumerate(
         zip(batch.metadata.ids.to_pylist(), batch.metadata.kept.to_pylist(), strict=True)
     ):
         words = " ".join(spellings[word] for word in documents.between(at, at + 1).words)
         status = STATUSES[batch.metadata.statuses[at]]
-        yield doc_id, words or (None if status == "null_text" else ""), *kept.values()
+        yield doc_id, words or (None if status == "null_text" else ""), *map(carried.get, kept)
 
 
 def read(spark, data, **settings):
