@@ -85,13 +85,16 @@ class TopicModel(TrainedModel):
                 refine.refine(backend, source, self, wanted, backend.locate(None), chosen, page)
             )
 
-    def report(self, path: Path | None = None, **settings: Any) -> writer.Inline | None:
+    def report(
+        self, path: Path | None = None, *, scores: Path | None = None, **settings: Any
+    ) -> writer.Inline | None:
         """Write the report to an HTML file or, with no path, return it for a notebook to show."""
         n_documents = ReportSettings.of(settings).report_documents
-        if path is None:
-            return writer.inline(self.checked_folder(), n_documents)
-        with backend_for(session_for({"report": path})) as backend:
-            writer.page_writer(backend.locate(path), n_documents)(self.checked_folder())
+        with backend_for(session_for({"report": path, "output": scores})) as backend:
+            scored = backend.locate(scores) if scores else None
+            if path is None:
+                return writer.inline(self.checked_folder(), n_documents, scored)
+            writer.page_writer(backend.locate(path), n_documents, scored)(self.checked_folder())
         return None
 
     def plot(

@@ -1,10 +1,13 @@
 """The page, in headless Chromium."""
 
+import csv
+import io
 import itertools
 import os
 import shutil
-import time
+import tempfile
 from pathlib import Path
+from xml.etree import ElementTree
 
 import planted
 import pytest
@@ -12,17 +15,29 @@ from axe_core_python.selenium import Axe
 from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
+from selenium.webdriver.support.wait import WebDriverWait
 
 import ldaspark
-from ldaspark.report.page import write_report
-from ldaspark.storage.location import LocalLocation
 
 pytestmark = pytest.mark.skipif(
     not shutil.which("chromedriver"), reason="chromedriver is not installed"
 )
 
 MARKUP = "</script><img src=x onerror=\"document.title='run'\"><b>bold</b>"
-VIEWS = "overview", "topics", "topics&topic=1", "compare", "groups", "edits", "about"
+VIEWS = (
+    "overview",
+    "documents",
+    "documents&document=0",
+    "table",
+    "tree",
+    "findings",
+    "topics",
+    "topics&topic=1",
+    "compare",
+    "groups",
+    "edits",
+    "about",
+)
 DESKTOP, PHONE = (1400, 900), (390, 800)
 
 
@@ -68,15 +83,31 @@ def browser():
 
 
 class Page:
-    def __init__(self, browser, folder, file):
+    def __init__(self, browser, folder, file, **settings):
         self.browser, self.file = browser, file
-        write_report(LocalLocation(folder), LocalLocation(file))
+        ldaspark.load(folder).report(file, **settings)
 
     def open(self, view, size=DESKTOP):
         metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": False}
         self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
         self.browser.get("about:blank")
         self.browser.get(f"{self.file.as_uri()}#view={view}")
+        WebDriverWait(self.browser, 20, 0.02).until(lambda _: self("nav a"))
+
+    def download(self, button):
+        """Click a button, and return the bytes of the file that it saves."""
+        folder = Path(tempfile.mkdtemp(dir=self.file.parent))
+        behaviour = {"behavior": "allow", "downloadPath": str(folder)}
+        self.browser.execute_cdp_cmd("Browser.setDownloadBehavior", behaviour)
+        self(button)[0].click()
+        saved = WebDriverWait(self.browser, 20, 0.05).until(
+            lambda _: [
+                each
+                for each in folder.iterdir()
+                if each.suffix in (".csv", ".png", ".svg", ".toml")
+            ]
+        )
+        return saved[0].read_bytes()
 
     def run(self, script):
         """Once what the last action set off has been drawn."""
@@ -106,10 +137,12 @@ def page(browser, model, tmp_path):
 
 @pytest.mark.parametrize("size", [DESKTOP, PHONE])
 def test_every_view_is_accessible_inert_and_fits(page, size):
+    titles = set()
     for view in VIEWS:
         page.open(view, size)
+        titles.add(page.browser.title)
         assert page("h2, .topic")
-        assert (page("img, b b"), page.browser.title) == ([], "Topics of model")
+        assert (page("img, b b"), page.browser.title.endswith(" · Topics of model")) == ([], True)
         assert page.run("return document.documentElement.scrollWidth <= innerWidth")
         assert page.run("return performance.getEntriesByType('resource')") == []
         serious = [
@@ -118,15 +151,17 @@ def test_every_view_is_accessible_inert_and_fits(page, size):
             if each["impact"] in ("serious", "critical")
         ]
         assert (view, serious) == (view, [])
+    assert len(titles) >= len(VIEWS) - 1
 
 
 def test_the_overview_says_what_was_read_what_stands_out_and_what_changed(page):
-    page.open("overview")
-    page("summary")[0].click()  # all the findings
+    page.open("findings")
     (text,) = page.texts("main")
+    page.open("overview")
+    text += page.texts("main")[0]
     for part in (
         "400 documents were read, from 2026-01 to 2026-08",
-        " is more common in 2026-",
+        " is more common from 2026-01 to 2026-02",
         f"more common in {MARKUP}",
         "Since the last model",
     ):
@@ -186,7 +221,7 @@ def test_the_keyboard_reaches_a_topic_and_a_charts_numbers(page):
     page.open("topics")
 
     def tab_to(selector):
-        for _ in range(30):
+        for _ in range(50):
             page.press(Keys.TAB)
             if page.run(f"return document.activeElement.matches({selector!r})"):
                 return
@@ -200,15 +235,107 @@ def test_the_keyboard_reaches_a_topic_and_a_charts_numbers(page):
     assert page.texts("details tbody th") == [f"2026-0{month}" for month in range(1, 9)]
 
 
-def test_documents_can_be_read(page, model):
+def test_a_topic_leads_to_a_whole_document(page, model):
     sea = model.topic_ids[model.topic_word[:, model.vocabulary.index("whale")].argmax()]
     page.open(f"topics&topic={sea}")
-    opening = page.texts(".document p[dir] span")[0]
-    assert opening.startswith(f"1 < 2 {MARKUP}")
-    assert opening.removesuffix("…").split()[-1] in model.vocabulary
     assert "whale" in page.texts(".document mark")
-    page(".document button")[0].click()
-    assert len(page.texts(".document p[dir] span")[0]) > len(opening)
+    page(".document .open")[0].click()
+    number = int(page.texts("h2 bdi")[0].split()[0])
+    given = corpus(1, "")
+    assert page.texts(".whole") == [given["text"][number].replace("&lt;", "<")]
+    assert given["day"][number] in page.texts("main")[0]
+
+
+def test_search_forgives_plurals_and_enter_opens_the_first_hit(page):
+    page.open("documents")
+    page("#search")[0].send_keys("PRICES")
+    assert page.texts("[role=status]") == ["100 documents."]
+    Select(page("#period")[0]).select_by_visible_text("2026-03")
+    assert page.texts("[role=status]") == ["50 documents."]
+    page("#search")[0].send_keys(Keys.ENTER)
+    assert page.texts(".whole mark") == ["price", "price"]
+
+
+def test_a_point_a_finding_and_a_bar_lead_to_their_documents(page):
+    for view, target in [("topics", "figure a"), ("findings", ".read"), ("groups", "a.track")]:
+        page.open(view)
+        href = page(target)[0].get_dom_attribute("href")
+        page.open(href.removeprefix("#view="))
+        chosen = [each.get_property("value") for each in page("select")]
+        assert (page.texts("h2"), chosen[0] != "", any(chosen[1:])) == (["Documents"], True, True)
+
+
+def test_a_sample_covers_every_topic_and_says_so(browser, model, tmp_path, caplog):
+    caplog.set_level("INFO", "ldaspark")
+    page = Page(browser, model.folder.path, tmp_path / "report.html", report_documents=20)
+    assert "20 of the 400 documents" in caplog.text
+    for topic in set(model.table("doc_topics")["top_topic"].to_pylist()):
+        page.open(f"documents&topic={topic}")
+        assert page(".document")
+    assert "a sample of 20 of the 400" in page.texts("main")[0]
+
+
+def test_tables_and_charts_are_saved(page, model):
+    page.open("topics&topic=0")
+    page("#rename")[0].send_keys(Keys.CONTROL, "a", Keys.NULL, "=1+1 é")
+    assert page.download("figure [aria-label*=PNG]").startswith(b"\x89PNG")
+    assert "=1+1 é" in "".join(
+        ElementTree.fromstring(page.download("[aria-label*=SVG]")).itertext()
+    )
+    page.open("table")  # with the name, although its field was never left
+    data = page.download("[aria-label*=CSV]")
+    rows = {row["topic"]: row for row in csv.DictReader(io.StringIO(data.decode("utf-8-sig")))}
+    assert (data[:3], len(rows), rows["0"]["name"]) == (b"\xef\xbb\xbf", 5, "'=1+1 é")
+    assert float(rows["0"]["share"]) == pytest.approx(model.shares[0], rel=1e-3)
+
+
+def test_no_edit_is_lost_to_another_tab_a_merge_or_a_double_click(page, model):
+    one, other = model.topic_ids[:2]
+    page.open(f"topics&topic={one}")
+    first_tab = page.browser.current_window_handle
+    page.browser.switch_to.new_window("tab")
+    page.open(f"topics&topic={other}")
+    page("#rename")[0].send_keys(Keys.CONTROL, "a", Keys.NULL, "Zebras", Keys.TAB)
+    page.browser.close()
+    page.browser.switch_to.window(first_tab)
+    WebDriverWait(page.browser, 20, 0.05).until(lambda _: "Zebras" in page.texts(".topic b"))
+    page("#split")[0].click()
+    page("#merge")[0].send_keys("Zeb", Keys.TAB)
+    WebDriverWait(page.browser, 20, 0.05).until(lambda _: "to merge" in page.texts("h2 .badge"))
+    page.open("edits")
+    assert page.texts("pre")[0] == f'merge = [[{other}, {one}]]\n[names]\n{other} = "Zebras"\n'
+    ActionChains(page.browser).move_to_element(page(".undo")[0]).click().pause(
+        0.1
+    ).click().perform()
+    assert page.texts("pre")[0] == f'split = [{one}]\n[names]\n{other} = "Zebras"\n'
+
+
+@pytest.mark.parametrize("view", ["topics&topic=99", "groups&group=west", "compare&topics=0,99"])
+def test_a_link_to_what_the_model_lacks_says_so(page, view):
+    page.open(view)
+    assert page.texts("h2")[0].startswith("No such")
+
+
+def test_back_returns_to_where_the_page_was_scrolled(page):
+    page.open("documents", PHONE)
+    page.run("scrollTo(0, 900); document.querySelector('.open').click()")
+    assert page.run("return scrollY") == 0
+    page.browser.back()
+    assert page.run("return scrollY") == 900
+
+
+def test_emerging_themes_and_the_page_inside_a_notebook(browser, model, tmp_path):
+    ldaspark.infer(None, planted.texts(20, ("law",)), model, tmp_path / "scores")
+    (tmp_path / "notebook.html").write_text(
+        model.report(scores=tmp_path / "scores")._repr_html_(), "utf-8-sig"
+    )
+    browser.get((tmp_path / "notebook.html").as_uri())
+    browser.switch_to.frame(0)
+    wait = WebDriverWait(browser, 20, 0.05)
+    wait.until(lambda _: browser.find_element("link text", "Emerging")).click()
+    wait.until(lambda _: "20 documents" in browser.find_element("tag name", "main").text)
+    assert set(browser.find_element("tag name", "h3").text.split()) <= set(planted.WORDS["law"])
+    assert browser.get_log("browser") == []
 
 
 def test_topics_and_groups_are_compared(page, model):
@@ -234,14 +361,8 @@ def test_edits_survive_a_reload_and_become_files_that_the_commands_read(
         page.open(f"topics&topic={topic}")
         page(control)[0].click()
     page.open("edits")
-    page.browser.execute_cdp_cmd(
-        "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)}
-    )
     for button, file in [("#save-edits", "edits.toml"), ("#save-names", "names.csv")]:
-        page(button)[0].click()
-        deadline = time.monotonic() + 20
-        while not (tmp_path / file).exists() and time.monotonic() < deadline:
-            time.sleep(0.05)
+        (tmp_path / file).write_bytes(page.download(button))
     assert f"{kept},\"'=cmd" in (tmp_path / "names.csv").read_text()
     copy = shutil.copytree(model.folder.path, tmp_path / "copy")
     assert command("name", "--model", copy, "--names", tmp_path / "names.csv").returncode == 0

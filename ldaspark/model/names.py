@@ -17,8 +17,8 @@ log = logging.getLogger(__name__)
 
 _WORDS = 3
 _CHOSEN_FROM = 10  # top words, which are those that `topics/` shows
-# A spreadsheet would run a cell that starts so, and the report saves it behind an apostrophe.
-_GUARDED = re.compile(r"^'(?='*[=+\-@])")
+# A spreadsheet would run or round such a cell, so the report saves it behind an apostrophe.
+_GUARDED = re.compile(r"^'(?=['\s]*[=+\-@]|(?:0\d+|\d{12,}|\d+[eE]\d+)$)")
 
 
 def parse_names(text: str, file: str) -> dict[int, str]:

@@ -1,36 +1,36 @@
 """What the page shows, as plain values. Each part is capped, so that the page stays small."""
 
-import html
-import re
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.manifold import TSNE
 
+from ldaspark.corpus.batches import HIDDEN
+from ldaspark.errors import InputError
+from ldaspark.inputs.records import plain
 from ldaspark.metrics import flags, matching
 from ldaspark.metrics.flag_advice import FLAGS
 from ldaspark.model import store
 from ldaspark.model.folder import reading
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.report import series
+from ldaspark.report.documents import CUT_MARK, Library, library_of
 from ldaspark.storage.location import Location
 
 MAX_TOPICS = 1500
 _WORDS = 15
 _RELEVANCES = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
-_TEXT_BYTES = 900_000  # of all documents
-_FINDINGS = 300
-_BREAKS = re.compile(r"</?(?:br|p|div|li)\s*/?>", re.IGNORECASE)
-_ENTITY = re.compile(r"&#?\w{1,32};")
+_FINDINGS = 1000  # besides the trends
 
 
-def content(folder: Location) -> dict[str, Any]:
+def content(
+    folder: Location, n_documents: int, scores: Location | None
+) -> tuple[dict[str, Any], Library]:
     model = store.load(folder)
 
     def rows(table: str) -> list[dict[str, Any]]:
-        """None of a table that this model's release did not write."""
+        """Return a table's rows, or none if this model does not have it."""
         with reading(folder / table):
             return (folder / table).read_table().to_pylist() if (folder / table).exists() else []
 
@@ -43,7 +43,7 @@ def content(folder: Location) -> dict[str, Any]:
         "flags"
     ]
     words = _words(model, set(shown.tolist()))
-    documents = _documents(rows("typical_documents"), len(shown))
+    library = library_of(rows("document_sample"), rows("typical_documents"), n_documents)
     topics = [
         {
             "id": row["topic"],
@@ -52,32 +52,53 @@ def content(folder: Location) -> dict[str, Any]:
             "npmi": round(row["npmi"], 3),
             "hidden": row.get("hidden", False),
             "flags": row.get("flags", by_words[position]),
+            "evidence": row.get("flag_evidence", []) if n_documents else [],
+            "reviewName": row.get("review_name", False),
             "nearest": [
                 model.topic_ids[shown[at]] for at in np.argsort(-likeness)[:3] if likeness[at]
             ],
             "point": point,
             "words": words[position],
-            "documents": documents[row["topic"]],
+            "documents": library.typical.get(row["topic"], []),
         }
         for position, likeness, point in zip(shown.tolist(), alike, _map(alike), strict=True)
         for row in [stored[position]]
     ]
     ids = [topic["id"] for topic in topics]
     trace = rows("trace")
-    findings = [row for row in rows("findings") if row["topic"] in ids][:_FINDINGS]
+    findings = rows("findings")
+    column = model.manifest["settings"]["group_column"]
+    groups = []
+    if (table := folder / "topics_by_group").exists():
+        with reading(table):
+            groups = series.by_group(table, ids, column)
+    # A document's groups are in the order in which the columns were named.
+    groups.sort(
+        key=lambda each: [*map(plain, column.split(",")), plain(each["column"])].index(
+            plain(each["column"])
+        )
+    )
+    statuses = model.manifest["statuses"]
     manifest = {
         key: value for key, value in model.manifest.items() if key not in ("checksums", "settings")
     }
-    return {
+    shown_values = {
         "manifest": manifest,
         "period": model.manifest["settings"]["period"],
-        "groupColumn": model.manifest["settings"]["group_column"],
+        "documents": {
+            "held": len(library.rows),
+            "total": statuses.get("ok", 0) + statuses.get(HIDDEN, 0),
+            "cutMark": CUT_MARK,
+        },
+        "tree": rows("topic_tree") if len(shown) == model.n_topics else [],
+        "emerging": _emerging(scores, with_text=bool(n_documents)) if scores else None,
+        "nFindings": len(findings),
         "nTopics": model.n_topics,
         "topics": topics,
         "flags": FLAGS,
         "periods": series.over_time(rows("topics_over_time"), ids),
-        "groups": series.by_group(rows("topics_by_group"), ids),
-        "findings": [row | {"period": row["period"] and str(row["period"])} for row in findings],
+        "groups": groups,
+        "findings": _findings(findings, set(ids), column),
         "changes": [row for row in rows("changes") if row["status"] != "continued"],
         "trace": [
             (row["iteration"], _rounded(row["log_likelihood"]))
@@ -86,13 +107,47 @@ def content(folder: Location) -> dict[str, Any]:
         ],
     }
 
+    return shown_values, library
+
+
+def _findings(
+    rows: list[dict[str, Any]], ids: set[int], column: str | None
+) -> list[dict[str, Any]]:
+    """Return the first findings and all trends. Those of earlier formats lack some columns."""
+    return [
+        {name: row[name] for name in ("kind", "topic", "group", "documents")}
+        | {name: _rounded(row[name]) for name in ("document_share", "baseline")}
+        | {name: str(row[name]) if row.get(name) else None for name in ("period", "period_end")}
+        | {"group_column": row.get("group_column", column if row["kind"] == "group" else None)}
+        for number, row in enumerate(rows)
+        if row["topic"] in ids and (number < _FINDINGS or row["kind"] == "trend")
+    ]
+
+
+def _emerging(scores: Location, with_text: bool) -> list[dict[str, Any]]:
+    """Return the themes of an output of `infer`, or of the last of its partitions."""
+    table = scores / "emerging"
+    if not table.exists():
+        raise InputError(f"{scores} has no table `emerging`. Give --scores an output of `infer`.")
+    partitions = [name for name in table.names() if "=" in name]
+    with reading(table):
+        rows = (table / max(partitions) if partitions else table).read_table().to_pylist()
+    return [
+        {
+            "top_words": row["top_words"],
+            "documents": row["documents"],
+            "examples": row["examples"] * with_text,
+        }
+        for row in rows
+    ]
+
 
 def _rounded(value: float) -> float:
     return float(f"{value:.4g}")
 
 
 def _words(model: TrainedModel, shown: set[int]) -> dict[int, list[tuple[str, float, float]]]:
-    """(word, φ, share of the corpus), the likeliest first, for the words that the slider can bring up.
+    """Return (word, φ, share of the corpus), likeliest first, for the words that the slider can bring up.
 
     Relevance is λ·log φ + (1 − λ)·log(φ / p), after Sievert and Shirley (2014).
     """
@@ -116,7 +171,7 @@ def _words(model: TrainedModel, shown: set[int]) -> dict[int, list[tuple[str, fl
 
 
 def _map(alike: NDArray[np.float64]) -> list[list[float]]:
-    """Points in the unit square."""
+    """Return a point in the unit square for each topic."""
     distances = np.sqrt(1 - np.maximum(alike, np.eye(len(alike))))
     layout = TSNE(
         perplexity=min(15, len(alike) / 3),
@@ -128,29 +183,3 @@ def _map(alike: NDArray[np.float64]) -> list[list[float]]:
     points = np.nan_to_num(layout.fit_transform(distances).astype(float))
     points -= (points.max(axis=0) + points.min(axis=0)) / 2
     return list((points / np.maximum(np.ptp(points, axis=0), 1e-9) + 0.5).round(3).tolist())
-
-
-def _documents(
-    rows: list[dict[str, Any]], n_topics: int
-) -> dict[int, list[tuple[str, float, str]]]:
-    """Ids become text here: JavaScript would round a long number."""
-    count = 10 if n_topics <= 250 else 3
-    found = defaultdict[int, list[tuple[str, float, str]]](list)
-    for row in sorted(rows, key=lambda row: row["rank"]):
-        whole, stored = ("passage", 2000) if "passage" in row else ("excerpt", 400)
-        text = _readable(row[whole] or "", stored, _TEXT_BYTES // count // n_topics)
-        own = found[row["topic"]]
-        if len(own) < count and not (text and any(text == other for _, _, other in own)):
-            own.append((str(row["doc_id"])[:200], round(row["weight"], 2), text))
-    return found
-
-
-def _readable(text: str, stored: int, room: int) -> str:
-    """Cut at a word, if it was cut when it was stored or has to be now."""
-    plain = " ".join(
-        _ENTITY.sub(lambda entity: html.unescape(entity[0]), _BREAKS.sub(" ", text)).split()
-    )
-    fitting = plain.encode()[:room].decode(errors="ignore")
-    if len(text) < stored and fitting == plain:
-        return plain
-    return re.sub(r" \S{0,40}$", "", fitting) + "…"

@@ -1,5 +1,6 @@
 """The page: one file, with its data, styles and scripts inside."""
 
+import logging
 from base64 import b64encode
 from importlib import resources
 
@@ -8,6 +9,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ldaspark.report.content import content
 from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import resolve
+
+log = logging.getLogger(__name__)
 
 
 def render(model: Location, n_documents: int, scores: Location | None = None) -> str:
@@ -25,6 +28,9 @@ def render(model: Location, n_documents: int, scores: Location | None = None) ->
         name: f"data:text/javascript;base64,{b64encode(text).decode()}"
         for name, text in sources.items()
     }
+    data, library = content(resolve(model), n_documents, scores)
+    held = f"{len(library.rows):,} of the {data['documents']['total']:,}"
+    log.info("The report holds the text of %s documents; see --report-documents.", held)
     return environment.get_template("page.html").render(
-        data=content(resolve(model)), imports={"imports": imports}, title=model.name
+        data=data, documents=library.packed(), imports={"imports": imports}, title=model.name
     )

@@ -1,9 +1,18 @@
 """Shares by period and by group, as the page holds them: in whole hundredths of a percent."""
 
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from ldaspark.corpus import hashes
+from ldaspark.storage.location import Location
 
 _CELLS = 60_000  # topics times periods
 _GROUPS = 40
+_BATCH_ROWS = 100_000
 _NONE = "(none)"
 
 Rows = list[dict[str, Any]]
@@ -14,17 +23,56 @@ def over_time(rows: Rows, ids: list[int]) -> dict[str, Any]:
     return _series(found, sorted(found.keys() - {_NONE})[-max(_CELLS // len(ids), 1) :], ids)
 
 
-def by_group(rows: Rows, ids: list[int]) -> dict[str, Any]:
-    """With each topic's share in all groups together."""
-    found = _by_label(rows, "group")
-    sizes = {label: _size(own) for label, own in found.items()}
-    overall = dict.fromkeys(ids, 0.0)
-    total = sum(sizes.values())
-    for row in rows:
-        if row["topic"] in overall:
-            overall[row["topic"]] += _share(row) * row["documents"] / total
-    largest = sorted(found, key=lambda label: (-sizes[label], label))[:_GROUPS]
-    return _series(found, largest, ids) | {"overall": overall, "total": total}
+def by_group(table: Location, ids: list[int], default_column: str) -> list[dict[str, Any]]:
+    """Return each column's largest groups, with each topic's share in all its groups together.
+
+    The table is read twice, a batch at a time, since it may have very many groups.
+    """
+    sizes: dict[str, Counter[str]] = defaultdict(Counter)
+    sums: dict[str, Counter[int]] = defaultdict(Counter)
+    for frame in _frames(table, default_column):
+        firsts = frame[frame.topic == frame.topic.iloc[0]]
+        for column, label, size in zip(
+            firsts.group_column, firsts.label, firsts.documents, strict=True
+        ):
+            sizes[column][label] = size
+        weighted = frame.get("document_share", frame["share"]) * frame.documents
+        for (column, topic), total in (
+            weighted.groupby([frame.group_column, frame.topic]).sum().items()
+        ):
+            sums[column][topic] += total
+    largest = {
+        column: sorted(own, key=lambda label: (-own[label], label))[:_GROUPS]
+        for column, own in sizes.items()
+    }
+    rows: dict[str, Rows] = defaultdict(list)
+    for frame in _frames(table, default_column):
+        for column, labels in largest.items():
+            rows[column] += frame[
+                (frame.group_column == column) & frame.label.isin(labels)
+            ].to_dict("records")
+    return [
+        _series(_by_label(rows[column], "label"), labels, ids)
+        | {
+            "column": column,
+            "overall": {topic: sums[column][topic] / sizes[column].total() for topic in ids},
+            "total": sizes[column].total(),
+            "leftOut": len(sizes[column]) - len(labels),
+        }
+        for column, labels in largest.items()
+    ]
+
+
+def _frames(table: Location, default_column: str) -> Iterator[pd.DataFrame]:
+    for file in table.parquet_files():
+        for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
+            coded = hashes.as_bytes(batch["group"])
+            labels = [_NONE if data is None else data.decode(errors="replace") for data in coded]
+            frame = pa.table(batch).drop_columns(["group", "name"]).to_pandas().assign(label=labels)
+            if len(frame):
+                yield (
+                    frame if "group_column" in frame else frame.assign(group_column=default_column)
+                )
 
 
 def _by_label(rows: Rows, key: str) -> dict[str, dict[int, dict[str, Any]]]:
@@ -39,7 +87,7 @@ def _size(own: dict[int, dict[str, Any]]) -> int:
 
 
 def _share(row: dict[str, Any]) -> float:
-    """Format 1 has only the share of the tokens."""
+    """Return the share of the average document. Format 1 has only the share of the tokens."""
     return float(row.get("document_share", row["share"]))
 
 

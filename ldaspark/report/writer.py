@@ -38,10 +38,10 @@ def needing_the_extra() -> Iterator[None]:
         ) from None
 
 
-def inline(folder: Location, n_documents: int) -> Inline:
+def inline(folder: Location, n_documents: int, scores: Location | None) -> Inline:
     with needing_the_extra():
         from ldaspark.report.page import render
-    return Inline(render(folder, n_documents))
+    return Inline(render(folder, n_documents, scores))
 
 
 def page_writer(

@@ -7,6 +7,7 @@ from html.parser import HTMLParser
 _ESCAPINGS = 3  # that are undone, as in &amp;amp;
 _UNSHOWN = "script", "style"
 _ENTITY = re.compile(r"&#?\w{1,32};")
+_BREAK = re.compile(r"</?(?:br|p|div|li)\s*/?>", re.IGNORECASE)
 _BARE_TAG = re.compile(r"</?(?!script|style)[a-z][a-z0-9:-]*+\s*+/?>", re.IGNORECASE)
 # Most texts are not HTML, and have `a < b` or `#include <linux/fs.h>`. A parser would take the rest
 # of such a text for a tag, so it is shown only a `<` that starts what is plainly a whole one.
@@ -53,6 +54,11 @@ def text_of(markup: str) -> str:
     parser.feed(_guarded(plain))
     parser.close()
     return " ".join(parser.pieces)
+
+
+def readable(text: str) -> str:
+    """Return a text for a reader: with its entities spelled out, and its breaks as line breaks."""
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), _BREAK.sub("\n", text)).strip()
 
 
 def _guarded(text: str) -> str:

@@ -1,69 +1,94 @@
 // The reader's edits: kept in the browser, and saved as the files that `name` and `refine` read.
 import { data } from "data";
+import { asCsv } from "saving";
 
-const key = `ldaspark ${data.manifest.finished}`;
+const KEY = `ldaspark ${data.manifest.finished}`;
 const blank = () => ({ names: {}, into: {}, split: {}, hidden: {} });
+
 export const edits = blank();
-try {
-  Object.assign(edits, JSON.parse(localStorage.getItem(key)));
-} catch {
-  // The browser allows this page no storage, so edits last until it is closed.
+
+// Where the browser allows this page no storage, edits last until it is closed.
+function ifAllowed(use) {
+  try {
+    use(localStorage);
+  } catch (error) {
+    if (!(error instanceof DOMException || error instanceof SyntaxError)) throw error;
+  }
 }
 
-function changed() {
-  try {
-    localStorage.setItem(key, JSON.stringify(edits));
-  } catch {
-    // As above.
+const load = () => ifAllowed((storage) => Object.assign(edits, blank(), JSON.parse(storage.getItem(KEY))));
+const announce = () => dispatchEvent(new Event("edited"));
+
+// Each change starts from what is stored, which another tab may have added to.
+function change(make) {
+  load();
+  make();
+  ifAllowed((storage) => storage.setItem(KEY, JSON.stringify(edits)));
+}
+
+load();
+addEventListener("storage", ({ key }) => {
+  if (key === KEY) {
+    load();
+    announce();
   }
-  dispatchEvent(new Event("edited"));
+});
+
+// A value of undefined takes the edit back. Nothing is drawn again, so that typing goes on.
+export function setQuietly(kind, id, value) {
+  change(() => {
+    if (value === undefined) delete edits[kind][id];
+    else edits[kind][id] = value;
+  });
+}
+
+export function set(kind, id, value) {
+  setQuietly(kind, id, value);
+  announce();
+}
+
+export function clear() {
+  change(() => Object.assign(edits, blank()));
+  announce();
+}
+
+// The ids that a topic is merged through, from its own to the one that survives.
+export function pathOf(id) {
+  const path = [id];
+  while (path.at(-1) in edits.into && !path.includes(edits.into[path.at(-1)]))
+    path.push(edits.into[path.at(-1)]);
+  return path;
+}
+
+export function merge(id, into) {
+  if (!pathOf(into).includes(id)) set("into", id, into);
 }
 
 export const nameOf = (topic) => edits.names[topic.id] || topic.name;
 export const isHidden = (topic) => edits.hidden[topic.id] ?? topic.hidden;
-export const isMerging = (topic) => topic.id in edits.into || Object.values(edits.into).includes(topic.id);
+export const isMerging = (id) => id in edits.into || Object.values(edits.into).includes(Number(id));
 export const editCount = () => Object.values(edits).reduce((sum, kind) => sum + Object.keys(kind).length, 0);
 
-// A value of undefined takes the edit back.
-export function set(kind, id, value) {
-  if (value === undefined) delete edits[kind][id];
-  else edits[kind][id] = value;
-  changed();
-}
-
-// What was going into the topic follows it, and neither can still be split.
-export function merge(id, survivor) {
-  const target = edits.into[survivor] ?? survivor;
-  if (target === id) return;
-  for (const from of Object.keys(edits.into)) if (edits.into[from] === id) edits.into[from] = target;
-  for (const kind of ["names", "hidden", "split"]) delete edits[kind][id];
-  delete edits.split[target];
-  set("into", id, target);
-}
-
-export function clear() {
-  Object.assign(edits, blank());
-  changed();
-}
+// A merge rules some other edits out. They are kept, and count again if it is undone.
+export const isOnHold = (kind, id) =>
+  kind === "split" ? isMerging(id) : kind !== "into" && id in edits.into;
 
 export function asToml() {
-  const groups = {};
-  for (const [from, into] of Object.entries(edits.into)) (groups[into] ??= [into]).push(from);
-  const ids = (kind, value) => Object.keys(edits[kind]).filter((id) => edits[kind][id] === value);
+  const inForce = (kind) => Object.entries(edits[kind]).filter(([id]) => !isOnHold(kind, id));
+  const ids = (kind, wanted) => inForce(kind).flatMap(([id, value]) => (value === wanted ? [id] : []));
+  const groups = Object.groupBy(Object.keys(edits.into), (id) => pathOf(Number(id)).at(-1));
   const lists = {
-    merge: Object.values(groups).map((group) => `[${group.join(", ")}]`),
+    merge: Object.entries(groups).map(([survivor, others]) => `[${[survivor, ...others].join(", ")}]`),
     split: ids("split", true),
     hide: ids("hidden", true),
     show: ids("hidden", false),
   };
-  const lines = Object.entries(lists).flatMap(([name, list]) => (list.length ? `${name} = [${list.join(", ")}]` : []));
-  const names = Object.entries(edits.names).map(([id, name]) => `${id} = ${JSON.stringify(name)}`);
+  const lines = Object.entries(lists).flatMap(([name, list]) =>
+    list.length ? `${name} = [${list.join(", ")}]` : [],
+  );
+  const names = inForce("names").map(([id, name]) => `${id} = ${JSON.stringify(name)}`);
   return [...lines, ...(names.length ? ["[names]", ...names] : []), ""].join("\n");
 }
 
-// A spreadsheet would run a cell that starts like a formula. `ldaspark name` drops the apostrophe.
-export function asCsv() {
-  const cell = (name) => `"${name.replace(/^(?='*[=+\-@])/, "'").replaceAll('"', '""')}"`;
-  const lines = Object.entries(edits.names).map(([id, name]) => `${id},${cell(name)}`);
-  return ["\ufefftopic,name", ...lines, ""].join("\r\n");
-}
+export const namesAsCsv = () =>
+  asCsv([["topic", "name"], ...Object.entries(edits.names).map(([id, name]) => [Number(id), name])]);

@@ -1,32 +1,87 @@
 // One group, and the topics that mark it off from the others.
-import { bars } from "charts";
+import { bars } from "bars";
 import { count, data, percent, plural, valuesOf, withInterval } from "data";
-import { card, choice, el, heading, note, text } from "dom";
+import { groupValue } from "documents";
+import { card, caution, choice, controls, el, heading, note, text } from "dom";
+import { nameOf } from "edits";
 import { link } from "list";
-import { address, go } from "route";
+import { address, documentsAddress, go } from "route";
 
-export const groupLink = (group) =>
-  data.groups.labels.includes(group) ? el("a", { href: address({ view: "groups", group }) }, text(group || "(blank)")) : text(group);
+const groupsOf = (column) => data.groups.find((each) => each.column === (column ?? each.column));
 
-export function groupsView({ group }) {
-  const { labels, documents, overall, total, leftOut } = data.groups;
-  const at = Math.max(labels.indexOf(group), 0);
-  const rows = data.topics.flatMap((topic) => {
-    const own = valuesOf(data.groups, topic)[at];
+export function groupLink(column, group) {
+  const name = text(groupValue(group));
+  if (!groupsOf(column)?.labels.includes(group)) return name;
+  return el("a", { href: address({ view: "groups", column, group: groupValue(group) }) }, name);
+}
+
+function missingGroup({ column, group }) {
+  const others = el("a", { href: address({ view: "groups" }) }, "See the groups that it has.");
+  return [heading("No such group"), caution("This page has no group ", text(group ?? column), ". ", others)];
+}
+
+function rowsOf(groups, at) {
+  const { column, labels, overall, total } = groups;
+  const isFound = (topic) =>
+    data.findings.some(
+      (each) =>
+        each.kind === "group" &&
+        each.topic === topic.id &&
+        each.group === labels[at] &&
+        each.group_column === column,
+    );
+  return data.topics.flatMap((topic) => {
+    const own = valuesOf(groups, topic)[at];
     if (!own) return [];
-    const baseline = Math.max((overall[topic.id] * total - own.value * own.documents) / (total - own.documents), 0);
-    const clear = data.findings.some((each) => each.topic === topic.id && each.group === labels[at]);
-    return { ...own, baseline, gap: own.value - baseline, label: [link(topic), clear && el("span", { class: "badge change" }, "beyond chance")] };
+    return {
+      ...own,
+      baseline: Math.max(
+        (overall[topic.id] * total - own.value * own.documents) / (total - own.documents),
+        0,
+      ),
+      name: nameOf(topic),
+      label: [link(topic), isFound(topic) && el("span", { class: "badge change" }, "beyond chance")],
+      href: documentsAddress({ topic: topic.id, column, group: groupValue(labels[at]) }),
+    };
   });
-  const side = (title, sign) => {
-    const some = rows.filter((row) => row.gap * sign > 0).sort((a, b) => (b.gap - a.gap) * sign).slice(0, 10);
-    return card(title, some.length ? bars(some, (row) => [withInterval(row), note(`others ${percent(row.baseline)}`)]) : note("Nothing."));
-  };
+}
+
+export function groupsView(state) {
+  const groups = groupsOf(state.column);
+  const at = state.group ? groups?.labels.map(groupValue).indexOf(state.group) : 0;
+  if (!groups || at < 0) return missingGroup(state);
+  const { column, labels, documents, total, leftOut } = groups;
+  const group = groupValue(labels[at]);
+  const rows = rowsOf(groups, at);
+  function side(title, sign) {
+    const gap = (row) => (row.value - row.baseline) * sign;
+    const some = rows
+      .filter((row) => gap(row) > 0)
+      .sort((a, b) => gap(b) - gap(a))
+      .slice(0, 10);
+    const format = (row) => [withInterval(row), note(`others ${percent(row.baseline)}`)];
+    return card(
+      `It has ${title}`,
+      some.length ? bars(`${group} has ${title}`, some, format) : note("Nothing."),
+    );
+  }
+  const asOptions = (names) => names.map((name) => [name, name]);
   return [
-    heading("What marks off ", text(labels[at])),
-    el("div", { class: "controls" }, choice("group", "Group", labels.map((label, n) => [n, label]), at, (n) => go({ group: labels[n] }))),
-    note(`It has ${plural(documents[at], "document")} of ${count(total)}. A bar is the topic's share in this group, the black line its 95% interval, and the orange mark its share in all the others.`,
-      leftOut > 0 && ` ${plural(leftOut, "smaller group")} can be found only in the model's table.`),
-    documents[at] < total && [side("It has more of", 1), side("It has less of", -1)],
+    heading("What marks off ", text(group)),
+    controls(
+      data.groups.length > 1 &&
+        choice("column", "Column", asOptions(data.groups.map((each) => each.column)), column, (name) =>
+          go({ column: name, group: null }),
+        ),
+      choice("group", "Group", asOptions(labels.map(groupValue)), group, (name) => go({ group: name })),
+    ),
+    note(
+      "It has ",
+      el("a", { href: documentsAddress({ column, group }) }, plural(documents[at], "document")),
+      ` of ${count(total)}. A bar is the topic's share of the average document in this group, and leads to those documents.`,
+      " The black line is its 95% interval, and the orange mark its share in all the others.",
+      leftOut > 0 && ` ${plural(leftOut, "smaller group")} can be found only in the model's table.`,
+    ),
+    documents[at] < total && [side("more of", 1), side("less of", -1)],
   ];
 }

@@ -2,54 +2,103 @@
 import { about } from "about";
 import { compareView } from "compare";
 import { data } from "data";
-import { el, refill } from "dom";
+import { documentsView } from "documents";
+import { caution, el, heading, refill, text } from "dom";
 import { editsView } from "editing";
 import { editCount } from "edits";
+import { emergingView } from "emerging";
+import { findingsView } from "findings";
 import { groupsView } from "groups";
+import { library } from "library";
 import { overview } from "overview";
 import { address, current } from "route";
+import { summaryView } from "summary";
 import { topicsView } from "topic";
+import { treeView } from "tree";
 
-const views = new Map([
-  ["overview", ["Overview", overview]],
-  ["topics", ["Topics", topicsView]],
-  ["compare", ["Compare", compareView]],
-  ...(data.groups.labels.length ? [["groups", ["Groups", groupsView]]] : []),
-  ["edits", ["Edits", editsView]],
-  ["about", ["About", about]],
-]);
-let drawn;
+const VIEWS = [
+  { name: "overview", title: "Overview", make: overview },
+  { name: "topics", title: "Topics", make: topicsView, readsDocuments: true },
+  { name: "documents", title: "Documents", make: documentsView, readsDocuments: true },
+  { name: "table", title: "Table", make: summaryView, readsDocuments: true },
+  data.tree.length > 0 && { name: "tree", title: "Families", make: treeView },
+  data.findings.length > 0 && { name: "findings", title: "Findings", make: findingsView },
+  data.emerging && { name: "emerging", title: "Emerging", make: emergingView },
+  { name: "compare", title: "Compare", make: compareView },
+  data.groups.length > 0 && { name: "groups", title: "Groups", make: groupsView },
+  { name: "edits", title: "Edits", make: editsView },
+  { name: "about", title: "About", make: about },
+].filter(Boolean);
+const MISSING = {
+  make: ({ view }) => [
+    heading("No such view"),
+    caution("This model has nothing to show under ", text(view), "."),
+  ],
+};
+const PAGE_TITLE = document.title;
 
-function draw() {
+let drawnPlace;
+
+function tab(view, chosen) {
+  const edits = view.name === "edits" && editCount() > 0 && ` (${editCount()})`;
+  return el(
+    "a",
+    { href: address({ view: view.name }), "aria-current": view === chosen && "page" },
+    view.title,
+    edits,
+  );
+}
+
+async function draw(event) {
   const state = current();
-  const view = views.has(state.view) ? state.view : "overview";
-  const [focused, scrolled] = [document.activeElement.id, document.getElementById("list")?.scrollTop];
-  const tab = ([name, [title]]) =>
-    el("a", { href: address({ view: name }), "aria-current": name === view && "page" }, title, name === "edits" && editCount() > 0 && ` (${editCount()})`);
-  refill(document.querySelector("nav"), [...views].map(tab));
-  refill(document.querySelector("main"), views.get(view)[1](state));
+  const view = VIEWS.find(({ name }) => name === (state.view ?? "overview")) ?? MISSING;
+  const hash = location.hash;
+  const documents = view.readsDocuments ? await library : [];
+  if (hash !== location.hash) return;
+
+  const focused = document.activeElement.id;
+  const listScroll = document.getElementById("list")?.scrollTop ?? 0;
+  const pageScroll = scrollY;
+  refill(
+    document.querySelector("nav"),
+    VIEWS.map((each) => tab(each, view)),
+  );
+  refill(document.querySelector("main"), view.make(state, documents));
+  const title = document.querySelector("h2");
+  const words = [...title.childNodes]
+    .filter((node) => !node.classList?.contains("badge"))
+    .map((node) => node.textContent);
+  document.title = `${words.join("")} · ${PAGE_TITLE}`;
 
   const list = document.getElementById("list");
   if (list) {
-    list.scrollTop = scrolled ?? 0;
+    list.scrollTop = listScroll;
     list.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
   }
-  const place = `${view} ${state.topic}`;
-  const kept = place === drawn && document.getElementById(focused);
-  if (drawn) (kept || document.querySelector("h2")).focus({ preventScroll: true });
-  if (place !== drawn) scrollTo(0, 0);
-  drawn = place;
+  const place = [view.name, view.name === "topics" && state.topic, state.document].join();
+  const isSamePlace = place === drawnPlace;
+  if (drawnPlace) ((isSamePlace && document.getElementById(focused)) || title).focus({ preventScroll: true });
+  scrollTo(0, (event && history.state?.scrollY) ?? (isSamePlace ? pageScroll : 0));
+  drawnPlace = place;
 }
 
+// Each entry of the history keeps how far it was scrolled, for Back to return there.
+const rememberScroll = () => history.replaceState({ scrollY }, "");
 history.scrollRestoration = "manual";
+for (const kind of ["click", "change"]) addEventListener(kind, rememberScroll, true);
 addEventListener("hashchange", draw);
+
 // A field reports its edit as the focus leaves it. Drawing waits for the click or Tab to land.
-let pressed = false;
-addEventListener("pointerdown", () => (pressed = true));
-addEventListener("pointerup", () => (pressed = false));
+let isPressed = false;
+addEventListener("pointerdown", () => {
+  isPressed = true;
+});
+addEventListener("pointerup", () => {
+  isPressed = false;
+});
 addEventListener("edited", () => {
   const later = () => setTimeout(draw);
-  if (pressed) addEventListener("pointerup", later, { once: true });
+  if (isPressed) addEventListener("pointerup", later, { once: true });
   else later();
 });
 draw();

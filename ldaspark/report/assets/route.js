@@ -8,7 +8,9 @@ export function go(changes) {
   location.hash = address({ ...current(), ...changes });
 }
 
+export const documentsAddress = (filters) => address({ view: "documents", ...filters });
+
 // For typing and sliding, which redraw their own part and should not fill the history.
 export function adjust(changes) {
-  history.replaceState(null, "", address({ ...current(), ...changes }));
+  history.replaceState(history.state, "", address({ ...current(), ...changes }));
 }

@@ -1,0 +1,47 @@
+// A document in a list: where it is from, and a few lines of it with some words marked.
+import { data, percent, periodName } from "data";
+import { el, joined, note, text } from "dom";
+import { isHidden } from "edits";
+import { link } from "list";
+
+const SHOWN = 320; // characters
+const BEFORE_A_MARK = 80;
+
+export function marked(passage, pattern) {
+  if (!pattern) return passage;
+  return passage.split(pattern).map((part, at) => (at % 2 ? el("mark", {}, part) : part));
+}
+
+// The part around the first mark, cut at spaces.
+function snippet(whole, pattern) {
+  const passage = whole.replace(/\s+/g, " ");
+  const found = pattern ? passage.search(pattern) : 0;
+  const start = found < SHOWN - BEFORE_A_MARK ? 0 : found - BEFORE_A_MARK;
+  let part = passage.slice(start, start + SHOWN);
+  if (start > 0) part = `…${part.replace(/^\S{0,40} /, "")}`;
+  return start + SHOWN < passage.length ? `${part.replace(/ \S{0,40}$/, "")}…` : part;
+}
+
+export function origin(document) {
+  const groups = document.groups.map(
+    (group, at) => group !== null && [text(data.groups[at].column), ": ", text(group)],
+  );
+  const date = document.date ?? (document.period && periodName(document.period));
+  return [date && text(date), ...groups].filter(Boolean);
+}
+
+export function entry(document, pattern, href) {
+  const largest = document.mixture.filter(({ topic }) => !isHidden(topic)).slice(0, 2);
+  const topics = largest.map(({ topic, weight }) => [link(topic), ` ${percent(weight).replace(".0", "")}`]);
+  return el(
+    "article",
+    { class: "document" },
+    note(
+      joined(
+        [el("a", { class: "open", href }, "Document ", text(document.id)), ...origin(document), ...topics],
+        " · ",
+      ),
+    ),
+    el("p", { dir: "auto" }, marked(snippet(document.text, pattern), pattern)),
+  );
+}
