@@ -12,6 +12,7 @@ _SIGMAS = 3
 _LEAST_DOCUMENTS = 3
 _GROWING_STEPS = 3
 _MOST_TRIES = 300
+_SAME_THEME = 0.5  # similarity of their surging words
 
 
 class Theme(NamedTuple):
@@ -58,5 +59,20 @@ def themes(documents: Documents, weights: NDArray[np.float64], most: int) -> lis
         left[own] = 0
         if members.sum() >= _LEAST_DOCUMENTS:
             is_free &= ~members
-            found.append(Theme(np.flatnonzero(members), members @ counts))
+            _add(found, Theme(np.flatnonzero(members), members @ counts), weights)
     return sorted(found, key=lambda theme: -(theme.word_counts * weights).sum())
+
+
+def _add(found: list[Theme], theme: Theme, weights: NDArray[np.float64]) -> None:
+    """Add a theme to those found, or join it to one that has much the same words."""
+
+    def roots(each: Theme) -> NDArray[np.float64]:
+        masses = each.word_counts * weights
+        return np.asarray(np.sqrt(masses / masses.sum()))
+
+    for number, other in enumerate(found):
+        if round((roots(theme) * roots(other)).sum(), 6) >= _SAME_THEME:
+            documents = np.union1d(other.documents, theme.documents)
+            found[number] = Theme(documents, other.word_counts + theme.word_counts)
+            return
+    found.append(theme)

@@ -20,6 +20,7 @@ _SURGE_FACTOR = 3
 _SURGE_SIGMAS = 4
 # Surging words get a topic once they hold this much of an average topic's tokens.
 _SURGE_SHARE = 0.1
+_FILLED_BY = 5  # tokens that a new theme's topic has for each token of its surging words
 _GONE = 0.01  # of its worth
 _RESOLUTION = 16  # mean counts are kept as whole sixteenths
 
@@ -78,14 +79,14 @@ def new_themes(
     weights = surges.surge_weights(word_counts, doc_counts, np.maximum(expected, carried.scale))
     weights *= word_counts > _SURGE_FACTOR * expected
     scale = word_counts.sum() / max(len(sample.words), 1)
-    least = _SURGE_SHARE / 2 * word_counts.sum() / carried.previous.n_topics
+    least = _SURGE_SHARE * word_counts.sum() / carried.previous.n_topics
     found = []
     for members, counts in surges.themes(
         sample.keeping(weights[sample.words] > 0), weights, 3 * most
     ):
-        if (counts * weights).sum() * scale > least:
+        words = sample.take(members).words
+        if min(len(words), _FILLED_BY * (counts * weights).sum()) * scale > least:
             # It starts with all that its documents have more of than other documents do.
-            words = sample.take(members).words
             own = np.bincount(words, minlength=len(word_counts))
             found.append(np.maximum(own - len(words) * expected / word_counts.sum(), 0) * scale)
     return found[:most]
