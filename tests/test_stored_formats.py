@@ -22,7 +22,9 @@ def test_the_model_opens_whole(stored):
     )
     assert (model.vocabulary, model.names) == (expected["vocabulary"], expected["names"])
     assert model.topic_word == pytest.approx(np.array(expected["topic_word"]), rel=1e-9)
-    assert model.infer(expected["texts"]) == pytest.approx(np.array(expected["mixtures"]), rel=1e-5)
+    assert model.infer(expected["texts"], expected.get("embeddings")) == pytest.approx(
+        np.array(expected["mixtures"]), rel=1e-5
+    )
 
 
 def test_a_later_format_is_refused(stored, tmp_path):
