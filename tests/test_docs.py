@@ -60,24 +60,16 @@ def test_the_examples_run(tmp_path):
     assert (tmp_path / "ldavis.html").exists()
 
 
-def test_the_walk_from_a_first_model_to_a_finding(command, tmp_path, monkeypatch, capsys):
+def test_the_walk_from_a_first_model_to_a_finding(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     pytest.importorskip("demo_corpus").paragraphs().to_parquet("sotu.parquet")
-    page, printed = (ROOT / "docs/refining.md").read_text(), ""
-    for language, block in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
-        if language == "toml":
-            Path("edits.toml").write_text(block)
-        elif language == "sh":
-            result = command(*shlex.split(block)[1:])
-            assert result.returncode == 0, result.stderr
-            printed += result.stdout
-        else:
-            exec(block, {})
-    quoted = re.findall(r"^    ( +\d+ .*) \.\.\.$", page, re.MULTILINE)
-    assert [line in printed for line in quoted] == [True] * 5
-    assert re.search(
-        r"trend .*2005-01-01 +56 +0.13\d+ +0.08\d+ +0.20", capsys.readouterr().out, re.DOTALL
-    )
+    page = (ROOT / "docs/refining.md").read_text()
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
+    printed = capsys.readouterr().out
+    prose = re.sub(r"```.*?```", "", page, flags=re.DOTALL)
+    quoted = re.findall(r"^    (.+)$", prose, re.MULTILINE)
+    assert (len(quoted), [line for line in quoted if line not in printed]) == (7, [])
+    assert ("8 families" in printed, "'trend'" in printed) == (True, True)
 
 
 def test_the_settings_page_is_current():
