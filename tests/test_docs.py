@@ -2,7 +2,6 @@
 
 import inspect
 import re
-import shlex
 import subprocess
 import sys
 import tomllib

@@ -7,7 +7,7 @@ from importlib import resources
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ldaspark.report.content import content
-from ldaspark.storage.location import Location
+from ldaspark.storage.location import Location, TemporaryLocation
 from ldaspark.storage.manifest import resolve
 
 log = logging.getLogger(__name__)
@@ -31,6 +31,7 @@ def render(model: Location, n_documents: int, scores: Location | None = None) ->
     data, library = content(resolve(model), n_documents, scores)
     held = f"{len(library.rows):,} of the {data['documents']['total']:,}"
     log.info("The report holds the text of %s documents; see --report-documents.", held)
+    title = "a model" if isinstance(model, TemporaryLocation) else model.name
     return environment.get_template("page.html").render(
-        data=data, documents=library.packed(), imports={"imports": imports}, title=model.name
+        data=data, documents=library.packed(), imports={"imports": imports}, title=title
     )

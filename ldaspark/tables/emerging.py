@@ -61,7 +61,10 @@ def table(sample: pa.Table, n_novel: int, surges: Surges) -> pa.Table:
         weights = counts * surges.weights
         if weights.sum() < _LEAST_TOKENS:
             continue
-        best = np.argsort(-weights, kind="stable")[: min(_WORDS, np.count_nonzero(weights))]
+        # A word that is nearly all new says more than a common one that has merely risen.
+        best = np.argsort(-weights * surges.weights**4, kind="stable")[
+            : min(_WORDS, np.count_nonzero(weights))
+        ]
         own = documents.take(members)
         scores = np.bincount(own.owners(), weights[own.words], len(members)) / np.sqrt(own.lengths)
         ranked = sample.take(members[np.argsort(-scores, kind="stable")])
