@@ -96,6 +96,8 @@ def test_links_lead_somewhere_and_the_public_names_are_listed():
     ] == []
     for name, arguments in re.findall(r"^\| `(\w+)\((.*?)\)` \|", listed, re.MULTILINE):
         function = getattr(ldaspark, name, None)
-        candidates = [each for each in (function, getattr(ldaspark.TopicModel, name, None)) if each]
+        candidates = [
+            each for each in (function, getattr(ldaspark.TopicModel, name, None)) if callable(each)
+        ]
         stated = {part.partition("=")[0].strip("* ") for part in arguments.split(",")}
         assert any(stated <= inspect.signature(each).parameters.keys() for each in candidates), name

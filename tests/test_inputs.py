@@ -258,8 +258,9 @@ def test_a_csv_files_numbers_compare_as_numbers(on_spark, tmp_path, where, ids):
     assert "".join(row[0] for row in read(on_spark, file, where=where)[0]) == ids
     with pytest.raises(InputError, match=r"--where.*columns are id, rating, text"):
         read(on_spark, file, where="dya > 1")
-    with pytest.raises(InputError, match="--where needs Spark"):
-        read(None, file, where=where)
+    assert "".join(row[0] for row in read(None, file, where=where)[0]) == ids
+    with pytest.raises(InputError, match="needs Spark"):
+        read(None, file, where="soundex(text) = 'X000'")
 
 
 @pytest.mark.parametrize(

@@ -93,9 +93,10 @@ def test_every_backend_gives_one_model_and_the_same_scores(either, model, tmp_pa
 def test_ml_vectors_and_the_estimator(spark, model, tmp_path):
     from pyspark.ml.linalg import Vectors
 
-    words = [model.vocabulary.index(text) for text in TEXTS]
+    vocabulary = sorted(set(TEXTS))
+    words = [*map(vocabulary.index, TEXTS)]
     rows = [
-        (at, text, Vectors.sparse(len(model.vocabulary), {word: 1}), Vectors.dense(vector))
+        (at, text, Vectors.sparse(len(vocabulary), {word: 1}), Vectors.dense(vector))
         for at, (text, word, vector) in enumerate(zip(TEXTS, words, VECTORS, strict=True))
     ]
     frame = spark.createDataFrame(rows, ["id", "text", "features", "v"])

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
+from itertools import pairwise
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -51,7 +52,12 @@ class MemorySource:
                 for number, batch in enumerate(columnar.batches_of(table))
             ]
             sizes = [batch.nbytes for batch in batches]
-            return self._backend.parallelize(reading_tasks(batches, sizes, self._backend.cores))
+            cores = self._backend.cores
+            tasks = reading_tasks(batches, sizes, cores)
+            if len(tasks) < cores and batches:  # Spark would spread them itself, and out of order.
+                bounds = [len(batches) * task // cores for task in range(cores + 1)]
+                tasks = [batches[first:end] for first, end in pairwise(bounds) if first < end]
+            return self._backend.parallelize(tasks)
 
         return _filtered(
             Relation(columnar.with_nested(table.schema), read, "memory"),
