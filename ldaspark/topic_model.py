@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any, Self
 
+import pyarrow as pa
+
 from ldaspark.backends.choice import backend_for, session_for
 from ldaspark.backends.sources import source_of
 from ldaspark.commands import attach, infer, refine
@@ -52,7 +54,7 @@ class TopicModel(TrainedModel):
                 "attach takes a table, not a path. Read it first, or use ldaspark.infer."
             )
         chosen = attach.settings_for(self, naming_the_column(settings, embeddings))
-        if isinstance(data, Iterator) or hasattr(data, "read_all"):  # which can be read only once
+        if isinstance(data, Iterator | pa.RecordBatchReader):  # which can be read only once
             data = as_table(data)
         with backend_for(session_for({"input": data})) as backend:
             if is_spark_frame(data) and embeddings is None:
