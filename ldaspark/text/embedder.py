@@ -117,11 +117,9 @@ def fetch(name: str) -> Embedder:
 
 def _downloaded(name: str) -> Path:
     from huggingface_hub import snapshot_download
-    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     try:
-        with disable_progress_bars():
-            return Path(snapshot_download(name, allow_patterns=[*_NETWORKS, _TOKENIZER, _POOLING]))
+        return Path(snapshot_download(name, allow_patterns=[*_NETWORKS, _TOKENIZER, _POOLING]))
     except Exception as error:  # the hub's errors are those of whichever HTTP library it uses
         raise InputError(
             f"The embedder {name} is no folder here, and the model hub did not give it"
