@@ -10,11 +10,21 @@ from pathlib import Path
 from statistics import median
 
 from selenium import webdriver
+from selenium.webdriver.support.wait import WebDriverWait
 
 # The second frame starts once the first has been painted.
 _PAINTED = (
     "requestAnimationFrame(() => requestAnimationFrame(() => arguments[0](performance.now())))"
 )
+
+_SEARCH = """
+const field = document.getElementById("search");
+const began = performance.now();
+field.value = arguments[0];
+field.dispatchEvent(new Event("input"));
+document.body.offsetHeight;
+return performance.now() - began;
+"""
 
 if __name__ == "__main__":
     options = webdriver.ChromeOptions()
@@ -31,5 +41,12 @@ if __name__ == "__main__":
                 browser.get("about:blank")
                 browser.get(f"{file.as_uri()}#view={view}")
                 own.append(browser.execute_async_script(_PAINTED) / 1000)
+        for file in files:
+            browser.get(f"{file.as_uri()}#view=documents")
+            WebDriverWait(browser, 20).until(lambda _: browser.find_elements("id", "results"))
+            slowest = max(
+                browser.execute_script(_SEARCH, query) for query in ("the", "interest rates")
+            )
+            print(f"{file.name}: a search takes up to {slowest:.0f} ms")
     for (file, view), own in times.items():
         print(f"{file.name}, {view}: {file.stat().st_size / 1e6:.1f} MB, {median(own):.2f} s")

@@ -1,6 +1,6 @@
 """Every trick that reaches into Spark's or Python's insides.
 
-Each says what it saves, and falls back to the plain way where the insides differ.
+Each says what it spares, and falls back to the plain way where the insides differ.
 `scripts/benchmarks/tricks.py` measures them.
 """
 
