@@ -200,6 +200,7 @@ FILES = {
     "break.csv": '"How likely\nare you?",text\n' + each("5,{}\n"),
     "qualtrics.csv": 'n,text\nN,Why?\n"{""ImportId"":""a""}","{""ImportId"":""b""}"\n'
     + each("1,{}\n"),
+    "gaps.csv": 'n,text\n,\nN,Why?\n \n"{""ImportId"":""a""}",b\n' + each("1,{}\n"),
     "monkey.csv": "n,text\n,Open-Ended Response\n" + each("1,{}\n"),
     "quotes.txt": "TI\ttext\n" + each('"Best" papers\t{}\t\n'),
     "records.ris": each("TY  - JOUR\nID  - 7\nAB  - {}\nER  - \n\n"),

@@ -33,7 +33,9 @@ def parse(lines: Iterator[str], wanted: Sequence[str], dialect: Dialect) -> Iter
     else:
         header = numbered_columns(opening, dialect.delimiters, dialect.ragged)
     body = opening[header.line + header.height :]
-    first_rows = csv.reader(body, delimiter=header.delimiter)
+    first_rows = (
+        row for row in csv.reader(body, delimiter=header.delimiter) if "".join(row).strip()
+    )
     further = (
         further_header_rows(header.columns, list(islice(first_rows, 2))) if dialect.header else 0
     )
@@ -63,7 +65,7 @@ def parse(lines: Iterator[str], wanted: Sequence[str], dialect: Dialect) -> Iter
             row = next(rows, None)
             if row is None:
                 return
-            if further:
+            if further and "".join(row).strip():
                 further -= 1
                 yield UnreadLine(SKIPPED)
             elif not "".join(read).strip() or (len(row) > 1 and not "".join(row).strip()):
