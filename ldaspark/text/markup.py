@@ -42,10 +42,15 @@ class _Text(HTMLParser):
         return self.rawdata.index(">", i) + 1
 
 
+def unescaped(text: str) -> str:
+    """Spell out entities, once. Every version of the rules does so in this way."""
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+
+
 def text_of(markup: str) -> str:
     text = markup
     for _ in range(_ESCAPINGS if "&" in text else 0):
-        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+        text = unescaped(text)
     if "<" not in text or "<" not in (plain := _BARE_TAG.sub(" ", text)):
         return plain if "<" in text else text
     if "<!--" not in plain and not _TAG.search(plain):
@@ -58,7 +63,7 @@ def text_of(markup: str) -> str:
 
 def readable(text: str) -> str:
     """Return a text for a reader: with its entities spelled out, and its breaks as line breaks."""
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), _BREAK.sub("\n", text)).strip()
+    return unescaped(_BREAK.sub("\n", text)).strip()
 
 
 def _guarded(text: str) -> str:

@@ -4,7 +4,6 @@ A document's tokens travel packed in one string of bytes: UTF-8, each followed b
 what a document's key is hashed from, and it costs Python one object a document, not one a token.
 """
 
-import html
 import re
 import string
 from collections.abc import Iterable, Iterator
@@ -51,7 +50,6 @@ _BROKEN_WORD = re.compile(
 _CHARACTER = regex.compile(r"\p{L}\p{M}*+")
 
 # Every quantifier is possessive or stops at the next `<`, so that matching is linear in the text.
-_ENTITY = re.compile(r"&#?\w{1,32};")
 _TAG = re.compile(
     r"<(?:(script|style)\b[^<]*+(?:<(?!/?\1)[^<]*+)*+</\1\s*+|![^<>]*+"
     r"|/?[a-z][a-z0-9:-]*+(?:\s[^<>=]*+=[^<>]*+|\s*+/?))>",
@@ -86,7 +84,7 @@ def _run_pattern(rules: TextRules) -> str:
 def without_markup(text: str) -> str:
     """Remove tags as versions 1 and 2 of the rules do."""
     if "&" in text:
-        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+        text = markup.unescaped(text)
     return _TAG.sub(" ", text) if "<" in text else text
 
 
