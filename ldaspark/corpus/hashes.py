@@ -44,6 +44,11 @@ def as_bytes(values: pa.Array) -> list[bytes | None]:
     return list(text.view(pa.binary()).to_numpy(zero_copy_only=False))
 
 
+def as_texts(values: pa.Array) -> list[str | None]:
+    """Return `as_bytes` decoded, for values that a table or a page shows as text."""
+    return [None if data is None else data.decode(errors="replace") for data in as_bytes(values)]
+
+
 def digests(keys: NDArray[np.int64], ids: pa.Array) -> NDArray[np.int64]:
     seeds = of_keys(keys).view(np.uint64).tolist()
     return signed(chained([text], seed) for text, seed in zip(as_bytes(ids), seeds, strict=True))

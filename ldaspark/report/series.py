@@ -66,8 +66,7 @@ def by_group(table: Location, ids: list[int], default_column: str) -> list[dict[
 def _frames(table: Location, default_column: str) -> Iterator[pd.DataFrame]:
     for file in table.parquet_files():
         for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
-            coded = hashes.as_bytes(batch["group"])
-            labels = [_NONE if data is None else data.decode(errors="replace") for data in coded]
+            labels = [_NONE if text is None else text for text in hashes.as_texts(batch["group"])]
             frame = pa.table(batch).drop_columns(["group", "name"]).to_pandas().assign(label=labels)
             if len(frame):
                 yield (

@@ -43,7 +43,7 @@ class Sampling(NamedTuple):
         )
         starts = starts_of(np.bincount(owners, minlength=len(rows)))
         kept = metadata.kept.take(rows)
-        groups = [_as_text(kept.field(name)) for name in columns.groups]
+        groups = [hashes.as_texts(kept.field(name)) for name in columns.groups]
         return pa.table(
             {
                 "draw": draws[chosen],
@@ -53,7 +53,9 @@ class Sampling(NamedTuple):
                     passages(metadata, rows, columns, model.rules, LONGEST), pa.string()
                 ),
                 "date": pa.array(
-                    _as_text(kept.field(columns.date)) if columns.date else [None] * len(rows),
+                    hashes.as_texts(kept.field(columns.date))
+                    if columns.date
+                    else [None] * len(rows),
                     pa.string(),
                 ),
                 "period": periods.take(rows),
@@ -90,9 +92,3 @@ def _ranks(positions: NDArray[np.int64], draws: NDArray[np.float64]) -> NDArray[
     ranks = np.empty(len(order), np.int64)
     ranks[order] = np.arange(len(order)) - starts_of(np.bincount(positions))[positions[order]]
     return ranks
-
-
-def _as_text(values: pa.Array) -> list[str | None]:
-    return [
-        None if data is None else data.decode(errors="replace") for data in hashes.as_bytes(values)
-    ]

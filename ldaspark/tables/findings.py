@@ -70,8 +70,7 @@ def search(sums: Sums, overall: Moments, model: TrainedModel) -> Iterator[Found]
     column = sums.by.group_column
     groups: list[Any] = [None] * len(sums.keys)
     if column:
-        named = hashes.as_bytes(sums.values["group"].combine_chunks())
-        groups = [None if data is None else data.decode(errors="replace") for data in named]
+        groups = hashes.as_texts(sums.values["group"].combine_chunks())
     rows_of = defaultdict(list)
     for row, group in enumerate(groups):
         if group is not None or not column:

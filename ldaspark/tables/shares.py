@@ -69,8 +69,7 @@ def groups_of(kept: pa.StructArray, columns: Columns, name: str) -> pa.Array:
     values = kept.field(name)
     if len(columns.groups) == 1:
         return values
-    texts = (data and data.decode(errors="replace") for data in hashes.as_bytes(values))
-    return pa.array(texts, pa.string())
+    return pa.array(hashes.as_texts(values), pa.string())
 
 
 def whole_numbers(scored: Scored) -> NDArray[np.int64]:
