@@ -65,6 +65,8 @@ def spark(tmp_path_factory, mounted):
 
 @pytest.fixture(scope="session")
 def connect(spark):
+    if not HAS_CONNECT:
+        pytest.skip("PySpark 3.5 ships no Connect server.")
     from pyspark.sql.connect.session import SparkSession
 
     port = spark.conf.get("spark.connect.grpc.binding.port")
