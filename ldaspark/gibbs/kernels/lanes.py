@@ -261,6 +261,13 @@ def ones_at(builder: ir.IRBuilder, keys: ir.Value, start: ir.Value, key: ir.Valu
     return builder.uitofp(equal, _FLOATS)
 
 
+@_instruction(types.int64, None, None, types.int64)
+def differing(builder: ir.IRBuilder, left: ir.Value, right: ir.Value, start: ir.Value) -> ir.Value:
+    """Return one bit for each of sixteen integers, set where the two arrays differ."""
+    unequal = builder.icmp_unsigned("!=", _load(builder, left, start), _load(builder, right, start))
+    return _bits(builder, unequal)
+
+
 @_instruction(types.int64, None, types.int64)
 def nonzero(builder: ir.IRBuilder, data: ir.Value, start: ir.Value) -> ir.Value:
     """Return one bit for each of sixteen integers, set where it is not zero."""

@@ -14,6 +14,7 @@ from ldaspark.gibbs.shard import Shard
 
 _NO_WORD = np.int32(2**31 - 1)
 _BLOCK_CELLS = 1 << 14
+_COMPARED = 64  # tokens at a time, which may reach past the last one
 
 
 def word_delta(
@@ -25,8 +26,9 @@ def word_delta(
     """
     if not after:
         return trimmed(room_for(n_words, 0))
-    new = np.concatenate([shard.topics for shard in after])
-    old = np.concatenate([shard.topics for shard in before]) if before else new[:0]
+    spare = np.zeros(_COMPARED, after[0].topics.dtype)
+    new = np.concatenate([*(shard.topics for shard in after), spare])
+    old = np.concatenate([*(shard.topics for shard in before), spare]) if before else new[:0]
     # One run of tokens for each word of each shard, and a last one that matches no word.
     words = np.concatenate([np.append(shard.words, _NO_WORD) for shard in after])
     offsets = starts_of(np.array([len(shard.topics) for shard in after]))
@@ -71,6 +73,28 @@ def _flush(sums: NDArray[np.int64], topic: int, table: Counts, filled: int) -> i
     return filled + int(value != 0)
 
 
+@inline
+def _tally(
+    sums: NDArray[np.int32], row: np.uint64, old: Integers, new: Integers, first: int, end: int
+) -> None:
+    """Add one run of tokens to a row. Most keep their topics, so only the others are visited."""
+    if not len(old):
+        for token in range(np.uint64(first), np.uint64(end)):
+            sums[row, new[token]] += 1
+        return
+    for at in range(first, end, _COMPARED):
+        moved = 0
+        for part in range(0, _COMPARED, WIDTH):
+            moved |= lanes.differing(old, new, at + part) << part
+        if end - at < _COMPARED:
+            moved &= (1 << (end - at)) - 1
+        while moved:
+            place = np.uint64(at + lanes.lowest_bit(moved))
+            moved &= moved - 1
+            sums[row, new[place]] += 1
+            sums[row, old[place]] -= 1
+
+
 @kernel
 def _word_delta(
     words: NDArray[np.int32],
@@ -92,11 +116,7 @@ def _word_delta(
             while words[run] < first + block:
                 row = np.uint64(words[run] - first)
                 touched |= 1 << int(words[run] - first)
-                tokens = range(np.uint64(starts[run]), np.uint64(starts[run + np.uint64(1)]))
-                for token in tokens:
-                    sums[row, new[token]] += 1
-                    if len(old):
-                        sums[row, old[token]] -= 1
+                _tally(sums, row, old, new, starts[run], starts[run + np.uint64(1)])
                 run += np.uint64(1)
             cursors[shard] = run
         for word in range(first, min(first + block, n_words)):
