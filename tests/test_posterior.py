@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 from scipy.special import gammaln
 
-from ldaspark.gibbs.kernels import dense, likelihood, sparse
+from ldaspark.gibbs.kernels import dense, grouped, likelihood, sparse
 from ldaspark.gibbs.kernels.counts import from_cells
 from ldaspark.gibbs.kernels.draws import stream
 from ldaspark.gibbs.kernels.tally import doc_topic_counts, word_delta
@@ -177,3 +177,29 @@ def test_likelihood_matches_the_formula(case):
         doc_topic_counts(shard, priors.n_topics), shard.doc_lengths, priors
     )
     assert found == pytest.approx(log_joint(shard, shard.topics, priors, n_words))
+
+
+@pytest.mark.parametrize("n_topics", [3, 19, 40])
+def test_the_grouped_kernel_makes_lius_step(n_topics):
+    """The first word's two copies in a document are drawn given the same counts, which are known."""
+    random = np.random.default_rng(n_topics)
+    steers = [Steer(1 + k % 3, [0] * (k == 1), 0.3) for k in range(n_topics)]
+    priors = annealed(shape_of_priors(steers, 3), 60, 0.5, 0.5)
+    n_docs = 40_000
+    olds = [1, n_topics - 1]
+    shard = pack(0, planted.documents([[0, 0, 1, 1, 1]] * n_docs))
+    shard = shard._replace(topics=np.array(olds * n_docs + [1] * 3 * n_docs, np.uint8))
+    table = random.integers(0, 4, (3, n_topics))
+    table[:, olds] += 2
+    counts = from_cells(*np.nonzero(table), table[table > 0], 3)
+    totals = counts.totals(n_topics)
+    drawn = plainly(grouped)(shard, counts, totals, priors, stream(1))[: 2 * n_docs].reshape(-1, 2)
+    for old, topics in zip(olds, drawn.T, strict=True):
+        own = np.eye(n_topics)[old]
+        theta = np.bincount([*olds, 1, 1, 1], minlength=n_topics) - own + 5 * priors.alpha
+        p = theta * (table[0] - own + priors.word_beta(0)) / (totals + priors.beta_totals)
+        p /= p.sum()
+        moves = p / np.maximum(1 - p, 1 - p[old]) * (1 - own)
+        expected = (moves + own * (1 - moves.sum())) * n_docs
+        seen = np.bincount(topics, minlength=n_topics)
+        assert (np.abs(seen - expected) <= 4.5 * np.sqrt(expected + 1e-3)).all()

@@ -134,3 +134,17 @@ def test_an_input_that_changed_is_named_and_not_retried(
     ):
         ldaspark.train(spark, data, tmp_path / "model", format="lines", **SETTINGS)
     assert caplog.text.count("Recovering") == 1
+
+
+def test_grouped_sweeps_resume_under_momentum_to_one_model_on_any_backend(
+    either, corpus_file, tmp_path
+):
+    settings = SETTINGS | {"kernel": "grouped", "iterations": 16, "checkpoint_interval": 4}
+    whole = ldaspark.train(None, corpus_file, tmp_path / "whole", **settings)
+    exact = ldaspark.fit(corpus_file, **settings | {"kernel": "exact"})
+    assert not np.array_equal(whole.topic_word, exact.topic_word)
+    with at_sweep(6, interrupt), pytest.raises(InterruptionError):
+        ldaspark.train(either, corpus_file, tmp_path / "resumed", **settings)
+    assert list((tmp_path / "resumed").rglob("ahead"))
+    ldaspark.train(None, corpus_file, tmp_path / "resumed", **settings)
+    assert_same(tmp_path / "resumed", tmp_path / "whole")

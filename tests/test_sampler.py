@@ -10,13 +10,14 @@ import planted
 import pytest
 from scipy import optimize, stats
 
-from ldaspark.errors import DriftError
+from ldaspark.errors import DriftError, InputError
 from ldaspark.gibbs import learning
 from ldaspark.gibbs.kernels import dense, sparse
 from ldaspark.gibbs.kernels.counts import add, from_cells
+from ldaspark.gibbs.kernels.momentum import run_ahead
 from ldaspark.gibbs.kernels.tally import doc_histogram
 from ldaspark.gibbs.priors import Steer, annealed, shape_of_priors
-from ldaspark.gibbs.schedule import COLD, cold_recipe, plan
+from ldaspark.gibbs.schedule import COLD, choose_kernel, cold_recipe, plan
 from ldaspark.gibbs.shard import pack
 from ldaspark.gibbs.step import kernel_for
 from ldaspark.gibbs.threads import ThreadEngine
@@ -122,8 +123,9 @@ def test_a_generic_cpu_gives_the_same_bits():
     simd = np.show_config("dicts")["SIMD Extensions"]
     script = (
         "import hashlib, planted\n"
-        "for k in (20, 600):\n"
-        "    model = planted.train(planted.texts(), topics=k, iterations=20, shards=2, init='anchors')\n"
+        "for k, kernel in [(20, None), (600, None), (20, 'grouped')]:\n"
+        "    model = planted.train(planted.texts(), topics=k, iterations=20, shards=2, init='anchors',"
+        " kernel=kernel)\n"
         "    both = model.topic_word.tobytes() + model.infer(planted.texts(9, seed=1)).tobytes()\n"
         "    print(hashlib.sha256(both).hexdigest())"
     )
@@ -139,7 +141,7 @@ def test_a_generic_cpu_gives_the_same_bits():
         )
     ]
     native, generic = (each.communicate()[0].split() for each in runs)
-    assert len(native) == 2
+    assert len(native) == 3
     assert native == generic
 
 
@@ -221,11 +223,24 @@ def test_a_document_of_a_million_tokens_among_short_ones():
     assert state.counts.values.sum() == sampler.n_tokens
 
 
-def test_a_large_corpus_gets_fewer_sweeps_unless_they_are_given():
+def test_a_large_corpus_gets_fewer_and_grouped_sweeps_unless_they_are_given():
     def schedule(n_tokens, n_topics, **given):
         settings = SamplerSettings.of({"topics": n_topics} | given)
-        return plan(settings, cold_recipe(n_tokens, n_topics))
+        kernel = choose_kernel(settings, n_tokens, mean_length=100)
+        return plan(settings, cold_recipe(n_tokens, n_topics, kernel), kernel)
 
-    sizes = [(2_300_000, 100), (15_000_000, 500), (15_000_000, 100), (10**9, 100)]
-    assert [schedule(*size).iterations for size in sizes] == [200, 200, 110, 110]
+    sizes = [(2_300_000, 100), (15_000_000, 500), (15_000_000, 100), (10**9, 100), (10**9, 1000)]
+    schedules = [schedule(*size) for size in sizes]
+    assert [each.iterations for each in schedules] == [200, 130, 90, 90, 110]
+    assert [each.kernel for each in schedules] == ["exact", *["grouped"] * 3, "exact"]
     assert schedule(10**9, 100, iterations=200) == schedule(1000, 100)
+    with pytest.raises(InputError, match="up to 512 topics"):
+        schedule(10**9, 1000, kernel="grouped")
+
+
+def test_momentum_moves_each_cell_on_and_keeps_it_above_zero():
+    now = np.array([[10, 0, 3, 2], [0, 0, 0, 0], [0, 7, 0, 4]])
+    before = np.array([[6, 5, 0, 20], [1, 0, 0, 0], [3, 7, 0, 8]])
+    tables = [from_cells(*np.nonzero(each), each[each > 0], 3) for each in (now, before)]
+    ahead = planted.dense(run_ahead(*tables, 0.5, threads=2), 4)
+    assert ahead.tolist() == [[12, 0, 4, 1], [0, 0, 0, 0], [0, 7, 0, 2]]

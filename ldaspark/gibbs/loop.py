@@ -14,14 +14,16 @@ from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels import likelihood, pool
 from ldaspark.gibbs.kernels.counts import Counts, add
+from ldaspark.gibbs.kernels.momentum import run_ahead
 from ldaspark.gibbs.learning import learn
 from ldaspark.gibbs.priors import Priors, annealed, classical
-from ldaspark.gibbs.schedule import SHORT_TEXTS, WARM, Schedule, cold_recipe, plan
+from ldaspark.gibbs.schedule import SHORT_TEXTS, WARM, Schedule, choose_kernel, cold_recipe, plan
 from ldaspark.gibbs.step import Outcome, Recount, Start, Sweep, Task, total_of
 from ldaspark.settings import SamplerSettings
 
 _SCORE_EVERY = 10
 _LEARN_EVERY = 5
+_COASTING = 3  # sweeps
 
 
 class Engine(Protocol):
@@ -47,6 +49,7 @@ class State(NamedTuple):
     samples: int = 0
     trace: tuple[TraceRow, ...] = ()
     vector_sums: NDArray[np.int64] | None = None  # by topic, if the documents have vectors
+    ahead: Counts | None = None  # to broadcast in place of the counts, under momentum
 
 
 class _RoundPlan(NamedTuple):
@@ -84,7 +87,9 @@ class Sampler(NamedTuple):
         while state.sweeps < state.schedule.iterations:
             began = time.perf_counter()
             plan = self._plan_round(state)
+            before = state.counts
             state, outcomes = self._round(engine, state, plan)
+            state = self._run_ahead(state, before)
             if plan.learns_priors:
                 state = self._learn_priors(state, plan, outcomes)
             if state.sweeps > state.schedule.burn_in:
@@ -104,11 +109,12 @@ class Sampler(NamedTuple):
             seed=self.settings.seed,
             first=state.sweeps,
             sweeps=plan.end - state.sweeps,
-            counts=state.counts,
+            counts=state.ahead or state.counts,
             priors=priors,
             scored_under=self._target_priors() if plan.is_scored else None,
             histogram=plan.learns_priors,
             directions=self._directions(state),
+            is_grouped=state.schedule.kernel == "grouped",
         )
         outcomes = engine.run(snapshot)
         deltas = [outcome.delta for outcome in outcomes]
@@ -136,6 +142,15 @@ class Sampler(NamedTuple):
             temperature=schedule.temperature(state.sweeps) if is_annealing else None,
             is_scored=passes_a_multiple_of(_SCORE_EVERY) or end == schedule.iterations,
             learns_priors=is_settling and (end == phase_end or passes_a_multiple_of(_LEARN_EVERY)),
+        )
+
+    def _run_ahead(self, state: State, before: Counts) -> State:
+        """Prepare the next snapshot. Momentum ends some sweeps before the samples are taken."""
+        schedule = state.schedule
+        if not schedule.momentum or state.sweeps + _COASTING >= schedule.burn_in:
+            return state._replace(ahead=None)
+        return state._replace(
+            ahead=run_ahead(state.counts, before, schedule.momentum, pool.cores())
         )
 
     def _learn_priors(self, state: State, plan: _RoundPlan, outcomes: list[Outcome]) -> State:
@@ -224,7 +239,9 @@ def sampler_for(
     anchor words of the `sample`, or at random. Short texts start from clusters of the sample's `vectors`.
     """
     n_tokens = int(word_counts.sum())
-    recipe = WARM if earlier else cold_recipe(n_tokens, prior_shape.n_topics)
+    mean_length = len(sample.words) / max(len(sample.lengths), 1)
+    kernel = choose_kernel(settings, n_tokens, mean_length)
+    recipe = WARM if earlier else cold_recipe(n_tokens, prior_shape.n_topics, kernel)
     is_informed = not earlier and settings.init == "anchors"
     are_short = len(sample.words) < SHORT_TEXT * len(sample.lengths)
     if is_informed and are_short and vectors is not None and vectors.any():
@@ -232,6 +249,6 @@ def sampler_for(
         earlier = clusters.start(sample, vectors, prior_shape, len(word_counts))
     elif is_informed:
         earlier = anchors.start(sample, word_counts, prior_shape)
-    schedule = plan(settings, recipe)
+    schedule = plan(settings, recipe, kernel)
     settled = earlier.priors if earlier and go_on else None
     return Sampler(settings, schedule, prior_shape, len(word_counts), n_tokens, earlier, settled)

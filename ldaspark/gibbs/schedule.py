@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ldaspark.settings import SamplerSettings
+from ldaspark.settings.limits import MAX_GROUPED_TOPICS
 
 log = logging.getLogger(__name__)
 
@@ -18,6 +19,7 @@ class Recipe(NamedTuple):
     start_temperature: float
     end_temperature: float
     samples: int | None = None  # unless the sweeps are given; by default, a quarter of them
+    momentum: float = 0.0  # the share of the counts' last change by which a snapshot runs ahead
 
 
 COLD = Recipe(200, 0.3, 0.05)
@@ -25,17 +27,28 @@ WARM = Recipe(50, 0.1, 0.05)
 SHORT_TEXTS = Recipe(40, 0.3, 0.1)  # that have vectors, and start from their clusters
 # Topics with many tokens settle sooner. Between these two points the numbers are interpolated.
 _TOKENS_PER_TOPIC = 50_000, 100_000
-_COLD_SWEEPS = 200, 110
-_COLD_SAMPLES = 50, 10
+_COLD_SWEEPS = {"exact": (200, 110), "grouped": (130, 90)}
+_COLD_SAMPLES = {"exact": (50, 10), "grouped": (20, 10)}
+_MOMENTUM = {"exact": 0.0, "grouped": 0.95}
+_LARGE_CORPUS = 5_000_000  # tokens
 
 
-def cold_recipe(n_tokens: int, n_topics: int) -> Recipe:
+def choose_kernel(settings: SamplerSettings, n_tokens: int, mean_length: float) -> str:
+    """Return "grouped" or "exact". The grouped kernel holds K numbers for each document of a shard."""
+    if settings.kernel:
+        return settings.kernel
+    is_large = not settings.iterations and n_tokens >= _LARGE_CORPUS
+    has_few_topics = settings.topics <= min(128 + 8 * mean_length, MAX_GROUPED_TOPICS)
+    return "grouped" if is_large and has_few_topics else "exact"
+
+
+def cold_recipe(n_tokens: int, n_topics: int, kernel: str = "exact") -> Recipe:
     """Return the recipe of a cold start, which is shorter where each topic has many tokens."""
     sweeps, samples = (
-        round(float(np.interp(n_tokens // n_topics, _TOKENS_PER_TOPIC, ends)))
+        round(float(np.interp(n_tokens // n_topics, _TOKENS_PER_TOPIC, ends[kernel])))
         for ends in (_COLD_SWEEPS, _COLD_SAMPLES)
     )
-    return COLD._replace(iterations=sweeps, samples=samples)
+    return COLD._replace(iterations=sweeps, samples=samples, momentum=_MOMENTUM[kernel])
 
 
 class Schedule(NamedTuple):
@@ -47,6 +60,8 @@ class Schedule(NamedTuple):
     start: float
     end: float
     step_factor: float | None
+    kernel: str = "exact"  # or "grouped"
+    momentum: float = 0.0
 
     @property
     def iterations(self) -> int:
@@ -64,7 +79,7 @@ class Schedule(NamedTuple):
         return float(f"{self.start * fall:.7g}")
 
 
-def plan(settings: SamplerSettings, recipe: Recipe) -> Schedule:
+def plan(settings: SamplerSettings, recipe: Recipe, kernel: str = "exact") -> Schedule:
     usual = recipe.samples or recipe.iterations // 4
     iterations = settings.iterations or recipe.iterations + max((settings.samples or 0) - usual, 0)
     samples = settings.samples or (max(1, iterations // 4) if settings.iterations else usual)
@@ -83,4 +98,5 @@ def plan(settings: SamplerSettings, recipe: Recipe) -> Schedule:
         start = end
     burn_in = iterations - samples
     factor = settings.cooling_factor if settings.schedule == "stepped" else None
-    return Schedule(round(burn_in * settings.cooling_share), burn_in, samples, start, end, factor)
+    cooling = round(burn_in * settings.cooling_share)
+    return Schedule(cooling, burn_in, samples, start, end, factor, kernel, recipe.momentum)

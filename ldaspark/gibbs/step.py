@@ -11,7 +11,7 @@ from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.directions import Directions, document_priors
 from ldaspark.gibbs.documents import Integers
 from ldaspark.gibbs.estimate import Estimate
-from ldaspark.gibbs.kernels import dense, likelihood, sparse
+from ldaspark.gibbs.kernels import dense, grouped, likelihood, sparse
 from ldaspark.gibbs.kernels.counts import Counts, add
 from ldaspark.gibbs.kernels.draws import stream
 from ldaspark.gibbs.kernels.tally import doc_histogram, doc_topic_counts, word_delta
@@ -44,6 +44,7 @@ class Sweep(NamedTuple):
     scored_under: Priors | None = None  # set in the rounds that report the likelihood
     histogram: bool = False
     directions: Directions | None = None
+    is_grouped: bool = False  # whether the grouped kernel draws, and not an exact one
 
 
 class Recount(NamedTuple):
@@ -66,7 +67,7 @@ class Outcome(NamedTuple):
 
 
 def kernel_for(shard: Shard, n_topics: int) -> ModuleType:
-    """Choose a shard's kernel. The dense one's cost grows with K, and the sparse one's with length.
+    """Choose a shard's exact kernel. The dense one's cost grows with K, and the sparse one's with length.
 
     The dense one takes sixteen tokens at a time from different documents, so a long one stalls it.
     """
@@ -119,7 +120,7 @@ def total_of(vector_sums: Iterable[NDArray[np.int64] | None]) -> NDArray[np.int6
 def _swept(shard: Shard, task: Sweep, totals: NDArray[np.int64]) -> Shard:
     counts = task.counts
     n_topics = task.priors.n_topics
-    kernel = kernel_for(shard, n_topics)
+    kernel = grouped if task.is_grouped else kernel_for(shard, n_topics)
     own = document_priors(task.priors, task.directions, shard.doc_lengths, shard.vectors)
     end = task.first + task.sweeps
     for number in range(task.first, end):

@@ -23,7 +23,12 @@ from ldaspark.settings.base import (
     setting,
     split_at_commas,
 )
-from ldaspark.settings.limits import MAX_REPORT_DOCUMENTS, MAX_WORDS, REPORT_DOCUMENTS
+from ldaspark.settings.limits import (
+    MAX_GROUPED_TOPICS,
+    MAX_REPORT_DOCUMENTS,
+    MAX_WORDS,
+    REPORT_DOCUMENTS,
+)
 
 Format = Literal[
     "parquet",
@@ -133,6 +138,9 @@ class SamplerSettings(Settings):
         None, "sweeps in all; 200, fewer in a large corpus, or 50 with --previous", ge=1
     )
     samples: int | None = setting(None, "last sweeps that φ is averaged over; a quarter", ge=1)
+    kernel: Literal["exact", "grouped"] | None = setting(
+        None, "how tokens are drawn; exact, but grouped in a large corpus without --iterations"
+    )
     init: Literal["anchors", "random"] = setting(
         "anchors", "where tokens get their first topics from, without --previous"
     )
@@ -169,6 +177,8 @@ class SamplerSettings(Settings):
             )
         if self.samples and self.iterations and self.samples > self.iterations:
             raise ValueError(f"--samples should be at most --iterations ({self.iterations})")
+        if self.kernel == "grouped" and self.topics > MAX_GROUPED_TOPICS:
+            raise ValueError(f"--kernel grouped takes up to {MAX_GROUPED_TOPICS} topics; drop it")
         if self.priors != "fixed" and (self.alpha or self.beta):
             raise ValueError("--alpha and --beta apply only with --priors fixed; add it")
         return self

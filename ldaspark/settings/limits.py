@@ -17,3 +17,6 @@ MAX_WORKBOOK_BYTES = 500_000_000  # unpacked
 def size(count: float) -> str:
     """Write a number of bytes for a message."""
     return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB"
+
+
+MAX_GROUPED_TOPICS = 512  # that the grouped kernel weighs for every word of a document

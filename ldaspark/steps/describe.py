@@ -151,6 +151,7 @@ def _account_of_the_run(
         # A resumed run keeps the schedule of its checkpoint, which an earlier release may have planned.
         "iterations": max(schedule.iterations, chain.state.sweeps),
         "samples": chain.state.schedule.samples,
+        "kernel": chain.state.schedule.kernel,
         "start_temperature": schedule.start,
         "end_temperature": schedule.end,
         "shards": len(corpus.shards.plan.tokens_per_shard),

@@ -151,12 +151,15 @@ class Checkpoints:
         (folder / "counts").write_table(counts_table(state.counts))
         if state.count_sums:
             (folder / "count_sums").write_table(counts_table(state.count_sums))
+        if state.ahead:
+            (folder / "ahead").write_table(counts_table(state.ahead))
         (folder / "trace").write_table(trace_table(state))
         mark = {
             "format_version": self._version,
             "identity": self._identity,
             "sweeps": state.sweeps,
             "samples": state.samples,
+            "runs_ahead": bool(state.ahead),
             "schedule": state.schedule._asdict(),
             "learned": state.learned and state.learned.as_lists(),
             "vector_sums": None if state.vector_sums is None else state.vector_sums.tolist(),
@@ -181,13 +184,18 @@ class Checkpoints:
     def load(self, folder: Location, n_words: int) -> State:
         mark = (folder / _MARK).read_json()
         self._last_sweeps = mark["sweeps"]
+
+        def stored(name: str) -> Counts:
+            return counts_of((folder / name).read_table(), n_words)
+
         return State(
             mark["sweeps"],
             Schedule(**mark["schedule"]),
-            counts_of((folder / "counts").read_table(), n_words),
+            stored("counts"),
             mark["learned"] and Priors.from_lists(mark["learned"]),
-            counts_of((folder / "count_sums").read_table(), n_words) if mark["samples"] else None,
+            stored("count_sums") if mark["samples"] else None,
             mark["samples"],
             tuple(TraceRow(**row) for row in (folder / "trace").read_table().to_pylist()),
             np.array(mark["vector_sums"], np.int64) if mark.get("vector_sums") else None,
+            stored("ahead") if mark.get("runs_ahead") else None,
         )

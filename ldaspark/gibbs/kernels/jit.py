@@ -8,11 +8,15 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 log = logging.getLogger(__name__)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Inside a kernel `int` leaves an unsigned number unsigned, which would make a float of any sum.
+signed = cast(Callable[[Any], int], np.int64)
 
 # Empty inside a zip, where numba could only cache under a home that may not be writable.
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
