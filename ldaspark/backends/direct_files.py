@@ -1,6 +1,7 @@
 """Files that any Python process can open for itself. Both backends read them this way."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
@@ -18,23 +19,35 @@ from ldaspark.inputs.parsing import Splitting, chunks_of, splits_of
 from ldaspark.storage.location import DirectLocation, Location
 
 _FOOTERS_AT_ONCE = 8
+_MOST_READERS = 4  # of one split
 
 
 class _Split(NamedTuple):
     name: str
     size: int  # of the whole file
     span: range  # of bytes, or of row groups
+    reader: int = 0  # which of the tasks that share the split's batches this is
+    n_readers: int = 1
 
 
 class DirectFiles:
-    """With `on_the_driver` the files are read here, for executors that cannot see them."""
+    """With `on_the_driver` the files are read here, for executors that cannot see them.
+
+    With `shares_row_groups`, a few tasks may each decode the same row groups and keep a share of the
+    rows. On Spark that is quicker than to have one task read them and shuffle the text.
+    """
 
     def __init__(
-        self, backend: Backend, folder: DirectLocation, on_the_driver: bool = False
+        self,
+        backend: Backend,
+        folder: DirectLocation,
+        on_the_driver: bool = False,
+        shares_row_groups: bool = False,
     ) -> None:
         self._backend = backend
         self._folder = folder
         self._on_the_driver = on_the_driver
+        self._shares_row_groups = shares_row_groups and not on_the_driver
 
     def matching(self, pattern: str) -> dict[str, int]:
         return self._folder.glob(pattern)
@@ -53,7 +66,8 @@ class DirectFiles:
             costs += [size / len(spans) for _ in spans]
 
         def read(schema: pa.Schema) -> Dataset[pa.Table]:
-            return self._run(splits, costs, partial(_read_columnar, self._folder, kind, schema))
+            tasks = self._shared(reading_tasks(splits, costs, self._backend.cores))
+            return self._run(tasks, partial(_read_columnar, self._folder, kind, schema))
 
         return Relation(columnar.merged(schemas), read, kind)
 
@@ -70,15 +84,23 @@ class DirectFiles:
             for span in splits_of(folder / name, name, size, splitting)
         ]
         costs = [len(split.span) or split.size for split in splits]
-        return self._run(splits, costs, lambda own: step(_opened(folder, own)))
+        tasks = reading_tasks(splits, costs, self._backend.cores)
+        return self._run(tasks, lambda own: step(_opened(folder, own)))
+
+    def _shared(self, tasks: list[list[_Split]]) -> list[list[_Split]]:
+        """Repeat each task for as many readers as it takes to use every core, if a few are enough."""
+        n_readers = math.ceil(self._backend.cores / len(tasks))
+        if not self._shares_row_groups or n_readers > _MOST_READERS:
+            return tasks
+        return [
+            [split._replace(reader=reader, n_readers=n_readers) for split in task]
+            for task in tasks
+            for reader in range(n_readers)
+        ]
 
     def _run(
-        self,
-        splits: list[_Split],
-        costs: Sequence[float],
-        step: Callable[[Iterator[_Split]], Iterable[Item]],
+        self, tasks: list[list[_Split]], step: Callable[[Iterator[_Split]], Iterable[Item]]
     ) -> Dataset[Item]:
-        tasks = reading_tasks(splits, costs, self._backend.cores)
         if self._on_the_driver:
             return self._backend.parallelize([list(step(iter(task))) for task in tasks])
         return self._backend.parallelize(tasks).map_partitions(step)
@@ -100,6 +122,11 @@ def _opened(folder: Location, splits: Iterable[_Split]) -> Iterator[Opened]:
 def _read_columnar(
     folder: Location, kind: str, schema: pa.Schema, splits: Iterable[_Split]
 ) -> Iterator[pa.Table]:
+    n_read = 0
     for split in splits:
-        for table in columnar.read(_unchanged(folder, split), kind, split.span, schema):
-            yield columnar.with_origin(table, split.name, split.span.start)
+        tables = columnar.read(_unchanged(folder, split), kind, split.span, schema)
+        for number, table in enumerate(tables):
+            if n_read % split.n_readers == split.reader:
+                # Rows without ids are numbered in the order of these offsets.
+                yield columnar.with_origin(table, split.name, split.span.start << 32 | number)
+            n_read += 1

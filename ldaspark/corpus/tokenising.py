@@ -42,6 +42,7 @@ from ldaspark.text.vocabulary import Tokens
 _QUOTED = "|".join(rf"{quote}(?:[^{quote}\\\n]|\\.)*+{quote}" for quote in "'\"")
 _PRINTED_LIST = re.compile(rf"\s*+\[\s*+(?:(?:{_QUOTED})\s*+,?\s*+)*+\]\s*+")
 _LOOKED_AT = 40  # texts of a batch, for quoted replies
+_LOOKED_AT_BYTES = 16_000
 
 
 class _Content(NamedTuple):
@@ -140,7 +141,8 @@ class Tokenising(NamedTuple):
 
     def _signs(self, table: pa.Table) -> dict[str, int]:
         """Estimate, from a few of them, how many of the rows call for a text rule or lose most to one."""
-        rows = np.arange(0, len(table), len(table) // _LOOKED_AT + 1)
+        step = max(len(table) // _LOOKED_AT, table.nbytes // _LOOKED_AT_BYTES) + 1
+        rows = np.arange(0, len(table), step)
         some = ["\n".join(texts) for texts in self.texts(table.take(rows))]
         rules = self.rules
         signs = {

@@ -59,7 +59,8 @@ class SparkBackend(Backend):
 
     def files(self, folder: Location) -> Files:
         if isinstance(folder, DirectLocation):
-            return DirectFiles(self, folder, on_the_driver=self._passes_through_the_driver(folder))
+            on_the_driver = self._passes_through_the_driver(folder)
+            return DirectFiles(self, folder, on_the_driver, shares_row_groups=True)
         assert isinstance(self.datasets, RddDatasets)
         return HadoopFiles(self.datasets, folder)
 
