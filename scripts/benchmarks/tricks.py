@@ -13,7 +13,6 @@ import pandas as pd
 
 JOB = """
 import sys
-from pyspark.sql import SparkSession
 from ldaspark.backends.spark import engine, internals
 from ldaspark.cli.main import main
 {}
@@ -28,7 +27,6 @@ WITHOUT = {
         " ('compute', 'without_python_lineage')}, shorten_turnaround=id)"
     ),
     "turning off the optimising compiler": "internals.turn_off_optimising_compiler = lambda: None",
-    "the deferred session": "internals.Deferred = SparkSession",
 }
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark import SparkContext
 from pyspark.sql import SparkSession
 
-from ldaspark.backends.spark.internals import Deferred
+from ldaspark.backends.spark.session import is_ours
 from ldaspark.storage.location import (
     FOLDER_MARKER,
     LocalLocation,
@@ -49,7 +49,7 @@ def locate(spark: SparkSession, path: str | os.PathLike[str]) -> Location:
     # Asking for a session's own settings starts Spark SQL, which takes seconds. Ours has none.
     conf = (
         spark.sparkContext._jsc.hadoopConfiguration()
-        if isinstance(spark, Deferred)
+        if is_ours(spark)
         else spark._jsparkSession.sessionState().newHadoopConf()
     )
     is_local = scheme_of(path) == "file" or (

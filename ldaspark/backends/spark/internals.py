@@ -1,20 +1,19 @@
 """Every trick that reaches into Spark's or Python's insides.
 
-Each says what it spares, and falls back to the plain way where the insides differ.
-`scripts/benchmarks/tricks.py` measures them.
+Each says what it saves, and falls back to the plain way where the insides differ. The shares are of
+the rounds' time on IMDB through `local[2]`, as `scripts/benchmarks/tricks.py` measures it.
 """
 
 import gc
 import sys
 import tempfile
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, TypeVar
 from zipimport import zipimporter
 
 from py4j.protocol import Py4JError
 from pyspark import RDD, SparkContext
-from pyspark.sql import SparkSession
 
 Item = TypeVar("Item")
 
@@ -22,7 +21,8 @@ Item = TypeVar("Item")
 def without_python_lineage(rdd: "RDD[Item]") -> "RDD[Item]":
     """Return a plain RDD over the same blocks, which holds no reference to earlier rounds.
 
-    PySpark's own would keep every round's function and RDD alive until the job ends.
+    PySpark's own would keep every round's function and RDD alive until the job ends, so this saves
+    memory that would grow with the number of rounds.
     """
     try:
         return RDD(rdd._jrdd, rdd.context, rdd._jrdd_deserializer)
@@ -31,7 +31,10 @@ def without_python_lineage(rdd: "RDD[Item]") -> "RDD[Item]":
 
 
 def compute(rdd: "RDD[Item]") -> None:
-    """Compute a cached RDD inside the JVM. `RDD.count` would send every shard to Python again."""
+    """Compute a cached RDD inside the JVM, which saves 8%.
+
+    `RDD.count` would send every shard to Python again.
+    """
     try:
         count = rdd._jrdd.count
     except AttributeError:
@@ -40,8 +43,7 @@ def compute(rdd: "RDD[Item]") -> None:
 
 
 def shorten_turnaround(kind_of_task: type) -> None:
-    """Spare a Python worker two chores that Spark gives it around every task.
-
+    """Spare a Python worker two chores that Spark gives it around every task, which saves 7%.
     Spark 4 runs a full garbage collection after each task. Spark 3.5 makes each cached importer
     read its zip's directory again, and Python recreates those that it still needs.
     """
@@ -63,7 +65,10 @@ def freeze_loaded_objects() -> None:
 
 
 def turn_off_optimising_compiler() -> None:
-    """Stop a running JVM from optimising its code, which in local mode takes cores from Python."""
+    """Stop a running JVM from optimising its code, which saves 10% in local mode.
+
+    There the compiler takes cores from Python, which does the heavy work.
+    """
     gateway: Any = SparkContext._gateway
     jvm = gateway.jvm
 
@@ -85,21 +90,3 @@ def turn_off_optimising_compiler() -> None:
         invoke = next(method for method in methods if method.getName() == "invoke")
         server = jvm.java.lang.management.ManagementFactory.getPlatformMBeanServer()
         invoke.invoke(server, array(jvm.Object, name, "compilerDirectivesAdd", *given))
-
-
-class Deferred:
-    """A session that starts Spark SQL only when it is used, which a job on plain files never does."""
-
-    def __init__(self, context: SparkContext) -> None:
-        self.sparkContext = context
-        self._jvm = context._jvm
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._session, name)
-
-    @cached_property
-    def _session(self) -> SparkSession:
-        return SparkSession(self.sparkContext)
-
-    def stop(self) -> None:
-        vars(self).get("_session", self.sparkContext).stop()

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import cast
+from weakref import WeakSet
 
 import psutil
 from py4j.protocol import Py4JError
@@ -34,6 +34,12 @@ _LOCAL_DEFAULTS = {
     "spark.ui.enabled": "false",
     "spark.sql.shuffle.partitions": str(2 * (os.cpu_count() or 1)),
 }
+_OURS: "WeakSet[SparkSession]" = WeakSet()
+
+
+def is_ours(spark: SparkSession) -> bool:
+    """Tell whether a command started this session, so that no user's code has changed its settings."""
+    return spark in _OURS
 
 
 def is_connect(spark: SparkSession) -> bool:
@@ -66,7 +72,8 @@ def session(
         conf = _configuration(properties, verbose)
         if submitted and conf.get("spark.master", "local").startswith("local"):
             internals.turn_off_optimising_compiler()
-        spark = cast(SparkSession, internals.Deferred(SparkContext(conf=conf)))
+        spark = SparkSession(SparkContext(conf=conf))
+        _OURS.add(spark)
     for logger in ("py4j", "SQLQueryContextLogger", "DataFrameQueryContextLogger"):
         logging.getLogger(logger).disabled = True  # they print the traces of errors that we explain
     try:
@@ -109,14 +116,14 @@ def _configuration(properties: Mapping[str, str], verbose: bool) -> SparkConf:
     own_python = shutil.which(
         conf.get("spark.pyspark.python", None) or os.environ.get("PYSPARK_PYTHON", "")
     )
-    is_ours = own_python and Path(own_python).parent == Path(sys.executable).parent
+    is_this_python = own_python and Path(own_python).parent == Path(sys.executable).parent
     can_fork = hasattr(os, "fork")  # Windows has neither PySpark's daemon nor Unix sockets
     if not can_fork:
         defaults["spark.python.unix.domain.socket.enabled"] = "false"
     if (
         local
         and can_fork
-        and is_ours
+        and is_this_python
         and home.is_dir()
         and not conf.contains("spark.executorEnv.PYTHONPATH")
     ):
