@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from ldaspark.gibbs.documents import Documents, starts_of
+from ldaspark.gibbs.arrays import starts_of
+from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.loop import sampler_for
 from ldaspark.gibbs.priors import Steer, shape_of_priors
-from ldaspark.gibbs.shard import pack
 from ldaspark.gibbs.threads import ThreadEngine
+from ldaspark.gibbs.transposing import pack
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import SamplerSettings
 from ldaspark.storage.location import LocalLocation

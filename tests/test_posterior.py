@@ -15,7 +15,7 @@ from ldaspark.gibbs.kernels.counts import from_cells
 from ldaspark.gibbs.kernels.draws import stream
 from ldaspark.gibbs.kernels.tally import doc_topic_counts, word_delta
 from ldaspark.gibbs.priors import DocumentPriors, Steer, annealed, classical, shape_of_priors
-from ldaspark.gibbs.shard import pack
+from ldaspark.gibbs.transposing import pack
 
 SIX_TOKENS = [[0, 0, 1], [1, 2], [2]]
 STEERS = [Steer(0.5, [0], 0.6), Steer(0.3), Steer(0.2, [1, 2], 0.9)]

@@ -18,9 +18,9 @@ from ldaspark.gibbs.kernels.momentum import run_ahead
 from ldaspark.gibbs.kernels.tally import doc_histogram
 from ldaspark.gibbs.priors import Steer, annealed, shape_of_priors
 from ldaspark.gibbs.schedule import COLD, choose_kernel, cold_recipe, plan
-from ldaspark.gibbs.shard import pack
 from ldaspark.gibbs.step import kernel_for
 from ldaspark.gibbs.threads import ThreadEngine
+from ldaspark.gibbs.transposing import pack
 from ldaspark.settings import SamplerSettings
 
 VOCABULARY, DOCS = planted.encode(planted.texts())

@@ -17,7 +17,7 @@ from ldaspark.gibbs.kernels.draws import stream
 from ldaspark.gibbs.kernels.tally import word_delta
 from ldaspark.gibbs.loop import Sampler
 from ldaspark.gibbs.priors import DocumentPriors, Steer, classical, shape_of_priors
-from ldaspark.gibbs.shard import pack
+from ldaspark.gibbs.transposing import pack
 from ldaspark.text import embedder
 
 MINI_LM = "Xenova/all-MiniLM-L6-v2"

@@ -8,7 +8,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ldaspark.errors import InputError
-from ldaspark.gibbs.documents import Documents, Integers
+from ldaspark.gibbs.arrays import Integers
+from ldaspark.gibbs.documents import Documents
 from ldaspark.settings.limits import MAX_DOC_TOKENS
 from ldaspark.text.vocabulary import Tokens
 

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ldaspark.corpus.batches import Encoded, RowMetadata
-from ldaspark.gibbs.documents import Documents, starts_of
+from ldaspark.gibbs.arrays import starts_of
+from ldaspark.gibbs.documents import Documents
 from ldaspark.settings.limits import MAX_DOC_TOKENS
 
 WHOLE = -1

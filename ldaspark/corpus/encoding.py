@@ -13,7 +13,8 @@ from ldaspark.corpus.batches import (
     check_lengths,
 )
 from ldaspark.errors import InputError
-from ldaspark.gibbs.documents import Documents, Integers
+from ldaspark.gibbs.arrays import Integers
+from ldaspark.gibbs.documents import Documents
 from ldaspark.text.vocabulary import Encoder
 
 

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import Encoded
+from ldaspark.gibbs.arrays import starts_of
 from ldaspark.gibbs.directions import Vectors
-from ldaspark.gibbs.documents import Documents, mixed, starts_of
+from ldaspark.gibbs.documents import Documents, mixed
 
 TOKENS = 3_000_000
 _PIECE = 500  # tokens; pairs of words cost the square of a document's length

@@ -17,7 +17,8 @@ from ldaspark.corpus.cutting import Cut, Pieces
 from ldaspark.errors import InputError
 from ldaspark.gibbs.directions import Vectors
 from ldaspark.gibbs.documents import Documents, balanced
-from ldaspark.gibbs.shard import Shard, pack
+from ldaspark.gibbs.shard import Shard
+from ldaspark.gibbs.transposing import pack
 from ldaspark.settings.limits import MAX_SHARD_TOKENS
 
 NOTHING_LEFT = "No document is left to train on. Check the input, and lower --holdout."

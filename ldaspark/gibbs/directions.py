@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.documents import Integers
+from ldaspark.gibbs.arrays import Integers
 from ldaspark.gibbs.kernels.vectors import Floats, nearest, softmax, unit
 from ldaspark.gibbs.priors import DocumentPriors, Priors
 

@@ -2,22 +2,13 @@
 
 import heapq
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.gibbs.arrays import Integers, Selection, starts_of
 from ldaspark.gibbs.kernels import runs
-
-Integers = NDArray[np.integer[Any]]  # of any width
-Selection = Integers | NDArray[np.bool_]  # positions, or a mask
-
-
-def starts_of(lengths: Selection) -> NDArray[np.int64]:
-    """Return where consecutive runs of these lengths begin, and where the last one ends."""
-    starts = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, dtype=np.int64, out=starts[1:])
-    return starts
 
 
 def balanced(sizes: NDArray[np.int64], count: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

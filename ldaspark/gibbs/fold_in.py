@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.gibbs.arrays import Integers
 from ldaspark.gibbs.directions import Vectors, document_priors
-from ldaspark.gibbs.documents import Documents, Integers
+from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels import lanes, runs
 from ldaspark.gibbs.kernels.expectation import (

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ldaspark.gibbs import fold_in
+from ldaspark.gibbs.arrays import Integers
 from ldaspark.gibbs.directions import Directions, document_priors
-from ldaspark.gibbs.documents import Integers
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels import dense, grouped, likelihood, sparse
 from ldaspark.gibbs.kernels.counts import Counts, add
@@ -18,6 +18,7 @@ from ldaspark.gibbs.kernels.tally import doc_histogram, doc_topic_counts, word_d
 from ldaspark.gibbs.kernels.vectors import sums_by_topic
 from ldaspark.gibbs.priors import Priors
 from ldaspark.gibbs.shard import Shard, topic_type
+from ldaspark.gibbs.transposing import by_document
 
 WARM_PASSES = 5
 _SHORT = 5000  # tokens of a document
@@ -157,7 +158,7 @@ def _first_topics(shard: Shard, task: Start) -> Integers:
     draws = np.random.default_rng([task.seed, 0, shard.number]).random(len(shard.docs), np.float32)
     topics = np.empty(len(draws), topic_type(priors.n_topics))
     if task.earlier:
-        documents, order = shard.by_document()
+        documents, order = by_document(shard)
         topics[order] = fold_in.draw_topics(
             task.earlier, documents, draws, WARM_PASSES, by_word=True, vectors=shard.vectors
         )

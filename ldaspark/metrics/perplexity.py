@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ldaspark.gibbs import fold_in
+from ldaspark.gibbs.arrays import Integers
 from ldaspark.gibbs.directions import Vectors
-from ldaspark.gibbs.documents import Documents, Integers
+from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.model.trained_model import TrainedModel
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.documents import Integers
+from ldaspark.gibbs.arrays import Integers
 
 
 def shared_tokens(

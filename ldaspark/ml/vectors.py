@@ -12,7 +12,8 @@ from ldaspark.backends.spark.frames import column
 from ldaspark.corpus.encoding import from_counts
 from ldaspark.errors import InputError
 from ldaspark.execution.dataset import Dataset
-from ldaspark.gibbs.documents import Documents, starts_of
+from ldaspark.gibbs.arrays import starts_of
+from ldaspark.gibbs.documents import Documents
 from ldaspark.inputs.embeddings import unit_vectors
 from ldaspark.steps.count_vectors import Bags
 

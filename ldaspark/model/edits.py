@@ -21,9 +21,9 @@ from ldaspark.gibbs.kernels.counts import from_cells
 from ldaspark.gibbs.kernels.vectors import unit
 from ldaspark.gibbs.loop import sampler_for
 from ldaspark.gibbs.priors import Priors, Steer, shape_of_priors
-from ldaspark.gibbs.shard import pack
 from ldaspark.gibbs.step import WARM_PASSES
 from ldaspark.gibbs.threads import ThreadEngine
+from ldaspark.gibbs.transposing import pack
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.model.tree import families
 from ldaspark.settings import RefineSettings, SamplerSettings

@@ -12,8 +12,10 @@ from ldaspark.corpus import hashes
 from ldaspark.corpus.cutting import WHOLE
 from ldaspark.corpus.sharding import ShardDocuments, in_order
 from ldaspark.errors import InputChangedError
-from ldaspark.gibbs.documents import Documents, starts_of
+from ldaspark.gibbs.arrays import starts_of
+from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.shard import Shard
+from ldaspark.gibbs.transposing import by_document
 from ldaspark.metrics.variation import shared_tokens
 
 NAME = "assignments"
@@ -39,7 +41,7 @@ def tables(
         if len(positions.get(shard.number, ())) != len(shard.doc_lengths):
             raise InputChangedError
         names = pa.concat_tables(each.names for each in members).take(positions[shard.number])
-        (starts, words), order = shard.by_document()
+        (starts, words), order = by_document(shard)
         lists = (
             pa.ListArray.from_arrays(starts, values)
             for values in (words, topic_ids[shard.topics[order]])

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from ldaspark.corpus.batches import HIDDEN, OK, STATUSES, Encoded, RowMetadata
 from ldaspark.corpus.columns import Columns
 from ldaspark.gibbs import fold_in
-from ldaspark.gibbs.documents import Documents, starts_of
+from ldaspark.gibbs.arrays import starts_of
+from ldaspark.gibbs.documents import Documents
 from ldaspark.inputs.records import plain
 from ldaspark.metrics.novelty import Surges, novelty
 from ldaspark.model.trained_model import TrainedModel

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ldaspark.corpus import hashes
 from ldaspark.corpus.columns import Columns
 from ldaspark.corpus.passages import passages
-from ldaspark.gibbs.documents import starts_of
+from ldaspark.gibbs.arrays import starts_of
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.tables.doc_topics import Scored
 

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from ldaspark.corpus.columns import Columns
 from ldaspark.corpus.passages import passages
-from ldaspark.gibbs.documents import Documents, starts_of
+from ldaspark.gibbs.arrays import starts_of
+from ldaspark.gibbs.documents import Documents
 from ldaspark.metrics.novelty import Surges
 from ldaspark.model.surges import themes
 from ldaspark.model.trained_model import TrainedModel

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from ldaspark.corpus import hashes
 from ldaspark.corpus.columns import Columns
-from ldaspark.gibbs.documents import mixed, starts_of
+from ldaspark.gibbs.arrays import starts_of
+from ldaspark.gibbs.documents import mixed
 from ldaspark.metrics import effects
 from ldaspark.metrics.effects import Moments
 from ldaspark.model.trained_model import TrainedModel

@@ -9,7 +9,8 @@ import pyarrow as pa
 import Stemmer
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.documents import Documents, Selection
+from ldaspark.gibbs.arrays import Selection
+from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.kernels import runs
 from ldaspark.text import folding
 from ldaspark.text.rules import TextRules

@@ -26,9 +26,10 @@ from ldaspark.backends.spark import engine
 from ldaspark.backends.spark.session import session
 from ldaspark.gibbs import loop
 
-TOKENS = 20_000_000
+# Enough for the work on the counts to outweigh the fixed cost of a round, which is charged to them.
+TOKENS = 100_000_000
 SWEEPS = 8
-SAMPLES_A_SECOND = 200
+SAMPLES_A_SECOND = 400
 DRIVER_CORES = 16
 # The projected job: a billion tokens at K = 1,000, when it has the most non-zero counts.
 SWEEP_SECONDS = 1e9 * 172e-9

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.documents import Integers, starts_of
+from ldaspark.gibbs.arrays import Integers, starts_of
 from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.jit import inline, kernel
 from ldaspark.gibbs.kernels.packing import Packed

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.documents import Integers
+from ldaspark.gibbs.arrays import Integers
 from ldaspark.gibbs.kernels import pool
 from ldaspark.gibbs.kernels.pool import on_threads
 

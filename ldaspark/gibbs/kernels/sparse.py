@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from ldaspark.gibbs.documents import Integers, starts_of
+from ldaspark.gibbs.arrays import Integers, starts_of
 from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.counts import Counts
 from ldaspark.gibbs.kernels.draws import draw_product, find, total

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.documents import Integers, starts_of
+from ldaspark.gibbs.arrays import Integers, starts_of
 from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.counts import Counts, from_cells, room_for, trimmed
 from ldaspark.gibbs.kernels.jit import inline, kernel

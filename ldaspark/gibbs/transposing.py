@@ -1,0 +1,35 @@
+"""Between the two orders of tokens: document by document, and a shard's word by word."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ldaspark.gibbs.arrays import starts_of
+from ldaspark.gibbs.documents import Documents
+from ldaspark.gibbs.kernels import runs
+from ldaspark.gibbs.shard import Shard, doc_type
+
+
+def pack(number: int, documents: Documents, vectors: NDArray[np.int8] | None = None) -> Shard:
+    """Make a shard whose tokens have no topics yet."""
+    starts, docs = runs.transposed(
+        documents.starts, documents.words, documents.words.max(initial=-1) + 1
+    )
+    per_word = np.diff(starts)
+    words = np.flatnonzero(per_word)
+    lengths = documents.lengths.astype(np.int32)
+    shard = Shard(
+        number,
+        words.astype(np.int32),
+        starts_of(per_word[words]).astype(np.int32),
+        docs.astype(doc_type(len(lengths))),
+        np.empty(0, np.uint8),
+        lengths,
+    )
+    return shard if vectors is None or not vectors.size else shard._replace(vectors=vectors)
+
+
+def by_document(shard: Shard) -> tuple[Documents, NDArray[np.int32]]:
+    """Return the documents, each sorted by word, and where each of their tokens lies in the shard."""
+    each_token = np.arange(len(shard.docs) + 1)
+    starts, order = runs.transposed(each_token, shard.docs.astype(np.int32), len(shard.doc_lengths))
+    return Documents(starts, shard.token_words().take(order)), order
