@@ -159,7 +159,7 @@ def _resampled(corpus: Corpus, seed: int) -> Corpus:
 
 
 def recommend(rows: list[dict[str, Any]]) -> int:
-    """Of those within 2% of the best perplexity, the smallest K that is about the most coherent."""
+    """Return the smallest K that is about the most coherent, of those within 2% of the best perplexity."""
     lowest = min(row["perplexity"] for row in rows)
     fitting = [row for row in rows if row["perplexity"] <= lowest * _NEAR_BEST]
     highest = max(row["npmi"] for row in fitting)
@@ -167,7 +167,7 @@ def recommend(rows: list[dict[str, Any]]) -> int:
 
 
 def beyond(best: int, tried: Sequence[int]) -> list[int]:
-    """Values past the edge that the best one lies on, if it does."""
+    """Return values of K to try next, if the best one is the least or the greatest that was tried."""
     factors = [
         *([1 / 2, 2 / 3] if best == min(tried) else []),
         *([3 / 2, 2] if best == max(tried) else []),

@@ -13,7 +13,7 @@ _NODES = 512
 
 
 def summed_by(keys: Sequence[str], tables: Sequence[pa.Table]) -> pa.Table:
-    """Every other column is summed."""
+    """Group the tables' rows by the keys, and sum every other column."""
     table = pa.concat_tables(tables)
     others = [name for name in table.column_names if name not in keys]
     sums = table.group_by(keys, use_threads=False).aggregate([(name, "sum") for name in others])
@@ -23,7 +23,10 @@ def summed_by(keys: Sequence[str], tables: Sequence[pa.Table]) -> pa.Table:
 
 
 def totals(tables: Dataset[pa.Table], keys: Sequence[str]) -> Dataset[pa.Table]:
-    """A table a partition. Rows that share the first key share a partition."""
+    """Sum counts by their keys, into one table a partition.
+
+    Rows that share the first key end up together.
+    """
     nodes = min(tables.n_partitions, _NODES)
     total = partial(merged, partial(summed_by, keys))
     sums = tables.map_partitions(total)

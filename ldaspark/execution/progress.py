@@ -12,7 +12,7 @@ _EVERY = 0.25  # seconds
 
 
 class Progress(NamedTuple):
-    """It is attached, as `progress`, to the log record of each round."""
+    """How far sampling has come. It is attached, as `progress`, to the log record of each round."""
 
     sweeps: int
     total: int
@@ -47,7 +47,7 @@ class Counted(NamedTuple):
 
 
 class _Cell(logging.Handler):
-    """One line that keeps being replaced. Warnings stay."""
+    """A handler that shows progress in one line of a notebook, and prints warnings below it."""
 
     def __init__(self) -> None:
         from IPython.display import display
@@ -72,7 +72,7 @@ class _Cell(logging.Handler):
 
 @contextmanager
 def in_a_notebook() -> Iterator[None]:
-    """Nothing happens anywhere else, nor if the user has given our logger a handler."""
+    """Show the job's progress in the cell, if this is a notebook and our logger has no handler yet."""
     shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
     logger = logging.getLogger("ldaspark")
     if not hasattr(shell, "kernel") or logger.handlers:

@@ -66,7 +66,10 @@ def of_delta_table(table: Location) -> Committed:
 
 
 def _file_of(table: Location, path: str) -> str:
-    """The log's paths are percent-encoded, but early releases of deltalake decode them."""
+    """Return the file that a log's path names.
+
+    Such paths are percent-encoded, but early releases of deltalake decode them.
+    """
     decoded = unquote(path)
     return path if decoded != path and not (table / decoded).exists() else decoded
 
@@ -101,7 +104,10 @@ def of_streaming_sink(sink: Location) -> Committed:
 
 
 def _below(sink: Location, uri: str) -> str:
-    """The log has absolute addresses, but the folder may have been moved or mounted elsewhere."""
+    """Return the part of a logged address that lies below the folder.
+
+    The folder may have been moved or mounted elsewhere.
+    """
     *folders, name = unquote(uri).split("/")
     partitions = list(
         takewhile(lambda folder: "=" in folder and folder != sink.name, reversed(folders))

@@ -11,7 +11,7 @@ SKIPPED = "skipped"
 BROKEN = "broken"
 # Columns that a table of rows has beside the user's: where a row is from, and what is wrong with it.
 FILE, OFFSET, PROBLEM, REASON = (
-    f"_ldaspark_{name}" for name in ("file", "offset", "flaw", "reason")
+    f"_ldaspark_{name}" for name in ("file", "offset", "problem", "reason")
 )
 ORIGIN = pa.schema(
     {FILE: pa.string(), OFFSET: pa.int64(), PROBLEM: pa.string(), REASON: pa.string()}

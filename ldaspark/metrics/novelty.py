@@ -26,7 +26,7 @@ class Surges(NamedTuple):
 
 
 def surging_words(model: TrainedModel, n_tokens: int, spellings: pa.Table) -> pa.Table:
-    """From some words' counts in the input, return those that surge: `word`, `count` and `weight`."""
+    """Return the words that surge in the input, with the columns `word`, `count` and `weight`."""
     ranked = spellings.sort_by([("count", "descending"), ("word", "ascending")])
     sums = [("word", "first"), ("count", "sum"), ("doc_count", "sum")]
     terms = ranked.group_by("term", use_threads=False).aggregate(sums)

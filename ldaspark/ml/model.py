@@ -129,7 +129,7 @@ class LDAModel(Model, LDAParams, MLReadable["LDAModel"], MLWritable):
         def scored(
             score: Callable[[Estimate, Documents, Vectors | None], NDArray[np.float64]],
         ) -> Column:
-            """A column function, so that the other columns never leave the JVM."""
+            """Score one column, so that the other columns never leave the JVM."""
 
             def rows(counts: pd.DataFrame, *embeddings: pd.DataFrame) -> pd.Series:
                 estimate, space = shared()

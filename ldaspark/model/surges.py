@@ -51,15 +51,15 @@ def themes(documents: Documents, weights: NDArray[np.float64], most: int) -> lis
         if len(found) == most or not gains.any():
             break
         own = np.arange(shape[1]) == gains.argmax()
-        members = is_free & (holds @ own > 0)
+        in_theme = is_free & (holds @ own > 0)
         for _ in range(_GROWING_STEPS):
-            shared = members @ holds
+            shared = in_theme @ holds
             own |= (weights > 0) & (shared >= np.maximum(holders / 2, _LEAST_DOCUMENTS))
-            members = is_free & (counts @ (weights * own) > counts @ (weights * ~own))
+            in_theme = is_free & (counts @ (weights * own) > counts @ (weights * ~own))
         left[own] = 0
-        if members.sum() >= _LEAST_DOCUMENTS:
-            is_free &= ~members
-            _add(found, Theme(np.flatnonzero(members), members @ counts), weights)
+        if in_theme.sum() >= _LEAST_DOCUMENTS:
+            is_free &= ~in_theme
+            _add(found, Theme(np.flatnonzero(in_theme), in_theme @ counts), weights)
     return sorted(found, key=lambda theme: -(theme.word_counts * weights).sum())
 
 

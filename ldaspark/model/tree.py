@@ -51,13 +51,13 @@ def families(model: TrainedModel, count: int) -> list[list[int]]:
     """Cut the tree into `count` families of topics, by position. Hidden topics are left out of them."""
     joins = joins_of(model)
     shown: NDArray[np.bool_] = model.shown
-    members = {topic: [topic] if shown[topic] else [] for topic in range(model.n_topics)}
+    leaves = {topic: [topic] if shown[topic] else [] for topic in range(model.n_topics)}
     left = int(shown.sum())
     for number in sorted(range(len(joins)), key=lambda number: joins[number].height):
         if left <= count:
             break
-        first = members.pop(joins[number].first)
-        second = members.pop(joins[number].second)
-        members[model.n_topics + number] = first + second
+        first = leaves.pop(joins[number].first)
+        second = leaves.pop(joins[number].second)
+        leaves[model.n_topics + number] = first + second
         left -= bool(first and second)
-    return [family for family in members.values() if family]
+    return [family for family in leaves.values() if family]

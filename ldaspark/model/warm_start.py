@@ -43,7 +43,10 @@ class Carried(NamedTuple):
 def carry_over(
     previous: TrainedModel, todays_ids: NDArray[np.int32], word_counts: NDArray[np.int64]
 ) -> Carried:
-    """`todays_ids` has today's id for each of the previous model's words, or −1."""
+    """Move a previous model's counts to today's words.
+
+    `todays_ids` has today's id for each of its words, or −1.
+    """
     kept = np.flatnonzero(todays_ids >= 0)
     if not len(kept):
         raise InputError("The previous model shares no word with this corpus. Drop --previous.")
@@ -81,10 +84,8 @@ def new_themes(
     scale = word_counts.sum() / max(len(sample.words), 1)
     least = _SURGE_SHARE * word_counts.sum() / carried.previous.n_topics
     found = []
-    for members, counts in surges.themes(
-        sample.keeping(weights[sample.words] > 0), weights, 3 * most
-    ):
-        words = sample.take(members).words
+    for rows, counts in surges.themes(sample.keeping(weights[sample.words] > 0), weights, 3 * most):
+        words = sample.take(rows).words
         if min(len(words), _FILLED_BY * (counts * weights).sum()) * scale > least:
             # It starts with all that its documents have more of than other documents do.
             own = np.bincount(words, minlength=len(word_counts))

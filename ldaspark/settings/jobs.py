@@ -35,7 +35,7 @@ class TrainSettings(
     @model_validator(mode="before")
     @classmethod
     def _topics_as_entries(cls, values: dict[str, Any]) -> dict[str, Any]:
-        """`topics` may describe every topic, and not only count them."""
+        """Accept a description of every topic as `topics`, in place of their number."""
         topics = values.get("topics")
         listed = isinstance(topics, list | tuple) and all(isinstance(t, Mapping) for t in topics)
         if topics and (listed or isinstance(topics, Mapping)) and "topics_file" not in values:

@@ -64,7 +64,9 @@ class ModelOutput(Output):
             runs.advance(self.root, self.folder.name, self._settings.keep_runs)
 
     def _is_finished(self) -> bool:
-        """A run counts as finished in a root, or where only its last steps were interrupted."""
+        """Tell whether this run is finished: in a root of runs, or because only its last steps
+        were interrupted.
+        """
         settings = self._settings
         recovered = self.recover()
         manifest = manifest_of(self.folder) if settings.run else recovered

@@ -59,7 +59,7 @@ class EditedTopics(NamedTuple):
     next_id: int
 
     def identify(self, estimate: Estimate) -> Lineage:
-        """The sampler has only drawn the tokens' topics. Its own estimate would move every topic."""
+        """Return the edited topics as they are. The sampler's own estimate would move every topic."""
         return lineage.refined(self.edited.model, self.old, self.edited, self.next_id)
 
 

@@ -39,7 +39,10 @@ def retried(uri: str, request: Callable[[], Result]) -> Result:
 
 
 def _with_error_numbers(uri: str, request: Callable[[], Result]) -> Result:
-    """pyarrow gives a store's final answers no error number, so they are told by their text."""
+    """Give a store's final answers their error numbers.
+
+    pyarrow gives them none, so they are told by their text.
+    """
     try:
         return request()
     except OSError as error:

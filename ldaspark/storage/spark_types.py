@@ -53,7 +53,7 @@ def from_footer(schema: pa.Schema) -> pa.Schema:
 
 
 def _with_instants(kind: pa.DataType, spark_type: Any) -> pa.DataType:
-    """Spark writes its instants as INT96, which Arrow takes for times with no zone."""
+    """Mark Spark's instants as UTC. It writes them as INT96, which Arrow takes for times with no zone."""
     if spark_type == "timestamp" and pa.types.is_timestamp(kind):
         return pa.timestamp(kind.unit, "UTC")
     parts = spark_type if isinstance(spark_type, dict) else {}

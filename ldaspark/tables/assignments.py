@@ -35,12 +35,12 @@ def tables(
     topics.
     """
     held = list(items)
-    members = [item for item in held if isinstance(item, ShardDocuments)]
-    positions = in_order(members)
+    named = [item for item in held if isinstance(item, ShardDocuments)]
+    positions = in_order(named)
     for shard in (item for item in held if isinstance(item, Shard)):
         if len(positions.get(shard.number, ())) != len(shard.doc_lengths):
             raise InputChangedError
-        names = pa.concat_tables(each.names for each in members).take(positions[shard.number])
+        names = pa.concat_tables(each.names for each in named).take(positions[shard.number])
         (starts, words), order = by_document(shard)
         lists = (
             pa.ListArray.from_arrays(starts, values)

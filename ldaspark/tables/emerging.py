@@ -58,7 +58,7 @@ def table(sample: pa.Table, n_novel: int, surges: Surges) -> pa.Table:
     lists = sample["words"].combine_chunks()
     documents = Documents(starts_of(lists.value_lengths().to_numpy()), lists.flatten().to_numpy())
     rows: list[dict[str, object]] = []
-    for members, counts in themes(documents, surges.weights, _THEMES):
+    for rows, counts in themes(documents, surges.weights, _THEMES):
         weights = counts * surges.weights
         if weights.sum() < _LEAST_TOKENS:
             continue
@@ -66,15 +66,15 @@ def table(sample: pa.Table, n_novel: int, surges: Surges) -> pa.Table:
         best = np.argsort(-weights * surges.weights**4, kind="stable")[
             : min(_WORDS, np.count_nonzero(weights))
         ]
-        own = documents.take(members)
-        scores = np.bincount(own.owners(), weights[own.words], len(members)) / np.sqrt(own.lengths)
-        ranked = sample.take(members[np.argsort(-scores, kind="stable")])
+        own = documents.take(rows)
+        scores = np.bincount(own.owners(), weights[own.words], len(rows)) / np.sqrt(own.lengths)
+        ranked = sample.take(rows[np.argsort(-scores, kind="stable")])
         distinct = {row["excerpt"]: row["doc_id"] for row in reversed(ranked[:50].to_pylist())}
         examples = list(dict.fromkeys(ranked["excerpt"][:50].to_pylist()))[:_EXAMPLES]
         rows.append(
             {
                 "theme": len(rows),
-                "documents": round(len(members) * n_novel / len(sample)),
+                "documents": round(len(rows) * n_novel / len(sample)),
                 "top_words": [surges.words[word] for word in best],
                 "examples": examples,
                 "example_ids": [distinct[text] for text in examples],

@@ -121,10 +121,10 @@ def _events(
     for (position, *_), run in groupby(
         enumerate(hits), lambda pair: (*pair[1][:2], pair[1][2] - pair[0])
     ):
-        members = [hit for _, hit in run]
-        spanned = [rows[at] for _, _, at, _ in members]
+        neighbours = [hit for _, hit in run]
+        spanned = [rows[at] for _, _, at, _ in neighbours]
         own = sums.moments(spanned)
-        p_value = min(hit[3] for hit in members)
+        p_value = min(hit[3] for hit in neighbours)
         event = Finding(
             kind, position, p_value, own.count, own.mean[position], _rest(own, whole)[position]
         )

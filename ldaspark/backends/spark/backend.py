@@ -100,7 +100,7 @@ class SparkBackend(Backend):
         return frames.to_frame(tables, schema)
 
     def check_fits(self, layout: Layout) -> str | None:
-        """A Connect server's limits cannot be read from its client."""
+        """Check a classic session's memory. A Connect server's limits cannot be read from its client."""
         return None if self.is_connect else resources.check(self.spark, layout)
 
     def engine(self, shards: Dataset[Shard], layout: Layout, replicate: bool) -> ShardEngine:

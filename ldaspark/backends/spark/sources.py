@@ -57,7 +57,7 @@ def filter_rows(
     condition: str,
     all_columns: Sequence[str],
 ) -> Dataset[pa.Table]:
-    """With its backend given, this is a `RowFilter` in which Spark itself evaluates the condition."""
+    """Keep the rows that meet a condition, which Spark itself evaluates."""
     frame = frames.to_frame(tables, pa.schema([*schema, *ORIGIN]))
     texts = [field.name for field in schema if field.type == pa.string()]
     return frames.read(

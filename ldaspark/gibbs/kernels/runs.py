@@ -68,7 +68,7 @@ def distinct(
 
 
 def _plain(array: NDArray[Value]) -> NDArray[Value]:
-    """numba compiles a kernel again for an array that is read-only or strided."""
+    """Copy an array if it is read-only or strided, since numba would compile a kernel again for it."""
     return np.require(array, requirements=["C", "W", "A"])
 
 
