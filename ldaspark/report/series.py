@@ -1,7 +1,7 @@
 """Shares by period and by group, as the page holds them: in whole hundredths of a percent."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -28,29 +28,12 @@ def by_group(table: Location, ids: list[int], default_column: str) -> list[dict[
 
     The table is read twice, a batch at a time, since it may have very many groups.
     """
-    sizes: dict[str, Counter[str]] = defaultdict(Counter)
-    sums: dict[str, Counter[int]] = defaultdict(Counter)
-    for frame in _frames(table, default_column):
-        firsts = frame[frame.topic == frame.topic.iloc[0]]
-        for column, label, size in zip(
-            firsts.group_column, firsts.label, firsts.documents, strict=True
-        ):
-            sizes[column][label] = size
-        weighted = frame.get("document_share", frame["share"]) * frame.documents
-        for (column, topic), total in (
-            weighted.groupby([frame.group_column, frame.topic]).sum().items()
-        ):
-            sums[column][topic] += total
+    sizes, sums = _totals(_frames(table, default_column))
     largest = {
         column: sorted(own, key=lambda label: (-own[label], label))[:_GROUPS]
         for column, own in sizes.items()
     }
-    rows: dict[str, Rows] = defaultdict(list)
-    for frame in _frames(table, default_column):
-        for column, labels in largest.items():
-            rows[column] += frame[
-                (frame.group_column == column) & frame.label.isin(labels)
-            ].to_dict("records")
+    rows = _rows_of(largest, _frames(table, default_column))
     return [
         _series(_by_label(rows[column], "label"), labels, ids)
         | {
@@ -61,6 +44,33 @@ def by_group(table: Location, ids: list[int], default_column: str) -> list[dict[
         }
         for column, labels in largest.items()
     ]
+
+
+def _totals(
+    frames: Iterable[pd.DataFrame],
+) -> tuple[dict[str, Counter[str]], dict[str, Counter[int]]]:
+    """Return, for each column, the documents of each group and the summed weight of each topic."""
+    sizes: dict[str, Counter[str]] = defaultdict(Counter)
+    sums: dict[str, Counter[int]] = defaultdict(Counter)
+    for frame in frames:
+        firsts = frame.drop_duplicates(["group_column", "label"])
+        for column, label, size in firsts[["group_column", "label", "documents"]].to_numpy():
+            sizes[column][label] = size
+        weights = frame.get("document_share", frame["share"]) * frame.documents
+        by_topic = weights.groupby([frame.group_column, frame.topic]).sum()
+        for (column, topic), total in by_topic.items():
+            sums[column][topic] += total
+    return sizes, sums
+
+
+def _rows_of(groups: dict[str, list[str]], frames: Iterable[pd.DataFrame]) -> dict[str, Rows]:
+    """Return, for each column, the rows of the groups that are listed for it."""
+    rows: dict[str, Rows] = defaultdict(list)
+    for frame in frames:
+        for column, labels in groups.items():
+            is_listed = (frame.group_column == column) & frame.label.isin(labels)
+            rows[column] += frame[is_listed].to_dict("records")
+    return rows
 
 
 def _frames(table: Location, default_column: str) -> Iterator[pd.DataFrame]:

@@ -12,7 +12,7 @@ import ldaspark
 class Run(NamedTuple):
     seconds: float  # of the rounds
     topic_word: np.ndarray  # in the corpus's word order
-    model: ldaspark.TrainedModel
+    model: ldaspark.TopicModel
 
 
 def train(corpus: Corpus, threads: int, **settings: Any) -> Run:
@@ -21,7 +21,7 @@ def train(corpus: Corpus, threads: int, **settings: Any) -> Run:
     return Run(model.manifest["timings"]["rounds"], in_order(model, corpus), model)
 
 
-def in_order(model: ldaspark.TrainedModel, corpus: Corpus) -> np.ndarray:
+def in_order(model: ldaspark.TopicModel, corpus: Corpus) -> np.ndarray:
     """A word that a sample of the corpus lacks has next to no probability."""
     ids = model.encoder.ids(corpus.vocabulary)
     return np.where(ids >= 0, model.topic_word[:, ids], 1e-9)
