@@ -57,7 +57,7 @@ def table(sample: pa.Table, n_novel: int, surges: Surges) -> pa.Table:
     sample = merge([sample])
     lists = sample["words"].combine_chunks()
     documents = Documents(starts_of(lists.value_lengths().to_numpy()), lists.flatten().to_numpy())
-    rows: list[dict[str, object]] = []
+    found: list[dict[str, object]] = []
     for rows, counts in themes(documents, surges.weights, _THEMES):
         weights = counts * surges.weights
         if weights.sum() < _LEAST_TOKENS:
@@ -71,9 +71,9 @@ def table(sample: pa.Table, n_novel: int, surges: Surges) -> pa.Table:
         ranked = sample.take(rows[np.argsort(-scores, kind="stable")])
         distinct = {row["excerpt"]: row["doc_id"] for row in reversed(ranked[:50].to_pylist())}
         examples = list(dict.fromkeys(ranked["excerpt"][:50].to_pylist()))[:_EXAMPLES]
-        rows.append(
+        found.append(
             {
-                "theme": len(rows),
+                "theme": len(found),
                 "documents": round(len(rows) * n_novel / len(sample)),
                 "top_words": [surges.words[word] for word in best],
                 "examples": examples,
@@ -89,4 +89,4 @@ def table(sample: pa.Table, n_novel: int, surges: Surges) -> pa.Table:
         "example_ids": pa.list_(sample["doc_id"].type),
         "novelty": pa.float64(),
     }
-    return pa.Table.from_pylist(rows, pa.schema(fields))
+    return pa.Table.from_pylist(found, pa.schema(fields))
