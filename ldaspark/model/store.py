@@ -45,13 +45,15 @@ def _read(folder: Location, manifest: Manifest) -> TrainedModel:
         return table["word"].to_pylist(), table["count"].to_numpy()
 
     def estimate_of(cells: pa.Table) -> Estimate:
-        """Every sample holds each token once, which is all the checksum that format 1 has."""
+        """Return the stored counts, after checking that they add up to the vocabulary's.
+
+        Every sample holds each token once. Format 1 has no other checksum.
+        """
         sums = counts_of(cells, len(words))
         by_word = np.bincount(sums.rows(), sums.values, len(words))
-        in_order = np.diff(sums.rows() << 16 | sums.topics).all() and sums.topics.max() < len(
-            topics
-        )
-        if not in_order or not np.array_equal(by_word, counts * manifest["samples"]):
+        is_distinct = np.diff(sums.rows() << 16 | sums.topics).all()
+        is_valid = is_distinct and sums.topics.max() < len(topics)
+        if not is_valid or not np.array_equal(by_word, counts * manifest["samples"]):
             raise ValueError("its counts are not those of vocabulary/")
         estimate = Estimate.of(sums, manifest["samples"], priors)
         if not np.allclose(estimate.shares, topics["share"].to_numpy(), rtol=1e-12, atol=0):

@@ -44,6 +44,7 @@ def compute(rdd: "RDD[Item]") -> None:
 
 def shorten_turnaround(kind_of_task: type) -> None:
     """Spare a Python worker two chores that Spark gives it around every task, which saves 7%.
+
     Spark 4 runs a full garbage collection after each task. Spark 3.5 makes each cached importer
     read its zip's directory again, and Python recreates those that it still needs.
     """

@@ -12,9 +12,8 @@ from ldaspark.gibbs.kernels.pool import on_threads
 
 _TYPES = np.int8, np.int16, np.int32, np.int64
 _PIECE = 1 << 17  # integers, which stay in the cache from one pass to the next
-# pieces; and memory is the limit past a few threads
-_WORTH_THREADS = 16
-_MOST_THREADS = 8
+_WORTH_THREADS = 16  # Fewer pieces than this are packed on one thread.
+_MOST_THREADS = 8  # Past a few threads, the speed of memory is the limit.
 
 
 class Packed(NamedTuple):
