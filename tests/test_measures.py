@@ -12,9 +12,9 @@ from sklearn.metrics import mutual_info_score
 from ldaspark import InputError
 from ldaspark.commands.select import recommend
 from ldaspark.gibbs import fold_in
+from ldaspark.gibbs.cooccurrence import pair_counts
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels.counts import from_cells
-from ldaspark.gibbs.kernels.pairs import pair_counts
 from ldaspark.gibbs.priors import Steer, classical, shape_of_priors
 from ldaspark.metrics import coherence, matching, perplexity
 from ldaspark.metrics.variation import shared_tokens, variation

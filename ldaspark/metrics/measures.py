@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ldaspark.corpus.batches import Encoded
+from ldaspark.gibbs.cooccurrence import pair_counts
 from ldaspark.gibbs.estimate import Estimate
-from ldaspark.gibbs.kernels.pairs import pair_counts
 from ldaspark.metrics import coherence, perplexity
 from ldaspark.model.trained_model import TrainedModel
 
