@@ -88,6 +88,10 @@ def texts_of(data, **settings):
         ("trabajo para el estado", {"language": "es"}, "trabajo estado"),
         ("Menschen und die Zeit", {"language": "de"}, "menschen zeit"),
         ("o trabalho das pessoas", {"language": "pt"}, "trabalho pessoas"),
+        ("harga minyak naik kerana permintaan", {"language": "ms"}, "harga minyak naik permintaan"),
+        ("mūsų karas prieš šitas kainas", {"language": "lt"}, "karas kainas"),
+        ("δηλαδη πολεμος επειδη", {"language": "el"}, "πολεμος"),
+        ("جنگ میں لوگوں کا پیسہ نہیں", {"language": "ur"}, "جنگ لوگوں پیسہ"),
     ],
 )
 def test_text_rules(text, settings, expected):

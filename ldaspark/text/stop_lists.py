@@ -21,7 +21,7 @@ _NLTK = {
     "sv": "SWEDISH",
     "tr": "TURKISH",
 }
-# Common function words that those lists lack.
+# Common function words that the lists lack. Much of the Urdu list is garbled past repair.
 _FURTHER = {
     "de": "beim dabei dafür daher darauf gibt immer mal mehr schon seit sowie wurde wurden",
     "es": (
@@ -33,28 +33,47 @@ _FURTHER = {
         " entre être leurs où peut plus quand sans si sous tous tout toute toutes très ça"
     ),
     "it": "ancora così dopo essere fra già ogni poi può quando senza solo",
+    "ms": (
+        "bahawa baharu beliau berbanding daripada iaitu kerana mahu manakala menerusi sahaja"
+        " sebarang selepas semasa semula tiada"
+    ),
     "pt": "agora ainda apenas após assim cada então onde pois porque sobre ter todo todos tudo",
     "ru": "это эта этих этим который которая которые которых свои своих также очень всем её ещё",
+    "ur": (
+        "اب اپنا اپنی اپنے اس اسے ان انہوں انہیں اور ایک آپ بعد بھی پر پھر تک تم تو تھا تھی"
+        " تھیں تھے جا جب جس جن جو رہا رہی رہے ساتھ سب سے کا کر کرنے کسی کو کوئی کچھ کہ کی کیا"
+        " کے گا گئی گئے گی گے گیا لیکن لیے مگر میں نہ نہیں نے وہ ہم ہو ہوا ہوئے ہی ہیں ہے یا یہ"
+    ),
 }
+# The Malay list is mostly the words of business news. Indonesian has nearly the same function words.
+_BORROWED = {"ms": "id"}
+# These lists were stored with wrong letters, so that many of their words could match no text.
+_REPAIRS = {"el": str.maketrans("∆", "δ"), "lt": str.maketrans("àáæèëðøûþ", "ąįęčėšųūž")}
 # Words that carry a subject, and that one of the lists may have.
 _CONTENT = {
+    "af": "dag",
     "ar": (
         "سنة سنوات عام عاما يوم اليوم ايام شخصا قوة صباح مساء دولار مليار مليون الوقت"
-        " الذاتي اطار برس اعلنت للامم واحد زيارة مايو ايار يناير"
+        " الذاتي اطار برس اعلنت للامم واحد زيارة مايو ايار يناير لوكالة لقاء عين نهاية"
     ),
     "bg": (
         "време година години ден живот свят работа хора човек пари война дом жена нов"
-        " нова нови добър добра голям месец"
+        " нова нови добър добра голям месец глас екип новина син юмрук годишен евтин мокър мек"
     ),
+    "br": "amzer aotren danvez feiz gwirionez hent kalon korf krampouezh nerzh sant skoaz ti tud",
     "bn": "কাজ কাজে সময় দিন নতুন মানুষ বছর হাজার কোটি লক্ষ",
     "ca": "estat treball temps gent dies any anys llarg poder valor ús mode cas",
     "cs": (
         "den dnes rok roku čas lidé lidi člověk práce práci život peníze válka svět noc"
-        " hodina hodin strana článek článku články zprávy nový nové dobrý"
+        " hodina hodin strana článek článku články zprávy nový nové dobrý clanek clanku clanky zpravy"
+        " design email tema téma tipy večer"
     ),
     "el": "χρόνια χρόνος ημέρα ώρα ζωή κόσμος άνθρωπος δουλειά χρήματα πόλεμος",
     "es": "estado estados sentido sentidos",
-    "fa": "سال روز وقت زمان مردم کار زندگی جنگ پول کشور دولت جهان راه نوع بزرگ جدید خانه شهر",
+    "fa": (
+        "سال روز وقت زمان مردم کار زندگی جنگ پول کشور دولت جهان راه نوع بزرگ جدید خانه شهر"
+        " امور بخش جديد جريان جریان جناح خدمات عمل فكر نام نگاه ميليارد ميليون"
+    ),
     "fi": (
         "aika ajan aikaa asia asiaa asiat asian asioiden apu avun ihmiset ihminen työ"
         " vuosi vuoden vuotta päivä hyvä uusi uuden suuri pieni"
@@ -68,26 +87,21 @@ _CONTENT = {
     "id": (
         "waktu hari tahun bulan orang kerja bekerja masalah tempat kasus kata nama bagian"
         " jumlah besar kecil baru baik ibu bapak pihak soal keadaan pertanyaan jawaban"
+        " naik masa persoalan keinginan penting tinggi panjang umum"
     ),
     "it": "stato",
     "ko": "사람 시간 생각 문제 사회 경우 년 월 일 령 영",
+    "la": "re rebus rem res",
     "lt": "laikas metai diena žmonės darbas",
-    "ms": (
-        "kerajaan negara negeri syarikat bank pasaran harga ekonomi ringgit wang kerja"
-        " orang rakyat masyarakat tahun hari masa bulan menteri perdana malaysia kuala"
-        " lumpur dunia islam polis projek program pelaburan perniagaan perdagangan"
-        " kewangan industri saham dagangan pembangunan teknologi pendidikan sistem sektor"
-        " parti politik kawasan bandar pusat jabatan kementerian presiden pengarah"
-        " pengerusi ketua pekerja pelajar pengguna produk perkhidmatan masalah usaha kadar"
-        " nilai keuntungan pendapatan pinjaman mata anggota ahli kumpulan antarabangsa"
-        " asia asing awam tempatan baru besar air anak rumah wanita keluarga sekolah"
-        " universiti mahkamah kes undang"
-    ),
+    "mr": "काम कोटी निर्ण्य परयतन पाटील माहिती मुबी लाख हजार",
     "pl": (
         "rok roku lat czas dzień ludzie człowiek praca życie pieniądze wojna świat dom"
         " pan pani nowe godz zł"
     ),
-    "ro": ("timp ani zi ziua oameni om muncă viața bani război lume țara loc mare nou bună noapte"),
+    "ro": (
+        "timp ani zi ziua oameni om muncă viața bani război lume țara loc mare nou bună noapte"
+        " acord drept fata halbă noroc vreme"
+    ),
     "sk": (
         "deň rok roku čas ľudia človek práca život peniaze vojna svet strana článok"
         " články správy nový nové dobrý"
@@ -96,14 +110,18 @@ _CONTENT = {
         "dan leto čas ljudje človek delo življenje denar vojna svet dober velik majhen"
         " visok težak lep stran januar februar marec april maj junij julij avgust"
         " september oktober november december ponedeljek torek sreda četrtek petek sobota"
-        " nedelja"
+        " nedelja datum gospa gospod mesec stvar primer"
     ),
+    "so": "albaabkii",
+    "sw": "muda sauti watu",
     "th": "งาน คน วัน ปี เวลา ผล ทาง",
     "tl": "trabaho panahon tao araw taon bagay paraan",
+    "ur": "افراد لوگ لوگوں علاقوں علاقہ علاقے گروپ",
     "vi": (
         "người nhà nước việc tiền năm ngày giờ tháng tuổi chuyện con điểm điều đường họ"
         " học tên thời tin số lời"
     ),
+    "yo": "ọjọ́ ẹmọ́",
     "zh": "人 人们 时候 年 月 日 使用 结果 方面 企业 公司 问题 工作 时间",
 }
 
@@ -117,7 +135,12 @@ def stop_words(code: str, version: int) -> frozenset[str]:
         from bm25s import stopwords  # which is slow to load, and English does not need
 
         listed = set(getattr(stopwords, f"STOPWORDS_{_NLTK[code]}"))
-        listed.update(_FURTHER.get(code, "").split())
     else:
-        listed = stopwordsiso.stopwords(code)
+        listed = _from_stopwords_iso(_BORROWED.get(code, code))
+    listed.update(_FURTHER.get(code, "").split())
     return frozenset(listed - set(_CONTENT.get(code, "").split()))
+
+
+def _from_stopwords_iso(code: str) -> set[str]:
+    repaired = {word.translate(_REPAIRS.get(code, {})) for word in stopwordsiso.stopwords(code)}
+    return repaired - set(_CONTENT.get(code, "").split())
