@@ -4,6 +4,7 @@ import io
 import json
 import lzma
 import mailbox
+import textwrap
 from datetime import date, datetime
 from email.message import EmailMessage
 
@@ -312,3 +313,12 @@ def test_where_needs_no_java(command, tmp_path):
         "columns are rating, text"
         in command("train", *flags, "stars > 3", JAVA_HOME="/none").stderr
     )
+
+
+@pytest.mark.parametrize("is_wrapped", [True, False])
+def test_prose_that_is_wrapped_at_a_margin_is_pointed_out(tmp_path, caplog, is_wrapped):
+    sentences = [" ".join(text.split()[:9]).capitalize() + "." for text in planted.texts(40)]
+    lines = textwrap.wrap(" ".join(sentences), 72) if is_wrapped else sentences
+    (tmp_path / "book.txt").write_text("\n".join(lines))
+    assert len(rows(tmp_path / "book.txt")) == len(lines)
+    assert ("wrapped at a margin" in caplog.text) == is_wrapped

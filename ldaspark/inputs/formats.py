@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -17,6 +17,7 @@ from ldaspark.inputs.records import Record, names_any
 from ldaspark.settings.limits import MAX_WORKBOOK_BYTES
 
 UNSURE = "txt"  # one text file, whose first lines must tell what it holds
+PROSE = "prose"  # such a file, whose sentences run on from line to line
 MIXED = "documents"  # files of several formats, each of which is one document
 _TOKENS = pa.list_(pa.string())
 _CUE = re.compile(r"\d\d:\d\d[.,]\d{3} --> ")
@@ -141,7 +142,7 @@ _BY_EXTENSION = {each: name for name, entry in FORMATS.items() for each in entry
 def parse(kind: str, file: Opened, options: Options) -> Iterator[Record]:
     if kind == UNSURE:
         kind, file = looked_at(file, options)
-    entry = FORMATS[kind]
+    entry = FORMATS["lines" if kind == PROSE else kind]
     if entry.of_bytes:
         return entry.of_bytes(file, options)
     assert entry.of_lines
@@ -222,4 +223,17 @@ def _kind_of(opening: list[str], options: Options) -> str:
         and names_any(options.wanted, names)
         and " " not in "".join(map(str.strip, names))
     )
-    return "tsv" if has_cells or has_header or options.wanted != ("text",) else "lines"
+    if has_cells or has_header or options.wanted != ("text",):
+        return "tsv"
+    return PROSE if _is_wrapped(filled) else "lines"
+
+
+def _is_wrapped(lines: list[str]) -> bool:
+    """Return whether many of the lines are filled to one margin, and stop inside a sentence."""
+    margin = max(map(len, lines), default=0)
+    running_on = sum(
+        len(line) > margin - 15 and line[-1] not in ".!?" and following.lstrip()[0].islower()
+        for line, following in pairwise(lines)
+    )
+    has_sentences = any(re.search(r"\w\. +[A-Z]", line) for line in lines)
+    return 50 <= margin <= 120 and has_sentences and running_on >= max(3, len(lines) / 4)

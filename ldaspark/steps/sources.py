@@ -1,5 +1,6 @@
 """Files and tables in memory as Sources. Every decision about formats is made here, for any backend."""
 
+import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
@@ -18,11 +19,13 @@ from ldaspark.inputs import columnar, files, lakes, memory, periods
 from ldaspark.inputs.decoding import read_text
 from ldaspark.inputs.embeddings import IN_MEMORY, as_column
 from ldaspark.inputs.files import COLUMNAR, Listing
-from ldaspark.inputs.formats import FORMATS, UNSURE, Opened, Options, format_of
+from ldaspark.inputs.formats import FORMATS, PROSE, UNSURE, Opened, Options, format_of
 from ldaspark.inputs.parsing import Parser, chunks_of, merge_surveys
 from ldaspark.inputs.records import FILE, plain
 from ldaspark.settings import InputSettings
 from ldaspark.storage.location import Location, path_text
+
+log = logging.getLogger(__name__)
 
 
 class MemorySource:
@@ -142,6 +145,13 @@ class FileSource:
         parser = self._parser(listing, kind, settings)
         if kind == UNSURE:
             (kind,) = self._peek(listing, parser, parser.formats_within)
+            if kind == PROSE:
+                log.warning(
+                    "The input looks like prose that is wrapped at a margin, but each line is read"
+                    " as a document. Save a paragraph to a line, or a document to a file in a"
+                    " folder. If the lines are the documents, say so with --format lines."
+                )
+                kind = "lines"
             parser = parser._replace(kind=kind)
         elif kind is None:
             first_archive = listing.keeping(list(listing.sizes)[:1])
