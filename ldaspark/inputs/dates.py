@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -138,6 +139,7 @@ def _read(text: str, written: str, languages: tuple[str, ...]) -> datetime | Non
     with suppress(ValueError, OverflowError, ArithmeticError):
         if "%" in written:
             return datetime.strptime(text, written).replace(tzinfo=None)
+        text = unicodedata.normalize("NFKC", text)
         text = _DOTTED_TIME.sub(r"\1:\2", _WHOLE_NUMBER.sub(r"\1", text))
         text = in_english(text[:100], languages)
         if iso := _ISO.fullmatch(text):

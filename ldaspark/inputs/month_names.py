@@ -40,7 +40,7 @@ def _months(languages: tuple[str, ...]) -> dict[str, str]:
         contexts = Locale.parse(code).months.values() if localedata.exists(code) else ()
         for names in (context[width] for context in contexts for width in ("wide", "abbreviated")):
             for number, name in names.items():
-                for word in _WORD.findall(name.casefold())[-1:]:
+                for word in _WORD.findall(unicodedata.normalize("NFKC", name).casefold())[-1:]:
                     for spelling in (word, _without_accents(word)):
                         months.setdefault(spelling.rstrip("."), _ENGLISH[number - 1])
     return months
