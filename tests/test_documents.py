@@ -185,6 +185,18 @@ def test_an_mbox_gives_its_dates_senders_and_subjects(tmp_path, monkeypatch):
     assert (first["sender"], first["subject"]) == ("Zoë <zoe@example.com>", "Café")
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_an_mbox_and_subtitles_may_have_any_line_ending(tmp_path, monkeypatch, ending):
+    monkeypatch.setattr("ldaspark.inputs.parsing._CHUNK", 7)
+    box = each("From ann Mon Jan  1 00:00:00 2024\nSubject: Hello\n\n{}\n\n")
+    (tmp_path / "a.mbox").write_text(box, newline=ending)
+    assert texts_of(tmp_path / "a.mbox") == TEXTS
+    (tmp_path / "a.srt").write_text(
+        each("1\n00:00:01,000 --> 00:00:02,000\n{}\n\n"), newline=ending
+    )
+    assert texts_of(tmp_path / "a.srt") == [" ".join(TEXTS)]
+
+
 def test_a_document_past_the_limit_is_refused_while_it_is_unpacked(tmp_path, monkeypatch):
     monkeypatch.setattr(documents, "MAX_DOCUMENT_BYTES", 2_000_000)
     (tmp_path / "a.eml.xz").write_bytes(lzma.compress(b"a" * 5_000_000))
@@ -209,6 +221,7 @@ FILES = {
     "monkey.csv": "n,text\n,Open-Ended Response\n" + each("1,{}\n"),
     "quotes.txt": "TI\ttext\n" + each('"Best" papers\t{}\t\n'),
     "records.ris": each("TY  - JOUR\nID  - 7\nAB  - {}\nER  - \n\n"),
+    "pasted.ris": each("TY  - JOUR\nAB\xa0\xa0-\xa0{}\nER  - \n\n"),
     "science.txt": "FN Export\nVR 1.0\n" + each("PT J\nAU Ann\n   Bob\nAB {}\nER\n\n") + "EF",
     "pubmed.txt": each("PMID- 1\nOWN - NLM\nAB  - {}\n\n"),
     "objects.txt": JSON_LINES,
@@ -245,6 +258,8 @@ def test_what_cannot_be_read_is_named(tmp_path, name, data, message):
     [
         ("2024.0", "en", datetime(2024, 1, 1)),
         ("mardi 1er février 2026 à 14h30", "fr", datetime(2026, 2, 1, 14)),
+        ("5 fe\u0301vrier 2026", "fr", datetime(2026, 2, 5)),
+        ("\uff12\uff10\uff12\uff14.\uff10", "en", datetime(2024, 1, 1)),
         ("3. März 2026, 14.30 Uhr", "de", datetime(2026, 3, 3, 14)),
         ("mar, 5 de enero de 2026", "es", datetime(2026, 1, 5)),
         ("7 марта 2026 г.", "ru", datetime(2026, 3, 7)),

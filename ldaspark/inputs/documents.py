@@ -20,8 +20,12 @@ from ldaspark.text import markup
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # a broken file is reported once, as a row
 
 MAIL_COLUMNS = "date", "sender", "subject"
-_MBOX_SEPARATOR = re.compile(rb"^From \S* .*\d\d:\d\d.*\n", re.MULTILINE)
-_ESCAPED_FROM = re.compile(rb"^>(?=>*From )", re.MULTILINE)
+# Lines may end as on Unix, on Windows or on old Macs.
+_MBOX_SEPARATOR = re.compile(
+    rb"From (?<![^\r\n]From )\S* [^\r\n]*\d\d:\d\d[^\r\n]*(?:\r?\n|\r(?=[^\n]))"
+)
+_LONGEST_SEPARATOR = 1000  # bytes
+_ESCAPED_FROM = re.compile(rb"(?<![^\r\n])>(?=>*From )")
 
 
 class _UnreadableError(Exception):
@@ -73,7 +77,7 @@ def pdf(data: bytes, encoding: str) -> dict[str, Any]:
 def subtitles(data: bytes, encoding: str) -> dict[str, Any]:
     import pysubs2
 
-    events = pysubs2.SSAFile.from_string(decode(data, encoding).replace("\r\n", "\n"))
+    events = pysubs2.SSAFile.from_file(io.StringIO(decode(data, encoding), newline=None))
     lines = [line for event in events if event.is_text for line in event.plaintext.splitlines()]
     # Automatic captions roll: each repeats the line before it.
     return {
@@ -112,7 +116,7 @@ def parse_mbox(name: str, chunks: Iterable[bytes], encoding: str) -> Iterator[Re
 def _messages(chunks: Iterable[bytes]) -> Iterator[bytes]:
     held = bytearray()
     for chunk in chunks:
-        searched = held.rfind(b"\n", max(len(held) - 1000, 0)) + 1 or len(held)
+        searched = max(len(held) - _LONGEST_SEPARATOR, 0)
         held += chunk
         start = 0
         for first, end in [found.span() for found in _MBOX_SEPARATOR.finditer(held, searched)]:

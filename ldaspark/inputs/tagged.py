@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ldaspark.inputs.records import Record
 
-_TAG = re.compile(r"([A-Z][A-Z0-9]{1,3})(?: {0,2}-(?: |$)| |$)")
+_TAG = re.compile(r"([A-Z][A-Z0-9]{1,3})(?:[ \xa0]{0,2}-(?:[ \xa0]|$)|[ \xa0]|$)")
 _FIRST = "TY", "PT", "PMID"
 _TEXT = "TI", "T1", "AB", "N2"
 _OUTSIDE = "FN", "VR", "EF"  # tags of the file, and not of a record
