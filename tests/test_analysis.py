@@ -8,6 +8,7 @@ import planted
 import polars
 import pyarrow as pa
 import pytest
+from scipy.cluster.hierarchy import linkage
 
 import ldaspark
 from ldaspark import InputError
@@ -78,6 +79,13 @@ def test_renaming_and_hiding_change_no_mixture_and_file_nothing_elsewhere(model,
     assert edited.manifest["statuses"] == {"hidden_topic": 100, "null_text": 1, "ok": 300}
 
 
+def test_a_hidden_topic_that_leads_by_less_than_half_gives_way_to_the_next(model, frame):
+    fruit, sea = (planted.themes_of(model).index(theme) for theme in ("fruit", "sea"))
+    mixed = pd.DataFrame({"body": ["apple " * 8 + "whale " * 7 + "banjo " * 5]})
+    assert model.attach(mixed).top_topic[0] == fruit
+    assert model.refine(frame, {"hide": [fruit]}).attach(mixed).top_topic[0] == sea
+
+
 def test_excerpts_are_there_for_a_list_and_lack_stripped_headers():
     texts = [f"From: a@b.c\nSubject: hello\n\n{text}\n> quoted" for text in TEXTS]
     excerpts = ldaspark.fit(texts, 4, strip="quotes", iterations=5).table("typical_documents")[
@@ -111,6 +119,16 @@ def test_a_new_theme_is_novel_and_emerges(either, model, tmp_path):
     assert set(theme["examples"]) <= set(texts[200:220])
 
 
+def test_a_word_is_more_novel_where_it_surges_and_a_few_tokens_are_no_theme(model, tmp_path):
+    def novelty_of_the_first(times):
+        texts = ["apple banana kiwi"] + ["plum peach kiwi"] * times + planted.texts(50, seed=5)
+        ldaspark.infer(None, texts, model, tmp_path / str(times))
+        return planted.table(tmp_path / str(times), "doc_topics").set_index("doc_id").novelty[0]
+
+    assert novelty_of_the_first(0) + 0.05 < novelty_of_the_first(3) < novelty_of_the_first(20)
+    assert [len(planted.table(tmp_path / name, "emerging")) for name in ("3", "20")] == [0, 1]
+
+
 def test_new_themes_add_topics_and_only_a_gone_one_is_retired():
     def night(themes, previous):
         texts = [text for theme in themes for text in planted.texts(100, (theme,))]
@@ -137,6 +155,26 @@ def test_the_tree_joins_twins_first_and_reduce_follows_it():
     assert sorted(planted.themes_of(model.refine(texts, {"reduce": 2}))) == ["fruit", "sea"]
     with pytest.raises(InputError, match="has 4 topics"):
         model.refine(texts, {"reduce": 5})
+
+
+def test_the_tree_is_wards_and_reduce_does_not_count_hidden_topics(model, frame):
+    heights = model.table("topic_tree").to_pandas().query("topic.isna()").height
+    assert sorted(heights) == pytest.approx(linkage(np.sqrt(model.topic_word), "ward")[:, 2])
+    for topic in range(4):
+        reduced = model.refine(frame, {"hide": [topic]}).refine(frame, {"reduce": 2})
+        assert (reduced.n_topics, len(reduced.hidden)) == (3, 1)
+
+
+def test_a_rise_in_every_group_is_found_once_and_has_its_direction():
+    frame = pd.DataFrame({"text": planted.texts(1200)})
+    frame["day"] = [f"2026-03-{1 + row // 200:02d}" for row in range(1200)]
+    frame["shop"] = np.random.default_rng(0).choice(["north", "south"], 1200)
+    rising = np.arange(1200) % 200 < np.arange(1200) // 200 * 40
+    frame.loc[rising, "text"] = planted.texts(rising.sum(), ("sea",))
+    model = ldaspark.fit(frame, 4, group_column="shop", date_column="day", period="day")
+    sea = planted.themes_of(model).index("sea")
+    findings = model.table("findings").to_pandas().query(f"topic == {sea} and difference > 0")
+    assert sorted(findings.kind) == ["period", "trend"]
 
 
 def test_a_spike_in_one_group_is_one_finding_near_the_top(either, tmp_path):

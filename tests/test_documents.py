@@ -337,3 +337,19 @@ def test_prose_that_is_wrapped_at_a_margin_is_pointed_out(tmp_path, caplog, is_w
     (tmp_path / "book.txt").write_text("\n".join(lines))
     assert len(rows(tmp_path / "book.txt")) == len(lines)
     assert ("wrapped at a margin" in caplog.text) == is_wrapped
+
+
+def test_what_a_format_adds_to_a_text_is_taken_out(tmp_path):
+    cues = ["apple pear", "apple pear\nplum fig", "plum fig\nlime"]
+    rolling = "".join(f"1\n00:00:01,000 --> 00:00:02,000\n{cue}\n\n" for cue in cues)
+    (tmp_path / "a.srt").write_text(rolling)
+    assert texts_of(tmp_path / "a.srt") == ["apple pear plum fig lime"]
+    box = "From ann Mon Jan  1 00:00:00 2024\nSubject: Hello\n\n>From apple to pear\n"
+    (tmp_path / "a.mbox").write_text(box)
+    assert texts_of(tmp_path / "a.mbox") == ["From apple to pear"]
+
+
+def test_the_keywords_of_a_tagged_record_are_not_its_id(tmp_path):
+    (tmp_path / "a.ris").write_text(FILES["records.ris"])
+    found = rows(tmp_path / "a.ris", keep_columns="ID_tag")
+    assert (found.doc_id.nunique(), set(found.ID_tag)) == (8, {"7"})

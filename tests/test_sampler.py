@@ -244,3 +244,20 @@ def test_momentum_moves_each_cell_on_and_keeps_it_above_zero():
     tables = [from_cells(*np.nonzero(each), each[each > 0], 3) for each in (now, before)]
     ahead = planted.dense(run_ahead(*tables, 0.5, threads=2), 4)
     assert ahead.tolist() == [[12, 0, 4, 1], [0, 0, 0, 0], [0, 7, 0, 2]]
+
+
+def test_snapshots_run_ahead_of_the_counts_until_three_sweeps_before_the_samples():
+    class Watching(ThreadEngine):
+        def run(self, task):
+            self.task = task
+            return super().run(task)
+
+    settings = {"topics": 4, "kernel": "grouped", "iterations": 12, "samples": 2}
+    sampler, shards = planted.sampler_and_shards(DOCS, len(VOCABULARY), **settings)
+    engine = Watching(shards)
+    before = sampler.start(engine)
+    ran_ahead = []
+    for state in sampler.rounds(engine, before):
+        ran_ahead.append(not engine.task.counts.equals(before.counts))
+        before = state
+    assert ran_ahead == [False] + [True] * 6 + [False] * 5

@@ -12,11 +12,12 @@ import pytest
 
 import ldaspark
 from ldaspark import InputError
+from ldaspark.gibbs.directions import Directions, document_priors
 from ldaspark.gibbs.kernels import dense, sparse, vectors
 from ldaspark.gibbs.kernels.draws import stream
 from ldaspark.gibbs.kernels.tally import word_delta
 from ldaspark.gibbs.loop import Sampler
-from ldaspark.gibbs.priors import DocumentPriors, Steer, classical, shape_of_priors
+from ldaspark.gibbs.priors import DocumentPriors, Steer, annealed, classical, shape_of_priors
 from ldaspark.gibbs.transposing import pack
 from ldaspark.text import embedder
 
@@ -191,3 +192,15 @@ def test_another_embedder_or_none_is_refused(tmp_path):
         ldaspark.infer(None, TEXTS, model, embedder=other)
     with pytest.raises(InputError, match="lacks tokenizer"):
         ldaspark.fit(TEXTS, 2, embedder=tmp_path)
+
+
+def test_a_vector_counts_for_less_in_a_longer_text_and_a_null_one_for_nothing():
+    priors = annealed(shape_of_priors([Steer()] * 8, 10), 1000, 0.25, 0.25)
+    directions = Directions.of(np.eye(8, 16), temperature=0.25)
+    given = np.zeros((3, 16), np.int8)
+    given[:2, 5] = 127
+    own = document_priors(priors, directions, np.array([32, 96, 32]), given)
+    # λ is 1/2, 1/10 and 0. The plain α is t · L / K, and the vector's mass is λ · t · L.
+    expected = np.outer([1 / 4, 3 * 0.81, 1], np.ones(8))
+    expected[:, 5] += [4, 2.4, 0]
+    assert own.spelled_out(priors.alpha.astype(np.float32)) == pytest.approx(expected, abs=1e-3)
