@@ -27,7 +27,7 @@ from ldaspark.backends.spark.session import session
 from ldaspark.gibbs import loop
 
 # Enough for the work on the counts to outweigh the fixed cost of a round, which is charged to them.
-TOKENS = 100_000_000
+TOKENS = 50_000_000
 SWEEPS = 8
 SAMPLES_A_SECOND = 400
 DRIVER_CORES = 16
