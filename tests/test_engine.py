@@ -82,7 +82,21 @@ def test_scoring_again_and_again_leaves_nothing_behind(spark, trained):
 
 def test_the_plain_paths_of_the_tricks_give_the_same_chain(spark, monkeypatch):
     monkeypatch.setattr(internals, "RDD", None)
+    monkeypatch.setattr(internals, "pickled_singly", lambda rdd: rdd)
     monkeypatch.setattr(internals, "compute", lambda rdd: rdd.count())
     with closing(SparkEngine(in_partitions(spark, 2), 5, None)) as engine:
         ours = planted.finish(SAMPLER, engine)
     assert ours.count_sums.equals(planted.finish(SAMPLER, ThreadEngine(SHARDS)).count_sums)
+
+
+def test_later_rounds_store_only_the_topics(spark):
+    def stored():
+        return {each.id(): each.memSize() for each in spark._jsc.sc().getRDDStorageInfo()}
+
+    others = set(spark._jsc.getPersistentRDDs())
+    with closing(SparkEngine(in_partitions(spark, 2), 5, None)) as engine:
+        planted.finish(SAMPLER, engine)
+        tokens, topics = sorted(set(spark._jsc.getPersistentRDDs()) - others)
+        assert stored()[topics] < stored()[tokens] / 2
+        assert sorted(shard.number for shard in engine.state().collect()) == [0, 1, 2, 3, 4]
+    assert set(spark._jsc.getPersistentRDDs()) <= others

@@ -23,8 +23,7 @@ WITHOUT = {
     "counting in the JVM": "internals.compute = lambda rdd: rdd.count()",
     "the shorter turnaround": (
         "import types; from pyspark import cloudpickle; cloudpickle.register_pickle_by_value(engine)\n"
-        "engine.internals = types.SimpleNamespace(**{name: getattr(internals, name) for name in"
-        " ('compute', 'without_python_lineage')}, shorten_turnaround=id)"
+        "engine.internals = types.SimpleNamespace(shorten_turnaround=id)"
     ),
     "turning off the optimising compiler": "internals.turn_off_optimising_compiler = lambda: None",
 }

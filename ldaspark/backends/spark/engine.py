@@ -6,10 +6,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from pyspark import RDD, Accumulator, AccumulatorParam, StorageLevel
+from pyspark import RDD, Accumulator, AccumulatorParam
 
 from ldaspark.backends.spark import internals
-from ldaspark.backends.spark.rdd_dataset import AS_BYTES, RddDataset
+from ldaspark.backends.spark.kept_shards import KeptShards
+from ldaspark.backends.spark.rdd_dataset import RddDataset
 from ldaspark.backends.spark.snapshot import Snapshot, side_by_side
 from ldaspark.errors import DriftError
 from ldaspark.execution.dataset import Dataset, merged
@@ -19,7 +20,6 @@ from ldaspark.gibbs.step import Outcome, Task, advance, combine
 
 _DIRECT_PARTITIONS = 8
 _RANGE_BYTES = 24e6  # of the counts of one range of words
-_REPLICATED = StorageLevel(True, True, False, True, replication=2)
 
 Inbox = dict[tuple[int, int], Outcome]  # by round and partition
 
@@ -50,43 +50,36 @@ class SparkEngine:
         word_ranges: list[int] | None,
         replicated: bool = False,
     ) -> None:
-        self._state: RDD[Any] = shards.rdd
+        self._context = shards.rdd.context
+        self._shards = KeptShards(shards.rdd, replicated)
         self._parts = shards
-        self._level = _REPLICATED if replicated else AS_BYTES
         self._n_topics = n_topics
         self._word_ranges = word_ranges
         self._partitions = shards.n_partitions
-        self._inbox = shards.rdd.context.accumulator({}, _Keyed())
-        self._snapshot: Snapshot | None = None
+        self._inbox = self._context.accumulator({}, _Keyed())
+        self._snapshots: list[Snapshot] = []
         self._round = 0
 
     def state(self) -> Dataset[Shard]:
-        return self._parts.of(self._state).of_type(Shard)
+        return self._parts.of(self._shards.whole()).of_type(Shard)
 
     def run(self, task: Task) -> list[Outcome]:
-        context = self._state.context
         self._round += 1
-        snapshot = Snapshot.broadcast(context, task, self._word_ranges)
+        snapshot = Snapshot.broadcast(self._context, task, self._word_ranges)
+        self._snapshots.append(snapshot)
         inbox = None if self._word_ranges else self._inbox
-        swept = self._state.mapPartitionsWithIndex(partial(_step, snapshot, inbox, self._round))
-        state = internals.without_python_lineage(swept)
-        state.persist(self._level).localCheckpoint()
-        try:
-            internals.compute(state)
-            bounds = self._word_ranges
-            outcomes = self._merged(state, bounds) if bounds else self._received()
-        finally:
-            self.close()
-            self._state = state
-            self._snapshot = snapshot
-        return outcomes
+        step = partial(_step, snapshot, inbox, self._round)
+        stored = self._shards.replace(self._shards.whole().mapPartitionsWithIndex(step))
+        self._destroy_snapshots(but=1)  # The stored RDD still refers to its own.
+        return self._merged(stored, self._word_ranges) if self._word_ranges else self._received()
 
     def close(self) -> None:
-        """Free the last round's shards, and with them the snapshot that their RDD refers to."""
-        if self._snapshot:
-            self._state.unpersist()
-            self._snapshot.destroy()
-            self._snapshot = None
+        self._shards.close()
+        self._destroy_snapshots(but=0)
+
+    def _destroy_snapshots(self, but: int) -> None:
+        while len(self._snapshots) > but:
+            self._snapshots.pop(0).destroy()
 
     def _received(self) -> list[Outcome]:
         inbox = self._inbox.value

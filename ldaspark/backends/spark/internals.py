@@ -14,6 +14,7 @@ from zipimport import zipimporter
 
 from py4j.protocol import Py4JError
 from pyspark import RDD, SparkContext
+from pyspark.serializers import BatchedSerializer, CPickleSerializer
 
 Item = TypeVar("Item")
 
@@ -27,6 +28,17 @@ def without_python_lineage(rdd: "RDD[Item]") -> "RDD[Item]":
     try:
         return RDD(rdd._jrdd, rdd.context, rdd._jrdd_deserializer)
     except (AttributeError, TypeError):
+        return rdd
+
+
+def pickled_singly(rdd: "RDD[Item]") -> "RDD[Item]":
+    """Have each item of an RDD pickled on its own, so that the JVM can zip it with another.
+
+    `RDD.zip` would first send both through Python, to put them in batches of one size.
+    """
+    try:
+        return rdd._reserialize(BatchedSerializer(CPickleSerializer(), 1))
+    except AttributeError:
         return rdd
 
 

@@ -1,0 +1,79 @@
+"""The shards between two rounds, in local checkpoints on the executors."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from pyspark import RDD, StorageLevel
+
+from ldaspark.backends.spark import internals
+from ldaspark.backends.spark.dataset import quietly
+from ldaspark.backends.spark.rdd_dataset import AS_BYTES
+from ldaspark.gibbs.shard import Shard
+
+_REPLICATED = StorageLevel(True, True, False, True, replication=2)
+
+
+class KeptShards:
+    """The shards as the last round left them. A partition may also hold that round's outcome.
+
+    A round changes only the topics, which are a third of a shard. So the tokens are stored once,
+    and later rounds store their topics alone. Shards that are `replicated` are stored whole every
+    round instead, because a lost executor's copy of the tokens would otherwise never be made again.
+    """
+
+    def __init__(self, shards: "RDD[Shard]", replicated: bool) -> None:
+        self._given = shards
+        self._replicated = replicated
+        self._latest: RDD[Any] | None = None
+        self._tokens: RDD[Any] | None = None
+
+    def whole(self) -> "RDD[Any]":
+        """Return the shards, with their tokens and topics together."""
+        if self._latest is None:
+            return self._given
+        if self._tokens is None:
+            return self._latest
+        # A task goes to the executor that holds the first of two zipped RDDs.
+        return self._tokens.zip(self._latest).mapPartitions(_joined)
+
+    def replace(self, swept: "RDD[Any]") -> "RDD[Any]":
+        """Compute a round and keep it in place of the last. Return what is now stored.
+
+        Every round must yield the same number of items from a partition, in the same order.
+        """
+        before = self._latest
+        if before is None or self._replicated:
+            self._latest = self._stored(swept)
+        else:
+            self._tokens = self._tokens or self._stored(before.map(_tokens_of))
+            self._latest = self._stored(swept.map(_topics_of))
+        if before is not None:
+            before.unpersist()
+        return self._latest
+
+    def close(self) -> None:
+        for rdd in (self._latest, self._tokens):
+            if rdd is not None and rdd.is_cached:
+                rdd.unpersist()
+
+    def _stored(self, rdd: "RDD[Any]") -> "RDD[Any]":
+        stored = internals.without_python_lineage(internals.pickled_singly(rdd))
+        stored.persist(_REPLICATED if self._replicated else AS_BYTES).localCheckpoint()
+        try:
+            internals.compute(stored)
+        except BaseException:
+            quietly(stored.unpersist)
+            raise
+        return stored
+
+
+def _tokens_of(item: Any) -> Shard | None:
+    return item._replace(topics=item.topics[:0]) if isinstance(item, Shard) else None
+
+
+def _topics_of(item: Any) -> Any:
+    return item.topics if isinstance(item, Shard) else item
+
+
+def _joined(pairs: Iterable[tuple[Shard | None, Any]]) -> Iterator[Shard]:
+    return (tokens._replace(topics=topics) for tokens, topics in pairs if tokens is not None)
