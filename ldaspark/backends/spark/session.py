@@ -23,6 +23,7 @@ from ldaspark.errors import InputError
 TUNING = {
     "spark.python.unix.domain.socket.enabled": "true",
     "spark.broadcast.compress": "false",
+    "spark.rdd.compress": "false",
     "spark.buffer.size": "1048576",
     "spark.task.maxDirectResultSize": "16m",
     "spark.locality.wait": "200ms",
