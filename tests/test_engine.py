@@ -100,3 +100,15 @@ def test_later_rounds_store_only_the_topics(spark):
         assert stored()[topics] < stored()[tokens] / 2
         assert sorted(shard.number for shard in engine.state().collect()) == [0, 1, 2, 3, 4]
     assert set(spark._jsc.getPersistentRDDs()) <= others
+
+
+def test_large_items_are_shuffled_whole_in_small_records(spark):
+    def large(number):
+        return number % 2, np.full(12_000_000, number, np.uint8)
+
+    with spark_backend(spark) as backend:
+        shuffled = backend.parallelize([[0, 1, 2, 3], [4, 6]]).map(large).shuffle(2)
+        sums = shuffled.map_partitions(lambda items: [sorted(item.mean() for item in items)])
+        assert sums.collect() == [[0, 2, 4, 6], [1, 3]]
+        records = shuffled.rdd.prev._jrdd.collect()
+        assert max(map(len, records)) < 12_000_000

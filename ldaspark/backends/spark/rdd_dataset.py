@@ -1,10 +1,11 @@
 """Datasets in a classic session, which are RDDs."""
 
 import pickle
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import pyarrow as pa
@@ -26,6 +27,9 @@ from ldaspark.execution.dataset import Dataset, Item, Other
 
 # Deserialised, so that the JVM keeps Python's bytes as they are, with no copy or compression.
 AS_BYTES = StorageLevel(useDisk=True, useMemory=True, useOffHeap=False, deserialized=True)
+# `partitionBy` makes one record of ten items a partition or more, however large they are. A whole
+# task's shards in one record would exhaust a default heap, so items are shuffled in pieces.
+_SHUFFLED_BYTES = 500_000
 _LASTING: "WeakKeyDictionary[SparkContext, dict[str, Broadcast[Any]]]" = WeakKeyDictionary()
 
 
@@ -37,6 +41,29 @@ class _Portable:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return pickle.loads, (cloudpickle.dumps(self._value),)
+
+
+class _Piece(NamedTuple):
+    item: tuple[int, int]  # the partition that the item comes from, and its place there
+    number: int
+    out_of: int
+    data: bytes
+
+
+def _in_pieces(partition: int, pairs: Iterable[Any]) -> Iterator[tuple[int, _Piece]]:
+    for place, (key, value) in enumerate(pairs):
+        pieces = as_pieces(key, _SHUFFLED_BYTES, value)
+        for number, (_, data, _) in enumerate(pieces):
+            yield key, _Piece((partition, place), number, len(pieces), data)
+
+
+def _reassembled(pairs: Iterable[tuple[int, _Piece]]) -> Iterator[Any]:
+    """Yield each item once all its pieces have arrived, in whatever order."""
+    arrived: defaultdict[tuple[int, int], list[_Piece]] = defaultdict(list)
+    for _, piece in pairs:
+        arrived[piece.item].append(piece)
+        if len(arrived[piece.item]) == piece.out_of:
+            yield pickle.loads(b"".join(each.data for each in sorted(arrived.pop(piece.item))))
 
 
 class RddDataset(SparkDataset[Item]):
@@ -56,9 +83,9 @@ class RddDataset(SparkDataset[Item]):
         )
 
     def shuffle(self, count: int) -> Dataset[Any]:
-        shuffled: RDD[Any] = self.rdd.partitionBy(count, int)  # type: ignore[misc]
+        shuffled = self.rdd.mapPartitionsWithIndex(_in_pieces).partitionBy(count, int)
         self._stack.callback(quietly, shuffled.cleanShuffleDependencies)
-        return self.of(shuffled.mapPartitions(lambda pairs: (value for _, value in pairs)))
+        return self.of(shuffled.mapPartitions(_reassembled))
 
     def union(self, other: Dataset[Other]) -> Dataset[Any]:
         assert isinstance(other, RddDataset)
