@@ -4,7 +4,7 @@ import pickle
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from functools import partial
+from functools import partial, reduce
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -44,22 +44,22 @@ class _Portable:
 
 
 class _Piece(NamedTuple):
-    item: tuple[int, int]  # the partition that the item comes from, and its place there
+    item: tuple[int, int, int]  # the branch and partition that it comes from, and its place there
     number: int
     out_of: int
     data: bytes
 
 
-def _in_pieces(partition: int, pairs: Iterable[Any]) -> Iterator[tuple[int, _Piece]]:
+def _in_pieces(branch: int, partition: int, pairs: Iterable[Any]) -> Iterator[tuple[int, _Piece]]:
     for place, (key, value) in enumerate(pairs):
         pieces = as_pieces(key, _SHUFFLED_BYTES, value)
         for number, (_, data, _) in enumerate(pieces):
-            yield key, _Piece((partition, place), number, len(pieces), data)
+            yield key, _Piece((branch, partition, place), number, len(pieces), data)
 
 
 def _reassembled(pairs: Iterable[tuple[int, _Piece]]) -> Iterator[Any]:
     """Yield each item once all its pieces have arrived, in whatever order."""
-    arrived: defaultdict[tuple[int, int], list[_Piece]] = defaultdict(list)
+    arrived: defaultdict[tuple[int, int, int], list[_Piece]] = defaultdict(list)
     for _, piece in pairs:
         arrived[piece.item].append(piece)
         if len(arrived[piece.item]) == piece.out_of:
@@ -71,6 +71,7 @@ class RddDataset(SparkDataset[Item]):
         super().__init__(spark, stack, cores)
         self.rdd = rdd
         self.n_partitions = rdd.getNumPartitions()
+        self._branches: list[RDD[Any]] = [rdd]  # whose union this is
 
     def of(self, rdd: "RDD[Other]") -> "RddDataset[Other]":
         return RddDataset(rdd, self.spark, self._stack, self._cores)
@@ -83,13 +84,25 @@ class RddDataset(SparkDataset[Item]):
         )
 
     def shuffle(self, count: int) -> Dataset[Any]:
-        shuffled = self.rdd.mapPartitionsWithIndex(_in_pieces).partitionBy(count, int)
-        self._stack.callback(quietly, shuffled.cleanShuffleDependencies)
-        return self.of(shuffled.mapPartitions(_reassembled))
+        """Shuffle each branch of a union apart, or every task would need a second Python worker.
+
+        The union of RDDs with one partitioner joins their partitions of the same number.
+        """
+        shuffled = [
+            rdd.mapPartitionsWithIndex(partial(_in_pieces, branch)).partitionBy(count, int)
+            for branch, rdd in enumerate(self._branches)
+        ]
+        for rdd in shuffled:
+            self._stack.callback(quietly, rdd.cleanShuffleDependencies)
+        together = reduce(RDD.union, shuffled)
+        assert together.getNumPartitions() == count
+        return self.of(together.mapPartitions(_reassembled))
 
     def union(self, other: Dataset[Other]) -> Dataset[Any]:
         assert isinstance(other, RddDataset)
-        return self.of(self.rdd.union(other.rdd))
+        both = self.of(self.rdd.union(other.rdd))
+        both._branches = [*self._branches, *other._branches]
+        return both
 
     def cache(self) -> Dataset[Item]:
         kept = self.of(self.rdd.mapPartitions(iter).persist(AS_BYTES))
