@@ -231,7 +231,7 @@ def test_a_large_corpus_gets_fewer_and_grouped_sweeps_unless_they_are_given():
 
     sizes = [(2_300_000, 100), (15_000_000, 500), (15_000_000, 100), (10**9, 100), (10**9, 1000)]
     schedules = [schedule(*size) for size in sizes]
-    assert [each.iterations for each in schedules] == [200, 130, 90, 90, 110]
+    assert [each.iterations for each in schedules] == [200, 130, 103, 90, 110]
     assert [each.kernel for each in schedules] == ["exact", *["grouped"] * 3, "exact"]
     assert schedule(10**9, 100, iterations=200) == schedule(1000, 100)
     with pytest.raises(InputError, match="up to 512 topics"):

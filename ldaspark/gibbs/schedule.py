@@ -26,7 +26,7 @@ COLD = Recipe(200, 0.3, 0.05)
 WARM = Recipe(50, 0.1, 0.05)
 SHORT_TEXTS = Recipe(40, 0.3, 0.1)  # that have vectors, and start from their clusters
 # Topics with many tokens settle sooner. Between these two points the numbers are interpolated.
-_TOKENS_PER_TOPIC = 50_000, 100_000
+_TOKENS_PER_TOPIC = 50_000, 200_000
 _COLD_SWEEPS = {"exact": (200, 110), "grouped": (130, 90)}
 _COLD_SAMPLES = {"exact": (50, 10), "grouped": (20, 10)}
 _MOMENTUM = {"exact": 0.0, "grouped": 0.95}
