@@ -20,7 +20,7 @@ from ldaspark.tables.doc_topics import Scored
 # A token, and a whole document's weight, count as so many units.
 _TOKEN = 1e6
 _WEIGHT = 1e8
-_CELLS = 1 << 20  # of a table of rows
+_CELLS = 1 << 17  # of a table of rows
 
 
 class Breakdown(NamedTuple):
@@ -76,8 +76,11 @@ def groups_of(kept: pa.StructArray, columns: Columns, name: str) -> pa.Array:
 def whole_numbers(scored: Scored) -> NDArray[np.int64]:
     """Return each document's tokens, weights and squared weights, as [document, 3, K]."""
     theta = scored.theta
-    parts = theta * scored.lengths[:, None] * _TOKEN, theta * _WEIGHT, theta * theta * _WEIGHT
-    return np.rint(np.stack(parts, axis=1)).astype(np.int64)
+    numbers = np.empty((len(theta), 3, theta.shape[1]), np.int64)
+    numbers[:, 0] = np.rint(theta * scored.lengths[:, None] * _TOKEN)
+    numbers[:, 1] = np.rint(theta * _WEIGHT)
+    numbers[:, 2] = np.rint(theta * theta * _WEIGHT)
+    return numbers
 
 
 def moments_of(count: int, sums: NDArray[np.int64]) -> Moments:
@@ -89,7 +92,11 @@ def sums_by(by: Breakdown, values: pa.Table, numbers: NDArray[np.int64]) -> Sums
     keys = _hashes(values.column(0))
     if values.num_columns > 1:
         keys = mixed(keys).view(np.int64) + _hashes(values.column(1))
-    return merge([Sums(by, values, keys, np.ones(len(keys), np.int64), numbers)])
+    order = np.argsort(keys, kind="stable")
+    distinct, documents = np.unique(keys, return_counts=True)
+    firsts = starts_of(documents)[:-1]
+    sums = np.add.reduceat(numbers[order], firsts)
+    return Sums(by, values.take(order[firsts]), distinct, documents, sums)
 
 
 def _hashes(values: pa.ChunkedArray) -> NDArray[np.int64]:
@@ -97,13 +104,16 @@ def _hashes(values: pa.ChunkedArray) -> NDArray[np.int64]:
 
 
 def merge(parts: Sequence[Sums]) -> Sums:
+    """Add up the rows that have the same key. No part has a key twice."""
     keys = np.concatenate([part.keys for part in parts])
-    order = np.argsort(keys, kind="stable")
-    distinct, counts = np.unique(keys, return_counts=True)
-    firsts = starts_of(counts)[:-1]
-    values = pa.concat_tables([part.values for part in parts]).take(order[firsts])
-    documents = np.add.reduceat(np.concatenate([part.documents for part in parts])[order], firsts)
-    sums = np.add.reduceat(np.concatenate([part.sums for part in parts])[order], firsts)
+    distinct, firsts = np.unique(keys, return_index=True)
+    values = pa.concat_tables([part.values for part in parts]).take(firsts)
+    documents = np.zeros(len(distinct), np.int64)
+    sums = np.zeros((len(distinct), *parts[0].sums.shape[1:]), np.int64)
+    for part in parts:
+        rows = np.searchsorted(distinct, part.keys)
+        documents[rows] += part.documents
+        sums[rows] += part.sums
     return Sums(parts[0].by, values, distinct, documents, sums)
 
 
