@@ -34,11 +34,12 @@ def needs(word_counts: NDArray[np.int64], n_topics: int, n_shards: int, n_tasks:
     per_token = 2 + (1 if n_topics <= 256 else 2)
     shards = tokens * per_token + 8 * float(np.minimum(word_counts, n_shards).sum())
     tallied = min(tokens / n_tasks, max(DELTA_TOKENS, tokens / n_shards))
+    starting = min(100 * tokens, 250e6)  # the sample of documents, and the search for anchors
     describing = min(20_000 * n_topics, 60e6 + 5000 * n_topics)
     return Needs(
         round(cells * _CELL_IN_TRANSIT + 2 * n_words),
         round(shards),
-        round(_PROCESS + 7 * cells * _CELL_IN_MEMORY + 300 * n_words + describing),
+        round(_PROCESS + 7 * cells * _CELL_IN_MEMORY + 300 * n_words + starting + describing),
         round(
             _PROCESS
             + 4 * cells * _CELL_IN_MEMORY
