@@ -178,6 +178,16 @@ def parse(arguments: list[str]) -> dict[str, Any]:
     return vars(parsed)
 
 
+def common_flags(arguments: list[str]) -> dict[str, Any]:
+    """Return the flags that lead to the status file, however wrong the rest of the line is."""
+    parser = _Parser(add_help=False, allow_abbrev=False)
+    for name in ("config", "master", "status_file"):
+        parser.add_argument(flag(name), nargs="?")
+    parser.add_argument("--conf", nargs="?", action="append")
+    found = vars(parser.parse_known_args(arguments)[0])
+    return {name: value for name, value in found.items() if value}
+
+
 def required(own: dict[str, str]) -> list[str]:
     return [name for name in own if name not in {*SWITCHES, "report", "scores"}]
 

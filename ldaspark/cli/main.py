@@ -50,10 +50,12 @@ def main(argv: list[str] | None = None) -> int:
         with ExitStack() as stack:
             stack.callback(display.close)
             stack.enter_context(file_errors())
-            call = Call(argv, arguments.parse(argv), stack, after_launch=_stop_on_signals)
-            if call["config"]:
-                call.values.update(_read_config(call) | call.values)
+            call = Call(argv, arguments.common_flags(argv), stack, after_launch=_stop_on_signals)
             with status.recorded(call), call.explaining():
+                if call["config"]:
+                    call.values.update(_read_config(call) | call.values)
+                call.values.update(arguments.parse(argv))
+                status.write(call, None)
                 _run(call)
                 display.show_held()
                 sys.stdout.flush()

@@ -16,26 +16,25 @@ def exit_code_of(error: BaseException) -> int:
     return 0 if isinstance(error, BrokenPipeError) else getattr(error, "exit_code", 1)
 
 
+def write(call: Call, code: int | None, message: str | None = None) -> None:
+    """Write the status file, if one was asked for. With no exit code, the job is `running`."""
+    if path := call["status_file"]:
+        outcome = {
+            "status": "running" if code is None else _NAMES.get(code, "stopped"),
+            "exit_code": code,
+            "message": message,
+            "time": datetime.now(UTC).isoformat(),
+        }
+        call.locate(path, prefer_local=False).write_json(outcome)
+
+
 @contextmanager
 def recorded(call: Call) -> Iterator[None]:
-    """Write `running` to the status file, and the outcome when the block ends."""
-
-    def write(code: int | None, message: str | None = None) -> None:
-        if path := call["status_file"]:
-            name = "running" if code is None else _NAMES.get(code, "stopped")
-            outcome = {
-                "status": name,
-                "exit_code": code,
-                "message": message,
-                "time": datetime.now(UTC).isoformat(),
-            }
-            call.locate(path, prefer_local=False).write_json(outcome)
-
-    write(None)
+    """Write the outcome of the block to the status file."""
     try:
         yield
-    except BaseException as error:
+    except (Exception, KeyboardInterrupt) as error:  # but not the exit that follows --help
         with suppress(Exception):  # the first failure is the one to report
-            write(exit_code_of(error), str(error).partition("\n")[0])
+            write(call, exit_code_of(error), str(error).partition("\n")[0])
         raise
-    write(0)
+    write(call, 0)
