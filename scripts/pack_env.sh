@@ -1,22 +1,31 @@
 #!/usr/bin/env bash
-# Pack ldaspark and its libraries for `spark-submit --archives FILE#environment`.
-#   scripts/pack_env.sh [FILE]
-# Run it on the cluster's operating system and CPU type. The archive holds no Python interpreter:
-# the nodes need this one (PYTHON, or python3) at the same path.
+# Pack Python, ldaspark, its libraries and its compiled kernels for `--archives FILE#environment`.
+#   scripts/pack_env.sh [FILE [EXTRA]...]        as in: scripts/pack_env.sh env.tar.gz embed documents
+# It needs micromamba, mamba or conda. Run it on Linux, and on the cluster's type of CPU if you can.
+# The archive's Python has the same minor version as PYTHON, or python3.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 archive=${1:-$root/dist/environment.tar.gz}
+conda=$(command -v micromamba mamba conda | head -n 1) || true
+if [ -z "$conda" ]; then
+    echo "Packing needs micromamba, mamba or conda, for a Python that can be moved. Install one." >&2
+    exit 2
+fi
+version=$("${PYTHON:-python3}" -c 'import sys; print("%d.%d" % sys.version_info[:2])')
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+python=$work/environment/bin/python
 
-"${PYTHON:-python3}" -m venv "$work/tools"
-"$work/tools/bin/python" -m pip install --quiet uv
-"${PYTHON:-python3}" -m venv --without-pip "$work/environment"
-uv() { "$work/tools/bin/uv" pip "$@" --quiet --python "$work/environment"; }
+"$conda" create --quiet --yes --prefix "$work/environment" --override-channels --channel conda-forge \
+    --copy "python=$version" pip >/dev/null
+"$python" -m pip install --quiet --root-user-action ignore --target "$work/tools" uv
+uv() { "$work/tools/bin/uv" pip "$@" --quiet --link-mode copy --python "$python"; }
 # The cluster's own Spark is used.
-uv install --constraint "$root/requirements.lock" -r "$root/conf/requirements-without-spark.txt"
-uv install --no-deps "$root"
-"$work/environment/bin/python" -m compileall -qq -j0 "$work/environment/lib" || true
+"$python" "$root/scripts/requirements.py" "${@:2}" >"$work/requirements.txt"
+uv install --constraint "$root/requirements.lock" -r "$work/requirements.txt"
+uv install --no-deps --reinstall "$root"
+env -u PYTHONDONTWRITEBYTECODE -u NUMBA_CACHE_DIR "$python" -I "$root/scripts/finish_environment.py"
+
 mkdir -p "$(dirname "$archive")"
-tar -C "$work/environment" -cf - . | gzip -1 >"$archive"
+tar -C "$work/environment" --owner 0 --group 0 -cf - . | gzip -4 >"$archive"
 echo "$archive"

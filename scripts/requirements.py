@@ -1,6 +1,6 @@
 """Print ldaspark's requirements, as pyproject.toml states them, in the form that pip reads.
 
-python scripts/requirements.py            all but pyspark, for conf/requirements-without-spark.txt
+python scripts/requirements.py [EXTRA]... all but pyspark, for conf/requirements-without-spark.txt
 python scripts/requirements.py --oldest   each one, and each extra's, pinned to its lowest version
 """
 
@@ -11,8 +11,14 @@ from pathlib import Path
 PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
 
 
-def without_spark() -> list[str]:
-    wanted = [*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["report"]]
+def without_spark(*extras: str) -> list[str]:
+    known = PROJECT["optional-dependencies"]
+    for name in set(extras) - known.keys():
+        sys.exit(f"There is no extra {name!r}. Choose from {', '.join(known)}.")
+    wanted = [
+        *PROJECT["dependencies"],
+        *(line for name in ("report", *extras) for line in known[name]),
+    ]
     return [line for line in wanted if not line.startswith("pyspark")]
 
 
@@ -30,4 +36,7 @@ HEADING = """\
 # itself with --no-deps. Written by scripts/requirements.py."""
 
 if __name__ == "__main__":
-    print(*(oldest() if "--oldest" in sys.argv else [HEADING, *without_spark()]), sep="\n")
+    print(
+        *(oldest() if "--oldest" in sys.argv else [HEADING, *without_spark(*sys.argv[1:])]),
+        sep="\n",
+    )

@@ -3,13 +3,14 @@
 import hashlib
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
+
+from ldaspark.gibbs.kernels.machine_code import KernelCache
 
 log = logging.getLogger(__name__)
 
@@ -51,8 +52,7 @@ def kernel(function: Function) -> Function:
     function.__qualname__ += f"_{_REVISION}"
     compiled = numba.njit(nogil=True, error_model="numpy", _nrt=False)(function)
     if _SOURCES:
-        with suppress(RuntimeError):  # no cache folder is writable
-            compiled.enable_caching()
+        compiled._cache = KernelCache(function)
     return cast(Function, compiled)
 
 

@@ -1,0 +1,97 @@
+"""The last step of pack_env.sh, run by the Python that is being packed.
+
+It removes what no job reads, compiles the kernels, and keeps bytecode only for the modules that
+jobs import. A node unpacks an archive file by file, so their number matters as much as their size.
+"""
+
+import compileall
+import importlib
+import logging
+import pkgutil
+import py_compile
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+PREFIX = Path(sys.prefix)
+_UNUSED = (
+    *("include", "conda-meta", "man", "share/[!z]*", "lib/terminfo", "lib/pkgconfig", "lib/*.a"),
+    *("lib/tcl*", "lib/tk*", "lib/itcl*", "lib/tdbc*", "lib/libtcl*", "lib/libtk*"),
+    *(
+        f"lib/python3*/{name}"
+        for name in ("idlelib", "ensurepip", "lib2to3", "tkinter", "turtledemo")
+    ),
+    *(f"lib/python3*/site-packages/{name}" for name in ("pip", "pip-*", "pyarrow/include")),
+    *(f"lib/python3*/**/{name}" for name in ("tests", "__pycache__")),
+    *(f"lib/python3*/**/*.{ending}" for ending in ("pyi", "pxd", "pyx", "pxi", "h", "cc", "a")),
+)
+# What a job loads besides ldaspark's own modules, if it is installed.
+_LIBRARIES = "pandas", "onnxruntime", "tokenizers", "huggingface_hub", "sklearn.manifold"
+
+
+def remove_unused() -> None:
+    for pattern in _UNUSED:
+        for path in list(PREFIX.glob(pattern)):
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
+
+
+def compile_kernels() -> None:
+    """Run each kind of job. A kernel is compiled anew for each width of topic and document number."""
+    import numpy as np
+
+    import ldaspark
+
+    random = np.random.default_rng(0)
+
+    def texts(count: int, length: int) -> list[str]:
+        words = (random.zipf(1.3, (count, length)) % 2000).tolist()
+        return [" ".join(f"w{word}x" for word in own) for own in words]
+
+    few, many = texts(1500, 30), texts(70_000, 3)
+    for corpus in (few, many):
+        for n_topics in (20, 300, 600):
+            ldaspark.fit(corpus, n_topics, iterations=12, shards=1)
+        for n_topics in (20, 300):
+            ldaspark.fit(corpus, n_topics, iterations=12, shards=1, kernel="grouped")
+    ldaspark.fit([*few, *texts(1, 9000)], 20, iterations=2, shards=1)
+
+    vectors = random.normal(size=(len(few), 32))
+    for n_topics, embeddings in [(20, None), (300, None), (20, vectors), (300, vectors)]:
+        given = {"embeddings": embeddings}
+        settings = {"iterations": 12, "shards": 3, "holdout": 0.1, "phrases": True} | given
+        model = ldaspark.fit(few, n_topics, **settings)
+        ldaspark.fit(few, n_topics, previous=model, **settings)
+        ldaspark.evaluate(None, few, model, **given)
+        with tempfile.TemporaryDirectory() as folder:
+            ldaspark.infer(None, few, model, folder, **given)
+
+
+def compile_imported_modules() -> None:
+    """Write bytecode that does not depend on a file's time, which unpacking may not keep."""
+    import ldaspark
+
+    own = (
+        each.name for each in pkgutil.walk_packages(ldaspark.__path__, "ldaspark.", lambda _: None)
+    )
+    for name in [*(name for name in own if not name.endswith("__main__")), *_LIBRARIES]:
+        try:
+            importlib.import_module(name)
+        except ModuleNotFoundError:  # Spark, or an extra that was not asked for
+            continue
+    unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH
+    for module in list(sys.modules.values()):
+        file = getattr(getattr(module, "__spec__", None), "origin", None) or ""
+        if file.startswith(sys.prefix) and file.endswith(".py") and Path(file).exists():
+            compileall.compile_file(file, quiet=1, force=True, invalidation_mode=unchecked)
+
+
+if __name__ == "__main__":
+    sys.dont_write_bytecode = True
+    logging.disable(logging.WARNING)
+    remove_unused()
+    compile_kernels()
+    compile_imported_modules()
