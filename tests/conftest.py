@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pyspark
 import pytest
-import servers
 from hypothesis import settings
+from servers.connect import connect_properties
+from servers.processes import free_port
 
 import ldaspark
 
@@ -58,7 +59,7 @@ def spark(tmp_path_factory, mounted):
         "spark.hadoop.fs.viewfs.mounttable.tests.link./data": mounted.as_uri(),
     }
     if HAS_CONNECT:  # the same JVM serves both kinds of session
-        properties |= servers.connect_properties(servers.free_port())
+        properties |= connect_properties(free_port())
     with session("tests", "local[2]", properties) as started:
         yield started.getActiveSession()
 

@@ -7,7 +7,7 @@ import sys
 import planted
 import pyspark
 import pytest
-import servers
+from servers.connect import connect
 
 CLIENT = """
 import json, sys, ldaspark, pandas
@@ -35,7 +35,7 @@ def test_training_and_scoring_leave_the_same_tables_where_the_user_looks(
 ):
     (client := tmp_path / "client").mkdir()
     (client / "corpus.parquet").write_bytes(corpus_file.read_bytes())
-    with servers.connect(tmp_path, hidden=client) as url:
+    with connect(tmp_path, hidden=client) as url:
         line = [sys.executable, "-c", CLIENT, url, json.dumps(planted.SMALL | planted.EXTRAS)]
         result = subprocess.run(line, cwd=client, capture_output=True, text=True, timeout=400)
     assert result.returncode == 0, result.stderr[-3000:]

@@ -1,27 +1,26 @@
-"""Real HDFS and S3 servers, which scripts/servers.py starts."""
+"""Real HDFS, S3 and Azure servers, through Hadoop's connectors."""
 
 import json
 import os
 import subprocess
 import sys
-from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-import servers
+from servers import hadoop, stores, tools
 
 pytestmark = [
     pytest.mark.servers,
-    pytest.mark.skipif(not servers.installed(), reason="run `python scripts/servers.py install`"),
+    pytest.mark.skipif(not tools.installed(), reason="run `python scripts/servers install`"),
 ]
 
 
-@pytest.fixture(scope="module", params=["hdfs", "s3"])
+@pytest.fixture(
+    scope="module", params=[hadoop.hdfs, stores.s3, stores.azure], ids=lambda start: start.__name__
+)
 def server(request, tmp_path_factory):
-    with ExitStack() as stack:
-        yield stack.enter_context(
-            getattr(servers, request.param)(tmp_path_factory.mktemp("server"))
-        )
+    with request.param(tmp_path_factory.mktemp("server")) as started:
+        yield started
 
 
 def run(server, *line, **environment):

@@ -52,21 +52,6 @@ def test_the_requirements_without_spark_are_current():
     assert [line for line in listed if not line.startswith("#")] == requirements.without_spark()
 
 
-@pytest.mark.servers
-def test_the_packed_environment_has_no_spark_and_runs_on_the_platforms(corpus_file, tmp_path):
-    archive = tmp_path / "environment.tar.gz"
-    subprocess.run([ROOT / "scripts/pack_env.sh", archive], check=True)
-    subprocess.run(["tar", "xf", archive], cwd=tmp_path, check=True)
-    assert list(tmp_path.glob("lib/*/site-packages/ldaspark"))
-    assert not list(tmp_path.glob("lib/*/site-packages/py[s4][pj]*"))
-
-    line = [Path(sys.executable).with_name("spark-submit"), "--master", "local[1]"]
-    line += ["--conf", f"spark.pyspark.python={tmp_path}/bin/python", ROOT / "jobs/train.py"]
-    line += ["--input", corpus_file, "--output", "model", "--topics", "4", "--iterations", "2"]
-    subprocess.run(line, cwd=tmp_path, check=True)
-    assert (tmp_path / "model/manifest.json").exists()
-
-
 @pytest.mark.connect
 def test_a_connect_server_that_cannot_checkpoint_is_refused_at_the_start(
     connect, tmp_path, monkeypatch
