@@ -1,8 +1,6 @@
 """Containers, Windows, and platforms that bring their own Spark."""
 
 import ntpath
-import subprocess
-import sys
 from pathlib import Path, PureWindowsPath
 from types import SimpleNamespace
 

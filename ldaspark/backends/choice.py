@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ldaspark.backends.platforms import is_submitted
 from ldaspark.errors import InputError
 from ldaspark.inputs.memory import is_spark_frame
 from ldaspark.settings import flag
@@ -74,7 +75,7 @@ def needs_spark(where: str) -> bool:
 
 def sign_of_spark() -> str | None:
     """Return why a bare path may mean one on a cluster's file system, if it may."""
-    if "PYSPARK_GATEWAY_PORT" in os.environ:
+    if is_submitted():
         return SUBMITTED
     sql = sys.modules.get("pyspark.sql")
     if sql and sql.SparkSession.getActiveSession():

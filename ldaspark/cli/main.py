@@ -11,6 +11,7 @@ import warnings
 from contextlib import ExitStack
 from typing import Any
 
+from ldaspark.backends.platforms import is_yarn_driver
 from ldaspark.cli import arguments, commands, status
 from ldaspark.cli.call import Call
 from ldaspark.cli.console import Display, printable
@@ -62,7 +63,11 @@ def main(argv: list[str] | None = None) -> int:
     except LdasparkError as error:
         if verbose:
             traceback.print_exc()
-        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        print(f"Error: {printable(str(error))}", file=sys.stderr, flush=True)
+        if is_yarn_driver():
+            from ldaspark.backends.spark.yarn import fail_application
+
+            fail_application(error.exit_code, printable(str(error)))
         return error.exit_code
     except BrokenPipeError:  # as in `ldaspark topics model | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -16,6 +16,7 @@ from ldaspark.backends.spark.engine import FrameEngine, SparkEngine, word_ranges
 from ldaspark.backends.spark.frame_dataset import FrameDatasets
 from ldaspark.backends.spark.hadoop_files import HadoopFiles
 from ldaspark.backends.spark.rdd_dataset import RddDataset, RddDatasets
+from ldaspark.backends.spark.watch import watching
 from ldaspark.backends.threads import DriverEngine
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, Path, ShardEngine
@@ -156,7 +157,7 @@ class SparkBackend(Backend):
 def spark_backend(spark: SparkSession) -> Iterator[SparkBackend]:
     with failures.explained(), ExitStack() as stack:
         if not session.is_connect(spark):
-            stack.enter_context(resources.watching(spark))
+            stack.enter_context(watching(spark))
         yield SparkBackend(spark, stack)
 
 

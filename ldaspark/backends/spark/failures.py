@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
 
+from ldaspark.backends.spark.yarn import memory_kill
 from ldaspark.errors import (
     DISK_FULL,
     InputChangedError,
@@ -69,6 +70,12 @@ _KNOWN: list[tuple[str, type[LdasparkError], str]] = [
         "The results passed spark.driver.maxResultSize. Raise it, and run again to resume.",
     ),
     (
+        r"exceeds maximum size (\d+)|RESOURCE_EXHAUSTED",
+        LdasparkError,
+        "A request was too large for the Spark Connect server. Raise its"
+        " spark.connect.grpc.maxInboundMessageSize, or use a classic session.",
+    ),
+    (
         r"No FileSystem for scheme (.*)|Class (\S+FileSystem) not found",
         InputError,
         "Spark has no connector for the file system {}. Add its jar, such as hadoop-aws for s3a.",
@@ -115,7 +122,9 @@ def is_hopeless(error: BaseException) -> bool:
         text,
         re.MULTILINE,
     )
-    return bool(gone or repeats) or any(re.search(pattern, text) for pattern, _, _ in _KNOWN)
+    return bool(gone or repeats or memory_kill(text)) or any(
+        re.search(pattern, text) for pattern, _, _ in _KNOWN
+    )
 
 
 def cause(error: BaseException) -> str:
@@ -139,6 +148,8 @@ def _explained() -> Iterator[None]:
     except SPARK_ERRORS as error:
         log.debug("Spark failed", exc_info=True)
         text = _text(error)
+        if message := memory_kill(text):
+            raise LdasparkError(message) from error
         for pattern, kind, message in _KNOWN:
             if found := re.search(pattern, text):
                 raise kind(message.format(*filter(None, found.groups()))) from error

@@ -1,15 +1,10 @@
 """What a classic session's cluster has, and whether a run fits it."""
 
-import logging
 import math
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from typing import Any
 
 from pyspark.sql import SparkSession
 
-from ldaspark.backends.spark.failures import SPARK_ERRORS
 from ldaspark.backends.spark.session import is_local
 from ldaspark.errors import InputError
 from ldaspark.execution import machine
@@ -17,11 +12,8 @@ from ldaspark.execution.layout import Layout
 from ldaspark.gibbs.kernels import pool
 from ldaspark.settings.limits import size
 
-log = logging.getLogger(__name__)
-
 _SMALLER = "lower --topics or --max-vocabulary"
 _ELASTIC_EXECUTORS = 32  # to plan for, where dynamic allocation sets no lower limit
-PATIENCE_SECONDS = 15.0
 
 
 def setting(spark: SparkSession, name: str, default: str) -> str:
@@ -87,29 +79,3 @@ def _bytes(spark: SparkSession, name: str, default: str, unit: str) -> float:
     text = setting(spark, name, default)
     parse = jvm.org.apache.spark.network.util.JavaUtils.byteStringAsBytes
     return float(parse(text + unit if text.isdigit() else text) or math.inf)
-
-
-@contextmanager
-def watching(spark: SparkSession) -> Iterator[None]:
-    """Warn while a job waits with no executor, since Spark's own log, which would say so, is off."""
-    done = threading.Event()
-    context = spark.sparkContext
-
-    def watch() -> None:
-        with suppress(*SPARK_ERRORS, OSError, AttributeError):  # Spark has stopped
-            while not done.wait(PATIENCE_SECONDS):
-                if (
-                    context.statusTracker().getActiveJobsIds()
-                    and context._jsc.sc().getExecutorIds().isEmpty()
-                ):
-                    log.warning(
-                        "Waiting for executors. Check that the cluster has the cores"
-                        " and memory that the job asks for."
-                    )
-
-    if not is_local(spark):
-        threading.Thread(target=watch, daemon=True).start()
-    try:
-        yield
-    finally:
-        done.set()

@@ -13,11 +13,15 @@ from weakref import WeakSet
 import psutil
 from py4j.protocol import Py4JError
 from pyspark import SparkConf, SparkContext
+from pyspark.errors import AnalysisException
 from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
+from ldaspark.backends.platforms import is_submitted
 from ldaspark.backends.spark import internals
 from ldaspark.errors import InputError
+
+log = logging.getLogger(__name__)
 
 # Each is used only where the user has set nothing. conf/spark-defaults.conf gives the reasons.
 TUNING = {
@@ -62,16 +66,21 @@ def session(
     remote = master if master and master.startswith("sc://") else os.environ.get("SPARK_REMOTE")
     if remote:
         spark = SparkSession.builder.remote(remote).getOrCreate()
+        _set_on_a_server(spark, properties)
     elif SparkSession.getActiveSession():  # a platform's own, which is not ours to stop
         yield active()
         return
     else:
-        if submitted := "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has started the JVM
+        if submitted := is_submitted():
             SparkContext._ensure_initialized()
         else:
             _launch(name, master, properties, quiet=not verbose and _LOG_LEVEL not in properties)
         conf = _configuration(properties, verbose)
-        if submitted and conf.get("spark.master", "local").startswith("local"):
+        if not (cluster := conf.get("spark.master", "local")).startswith("local"):
+            log.info(
+                "Waiting for %s to start executors, and for them to unpack any archives.", cluster
+            )
+        elif submitted:
             internals.turn_off_optimising_compiler()
         spark = SparkSession(SparkContext(conf=conf))
         _OURS.add(spark)
@@ -82,6 +91,16 @@ def session(
     finally:
         with suppress(Py4JError, OSError):  # the JVM has already gone
             spark.stop()
+
+
+def _set_on_a_server(spark: SparkSession, properties: Mapping[str, str]) -> None:
+    for key, value in properties.items():
+        try:
+            spark.conf.set(key, value)
+        except AnalysisException:
+            raise InputError(
+                f"--conf {key} cannot be set from a Spark Connect client. Set it on the server."
+            ) from None
 
 
 def _launch(name: str, master: str | None, properties: Mapping[str, str], quiet: bool) -> None:
@@ -108,15 +127,15 @@ def _launch(name: str, master: str | None, properties: Mapping[str, str], quiet:
 def _configuration(properties: Mapping[str, str], verbose: bool) -> SparkConf:
     conf = SparkConf().setAll(list(properties.items()))  # with all that the launcher read
     local = conf.get("spark.master", "local").startswith("local")
-    if local:
+    if python := conf.get("spark.pyspark.python", None):
+        os.environ["PYSPARK_PYTHON"] = python  # PySpark reads only this, which spark-submit sets
+    elif local:
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     defaults = (
         TUNING | (_LOCAL_DEFAULTS if local else {}) | {_LOG_LEVEL: "WARN" if verbose else "OFF"}
     )
     home = Path(__file__).parents[3]
-    own_python = shutil.which(
-        conf.get("spark.pyspark.python", None) or os.environ.get("PYSPARK_PYTHON", "")
-    )
+    own_python = shutil.which(os.environ.get("PYSPARK_PYTHON", ""))
     is_this_python = own_python and Path(own_python).parent == Path(sys.executable).parent
     can_fork = hasattr(os, "fork")  # Windows has neither PySpark's daemon nor Unix sockets
     if not can_fork:

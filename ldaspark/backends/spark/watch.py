@@ -1,0 +1,76 @@
+"""A watch on a cluster's executors, since Spark's own log, which would tell of them, is off."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from pyspark.sql import SparkSession
+
+from ldaspark.backends.spark.failures import SPARK_ERRORS
+from ldaspark.backends.spark.session import is_local
+from ldaspark.backends.spark.yarn import memory_kill
+from ldaspark.errors import LdasparkError
+
+log = logging.getLogger(__name__)
+
+PATIENCE_SECONDS = 15.0
+_LOOK_SECONDS = 2.0
+
+
+@contextmanager
+def watching(spark: SparkSession) -> Iterator[None]:
+    """Warn while a job waits with no executor, and when YARN kills one for its memory.
+
+    A job whose executors are killed fails in many ways, so that cause takes the place of any other.
+    """
+    done = threading.Event()
+    context: Any = spark.sparkContext
+    kills: list[str] = []
+    began = time.time()
+
+    def watch() -> None:
+        warned = time.monotonic()
+        with suppress(*SPARK_ERRORS, OSError, AttributeError):  # Spark has stopped
+            while not done.wait(_LOOK_SECONDS):
+                if not kills and (kill := _memory_kill_since(context, began)):
+                    kills.append(kill)
+                    log.warning("%s", kill)
+                if not _lacks_executors(context):
+                    warned = time.monotonic()
+                elif time.monotonic() - warned > PATIENCE_SECONDS:
+                    warned = time.monotonic()
+                    log.warning(
+                        "Waiting for executors. Check that the cluster has the cores"
+                        " and memory that the job asks for."
+                    )
+
+    if not is_local(spark):
+        threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    except (*SPARK_ERRORS, ConnectionError) as error:
+        if kills:
+            raise LdasparkError(kills[0]) from error
+        raise
+    finally:
+        done.set()
+
+
+def _lacks_executors(context: Any) -> bool:
+    has_jobs = context.statusTracker().getActiveJobsIds()
+    return bool(has_jobs and context._jsc.sc().getExecutorIds().isEmpty())
+
+
+def _memory_kill_since(context: Any, since: float) -> str | None:
+    if context.master != "yarn":
+        return None
+    executors = context._jsc.sc().statusStore().executorList(False).iterator()
+    while executors.hasNext():
+        executor = executors.next()
+        is_new = not executor.isActive() and executor.removeTime().get().getTime() > 1000 * since
+        if is_new and (kill := memory_kill(executor.removeReason().toString())):
+            return kill
+    return None
