@@ -19,12 +19,11 @@ from ldaspark.metrics import perplexity
 from ldaspark.metrics.measures import Tally
 from ldaspark.metrics.novelty import Surges
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.model.vectors import embedder_for
 from ldaspark.settings import InferSettings
 from ldaspark.steps.accounts import account_of_scoring
 from ldaspark.steps.compute_vectors import with_vectors
 from ldaspark.steps.describe import versions
-from ldaspark.steps.embed import place_batch
+from ldaspark.steps.embed import embedder_of, place_batch
 from ldaspark.steps.guidance import digest
 from ldaspark.steps.new_documents import documents_to_score
 from ldaspark.steps.read import read
@@ -88,7 +87,7 @@ def infer_without_output(
     backend: Backend, source: Source, model: TrainedModel, settings: InferSettings
 ) -> Any:
     """Return the doc_topics table. Spark computes it from the input when asked, so nothing is held."""
-    embedder = embedder_for(model.space, settings.embedder, bool(settings.embedding_column))
+    embedder = embedder_of(backend, model, settings)
     given = read(source, settings, with_text=bool(embedder))
     documents = tokenise(given, model.rules)
     shared = _broadcast(backend, model)

@@ -8,15 +8,13 @@ from ldaspark.corpus.columns import default_ids
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, Path
 from ldaspark.execution.source import Source
-from ldaspark.inputs.decoding import read_text
 from ldaspark.inputs.embeddings import IN_MEMORY
 from ldaspark.model import edits
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.model.vectors import embedder_for
 from ldaspark.settings import RefineSettings, TableSettings, TextSettings, TrainSettings
 from ldaspark.steps.count import count_known_words, encode
 from ldaspark.steps.describe import describe
-from ldaspark.steps.embed import embed
+from ldaspark.steps.embed import embed, embedder_of
 from ldaspark.steps.guidance import next_topic_id
 from ldaspark.steps.publish import model_output
 from ldaspark.steps.read import read
@@ -69,7 +67,7 @@ def refine(
             return finished
         output.check_room_for_model(has_previous=True)
 
-        embedder = embedder_for(old.space, settings.embedder, bool(settings.embedding_column))
+        embedder = embedder_of(backend, old, settings)
         given = read(source, settings, default_ids(old.rules.version), bool(embedder), bool(report))
         documents = tokenise_for_training(backend, given, old.rules, settings)
         pruning = {"min_doc_count": settings.min_doc_count}
@@ -98,7 +96,7 @@ def refine(
 def read_edits(backend: Backend, given: Path | Mapping[str, object]) -> edits.Edits:
     if isinstance(given, Mapping):
         return edits.edits_of(given, "the edits")
-    return edits.parse_edits(read_text(backend.locate(given), "--edits"), os.fspath(given))
+    return edits.parse_edits(backend.read_text(given, "--edits"), os.fspath(given))
 
 
 def _check_apart_from(old: TrainedModel, target: Location) -> None:

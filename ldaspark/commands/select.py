@@ -24,7 +24,7 @@ from ldaspark.settings import SelectSettings, TrainSettings
 from ldaspark.settings.limits import MAX_TOPICS
 from ldaspark.steps.count import count_known_words, count_words
 from ldaspark.steps.describe import describe
-from ldaspark.steps.embed import embed
+from ldaspark.steps.embed import embed, embedder_of
 from ldaspark.steps.guidance import Guidance, run_identity
 from ldaspark.steps.publish import ModelOutput
 from ldaspark.steps.read import read
@@ -37,7 +37,6 @@ from ldaspark.storage.checkpoints import VECTORS, Checkpoints
 from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import FORMAT_VERSION, heading, manifest_of
 from ldaspark.storage.output import Output, check_apart, claimed
-from ldaspark.text.embedder import fetch
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +66,7 @@ def select(
     # What is staged survives an interruption, so that finished models are not trained again.
     with claimed(folder, "selection", chosen.overwrite, lasting=True) as output:
         output.check_room_for([*model_names, "selection"])
-        embedder = fetch(chosen.embedder) if chosen.embedder else None
+        embedder = embedder_of(backend, None, chosen)
         given = read(source, chosen, with_text=bool(embedder))
         documents = tokenise_for_training(
             backend, given, text_rules(backend, given, chosen), chosen

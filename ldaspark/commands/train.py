@@ -8,7 +8,7 @@ from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import TrainSettings
 from ldaspark.steps.count import count_words
 from ldaspark.steps.describe import describe
-from ldaspark.steps.embed import embed, suggest_vectors
+from ldaspark.steps.embed import embed, embedder_of, suggest_vectors
 from ldaspark.steps.guidance import read_guidance, run_identity
 from ldaspark.steps.publish import model_output
 from ldaspark.steps.read import read
@@ -19,7 +19,6 @@ from ldaspark.steps.start import start
 from ldaspark.steps.tokenise import text_rules, tokenise_for_training
 from ldaspark.storage.checkpoints import VECTORS, Checkpoints
 from ldaspark.storage.location import Location
-from ldaspark.text.embedder import fetch
 
 
 def train(
@@ -38,7 +37,7 @@ def train(
             return finished
         guidance = read_guidance(backend, settings, output.root)
         output.check_room_for_model(has_previous=bool(guidance.previous))
-        embedder = fetch(settings.embedder) if settings.embedder else None
+        embedder = embedder_of(backend, None, settings)
         checkpoints = Checkpoints(output.checkpoints, settings.checkpoint_interval, output.lock)
 
         # This runs once, unless --overwrite discards a checkpoint that an earlier release left.

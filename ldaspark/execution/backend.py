@@ -1,6 +1,7 @@
 """What a backend must provide. With `Dataset` and `Files`, this is all that a job may ask of it."""
 
 import os
+import pathlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
@@ -12,7 +13,8 @@ from ldaspark.execution.layout import Layout
 from ldaspark.execution.source import Files
 from ldaspark.gibbs.shard import Shard
 from ldaspark.gibbs.step import Outcome, Task
-from ldaspark.storage.location import Location
+from ldaspark.inputs.decoding import read_text
+from ldaspark.storage.location import LocalLocation, Location
 
 Path = str | os.PathLike[str]
 
@@ -40,6 +42,15 @@ class Backend(ABC):
     @abstractmethod
     def locate(self, path: Path | None) -> Location:
         """Return the file or folder that a path means. None gives a new temporary folder."""
+
+    def shipped(self, path: str) -> pathlib.Path | None:
+        """Return the driver's copy of a file or folder, if it was submitted with the job."""
+        return None
+
+    def read_text(self, path: Path, flag: str) -> str:
+        """Read a small file that a flag names, such as a word list."""
+        copy = self.shipped(os.fspath(path))
+        return read_text(LocalLocation(copy) if copy else self.locate(path), flag)
 
     @abstractmethod
     def files(self, folder: Location) -> Files:

@@ -1,5 +1,7 @@
 """What a model that was trained with sentence vectors asks of new texts, and how it is stored."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,12 @@ TABLE = "embedding"
 _MATRICES = "mean", "axes", "landmarks", "destinations"
 
 
-def embedder_for(space: Space | None, named: str | None, are_given: bool) -> Embedder | None:
+def embedder_for(
+    space: Space | None,
+    named: str | None,
+    are_given: bool,
+    shipped: Callable[[str], Path | None] = lambda _: None,
+) -> Embedder | None:
     """Return the embedder that scoring needs, or None if the vectors `are_given` or are not used."""
     if not space:
         if named or are_given:
@@ -32,7 +39,7 @@ def embedder_for(space: Space | None, named: str | None, are_given: bool) -> Emb
             f"The model was trained with vectors of width {space.width}, and none are given. Add"
             " --embedding-column, or in Python `embeddings=`."
         )
-    embedder = fetch(name)
+    embedder = fetch(name, shipped(name))
     if space.embedder and embedder.digest != space.embedder_digest:
         raise InputError(
             f"The files of the embedder {name} are not those of {space.embedder} that the model was"

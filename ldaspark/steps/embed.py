@@ -16,11 +16,13 @@ from ldaspark.execution.dataset import Dataset
 from ldaspark.gibbs import space as spaces
 from ldaspark.gibbs.space import Space
 from ldaspark.inputs.embeddings import one_width
-from ldaspark.model.vectors import placed
+from ldaspark.model.trained_model import TrainedModel
+from ldaspark.model.vectors import embedder_for, placed
+from ldaspark.settings import InputSettings
 from ldaspark.steps.compute_vectors import compute_vectors
 from ldaspark.steps.tokenise import TokenisedInput
 from ldaspark.storage.location import Location
-from ldaspark.text.embedder import Embedder
+from ldaspark.text.embedder import Embedder, fetch
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +39,16 @@ class _Survey(NamedTuple):
     missing: int
     keys: NDArray[np.int64]
     sample: NDArray[np.float16]
+
+
+def embedder_of(
+    backend: Backend, model: TrainedModel | None, settings: InputSettings
+) -> Embedder | None:
+    """Return the embedder that a model needs for this input, or with None the one for a new model."""
+    name = settings.embedder
+    if model:
+        return embedder_for(model.space, name, bool(settings.embedding_column), backend.shipped)
+    return fetch(name, backend.shipped(name)) if name else None
 
 
 def embed(

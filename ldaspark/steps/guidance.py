@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ldaspark.execution.backend import Backend
-from ldaspark.inputs.decoding import read_text
 from ldaspark.model import names, steering, store
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import SamplerSettings, SteeringSettings, TextSettings, TrainSettings, flag
@@ -36,7 +35,7 @@ def read_guidance(
     """Read the files that the settings name. `root` is the root of runs that is being written."""
     entries = []
     if isinstance(file := settings.topics_file, str):
-        entries = steering.parse_topics(read_text(backend.locate(file), "--topics-file"), file)
+        entries = steering.parse_topics(backend.read_text(file, "--topics-file"), file)
     elif file:
         entries = steering.entries_of(file, "the topics")
 
@@ -58,7 +57,7 @@ def read_names(
     backend: Backend, given: str | Mapping[str, str] | list[str] | None
 ) -> dict[int, str]:
     if isinstance(given, str):
-        return names.parse_names(read_text(backend.locate(given), "--names"), given)
+        return names.parse_names(backend.read_text(given, "--names"), given)
     return names.names_of(given or {})
 
 

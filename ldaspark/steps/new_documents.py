@@ -3,9 +3,8 @@
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.source import Source
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.model.vectors import embedder_for
 from ldaspark.settings import InputSettings
-from ldaspark.steps.embed import embed
+from ldaspark.steps.embed import embed, embedder_of
 from ldaspark.steps.read import read
 from ldaspark.steps.tokenise import TokenisedInput, tokenise
 
@@ -18,7 +17,7 @@ def documents_to_score(
     holdout: float = 0,
     with_text: bool = False,
 ) -> TokenisedInput:
-    embedder = embedder_for(model.space, settings.embedder, bool(settings.embedding_column))
+    embedder = embedder_of(backend, model, settings)
     documents = tokenise(
         read(source, settings, with_text=with_text or bool(embedder)), model.rules, holdout
     )

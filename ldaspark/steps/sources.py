@@ -16,7 +16,6 @@ from ldaspark.execution.dataset import Dataset, Item
 from ldaspark.execution.layout import reading_tasks
 from ldaspark.execution.source import Relation, RowFilter
 from ldaspark.inputs import columnar, files, lakes, memory, periods
-from ldaspark.inputs.decoding import read_text
 from ldaspark.inputs.embeddings import IN_MEMORY, as_column
 from ldaspark.inputs.files import COLUMNAR, Listing
 from ldaspark.inputs.formats import FORMATS, PROSE, UNSURE, Opened, Options, format_of
@@ -199,7 +198,7 @@ class FileSource:
     def _parser(self, listing: Listing, kind: str | None, settings: InputSettings) -> Parser:
         words = []
         if file := settings.vocabulary_file:
-            text = read_text(self._backend.locate(file), "--vocabulary-file")
+            text = self._backend.read_text(file, "--vocabulary-file")
             words = [line.strip() for line in text.rstrip().split("\n")]
         wanted = (settings.tokens_column,) if settings.tokens_column else settings.text_column
         dialect = settings.model_dump(

@@ -11,7 +11,6 @@ from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset
 from ldaspark.execution.layout import Layout
 from ldaspark.gibbs.space import Space
-from ldaspark.inputs.decoding import read_text
 from ldaspark.settings import SelectSettings, TextSettings, TrainSettings, flag
 from ldaspark.steps import repeats, summarise
 from ldaspark.steps.read import Input
@@ -46,7 +45,7 @@ def text_rules(
     """Return the rules of a new model. Finding its boilerplate takes a pass over the input."""
     own = settings.stop_words or ""
     if own and isinstance(own, str):
-        own = read_text(backend.locate(own), "--stop-words")
+        own = backend.read_text(own, "--stop-words")
     rules = rules_for(settings, own if isinstance(own, str) else " ".join(map(str, own)), version)
     if given.columns.tokens:
         for name in filter(vars(settings).get, _TEXT_ONLY):

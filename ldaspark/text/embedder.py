@@ -1,7 +1,10 @@
 """A sentence encoder in ONNX form: fetched by the driver, and run on the executors."""
 
 import json
-from collections.abc import Sequence
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -82,13 +85,25 @@ class Embedder(NamedTuple):
 
 
 @lru_cache(maxsize=1)
-def fetch(name: str) -> Embedder:
-    """Read an encoder from a folder on this machine, or from the Hugging Face hub and its cache."""
+def fetch(name: str, shipped: Path | None = None) -> Embedder:
+    """Read an encoder from a folder on this machine, or from the Hugging Face hub and its cache.
+
+    `shipped` is its folder if it came with the job. It then keeps its name, since that folder goes.
+    """
     if not all(map(find_spec, ["onnxruntime", "tokenizers", "huggingface_hub"])):
         raise InputError(
             "--embedder needs more libraries. Install ldaspark with its `embed` extra."
         )
-    folder = Path(name) if Path(name).is_dir() else _downloaded(name)
+    if not shipped and Path(name).is_dir():
+        name = str(Path(name).resolve())
+        return _read(name, Path(name))
+    if shipped:
+        return _read(name, shipped)
+    with _cache_folder() as cache:
+        return _read(name, _downloaded(name, cache))
+
+
+def _read(name: str, folder: Path) -> Embedder:
     network = next((folder / each for each in _NETWORKS if (folder / each).is_file()), None)
     if not network or not (folder / _TOKENIZER).is_file():
         raise InputError(
@@ -104,8 +119,7 @@ def fetch(name: str) -> Embedder:
         digest = xxh3_64(weights)
         digest.update(tokenizer.encode())
         is_first = bool(pooling.get("pooling_mode_cls_token"))
-        lasting_name = str(folder.resolve()) if Path(name).is_dir() else name
-        embedder = Embedder(lasting_name, digest.hexdigest(), weights, tokenizer, is_first)
+        embedder = Embedder(name, digest.hexdigest(), weights, tokenizer, is_first)
         embedder.embed(["A trial."])
     except Exception as error:  # ONNX's and the tokeniser's errors have no narrower base
         raise InputError(
@@ -115,11 +129,27 @@ def fetch(name: str) -> Embedder:
     return embedder
 
 
-def _downloaded(name: str) -> Path:
+@contextmanager
+def _cache_folder() -> Iterator[str | None]:
+    """Yield None for the hub's own cache, or a temporary folder where there is no home to hold that."""
+    from huggingface_hub import constants
+
+    usual = Path(constants.HF_HUB_CACHE)
+    nearest = next(filter(os.path.exists, [usual, *usual.parents]))
+    if nearest == usual or (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        yield None
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.setdefault("HF_XET_CACHE", folder)  # for the hub's downloader, which has its own
+        yield folder
+
+
+def _downloaded(name: str, cache: str | None) -> Path:
     from huggingface_hub import snapshot_download
 
     try:
-        return Path(snapshot_download(name, allow_patterns=[*_NETWORKS, _TOKENIZER, _POOLING]))
+        wanted = [*_NETWORKS, _TOKENIZER, _POOLING]
+        return Path(snapshot_download(name, allow_patterns=wanted, cache_dir=cache))
     except Exception as error:  # the hub's errors are those of whichever HTTP library it uses
         raise InputError(
             f"The embedder {name} is no folder here, and the model hub did not give it"

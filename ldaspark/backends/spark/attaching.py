@@ -14,8 +14,8 @@ from ldaspark.corpus.tokenising import Tokenising
 from ldaspark.execution.backend import Backend
 from ldaspark.inputs import columnar
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.model.vectors import embedder_for
 from ldaspark.settings import InferSettings
+from ldaspark.steps.embed import embedder_of
 
 _BOTH = "_ldaspark_attached"
 
@@ -23,7 +23,7 @@ _BOTH = "_ldaspark_attached"
 def attached(
     backend: Backend, frame: DataFrame, model: TrainedModel, settings: InferSettings
 ) -> DataFrame:
-    embedder = embedder_for(model.space, settings.embedder, bool(settings.embedding_column))
+    embedder = embedder_of(backend, model, settings)
     columns = choose(frames.schema_of(frame), settings, id_names=())._replace(
         carries_text=bool(embedder)
     )

@@ -1,5 +1,6 @@
 """A job on Spark, in a classic session or through Spark Connect."""
 
+import pathlib
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -10,7 +11,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
 from ldaspark.backends.direct_files import DirectFiles
-from ldaspark.backends.spark import failures, frames, hadoop, resources, session
+from ldaspark.backends.spark import failures, frames, hadoop, resources, session, shipping
 from ldaspark.backends.spark.dataset import Datasets
 from ldaspark.backends.spark.engine import FrameEngine, SparkEngine, word_ranges
 from ldaspark.backends.spark.frame_dataset import FrameDatasets
@@ -36,6 +37,7 @@ class SparkBackend(Backend):
 
     def __init__(self, spark: SparkSession, stack: ExitStack) -> None:
         self.spark = spark
+        self._stack = stack
         self.is_connect = session.is_connect(spark)
         self.datasets: Datasets = (FrameDatasets if self.is_connect else RddDatasets)(spark, stack)
         self._visible: dict[str, bool] = {}
@@ -57,6 +59,9 @@ class SparkBackend(Backend):
             if isinstance(in_home, DirectLocation)
             else hadoop.temporary(in_home)
         )
+
+    def shipped(self, path: str) -> pathlib.Path | None:
+        return None if self.is_connect else shipping.find(self.spark, path, self._stack)
 
     def files(self, folder: Location) -> Files:
         if isinstance(folder, DirectLocation):

@@ -12,8 +12,8 @@ from ldaspark.corpus.tokenising import Tokenising
 from ldaspark.execution.backend import Backend
 from ldaspark.inputs import columnar
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.model.vectors import embedder_for
 from ldaspark.settings import InferSettings
+from ldaspark.steps.embed import embedder_of
 
 
 def scores(
@@ -21,7 +21,7 @@ def scores(
 ) -> DataFrame:
     """Score a streaming DataFrame. Its rows cannot be numbered, so without ids `doc_id` is null."""
     stream = where.filtered(stream, settings.where)
-    embedder = embedder_for(model.space, settings.embedder, bool(settings.embedding_column))
+    embedder = embedder_of(backend, model, settings)
     columns = choose(frames.schema_of(stream), settings)._replace(carries_text=bool(embedder))
     tokenise = Tokenising(columns, model.rules, settings.encoding, typed_in=False).tokenise
     score, schema = infer.row_scorer(backend, columns, model, settings, embedder)
