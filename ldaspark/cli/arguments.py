@@ -26,6 +26,7 @@ COMMANDS: dict[str, tuple[str, type[Settings], dict[str, str]]] = {
             "output": "folder for the model",
             "report": "also write the HTML report to this file",
             "dry_run": "describe the corpus and the memory needed, as JSON, and stop",
+            "cluster": "with --dry-run, print the spark-submit line for nodes=8,cores=16,memory=56g",
             "json": "print a JSON summary instead of the topics",
         },
     ),
@@ -189,7 +190,7 @@ def common_flags(arguments: list[str]) -> dict[str, Any]:
 
 
 def required(own: dict[str, str]) -> list[str]:
-    return [name for name in own if name not in {*SWITCHES, "report", "scores"}]
+    return [name for name in own if name not in {*SWITCHES, "report", "scores", "cluster"}]
 
 
 def _usage(own: dict[str, str], kind: type[Settings]) -> str:

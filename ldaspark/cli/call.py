@@ -33,7 +33,7 @@ class Call:
     ) -> None:
         self.values = values
         self.settings: Any = None  # once they are checked
-        self._arguments = arguments
+        self.arguments = arguments
         self._stack = stack
         self._after_launch = after_launch
 
@@ -77,7 +77,7 @@ class Call:
             )
             return self._local
         if not sign_of_spark() and not any("defaultFS" in str(pair) for pair in self["conf"] or ()):
-            check_local_paths(self._local, self._arguments[0], self.values, self.settings)
+            check_local_paths(self._local, self.arguments[0], self.values, self.settings)
         log.info("Running on Spark, as %s.", reason, extra={"held": True})
         return self._spark
 
@@ -91,7 +91,7 @@ class Call:
     def _local(self) -> "Backend":
         from ldaspark.backends.local.backend import local_backend
 
-        command, *rest = self._arguments
+        command, *rest = self.arguments
         return self._stack.enter_context(
             local_backend(f"spark-submit jobs/{command}.py {shlex.join(rest)}")
         )
@@ -108,7 +108,7 @@ class Call:
             properties[key] = value
         self._stack.enter_context(failures.explained())
         spark = self._stack.enter_context(
-            session.session(self._arguments[0], self["master"], properties, bool(self["verbose"]))
+            session.session(self.arguments[0], self["master"], properties, bool(self["verbose"]))
         )
         self._after_launch()
         return self._stack.enter_context(backend.spark_backend(spark))

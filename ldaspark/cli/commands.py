@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from ldaspark.cli.call import Call
 from ldaspark.cli.console import print_json, print_topics
-from ldaspark.errors import GateError
+from ldaspark.cli.submit_line import submit_line
+from ldaspark.errors import GateError, InputError
 
 if TYPE_CHECKING:
     from ldaspark.model.trained_model import TrainedModel
@@ -17,16 +18,30 @@ log = logging.getLogger(__name__)
 
 
 def train(call: Call) -> None:
-    from ldaspark.commands.dry_run import dry_run
     from ldaspark.commands.train import train
 
     if call["dry_run"]:
-        print_json(dry_run(call.backend, call.source, call.settings))
+        _dry_run(call)
         return
+    if call["cluster"]:
+        raise InputError("--cluster sizes a job and runs none. Add --dry-run.")
     output = call.backend.locate(call["output"])
     with _refusal_as_json(call, output):
         model = train(call.backend, call.source, output, call.settings, _report_file(call))
     _show_new_model(call, model)
+
+
+def _dry_run(call: Call) -> None:
+    from ldaspark.commands.dry_run import dry_run
+    from ldaspark.execution.sizing import Cluster
+
+    cluster = Cluster.parse(call["cluster"]) if call["cluster"] else None
+    found = dry_run(call.backend, call.source, call.settings, cluster)
+    if cluster:
+        sizes = found["spark_properties"]
+        found["spark_submit"] = submit_line(call.arguments[1:], sizes, bool(call["output"]))
+        log.info("To run it: %s", found["spark_submit"])
+    print_json(found)
 
 
 def refine(call: Call) -> None:

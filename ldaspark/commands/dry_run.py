@@ -3,21 +3,27 @@
 from typing import Any
 
 from ldaspark.execution.backend import Backend
+from ldaspark.execution.layout import n_tasks
+from ldaspark.execution.sizing import Cluster, properties
 from ldaspark.execution.source import Source
+from ldaspark.gibbs.memory import Needs, needs
 from ldaspark.model import steering
 from ldaspark.settings import TrainSettings
 from ldaspark.steps.count import count_words
 from ldaspark.steps.embed import embed
 from ldaspark.steps.guidance import read_guidance
 from ldaspark.steps.read import read
-from ldaspark.steps.shard import make_shards
+from ldaspark.steps.shard import Shards, make_shards
 from ldaspark.steps.start import checked_layout
 from ldaspark.steps.tokenise import advice, text_rules, tokenise_for_training
 
 _SHOWN_WORDS = 30
 
 
-def dry_run(backend: Backend, source: Source, settings: TrainSettings) -> dict[str, Any]:
+def dry_run(
+    backend: Backend, source: Source, settings: TrainSettings, cluster: Cluster | None = None
+) -> dict[str, Any]:
+    """Describe the corpus. With a `cluster`, the run must fit that, and not this backend."""
     guidance = read_guidance(backend, settings.model_copy(update={"previous": None}))
     given = read(source, settings)
     documents = tokenise_for_training(
@@ -27,13 +33,27 @@ def dry_run(backend: Backend, source: Source, settings: TrainSettings) -> dict[s
     documents = embed(backend, documents, None, settings.topics)  # An embedder would take long.
     corpus = make_shards(backend, documents, vocabulary, settings)
     steering.steer(guidance.topics, vocabulary.rules, vocabulary.words)  # for its warnings
-    layout = checked_layout(backend, corpus.shards, settings)
+    if cluster:
+        sizing = _on_a_cluster(cluster, corpus.shards, settings)
+    else:
+        sizing = {"memory_bytes": checked_layout(backend, corpus.shards, settings).needs._asdict()}
     commonest = zip(vocabulary.words, vocabulary.counts[:_SHOWN_WORDS].tolist(), strict=False)
     return {
         **corpus.summary.report,
         **corpus.sizes(),
         "statuses": corpus.statuses,
         "commonest_words": dict(commonest),
-        "memory_bytes": layout.needs._asdict(),
+        **sizing,
         "advice": advice(corpus.summary, settings, vocabulary.rules),
     }
+
+
+def _on_a_cluster(cluster: Cluster, shards: Shards, settings: TrainSettings) -> dict[str, Any]:
+    sizes = shards.plan.tokens_per_shard
+
+    def needs_on(cores: int) -> Needs:
+        return needs(shards.vocabulary.counts, settings.topics, len(sizes), n_tasks(cores, sizes))
+
+    found = properties(cluster, len(sizes), needs_on, bool(settings.embedder))
+    cores = int(found["spark.executor.instances"]) * int(found["spark.executor.cores"])
+    return {"memory_bytes": needs_on(cores)._asdict(), "spark_properties": found}

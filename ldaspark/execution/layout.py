@@ -36,6 +36,11 @@ class Layout(NamedTuple):
         return cls(np.zeros(1, np.int64), 1, 2, np.zeros(0, np.int64), Needs(0, shards, 0, 0))
 
 
+def n_tasks(cores: int, tokens_per_shard: NDArray[np.int64]) -> int:
+    waves = math.ceil(tokens_per_shard.sum() / cores / _TASK_TOKENS)
+    return min(len(tokens_per_shard), cores * waves)
+
+
 def lay_out(
     cores: int,
     word_counts: NDArray[np.int64],
@@ -46,7 +51,7 @@ def lay_out(
     """Give each core one task with several shards, so that fewer deltas travel."""
     n_shards = len(tokens_per_shard)
     n_tokens = tokens_per_shard.sum()
-    partitions = min(n_shards, cores * math.ceil(n_tokens / cores / _TASK_TOKENS))
+    partitions = n_tasks(cores, tokens_per_shard)
     if n_shards < cores and n_tokens > _IDLE_TOKENS * n_shards:
         log.warning(
             "There are %d cores but shards for only %d, so the others will idle. Raise --shards.",

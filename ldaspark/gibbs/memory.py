@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ldaspark.gibbs.fold_in import WHOLE_CELLS
 from ldaspark.gibbs.step import DELTA_TOKENS
 
-_PROCESS = 350e6  # Python with numpy, numba, pyarrow and pyspark loaded
+PROCESS = 350e6  # Python with numpy, numba, pyarrow and pyspark loaded
 _CELL_IN_MEMORY = 10
 _CELL_IN_TRANSIT = 4
 
@@ -23,7 +23,7 @@ class Needs(NamedTuple):
 
     def on_threads(self, threads: int) -> float:
         """Return what one process needs to do it all, with threads that share the snapshot."""
-        return self.driver + 2 * self.shards + threads * max(self.worker - _PROCESS, 0) / 2
+        return self.driver + 2 * self.shards + threads * max(self.worker - PROCESS, 0) / 2
 
 
 def needs(word_counts: NDArray[np.int64], n_topics: int, n_shards: int, n_tasks: int) -> Needs:
@@ -39,9 +39,9 @@ def needs(word_counts: NDArray[np.int64], n_topics: int, n_shards: int, n_tasks:
     return Needs(
         round(cells * _CELL_IN_TRANSIT + 2 * n_words),
         round(shards),
-        round(_PROCESS + 7 * cells * _CELL_IN_MEMORY + 300 * n_words + starting + describing),
+        round(PROCESS + 7 * cells * _CELL_IN_MEMORY + 300 * n_words + starting + describing),
         round(
-            _PROCESS
+            PROCESS
             + 4 * cells * _CELL_IN_MEMORY
             + 4 * min(n_words * n_topics, WHOLE_CELLS)
             + 2.5 * shards / n_tasks

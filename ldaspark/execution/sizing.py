@@ -1,0 +1,80 @@
+"""The Spark properties under which a run fits a YARN cluster. docs/sizing.md explains the terms."""
+
+import math
+import re
+from collections.abc import Callable
+from typing import NamedTuple, Self
+
+from ldaspark.errors import InputError
+from ldaspark.gibbs.memory import PROCESS, Needs
+
+_GIB = 1 << 30
+_MOST_CORES = 4  # of one executor
+_BESIDE_THE_HEAP = 0.4 * _GIB  # what a JVM uses
+_IDLE_WORKERS = 1  # a core has, since a task may pipe its rows through two
+_EMBEDDER = 0.6 * _GIB  # in each process that loads one
+_SHAPE = re.compile(r"nodes=([1-9]\d*),cores=([1-9]\d*),memory=([1-9]\d*)g(?:i?b)?")
+
+
+class Cluster(NamedTuple):
+    nodes: int
+    cores: int  # that YARN gives out on each node
+    gigabytes: int  # likewise
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        if not (found := _SHAPE.fullmatch(text.replace(" ", "").lower())):
+            raise InputError(
+                f"--cluster is {text!r}, but it should be like nodes=8,cores=16,memory=56g: what"
+                " YARN gives out on each node."
+            )
+        return cls(*map(int, found.groups()))
+
+
+def properties(
+    cluster: Cluster, n_shards: int, needs_on: Callable[[int], Needs], has_embedder: bool
+) -> dict[str, int | str]:
+    """Return the properties that use the most cores. `needs_on` gives the needs on so many cores."""
+    for in_use in range(min(cluster.nodes * cluster.cores, n_shards), 0, -1):
+        needs = needs_on(in_use)
+        for cores in range(min(cluster.cores, _MOST_CORES), 0, -1):
+            executors, left = divmod(in_use, cores)
+            driver = _driver(needs, has_embedder)
+            executor = _executor(needs, has_embedder, cores, max(executors, 1))
+            if not left and executors <= _room(cluster, sum(driver), sum(executor), cores):
+                return {
+                    "spark.executor.instances": executors,
+                    "spark.executor.cores": cores,
+                    "spark.executor.memory": f"{executor[0]}g",
+                    "spark.executor.memoryOverhead": f"{executor[1]}g",
+                    "spark.driver.memory": f"{driver[0]}g",
+                    "spark.driver.memoryOverhead": f"{driver[1]}g",
+                    "spark.driver.maxResultSize": f"{math.ceil(2 * needs.snapshot / _GIB)}g",
+                }
+    raise InputError(
+        f"This run needs containers of {sum(driver)} GB and {sum(executor)} GB, which do not fit"
+        " that cluster. Use larger nodes, or lower --topics or --max-vocabulary."
+    )
+
+
+def _driver(needs: Needs, has_embedder: bool) -> tuple[int, int]:
+    """Return its heap and its overhead, in gigabytes, which is the unit that YARN rounds up to."""
+    heap = 0.7 * _GIB + 6 * needs.snapshot
+    overhead = _BESIDE_THE_HEAP + needs.driver + has_embedder * _EMBEDDER
+    return math.ceil(heap / _GIB), math.ceil(overhead / _GIB)
+
+
+def _executor(needs: Needs, has_embedder: bool, cores: int, executors: int) -> tuple[int, int]:
+    # Spark stores blocks in 60% of the heap, and a round holds the shards before and after it.
+    heap = 0.5 * _GIB + cores * (0.2 * _GIB + 2 * needs.snapshot) + 4 * needs.shards / executors
+    python = needs.worker + _IDLE_WORKERS * PROCESS + has_embedder * _EMBEDDER
+    return math.ceil(heap / _GIB), math.ceil((_BESIDE_THE_HEAP + cores * python) / _GIB)
+
+
+def _room(cluster: Cluster, driver: int, executor: int, cores: int) -> int:
+    """Return how many executors fit, with the driver on one of the nodes."""
+    if driver > cluster.gigabytes:
+        return 0
+    by_cores = cluster.cores // cores
+    beside_the_driver = min(by_cores, (cluster.gigabytes - driver) // executor)
+    return beside_the_driver + (cluster.nodes - 1) * min(by_cores, cluster.gigabytes // executor)
