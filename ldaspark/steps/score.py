@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ldaspark.corpus.accounting import account
 from ldaspark.corpus.batches import HIDDEN, Encoded
 from ldaspark.corpus.columns import Columns
+from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, write_now
 from ldaspark.execution.dataset import Dataset, merged, summed
 from ldaspark.inputs import dates
@@ -54,7 +55,9 @@ class Scoring(NamedTuple):
 
     def schemas(self) -> dict[str, pa.Schema]:
         return {
-            self.path("doc_topics"): doc_topics.schema(self.columns, self.model_id),
+            self.path("doc_topics"): doc_topics.schema(
+                self.columns, self.model_id, (self.partition or "").partition("=")[0]
+            ),
             self.path("doc_topic_weights"): doc_topics.weights_schema(self.columns),
         }
 
@@ -168,6 +171,13 @@ class Scoring(NamedTuple):
 
 
 def score(backend: Backend, batches: Dataset[Encoded], step: Scoring, folder: Location) -> Summary:
+    key = (step.partition or "").partition("=")[0]
+    for path, schema in (step.schemas() | step.schemas_of_shares()).items():
+        if key.lower() in schema.names:
+            raise InputError(
+                f"--partition: {path.partition('/')[0]} has a column {key} of its own. Use another"
+                " key, such as dt."
+            )
     shared = backend.broadcast(step)
     nodes = batches.n_partitions
     others = backend.write(

@@ -100,10 +100,10 @@ def _cells(theta: NDArray[np.float64], top: NDArray[np.int64], lengths: NDArray[
     return Cells(*np.divmod(found, theta.shape[1]), theta.ravel()[found])
 
 
-def schema(columns: Columns, model_id: str | None) -> pa.Schema:
+def schema(columns: Columns, model_id: str | None, partition_key: str = "") -> pa.Schema:
     """Return the columns of doc_topics. With a `model_id` they are those of `infer`."""
     fields = {"doc_id": columns.id_type, **_FIELDS}
-    ours = {*fields, "held_out"}
+    ours = {*fields, "held_out", plain(partition_key)}
     fields |= {} if model_id else {"held_out": pa.bool_()}
     whole = pa.schema(fields)
     for name in columns.kept:
