@@ -29,7 +29,8 @@ from ldaspark.settings import (
     SelectSettings,
     TrainSettings,
 )
-from ldaspark.steps.sources import stored_table
+from ldaspark.steps.catalog import output_folder
+from ldaspark.steps.sources import stored_rows
 from ldaspark.storage.manifest import resolve
 from ldaspark.topic_model import TopicModel
 
@@ -101,7 +102,7 @@ def _train(
             return dry_run_command.dry_run(backend, source, settings)
         page = backend.locate(report) if report else None
         return TopicModel.of(
-            train_command.train(backend, source, backend.locate(output), settings, page)
+            train_command.train(backend, source, output_folder(backend, output), settings, page)
         )
 
 
@@ -125,7 +126,7 @@ def refine(
         page = backend.locate(report) if report else None
         return TopicModel.of(
             refine_command.refine(
-                backend, source, old, wanted, backend.locate(output), chosen, page
+                backend, source, old, wanted, output_folder(backend, output), chosen, page
             )
         )
 
@@ -156,11 +157,14 @@ def infer(
 
             return streaming.scores(backend, data, trained, chosen)  # type: ignore[arg-type]
         source = source_of(backend, data, chosen, embeddings)
+        if output is None and chosen.output_tables:
+            infer_command.infer(backend, source, trained, backend.locate(None), chosen)
         if output is None:
             return infer_command.infer_without_output(backend, source, trained, chosen)
-        table = infer_command.infer(backend, source, trained, backend.locate(output), chosen)
-        written = stored_table(backend, table)
-        return backend.result(written.read(written.schema), written.schema, stored_in=table)
+        table = infer_command.infer(
+            backend, source, trained, output_folder(backend, output), chosen
+        )
+        return stored_rows(backend, table)
 
 
 def evaluate(
@@ -197,7 +201,10 @@ def select(
     chosen = SelectSettings.of(naming_the_column(settings, embeddings))
     with in_a_notebook(), backend_for(spark) as backend:
         return select_command.select(
-            backend, source_of(backend, data, chosen, embeddings), backend.locate(output), chosen
+            backend,
+            source_of(backend, data, chosen, embeddings),
+            output_folder(backend, output),
+            chosen,
         )
 
 

@@ -58,7 +58,7 @@ def reason_for_spark(options: Mapping[str, object], prefer_local: bool = False) 
         return sign
     if (where := options.get("where")) and needs_spark(str(where)):
         return "--where uses what only Spark can evaluate"
-    for name in () if prefer_local else ("master", "conf"):
+    for name in ("output_tables", *(() if prefer_local else ("master", "conf"))):
         if options.get(name):
             return f"{flag(name)} is given"
     for name, value in [("engine", "spark"), ("format", "table")]:

@@ -50,6 +50,11 @@ class Call:
             return self._spark.locate(path)
         return direct_location(path)
 
+    def output(self) -> "Location":
+        from ldaspark.steps.catalog import output_folder
+
+        return output_folder(self.backend, self["output"])
+
     @contextmanager
     def explaining(self) -> Iterator[None]:
         """Put failures in our own words, while Spark is still there to describe its own."""

@@ -25,7 +25,7 @@ def train(call: Call) -> None:
         return
     if call["cluster"]:
         raise InputError("--cluster sizes a job and runs none. Add --dry-run.")
-    output = call.backend.locate(call["output"])
+    output = call.output()
     with _refusal_as_json(call, output):
         model = train(call.backend, call.source, output, call.settings, _report_file(call))
     _show_new_model(call, model)
@@ -49,7 +49,7 @@ def refine(call: Call) -> None:
 
     edits = read_edits(call.backend, call["edits"])
     old = _model(call, "model")
-    output = call.backend.locate(call["output"])
+    output = call.output()
     _show_new_model(
         call,
         refine(call.backend, call.source, old, edits, output, call.settings, _report_file(call)),
@@ -106,7 +106,7 @@ def infer(call: Call) -> None:
         call.backend,
         call.source,
         _model(call, "model"),
-        call.backend.locate(call["output"]),
+        call.output(),
         call.settings,
     )
     log.info("The scores are in %s.", table)
@@ -127,7 +127,7 @@ def compare(call: Call) -> None:
 def select(call: Call) -> None:
     from ldaspark.commands.select import select
 
-    result = select(call.backend, call.source, call.backend.locate(call["output"]), call.settings)
+    result = select(call.backend, call.source, call.output(), call.settings)
     if call["json"]:
         print_json(result)
         return
@@ -173,6 +173,6 @@ def export_mallet(call: Call) -> None:
     export_mallet(
         call.backend,
         _model(call, "model"),
-        call.backend.locate(call["output"]),
+        call.output(),
         call.settings.overwrite,
     )

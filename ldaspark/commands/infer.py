@@ -21,6 +21,7 @@ from ldaspark.metrics.novelty import Surges
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import InferSettings
 from ldaspark.steps.accounts import account_of_scoring
+from ldaspark.steps.catalog import checked_catalog, publish_tables
 from ldaspark.steps.compute_vectors import with_vectors
 from ldaspark.steps.describe import versions
 from ldaspark.steps.embed import embedder_of, place_batch
@@ -43,6 +44,7 @@ def infer(
     backend: Backend, source: Source, model: TrainedModel, folder: Location, settings: InferSettings
 ) -> Location:
     """Read, tokenise, score and publish. Return the folder of the doc_topics table."""
+    catalog = checked_catalog(backend, settings.output_tables, "scores")
     check_apart(folder, source.addresses())
     with claimed(folder, "scores", settings.overwrite, partition=settings.partition) as output:
         output.check_room_for([*names.of_scores(settings), "emerging"])
@@ -56,7 +58,7 @@ def infer(
             _date_format(documents, settings),
             measure=partial(_measure_some, model.estimate, one_in),
             copied=documents.summary.copied[:0],
-            model_id=model_id(model),
+            model_id=model.model_id,
             partition=settings.partition,
             surges=surges,
         )
@@ -79,7 +81,9 @@ def infer(
             "fit": _fit(model, summary.tally),
             "versions": versions(backend),
         }
-        output.publish(manifest)
+        manifest = output.publish(manifest | {"model_id": model.model_id})
+        if catalog:
+            publish_tables(backend, catalog, folder, manifest, model.model_id, settings.partition)
         return folder / scoring.path("doc_topics")
 
 
@@ -114,7 +118,7 @@ def row_scorer(
     surges: Surges | None = None,
 ) -> tuple[Callable[[Iterable[Tokenised]], Iterator[pa.Table]], pa.Schema]:
     """Return a function from batches to rows of doc_topics, and the schema of those rows."""
-    name = model_id(model)
+    name = model.model_id
     shared = _broadcast(backend, model)
     shipped = backend.broadcast(embedder, embedder.digest) if embedder else None
     schema = doc_topics.schema(columns, name)
@@ -135,10 +139,6 @@ def _encoded(model: TrainedModel, batch: Tokenised, surges: Surges | None = None
     if space := model.space:
         batch = place_batch(lambda: space, batch)
     return encode_with_surges(model, surges, False, batch)
-
-
-def model_id(model: TrainedModel) -> str:
-    return f"{model.manifest.get('finished', '')[:19]}/{model.digest[:8]}"
 
 
 def _broadcast(backend: Backend, model: TrainedModel) -> Callable[[], TrainedModel]:

@@ -1,5 +1,6 @@
 """Naming the topics of a finished model."""
 
+import logging
 from collections.abc import Mapping
 from functools import partial
 
@@ -11,11 +12,14 @@ from ldaspark.model import folder as files
 from ldaspark.model import store
 from ldaspark.model.names import with_names
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.steps.catalog import publish_model
 from ldaspark.steps.sources import stored_table
 from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import resolve
 from ldaspark.storage.output import Output, locked
 from ldaspark.storage.parts import Rows
+
+log = logging.getLogger(__name__)
 
 _NAMELESS = {
     "assignments",
@@ -65,7 +69,16 @@ def name_topics(backend: Backend, root: Location, given: Mapping[int, str]) -> T
             }
             manifest = manifest | {"checksums": others | files.checksums(staged)}
         output.publish(manifest, partial=True)
+        if prefix := manifest.get("settings", {}).get("output_tables"):
+            _rename_in_the_catalog(backend, prefix, folder, root)
         return store.load(folder)
+
+
+def _rename_in_the_catalog(backend: Backend, prefix: str, folder: Location, root: Location) -> None:
+    if backend.spark_version:
+        publish_model(backend, backend.catalog(prefix), folder, root)
+    else:
+        log.warning("%s_* still have the old names. Run this again with --master.", prefix)
 
 
 def _only(names: list[str], table: pa.Table) -> pa.Table:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 
-from ldaspark.commands.report import reported
+from ldaspark.commands.extras import extras
 from ldaspark.corpus.columns import default_ids
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, Path
@@ -60,7 +60,7 @@ def refine(
     settings = _settings(old, wanted, chosen)
     with (
         model_output(folder, source, settings) as output,
-        reported(output, report, settings.report_documents),
+        extras(backend, output, settings, report),
     ):
         if finished := output.finished_model():
             _check_same_edits(finished, old, wanted)

@@ -1,6 +1,6 @@
 """The training job."""
 
-from ldaspark.commands.report import reported
+from ldaspark.commands.extras import extras
 from ldaspark.corpus.columns import default_ids
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.source import Source
@@ -31,7 +31,7 @@ def train(
     """Read, tokenise, count, embed, shard, start, sample, describe and publish."""
     with (
         model_output(folder, source, settings) as output,
-        reported(output, report, settings.report_documents),
+        extras(backend, output, settings, report),
     ):
         if finished := output.finished_model():
             return finished

@@ -8,6 +8,8 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 
+from ldaspark.errors import InputError
+from ldaspark.execution.catalog import Catalog
 from ldaspark.execution.dataset import Dataset, Item
 from ldaspark.execution.layout import Layout
 from ldaspark.execution.source import Files
@@ -81,6 +83,14 @@ class Backend(ABC):
         self, tables: Dataset[pa.Table], schema: pa.Schema, stored_in: Location | None = None
     ) -> Any:
         """Return rows to the caller: as a DataFrame on Spark, and otherwise as an Arrow table."""
+
+    def catalog(self, prefix: str) -> Catalog:
+        """Return the catalog's tables whose names start with DB.PREFIX."""
+        raise InputError("--output-tables needs Spark. Pass a SparkSession in place of None.")
+
+    def is_a_table_name(self, path: Path) -> bool:
+        """Tell whether a path reads as DB.TABLE, for a database that the catalog has."""
+        return False
 
     @abstractmethod
     def check_fits(self, layout: Layout) -> str | None:

@@ -73,6 +73,12 @@ class TrainedModel:
         return len(self.topic_ids)
 
     @property
+    def model_id(self) -> str:
+        """The id that the model's scores carry: when it was finished, and the start of its digest."""
+        finished = self.manifest.get("finished", "")
+        return str(self.manifest.get("model_id") or f"{finished[:19]}/{self.digest[:8]}")
+
+    @property
     def shares(self) -> NDArray[np.float64]:
         """Each topic's share of the training tokens."""
         return self.estimate.shares

@@ -48,6 +48,7 @@ Columns = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Words = Annotated[tuple[str, ...], BeforeValidator(split_at_commas)]
 Topics = Annotated[int, Field(ge=2, le=MAX_TOPICS)]
 RUN_NAME = r"^[A-Za-z0-9][\w.=+-]*$"
+TABLE_NAME = r"\w+(\.\w+)+"  # with its database, and perhaps its catalog
 Seed = Annotated[int, Field(ge=0)]
 Temperature = Annotated[float, Field(ge=1e-6, le=1000)]
 Mass = Annotated[float, Field(ge=1e-6, le=1e6)]

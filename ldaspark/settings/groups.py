@@ -1,6 +1,7 @@
 """The groups of settings. Each group's docstring is its title in the help."""
 
 import codecs
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -11,6 +12,7 @@ from pydantic import (
 
 from ldaspark.settings.base import (
     RUN_NAME,
+    TABLE_NAME,
     Columns,
     FileOrValues,
     Mass,
@@ -253,6 +255,23 @@ class ReportSettings(Settings):
         ge=0,
         le=MAX_REPORT_DOCUMENTS,
     )
+
+
+class CatalogSettings(Settings):
+    """The catalog"""
+
+    output_tables: str | None = setting(
+        None, "DB.PREFIX: also publish each table to Spark's catalog, as DB.PREFIX_topics and so on"
+    )
+
+    @field_validator("output_tables")
+    @classmethod
+    def _has_a_database(cls, prefix: str | None) -> str | None:
+        if prefix is not None and not re.fullmatch(TABLE_NAME, prefix):
+            raise ValueError(
+                "it should be DB.PREFIX or CATALOG.DB.PREFIX, in letters, digits and _"
+            )
+        return prefix
 
 
 class OutputSettings(Settings):

@@ -10,6 +10,7 @@ from pydantic import (
 
 from ldaspark.settings.base import RUN_NAME, Seed, Topics, setting, split_at_commas
 from ldaspark.settings.groups import (
+    CatalogSettings,
     InputSettings,
     JobSettings,
     NightlySettings,
@@ -23,6 +24,7 @@ from ldaspark.settings.groups import (
 
 
 class TrainSettings(
+    CatalogSettings,
     ReportSettings,
     NightlySettings,
     TableSettings,
@@ -61,7 +63,7 @@ class TrainSettings(
         return self
 
 
-class RefineSettings(ReportSettings, TableSettings, OutputSettings, InputSettings):
+class RefineSettings(CatalogSettings, ReportSettings, TableSettings, OutputSettings, InputSettings):
     """Refining"""
 
     iterations: int = setting(60, "sweeps that fit the two halves of a split topic", ge=2)
@@ -71,7 +73,7 @@ class RefineSettings(ReportSettings, TableSettings, OutputSettings, InputSetting
     )
 
 
-class InferSettings(TableSettings, OutputSettings, InputSettings):
+class InferSettings(CatalogSettings, TableSettings, OutputSettings, InputSettings):
     """Scoring"""
 
     partition: str | None = setting(

@@ -14,7 +14,7 @@ from ldaspark.settings import TrainSettings, flag
 from ldaspark.storage import runs
 from ldaspark.storage.location import Location
 from ldaspark.storage.lock import Lock
-from ldaspark.storage.manifest import manifest_of
+from ldaspark.storage.manifest import manifest_of, now
 from ldaspark.storage.output import REFUSED, Output, check_apart, check_free, check_ours, locked
 from ldaspark.tables import names
 
@@ -48,7 +48,9 @@ class ModelOutput(Output):
         reasons = gate.objections(
             self._settings, model.manifest, previous.manifest if previous else None
         )
-        manifest = self.publish(model.manifest | {"refused": reasons}, refused=bool(reasons))
+        model = replace(model, manifest={"finished": now()} | model.manifest)
+        entries = {"model_id": model.model_id, "refused": reasons}
+        manifest = self.publish(model.manifest | entries, refused=bool(reasons))
         if reasons:
             raise GateError(
                 f"The quality gate refused the model: {'; '.join(reasons)}. It is kept in"
@@ -72,7 +74,7 @@ class ModelOutput(Output):
         manifest = manifest_of(self.folder) if settings.run else recovered
         if not manifest or manifest["ldaspark"] != "model" or settings.overwrite:
             return False
-        given = settings.model_dump(mode="json", exclude_unset=True)
+        given = settings.model_dump(mode="json", exclude_unset=True, exclude={"output_tables"})
         changed = [
             flag(name) for name, value in given.items() if manifest["settings"].get(name) != value
         ]

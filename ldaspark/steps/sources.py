@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from itertools import pairwise
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -222,6 +223,12 @@ def stored_table(backend: Backend, table: Location) -> Relation:
     table_files = backend.files(table)
     relation = table_files.read_columnar(dict(sorted(table_files.matching("").items())), "parquet")
     return relation._replace(schema=columnar.outer(relation.schema))
+
+
+def stored_rows(backend: Backend, table: Location) -> Any:
+    """Return one of ldaspark's own tables as the backend gives rows to a caller."""
+    stored = stored_table(backend, table)
+    return backend.result(stored.read(stored.schema), stored.schema, stored_in=table)
 
 
 def _filtered(relation: Relation, condition: str | None, row_filter: RowFilter | None) -> Relation:

@@ -1,5 +1,6 @@
 """The manifest, whose presence says that an output is whole."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 from ldaspark.storage.location import Location
@@ -26,6 +27,10 @@ def manifest_name(partition: str | None) -> str:
 def heading(kind: str) -> Manifest:
     """Return the entries that every manifest starts with."""
     return {"ldaspark": kind, "format_version": FORMAT_VERSION}
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat()
 
 
 def resolve(folder: Location) -> Location:

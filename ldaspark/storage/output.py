@@ -9,13 +9,12 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
 from typing import Any
 
 from ldaspark.errors import InputError
 from ldaspark.storage.location import Location, plain_uri
 from ldaspark.storage.lock import Lock
-from ldaspark.storage.manifest import LATEST, PARTITIONS, Manifest, manifest_name, manifest_of
+from ldaspark.storage.manifest import LATEST, PARTITIONS, Manifest, manifest_name, manifest_of, now
 
 log = logging.getLogger(__name__)
 
@@ -120,9 +119,9 @@ class Output:
         self.checkpoints = self._work / "checkpoints"
         self._plan = self._work / "plan.json"
         self._cleared = self._work / "cleared.json"
-        # With `has_report`, a published run counts as interrupted until `report_written`.
-        self.has_report = False
-        self._report_due = self._work / "report_due.json"
+        # A published run that has a report or catalog tables to write counts as interrupted until `finish`.
+        self.has_more_to_write = False
+        self._unfinished = self._work / "unfinished.json"
 
     def recover(self) -> Manifest | None:
         """Complete an interrupted publication, and return its manifest."""
@@ -133,13 +132,13 @@ class Output:
         for name in self._work.names():
             if name.startswith(_STAGED) and name != self._staged_name:
                 (self._work / name).delete()
-        if self._report_due.exists() and not plan:
+        if self._unfinished.exists() and not plan:
             manifest = manifest_of(self.folder) or {}
-            return manifest if manifest.get("finished") == self._report_due.read_json() else None
+            return manifest if manifest.get("finished") == self._unfinished.read_json() else None
         return dict(plan["manifest"]) if plan and not plan["refused"] else None
 
-    def report_written(self) -> None:
-        self._report_due.delete()
+    def finish(self) -> None:
+        self._unfinished.delete()
         self._work.prune()
 
     def check_room_for(self, tables: Iterable[str]) -> None:
@@ -171,7 +170,7 @@ class Output:
         if not refused:
             self.check_room_for(names)
         if not partial:
-            manifest = {"finished": datetime.now(UTC).isoformat()} | manifest | {"tables": names}
+            manifest = {"finished": now()} | manifest | {"tables": names}
             old = manifest_of(self.folder, self._manifest) or {}
             stale |= {REFUSED, *old.get("tables", [])}
         plan = {
@@ -180,8 +179,8 @@ class Output:
             "refused": refused,
             "stale": [REFUSED] if refused else sorted({*stale, *names}),
         }
-        if self.has_report and not refused:
-            self._confirmed(self._report_due.write_json, manifest["finished"])
+        if self.has_more_to_write and not refused:
+            self._confirmed(self._unfinished.write_json, manifest["finished"])
         self._confirmed(self._cleared.delete)
         self._confirmed(self._plan.write_json, plan)
         self._carry_out(plan)

@@ -37,3 +37,11 @@ def of_model(settings: TableSettings, has_previous: bool, has_vectors: bool) -> 
         *["changes"] * has_previous,
         *["embedding"] * has_vectors,
     ]
+
+
+# Every table that any job may write.
+ALL = (
+    *(name for name in _MODEL if not name.endswith(".json")),
+    *of_scores(TableSettings(date_column="any", group_column="any")),
+    *("changes", "embedding", "emerging"),
+)

@@ -1,17 +1,21 @@
 """A job on Spark, in a classic session or through Spark Connect."""
 
+import logging
 import pathlib
+import re
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
+from pyspark.errors import AnalysisException, ParseException
 from pyspark.sql import DataFrame, SparkSession
 
 from ldaspark.backends.direct_files import DirectFiles
 from ldaspark.backends.spark import failures, frames, hadoop, resources, session, shipping
+from ldaspark.backends.spark.catalog import SparkCatalog
 from ldaspark.backends.spark.dataset import Datasets
 from ldaspark.backends.spark.engine import FrameEngine, SparkEngine, word_ranges
 from ldaspark.backends.spark.frame_dataset import FrameDatasets
@@ -21,13 +25,17 @@ from ldaspark.backends.spark.watch import watching
 from ldaspark.backends.threads import DriverEngine
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, Path, ShardEngine
+from ldaspark.execution.catalog import Catalog
 from ldaspark.execution.dataset import Dataset, Item
 from ldaspark.execution.layout import Layout
 from ldaspark.execution.source import Files
 from ldaspark.gibbs.shard import Shard
+from ldaspark.settings.base import TABLE_NAME
 from ldaspark.storage.cloud import direct_location
 from ldaspark.storage.location import DirectLocation, LocalLocation, Location, TemporaryLocation
 from ldaspark.storage.parts import LINES, Rows, write_part
+
+log = logging.getLogger(__name__)
 
 
 class SparkBackend(Backend):
@@ -104,6 +112,28 @@ class SparkBackend(Backend):
         if stored_in and has_connector and not self._passes_through_the_driver(stored_in):
             return self.spark.read.parquet(hadoop.literal(stored_in))
         return frames.to_frame(tables, schema)
+
+    def catalog(self, prefix: str) -> Catalog:
+        if session.is_ours(self.spark) and prefix.count(".") == 1 and self._forgets_tables():
+            log.warning(
+                "This session's catalog is in memory, and will forget the tables. Add --conf"
+                " spark.sql.catalogImplementation=hive, or name another catalog in --output-tables."
+            )
+        return SparkCatalog(self.spark, prefix)
+
+    def _forgets_tables(self) -> bool:
+        get = self.spark.conf.get
+        return (
+            get("spark.sql.catalogImplementation") == "in-memory"
+            and self.spark.catalog.currentCatalog() == "spark_catalog"
+        )
+
+    def is_a_table_name(self, path: Path) -> bool:
+        if not isinstance(path, str) or not re.fullmatch(TABLE_NAME, path):
+            return False
+        with suppress(AnalysisException, ParseException):
+            return self.spark.catalog.databaseExists(path.rpartition(".")[0])
+        return False
 
     def check_fits(self, layout: Layout) -> str | None:
         """Check a classic session's memory. A Connect server's limits cannot be read from its client."""
