@@ -32,10 +32,8 @@ def source_of(
         from ldaspark.backends.spark.backend import SparkBackend
 
         assert isinstance(backend, SparkBackend)
-        if is_table:
-            return sources.FrameSource.of_table(backend, str(path))
-        if is_spark_frame(data):
-            return sources.FrameSource(backend, data)  # type: ignore[arg-type]
+        if source := sources.source_on_spark(backend, data, settings):
+            return source
         row_filter = partial(sources.filter_rows, backend)
     elif is_table or is_spark_frame(data):
         raise InputError(

@@ -6,6 +6,7 @@ from typing import Any
 from ldaspark.backends.choice import PATH_OPTIONS
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
+from ldaspark.inputs.delta import DELTA_LOG
 from ldaspark.model.folder import open_model
 from ldaspark.settings import InputSettings, Settings, flag
 from ldaspark.steps.publish import check_output
@@ -37,14 +38,16 @@ def check_local_paths(
         may_resume = values.get("run") or (here["output"] / WORK).exists()
         if command in ("train", "refine") and not may_resume:
             check_free(here["output"], "model", bool(values.get("overwrite")))
-    if "input" in here and isinstance(settings, InputSettings):
+    # Spark may read a Delta table that we cannot.
+    is_delta = "input" in here and (here["input"] / DELTA_LOG).exists()
+    if "input" in here and isinstance(settings, InputSettings) and not is_delta:
         _check_columns(FileSource(local, values["input"]), command, settings)
 
 
 def _check_columns(source: FileSource, command: str, settings: InputSettings) -> None:
     if settings.format == "table" or settings.vocabulary_file:
         return
-    listing = source.listing
+    listing = source.listing()
     is_json = "json" in (settings.format or next(iter(listing.sizes)).lower())
     is_slow = is_json and sum(listing.sizes.values()) > _SURVEYED_BYTES
     # A condition may rule out a file that cannot be read, and `refine` inherits its columns.

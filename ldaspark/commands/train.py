@@ -3,7 +3,7 @@
 from ldaspark.commands.extras import extras
 from ldaspark.corpus.columns import default_ids
 from ldaspark.execution.backend import Backend
-from ldaspark.execution.source import Source
+from ldaspark.execution.source import Snapshot, Source
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import TrainSettings
 from ldaspark.steps.count import count_words
@@ -40,6 +40,7 @@ def train(
         embedder = embedder_of(backend, None, settings)
         checkpoints = Checkpoints(output.checkpoints, settings.checkpoint_interval, output.lock)
 
+        before = (checkpoints.newest() or {}).get("snapshot")
         # This runs once, unless --overwrite discards a checkpoint that an earlier release left.
         for version in checkpoints.versions():
             given = read(
@@ -48,7 +49,9 @@ def train(
                 default_ids(version),
                 with_text=bool(embedder),
                 for_reading=bool(report),
+                resumed=Snapshot(*before) if before and not settings.overwrite else None,
             )
+            checkpoints.snapshot = given.relation.snapshot
             rules = text_rules(backend, given, settings, version)
             documents = tokenise_for_training(backend, given, rules, settings)
             vocabulary = count_words(backend, documents, settings)

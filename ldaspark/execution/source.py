@@ -11,6 +11,17 @@ from ldaspark.inputs.parsing import Splitting
 from ldaspark.settings import InputSettings
 
 
+class Snapshot(NamedTuple):
+    """The state of an Iceberg or Delta table that a run reads."""
+
+    table: str  # its name or address
+    id: int  # Iceberg's snapshot id, or Delta's version
+
+    def unless(self, resumed: "Snapshot | None") -> "Snapshot":
+        """Return the snapshot of an unfinished run if it is of this table, and otherwise this one."""
+        return resumed if resumed and resumed.table == self.table else self
+
+
 class Relation(NamedTuple):
     """Rows whose columns are known. `read` gives some of those columns, and those of ORIGIN."""
 
@@ -18,6 +29,7 @@ class Relation(NamedTuple):
     read: Callable[[pa.Schema], Dataset[pa.Table]]
     format: str | None = None  # of its files, or `memory`
     size: int = 0  # of its files, in bytes
+    snapshot: Snapshot | None = None
 
 
 class Source(Protocol):
@@ -26,8 +38,8 @@ class Source(Protocol):
     def addresses(self) -> list[str]:
         """Return where the data lies, as far as that is known without reading it."""
 
-    def open(self, settings: InputSettings) -> Relation:
-        """Find the columns, and apply `--where`."""
+    def open(self, settings: InputSettings, resumed: Snapshot | None = None) -> Relation:
+        """Find the columns, and apply `--where`. If `resumed` is of this table, read that snapshot."""
 
 
 class RowFilter(Protocol):

@@ -3,13 +3,15 @@
 import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import PurePosixPath
 
 from ldaspark.errors import InputError
-from ldaspark.inputs import commit_logs
-from ldaspark.inputs.commit_logs import DELTA_LOG, SINK_LOG, Committed
+from ldaspark.inputs import commit_logs, delta
+from ldaspark.inputs.commit_logs import SINK_LOG
+from ldaspark.inputs.delta import DELTA_LOG
 from ldaspark.inputs.files import Listing
 from ldaspark.storage.location import Location
 
@@ -17,34 +19,56 @@ _LISTED_AT_ONCE = 16
 _HIVE_DELTA = r"(delete_)?delta_\d{7,}_\d{7,}"
 
 
-def committed_files(listing: Listing) -> Listing:
-    """Keep only the files that the logs in their folders, and in the folders above, say are live."""
+def delta_table(folder: Location, version: int | None) -> Listing:
+    """List a Delta table by its log alone, so that a commit in the meantime changes nothing."""
+    found = delta.version_of(folder, version)
+    partitions = dict(zip(found.sizes, found.partitions.to_pylist(), strict=False))
+    return Listing(
+        folder,
+        dict(sorted(found.sizes.items())),
+        False,
+        partitions,
+        found.number,
+        found.partitions.schema,
+    )
+
+
+def committed_files(list_files: Callable[[], Listing]) -> Listing:
+    """Return the files that the logs in their folders, and in the folders above, say are live.
+
+    The files are listed again after any log is read. A writer adds files before it commits them, so
+    that second listing has all that the log names.
+    """
+    listing = list_files()
     root, above = _outermost_folder(listing.base)
-    files_below: dict[str, list[str]] = defaultdict(list)  # paths from the root, by folder
-    for name in listing.sizes:
-        for folder in PurePosixPath(above + name).parents:
-            files_below[f"{folder}/".removeprefix("./")].append(above + name)
+    files_below = _files_by_folder(listing, above)
     locations = {path: root / path.rstrip("/") if path else root for path in sorted(files_below)}
     with ThreadPoolExecutor(_LISTED_AT_ONCE) as pool:
         marks = dict(zip(locations, pool.map(_marks_in, locations.values()), strict=True))
+    logs = {
+        path: _read_log(location, marks[path])
+        for path, location in locations.items()
+        if DELTA_LOG in marks[path] or SINK_LOG in marks[path]
+    }
+    if logs:
+        listing = list_files()
+        files_below = _files_by_folder(listing, above)
 
     left_out: set[str] = set()
     partitions = dict(listing.partitions)
     for path, location in locations.items():
-        files = {file.removeprefix(path) for file in files_below[path]}
+        files = files_below[path]
         _refuse_other_formats(location, marks[path], files)
-        if DELTA_LOG in marks[path] or SINK_LOG in marks[path]:
-            committed = _read_log(location, marks[path], files)
-            left_out |= {path + file for file in files - committed.keys()}
-            for file in files & committed.keys():
+        if (committed := logs.get(path)) is None:
+            own = [file for file in files if "/" not in file]
+            dead = commit_logs.left_out_by_transactions(location, marks[path], own)
+        else:
+            _check_present(location, committed.keys() - files)
+            dead = files - committed.keys()
+            for file in files - dead:
                 name = (path + file).removeprefix(above)
                 partitions[name] = partitions.get(name, {}) | committed[file]
-        else:
-            own = [file for file in files if "/" not in file]
-            left_out |= {
-                path + file
-                for file in commit_logs.left_out_by_transactions(location, marks[path], own)
-            }
+        left_out |= {path + file for file in dead}
 
     live = [name for name in listing.sizes if above + name not in left_out]
     if left_out and not live:
@@ -54,6 +78,16 @@ def committed_files(listing: Listing) -> Listing:
         )
     partitions = {name: partitions[name] for name in live if partitions.get(name)}
     return listing.keeping(live)._replace(partitions=partitions)
+
+
+def _files_by_folder(listing: Listing, above: str) -> dict[str, set[str]]:
+    """Return the files below each folder. A folder is named by its path from the outermost one."""
+    found: dict[str, set[str]] = defaultdict(set)
+    for name in listing.sizes:
+        for folder in PurePosixPath(above + name).parents:
+            path = f"{folder}/".removeprefix("./")
+            found[path].add((above + name).removeprefix(path))
+    return found
 
 
 def _outermost_folder(base: Location) -> tuple[Location, str]:
@@ -90,10 +124,15 @@ def _refuse_other_formats(folder: Location, marks: list[str], files: set[str]) -
     )
 
 
-def _read_log(table: Location, marks: list[str], listed: set[str]) -> Committed:
-    read = commit_logs.of_delta_table if DELTA_LOG in marks else commit_logs.of_streaming_sink
-    committed = read(table)
-    for path in committed:
-        if path not in listed and not (table / path).exists():
+def _read_log(table: Location, marks: list[str]) -> dict[str, dict[str, object]]:
+    """Return the committed files, each with the values of its partition columns."""
+    if DELTA_LOG not in marks:
+        return {name: {} for name in commit_logs.of_streaming_sink(table)}
+    listing = delta_table(table, None)
+    return {name: listing.partitions.get(name, {}) for name in listing.sizes}
+
+
+def _check_present(table: Location, paths: set[str]) -> None:
+    for path in sorted(paths):
+        if not (table / path).exists():
             raise InputError(f"The table {table} lacks its file {path}. Restore it.")
-    return committed

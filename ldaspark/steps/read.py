@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ldaspark.corpus.columns import DEFAULT_IDS, Columns, choose
 from ldaspark.execution.dataset import Dataset
-from ldaspark.execution.source import Relation, Source
+from ldaspark.execution.source import Relation, Snapshot, Source
 from ldaspark.inputs.records import ORIGIN
 from ldaspark.settings import InputSettings
 
@@ -38,13 +38,14 @@ def read(
     id_names: Sequence[str] = DEFAULT_IDS,
     with_text: bool = False,
     for_reading: bool = False,
+    resumed: Snapshot | None = None,
 ) -> Input:
     """Open the source. Set `with_text` if a later step needs the text itself, as an embedder does.
 
     Tables quote the text if it is kept, is already in memory, or is wanted `for_reading` in a report.
     """
     opened_at = time.perf_counter()
-    relation = source.open(settings)
+    relation = source.open(settings, resumed)
     columns = choose(relation.schema, settings, id_names)
     is_wanted = for_reading or relation.format == "memory"
     columns = columns._replace(

@@ -3,7 +3,7 @@
 import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, partial
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -15,8 +15,9 @@ from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset, Item
 from ldaspark.execution.layout import reading_tasks
-from ldaspark.execution.source import Relation, RowFilter
+from ldaspark.execution.source import Relation, RowFilter, Snapshot
 from ldaspark.inputs import columnar, files, lakes, memory, periods
+from ldaspark.inputs.delta import DELTA_LOG
 from ldaspark.inputs.embeddings import IN_MEMORY, as_column
 from ldaspark.inputs.files import COLUMNAR, Listing
 from ldaspark.inputs.formats import FORMATS, PROSE, UNSURE, Opened, Options, format_of
@@ -44,7 +45,7 @@ class MemorySource:
     def addresses(self) -> list[str]:
         return []
 
-    def open(self, settings: InputSettings) -> Relation:
+    def open(self, settings: InputSettings, resumed: Snapshot | None = None) -> Relation:
         table = periods.as_starts(memory.as_table(self._data, named_in(settings)))
         if self._embeddings is not None:
             table = table.append_column(IN_MEMORY, as_column(self._embeddings, len(table)))
@@ -80,8 +81,8 @@ class FileSource:
     def addresses(self) -> list[str]:
         return [self._backend.locate(self._path).uri]
 
-    def open(self, settings: InputSettings) -> Relation:
-        listing = self._without_excluded_partitions(self.listing, settings.where)
+    def open(self, settings: InputSettings, resumed: Snapshot | None = None) -> Relation:
+        listing = self._without_excluded_partitions(self.listing(resumed), settings.where)
         unpacked = [name for name in listing.sizes if not files.is_archive(name)]
         kind = settings.format or (format_of(unpacked, listing.alone) if unpacked else None)
         if kind in COLUMNAR:
@@ -89,13 +90,21 @@ class FileSource:
         else:
             relation = self._open_text(listing, kind, settings)
         relation = relation._replace(size=sum(listing.sizes.values()))
+        if listing.version is not None:
+            relation = relation._replace(snapshot=Snapshot(listing.base.uri, listing.version))
         if listing.partitions and kind != "text":
             relation = _with_partitions(relation, listing)
         return _filtered(relation, settings.where, self._row_filter)
 
-    @cached_property
-    def listing(self) -> Listing:
+    def listing(self, resumed: Snapshot | None = None) -> Listing:
         where = self._backend.locate(self._path)
+        if where.is_folder() and (where / DELTA_LOG).exists():
+            return lakes.delta_table(
+                where, resumed.id if resumed and resumed.table == where.uri else None
+            )
+        return lakes.committed_files(partial(self._list, where))
+
+    def _list(self, where: Location) -> Listing:
         folder, pattern = files.split_pattern(path_text(self._path))
         if where.is_folder():
             listing = files.listing_of(where, self._backend.files(where).matching(""))
@@ -117,7 +126,7 @@ class FileSource:
             raise InputError(
                 f"There are no files at {where}. Names that start with _ or a dot are skipped."
             )
-        return lakes.committed_files(listing)
+        return listing
 
     def _without_excluded_partitions(self, listing: Listing, condition: str | None) -> Listing:
         """Drop the files whose folders' names already fail the condition, so that none is opened."""

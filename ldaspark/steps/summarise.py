@@ -31,7 +31,7 @@ class InputSummary(NamedTuple):
 
     @property
     def report(self) -> dict[str, int]:
-        names = [*_REPORTED, *self.counts.keys() & {"null_vectors"}]
+        names = [*_REPORTED, *sorted(self.counts.keys() & {"null_vectors", "snapshot"})]
         return {name: self.of(name) for name in names}
 
     @property

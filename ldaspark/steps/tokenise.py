@@ -68,6 +68,8 @@ def tokenise(given: Input, rules: TextRules, holdout: float = 0) -> TokenisedInp
     summary = summarise.summarise(
         cached, bool(given.columns.id), most_bad_rows(given.relation.format, given.settings)
     )
+    if snapshot := given.relation.snapshot:
+        summary = summary._replace(counts=summary.counts | {"snapshot": snapshot.id})
     return TokenisedInput(given, rules, with_ids(cached, summary), summary, [cached])
 
 

@@ -79,6 +79,7 @@ class Checkpoints:
         self._work_per_cost = _WORK_PER_COST
         self._last_sweeps = 0
         self.seconds = 0.0
+        self.snapshot: tuple[str, int] | None = None  # of the input, for a resumed run to read
 
     def usable(self) -> list[Location]:
         """Return the checkpoints that are marked complete, the newest first."""
@@ -157,6 +158,7 @@ class Checkpoints:
         mark = {
             "format_version": self._version,
             "identity": self._identity,
+            "snapshot": self.snapshot,
             "sweeps": state.sweeps,
             "samples": state.samples,
             "runs_ahead": bool(state.ahead),

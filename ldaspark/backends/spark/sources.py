@@ -1,21 +1,25 @@
 """The sources that only Spark has, DataFrames and catalog tables, and its filter for the others."""
 
+import os
 from collections.abc import Sequence
 from functools import partial
+from typing import cast
 from urllib.parse import unquote
 
 import pyarrow as pa
-from pyspark.errors import AnalysisException, ParseException
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
 
-from ldaspark.backends.spark import frames, where
+from ldaspark.backends.spark import frames, lake_tables, where
 from ldaspark.backends.spark.backend import SparkBackend
 from ldaspark.errors import InputError
 from ldaspark.execution.dataset import Dataset
-from ldaspark.execution.source import Relation
+from ldaspark.execution.source import Relation, Snapshot, Source
+from ldaspark.inputs.delta import DELTA_LOG
+from ldaspark.inputs.memory import is_spark_frame
 from ldaspark.inputs.records import FILE, OFFSET, ORIGIN
 from ldaspark.settings import InputSettings
+from ldaspark.storage.location import Location
 
 
 class FrameSource:
@@ -27,27 +31,71 @@ class FrameSource:
         self._backend = backend
         self._frame = frame
 
-    @classmethod
-    def of_table(cls, backend: SparkBackend, name: str) -> "FrameSource":
-        try:
-            frame = backend.spark.table(name)
-            _ = frame.schema  # Spark Connect looks only now
-        except (AnalysisException, ParseException):
-            raise InputError(
-                f"The catalog has no table {name!r}. Check the name; a Hive metastore needs"
-                " spark.sql.catalogImplementation=hive."
-            ) from None
-        return cls(backend, frame)
-
     def addresses(self) -> list[str]:
         return [] if self._backend.is_connect else list(map(unquote, self._frame.inputFiles()))
 
-    def open(self, settings: InputSettings) -> Relation:
-        # The filter goes first: Spark would not push it below the partition id.
-        frame = where.filtered(self._frame, settings.where)
-        origin = {FILE: sql.lit(""), OFFSET: sql.spark_partition_id().cast("long")}
-        read = partial(frames.read, self._backend.datasets, frame.withColumns(origin))
-        return Relation(frames.schema_of(frame), read)
+    def open(self, settings: InputSettings, resumed: Snapshot | None = None) -> Relation:
+        return _relation(self._backend, self._frame, settings, _by_partition())
+
+
+class TableSource:
+    def __init__(self, backend: SparkBackend, name: str) -> None:
+        self._backend = backend
+        self._name = name
+
+    def addresses(self) -> list[str]:
+        frame, _ = lake_tables.table(self._backend.spark, self._name, None)
+        return FrameSource(self._backend, frame).addresses()
+
+    def open(self, settings: InputSettings, resumed: Snapshot | None = None) -> Relation:
+        frame, snapshot = lake_tables.table(self._backend.spark, self._name, resumed)
+        return _relation(self._backend, frame, settings, _by_partition())._replace(
+            snapshot=snapshot
+        )
+
+
+class DeltaSource:
+    """A Delta table's folder, read by the session's own Delta library."""
+
+    def __init__(self, backend: SparkBackend, folder: Location) -> None:
+        self._backend = backend
+        self._folder = folder
+
+    def addresses(self) -> list[str]:
+        return [self._folder.uri]
+
+    def open(self, settings: InputSettings, resumed: Snapshot | None = None) -> Relation:
+        frame, snapshot = lake_tables.delta_folder(self._backend.spark, self._folder.uri, resumed)
+        # Rows without ids are numbered by file, as they are with no Spark.
+        origin = {
+            FILE: sql.col("_metadata.file_path"),
+            OFFSET: sql.col("_metadata.file_block_start"),
+        }
+        return _relation(self._backend, frame, settings, origin)._replace(snapshot=snapshot)
+
+
+def source_on_spark(backend: SparkBackend, data: object, settings: InputSettings) -> Source | None:
+    """Return the source for data that Spark itself reads, or None for files and tables in memory."""
+    if isinstance(data, str | os.PathLike):
+        if settings.format == "table":
+            return TableSource(backend, os.fspath(data))
+        if lake_tables.has_delta(backend.spark):
+            folder = backend.locate(data)
+            if folder.is_folder() and (folder / DELTA_LOG).exists():
+                return DeltaSource(backend, folder)
+    return FrameSource(backend, cast(DataFrame, data)) if is_spark_frame(data) else None
+
+
+def _by_partition() -> dict[str, Column]:
+    return {FILE: sql.lit(""), OFFSET: sql.spark_partition_id().cast("long")}
+
+
+def _relation(
+    backend: SparkBackend, frame: DataFrame, settings: InputSettings, origin: dict[str, Column]
+) -> Relation:
+    frame = where.filtered(frame, settings.where)  # first, or it would not be pushed down
+    read = partial(frames.read, backend.datasets, frame.withColumns(origin))
+    return Relation(frames.schema_of(frame), read)
 
 
 def filter_rows(
