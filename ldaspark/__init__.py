@@ -40,7 +40,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """Import a public name on first use, so that executors load only what they need."""
-    if name in ("ml", "sklearn"):
+    if name in ("ml", "mlflow", "sklearn"):
         return import_module(f"ldaspark.{name}")
     if name not in __all__:
         raise AttributeError(f"module 'ldaspark' has no attribute {name!r}")

@@ -1,6 +1,9 @@
 """The parts of a message that its writer did not write: quotes, headers, signatures, boilerplate."""
 
 import re
+from functools import lru_cache
+
+from xxhash import xxh3_64_hexdigest
 
 _FIELD = (
     r"(?:from|to|b?cc|sent|date|subject|reply-to|organi[sz]ation|lines|newsgroups|distribution"
@@ -34,6 +37,7 @@ _HEADER_LINES = 500
 _HANDLE = re.compile(r"(?:\bRT )?(?<![\w.+-])@\w++(?:[.@-]\w++)*+|(?<![\w/])/?u/[\w-]++")
 _RETWEET = re.compile(r"\bRT @\w+:?")
 _LONGEST_LINE = 300  # that is looked at as an attribution or a mark
+_HASHED = "1:"  # which no key starts with, since its only digit is 0
 _DIGITS = re.compile(r"\d+")
 
 
@@ -116,5 +120,16 @@ def line_key(line: str) -> str:
     return _DIGITS.sub("0", " ".join(line.casefold().split()))
 
 
+@lru_cache(maxsize=8)
+def hashed_lines(keys: frozenset[str]) -> frozenset[str]:
+    """Return lines' keys in a form that holds no text. Those that are in that form already stay."""
+    return frozenset(key if key.startswith(_HASHED) else _hashed(key) for key in keys)
+
+
+def _hashed(key: str) -> str:
+    return _HASHED + xxh3_64_hexdigest(key.encode(errors="replace"))
+
+
 def without_lines(text: str, boilerplate: frozenset[str]) -> str:
-    return "\n".join(line for line in text.splitlines() if line_key(line) not in boilerplate)
+    dropped = hashed_lines(boilerplate)
+    return "\n".join(line for line in text.splitlines() if _hashed(line_key(line)) not in dropped)
