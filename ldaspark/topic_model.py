@@ -10,19 +10,21 @@ import pyarrow as pa
 from ldaspark.backends.choice import backend_for, session_for
 from ldaspark.backends.sources import source_of
 from ldaspark.commands import attach, infer, refine
+from ldaspark.commands.save import save
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Path
 from ldaspark.execution.progress import in_a_notebook
 from ldaspark.inputs.embeddings import Matrix, naming_the_column
 from ldaspark.inputs.memory import Data, as_table, is_spark_frame
-from ldaspark.model import folder as files
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.report import writer
 from ldaspark.settings import RefineSettings, ReportSettings
-from ldaspark.storage.output import check_apart, claimed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from pyspark.sql import SparkSession
+
+    from ldaspark.backends.spark.transformer import TopicTransformer
 
 
 class TopicModel(TrainedModel):
@@ -32,20 +34,31 @@ class TopicModel(TrainedModel):
     def of(cls, trained: TrainedModel) -> Self:
         return cls(**{field.name: getattr(trained, field.name) for field in fields(trained)})
 
-    def save(self, path: Path, overwrite: bool = False) -> None:
-        """Write the model's folder, with all its tables. `hdfs://` is reached through the active session."""
-        source = self.checked_folder()
+    def save(self, path: Path, overwrite: bool = False, documents: bool = True) -> None:
+        """Write the model's folder. `hdfs://` is reached through the active session.
+
+        Without `documents` it holds only what scoring needs: no id and no text.
+        """
         with backend_for(session_for({"output": path})) as backend:
-            target = backend.locate(path)
-            check_apart(target, [source.uri])
-            with claimed(target, "model", overwrite) as output:
-                with output.staging() as staged:
-                    for name in self.manifest["tables"]:
-                        files.copy(source / name, staged / name)
-                output.publish(self.manifest)
+            save(self, backend.locate(path), overwrite, documents)
+
+    def register(self, spark: "SparkSession", name: str, **settings: Any) -> None:
+        """Give SQL a function from a text to a struct of `topic`, `name`, `weight` and `novelty`.
+
+        A model that was trained on given vectors takes the vector as a second argument.
+        """
+        from ldaspark.backends.spark.attaching import register
+
+        register(spark, name, self, settings)
+
+    def transformer(self, inputCol: str = "text", **params: Any) -> "TopicTransformer":  # noqa: N803
+        """Return a `pyspark.ml` stage that adds what `attach` adds."""
+        from ldaspark.backends.spark.transformer import TopicTransformer
+
+        return TopicTransformer(self, inputCol=inputCol, **params)
 
     def attach(self, data: Data, *, embeddings: Matrix | None = None, **settings: Any) -> Any:
-        """Return a pandas, polars, Arrow or Spark table with `top_topic`, `top_topic_name` and `top_weight`.
+        """Return a pandas, polars, Arrow or Spark table with each row's top topic and its `novelty`.
 
         Its rows, their order and a pandas index stay as they are. It is read as the training data was.
         """

@@ -11,7 +11,12 @@ from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import InferSettings
 
 ATTACHED = pa.schema(
-    {"top_topic": pa.int32(), "top_topic_name": pa.string(), "top_weight": pa.float64()}
+    {
+        "top_topic": pa.int32(),
+        "top_topic_name": pa.string(),
+        "top_weight": pa.float64(),
+        "novelty": pa.float64(),
+    }
 )
 _CONTENT = "text_column", "tokens_column"
 

@@ -10,8 +10,6 @@ from pyspark.ml import Model
 from pyspark.ml.functions import array_to_vector
 from pyspark.ml.linalg import DenseMatrix, DenseVector
 from pyspark.ml.util import (
-    DefaultParamsReader,
-    DefaultParamsWriter,
     MLReadable,
     MLReader,
     MLWritable,
@@ -23,6 +21,7 @@ from pyspark.sql.types import ArrayType, DoubleType, IntegerType, StructType
 
 from ldaspark.backends.spark import session
 from ldaspark.backends.spark.backend import spark_backend
+from ldaspark.backends.spark.stages import StageReader, StageWriter
 from ldaspark.errors import InputError
 from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.directions import Vectors
@@ -37,7 +36,8 @@ from ldaspark.model import store
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.model.vectors import placed
 from ldaspark.steps.count_vectors import Bags
-from ldaspark.storage.manifest import MANIFEST, manifest_of, resolve
+from ldaspark.storage.location import Location
+from ldaspark.storage.manifest import MANIFEST
 
 _PARTICLES = 10
 _VECTOR = pa.struct(
@@ -151,11 +151,15 @@ class LDAModel(Model, LDAParams, MLReadable["LDAModel"], MLWritable):
         return self._embedding_column() if self._trained.space else None
 
     def write(self) -> MLWriter:
-        return _Writer(self)
+        return StageWriter(self, self._write_model)
 
     @classmethod
     def read(cls) -> "MLReader[LDAModel]":
-        return _Reader()
+        return StageReader(cls)
+
+    def _write_model(self, folder: Location) -> None:
+        written = store.save(self._trained, folder, {}, {})
+        (folder / MANIFEST).write_json(self._trained.manifest | written)
 
 
 def _as_arrow(vectors: pd.DataFrame) -> pa.StructArray:
@@ -181,37 +185,3 @@ def _completions(
 def _in_order(estimate: Estimate, space: Space | None, bags: Bags) -> NDArray[np.int64]:
     vectors = placed(space, bags.vectors) if space and bags.vectors is not None else None
     return perplexity.left_to_right(estimate, bags.documents.scrambled(), _PARTICLES, vectors)
-
-
-class _Writer(MLWriter):
-    """A writer of Spark's own metadata, with a model folder beside it."""
-
-    def __init__(self, model: LDAModel) -> None:
-        super().__init__()
-        self._model = model
-
-    def saveImpl(self, path: str) -> None:
-        with spark_backend(self.sparkSession) as backend:
-            trained = self._model._trained
-            folder = backend.locate(path)
-            if folder.exists():
-                raise InputError(f"{folder} already exists. Use write().overwrite().save(path).")
-            DefaultParamsWriter.saveMetadata(self._model, path, self.sc)
-            (folder / "model" / MANIFEST).write_json(
-                trained.manifest | store.save(trained, folder / "model", {}, {})
-            )
-
-
-class _Reader(MLReader[LDAModel]):
-    def load(self, path: str) -> LDAModel:
-        with spark_backend(self.sparkSession) as backend:
-            folder = backend.locate(path)
-            if manifest_of(resolve(folder)):
-                raise InputError(
-                    f"{folder} was written by `ldaspark train`, and reads text, not count vectors."
-                    " Open it with ldaspark.load, and score with ldaspark.infer."
-                )
-            model = LDAModel(store.load(folder / "model"))
-        metadata = DefaultParamsReader.loadMetadata(path, self.sc)
-        DefaultParamsReader.getAndSetParams(model._resetUid(metadata["uid"]), metadata)
-        return model

@@ -1,16 +1,21 @@
-"""Add each row's top topic to a Spark DataFrame, whose other columns never leave the JVM."""
+"""Scoring as a column expression, so that a DataFrame's other columns never leave the JVM."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 from pyspark.sql.pandas.functions import pandas_udf
 
 from ldaspark.backends.spark import frames, types
+from ldaspark.backends.spark.backend import spark_backend
 from ldaspark.commands import infer
-from ldaspark.commands.attach import ATTACHED
+from ldaspark.commands.attach import ATTACHED, settings_for
 from ldaspark.corpus.columns import choose
 from ldaspark.corpus.tokenising import Tokenising
+from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
 from ldaspark.inputs import columnar
 from ldaspark.model.trained_model import TrainedModel
@@ -18,30 +23,60 @@ from ldaspark.settings import InferSettings
 from ldaspark.steps.embed import embedder_of
 
 _BOTH = "_ldaspark_attached"
+_ATTACHED = "top_topic int, top_topic_name string, top_weight double, novelty double"
+_IN_SQL = "topic int, name string, weight double, novelty double"
+_ARGUMENTS = pa.schema({"text": pa.string(), "vector": pa.list_(pa.float64())})
 
 
 def attached(
     backend: Backend, frame: DataFrame, model: TrainedModel, settings: InferSettings
 ) -> DataFrame:
-    embedder = embedder_of(backend, model, settings)
-    columns = choose(frames.schema_of(frame), settings, id_names=())._replace(
-        carries_text=bool(embedder)
-    )
-    tokenise = Tokenising(columns, model.rules, settings.encoding, typed_in=False).tokenise
-    score, _ = infer.row_scorer(backend, columns, model, settings, embedder)
-    needed = frames.schema_of(frames.narrowed(frame, columns.schema))
-    names = columnar.outer_names(columns.schema.names, frame.columns)
+    top_topics, read = _scorer(backend, frames.schema_of(frame), model, settings)
+    needed = frames.schema_of(frames.narrowed(frame, read))
+    names = columnar.outer_names(read.names, frame.columns)
 
-    def top_topics(rows: pd.DataFrame) -> pd.DataFrame:
-        given = pa.table({name: pa.array(rows[name], needed.field(name).type) for name in names})
-        table = columnar.with_origin(columnar.selected(given, columns.schema), "", 0)
-        scored = pa.concat_tables(score([tokenise((0, table))])).select(ATTACHED.names)
-        return scored.to_pandas(integer_object_nulls=True)
+    def of_struct(rows: pd.DataFrame) -> pd.DataFrame:
+        return top_topics({name: pa.array(rows[name], needed.field(name).type) for name in names})
 
     given = [
         types.carried(frames.column(name), frame.schema[name].dataType).alias(name)
         for name in names
     ]
-    function = pandas_udf(top_topics, "top_topic int, top_topic_name string, top_weight double")  # type: ignore[call-overload]
+    function = pandas_udf(of_struct, _ATTACHED)  # type: ignore[call-overload]
     both = frame.withColumn(_BOTH, function(sql.struct(*given)))
     return both.withColumns({name: sql.col(_BOTH)[name] for name in ATTACHED.names}).drop(_BOTH)
+
+
+def register(spark: SparkSession, name: str, model: TrainedModel, given: Mapping[str, Any]) -> None:
+    takes_vectors = bool(model.space and not model.space.embedder and "embedder" not in given)
+    columns = {"text_column": "text", "embedding_column": "vector" if takes_vectors else None}
+    with spark_backend(spark) as backend:
+        top_topics, read = _scorer(
+            backend, _ARGUMENTS, model, settings_for(model, {**given, **columns})
+        )
+
+    def of_arguments(*arguments: pd.Series) -> pd.DataFrame:
+        if len(arguments) != len(read):
+            raise InputError(f"Call {name}({', '.join(read.names)}), with no other argument.")
+        arrays = (pa.array(values, from_pandas=True) for values in arguments)
+        found = top_topics({field.name: next(arrays).cast(field.type) for field in read})
+        return found.set_axis(["topic", "name", "weight", "novelty"], axis=1)
+
+    spark.udf.register(name, pandas_udf(of_arguments, _IN_SQL))  # type: ignore[call-overload]
+
+
+def _scorer(
+    backend: Backend, schema: pa.Schema, model: TrainedModel, settings: InferSettings
+) -> tuple[Callable[[Mapping[str, Sequence[object]]], pd.DataFrame], pa.Schema]:
+    """Return a function from a batch's columns to the attached ones, and the columns that it reads."""
+    embedder = embedder_of(backend, model, settings)
+    columns = choose(schema, settings, id_names=())._replace(carries_text=bool(embedder))
+    tokenise = Tokenising(columns, model.rules, settings.encoding, typed_in=False).tokenise
+    score, _ = infer.row_scorer(backend, columns, model, settings, embedder)
+
+    def top_topics(given: Mapping[str, Sequence[object]]) -> pd.DataFrame:
+        table = columnar.with_origin(columnar.selected(pa.table(given), columns.schema), "", 0)
+        scored = pa.concat_tables(score([tokenise((0, table))])).select(ATTACHED.names)
+        return scored.to_pandas(integer_object_nulls=True)
+
+    return top_topics, columns.schema
