@@ -24,6 +24,21 @@ lazy = ldaspark.infer(spark, frame.limit(3), model).collect()
 expected = model.infer([row.text for row in frame.limit(3).collect()])
 assert [row.topic_distribution for row in lazy] == expected.tolist()
 assert ldaspark.infer(spark, frame, model, "returned").count() == 243
+
+from pyspark.ml.linalg import Vectors
+counts = spark.createDataFrame([(Vectors.dense([1, 2, 0]),), (Vectors.dense([0, 1, 3]),)], ["features"])
+fitted = ldaspark.ml.LDA(k=2, maxIter=2).fit(counts)
+fitted.save("stage")
+assert ldaspark.ml.LDAModel.load("stage").topicsMatrix() == fitted.topicsMatrix()
+
+from ldaspark.backends.choice import backend_for
+with backend_for(spark) as backend:
+    large = backend.broadcast(bytes(140_000_000))
+    assert backend.parallelize([[0]]).map(lambda _: len(large())).collect() == [len(large())]
+
+from ldaspark.backends.spark.session import session
+with session("tests", url, {"spark.sql.session.timeZone": "Asia/Tokyo"}) as own:
+    assert own.conf.get("spark.sql.session.timeZone") == "Asia/Tokyo"
 sys.exit(main(f"infer --master {url} --input corpus.parquet --model model --output scores".split()))
 """
 

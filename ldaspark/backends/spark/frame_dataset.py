@@ -1,17 +1,21 @@
 """Datasets under Spark Connect, which has no RDDs: DataFrames of pickled items."""
 
+import pickle
 import re
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from itertools import chain
-from typing import Any
+from pathlib import Path
+from typing import Any, Generic
 
 import pyarrow as pa
-from pyspark import TaskContext
+from pyspark import SparkFiles, TaskContext, cloudpickle
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
+from xxhash import xxh3_64_hexdigest
 
 from ldaspark.backends.spark.dataset import (
     PICKLES,
@@ -24,6 +28,8 @@ from ldaspark.backends.spark.dataset import (
 )
 from ldaspark.errors import InputError
 from ldaspark.execution.dataset import Dataset, Item, Other
+
+LARGEST_IN_A_REQUEST = 16_000_000  # bytes
 
 
 class FrameDataset(SparkDataset[Item]):
@@ -121,7 +127,18 @@ class FrameDatasets(Datasets):
         )
 
     def broadcast(self, value: Item, lasting_key: str | None = None) -> Callable[[], Item]:
-        return lambda: value  # Spark Connect has no broadcasts, so it travels with each function
+        """Spark Connect has no broadcasts. A small value travels with each function that uses it.
+
+        A request has a limit, so a large value is uploaded as a file of the session instead.
+        """
+        data = cloudpickle.dumps(value)
+        if len(data) <= LARGEST_IN_A_REQUEST:
+            return lambda: value
+        name = f"ldaspark-{xxh3_64_hexdigest(data)}.pickle"
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, name).write_bytes(data)
+            self.spark.addArtifacts(str(Path(folder, name)), file=True)
+        return _Uploaded(name, value)
 
     @cached_property
     def _checked_session(self) -> SparkSession:
@@ -136,6 +153,25 @@ class FrameDatasets(Datasets):
                 " 4 or later, or a classic session; on Databricks, a dedicated cluster."
             ) from None
         return self.spark
+
+
+class _Uploaded(Generic[Item]):
+    """A function that gives the client its own value, and an executor the uploaded copy."""
+
+    def __init__(self, name: str, value: Item) -> None:
+        self._name = name
+        self._value = value
+
+    def __call__(self) -> Item:
+        return self._value
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return partial, (_uploaded, self._name)
+
+
+@lru_cache(maxsize=3)
+def _uploaded(name: str) -> Any:
+    return pickle.loads(Path(SparkFiles.get(name)).read_bytes())
 
 
 def by_key(frame: DataFrame, count: int) -> DataFrame:
