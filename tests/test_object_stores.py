@@ -1,26 +1,26 @@
-"""Object stores that fail for a while, or that lack some operations. test_file_systems.py has S3 itself."""
+"""Object stores: Azure's as Azurite serves it, and one that fails for a while."""
 
 import shutil
+from types import SimpleNamespace
 
-import planted
 import pyarrow as pa
 import pytest
 from pyarrow import fs
+from servers import stores, tools
 
+import ldaspark
 from ldaspark import InputError, LdasparkError
 from ldaspark.inputs import columnar
 from ldaspark.model import store
-from ldaspark.storage import retries
+from ldaspark.storage import cloud, retries
 from ldaspark.storage.cloud import CloudLocation
-from ldaspark.storage.manifest import heading, manifest_of
-from ldaspark.storage.output import claimed
 from ldaspark.storage.parts import Rows, write_part
 
 SLOW_DOWN = "AWS Error SLOW_DOWN (HTTP status 503) during GetObject operation"
 
 
 class Store:
-    """A local folder that answers as pyarrow's file systems for Google's and Azure's stores do."""
+    """A local folder whose reads fail when told to."""
 
     def __init__(self):
         self.local = fs.LocalFileSystem()
@@ -38,17 +38,6 @@ class Store:
     def open_output_stream(self, path, compression):
         self.local.create_dir(path.rpartition("/")[0])
         return self.local.open_output_stream(path, compression=None)
-
-    def copy_file(self, source, target):
-        self.local.create_dir(target.rpartition("/")[0])
-        self.local.copy_file(source, target)
-
-    def move(self, source, target):
-        raise pa.ArrowNotImplementedError("Move() needs a hierarchical namespace")
-
-    def delete_dir(self, path):
-        self.local.delete_dir(path)
-        raise FileNotFoundError(2, "NOT_FOUND: the folder has no marker")
 
 
 @pytest.fixture
@@ -96,15 +85,46 @@ def test_a_task_that_fails_midway_leaves_no_part(bucket):
     assert (bucket / "table").names() == []
 
 
-def test_publishing_needs_no_move_and_ignores_folder_markers(bucket):
-    folder = bucket / "model"
-    for version in ("old", "new"):
-        with claimed(folder, "model", overwrite=True) as output:
-            with output.staging() as staged:
-                (staged / "topics").write_table(pa.table({"version": [version]}))
-                (staged / "priors.json").write_json(version)
-                (staged / "topics_$folder$").write(b"")
-            output.publish(heading("model"))
-    assert manifest_of(folder)["tables"] == ["priors.json", "topics"]
-    assert planted.rows((folder / "topics").read_table()) == [{"version": "new"}]
-    assert (folder / "priors.json").read_json() == "new"
+@pytest.fixture(scope="module")
+def azurite(tmp_path_factory):
+    if not tools.installed():
+        pytest.skip("run `python scripts/servers install`")
+    with stores.azure(tmp_path_factory.mktemp("azurite")) as server:
+        yield server
+
+
+def reach(monkeypatch, system):
+    """An address cannot name Azurite's port, so only the client is swapped, and not the path."""
+
+    def from_uri(uri):
+        return system, fs.FileSystem.from_uri(uri)[1]
+
+    swapped = {"FileSystem": SimpleNamespace(from_uri=from_uri)}
+    monkeypatch.setattr(cloud, "fs", SimpleNamespace(**vars(fs) | swapped))
+
+
+@pytest.mark.servers
+def test_nightly_runs_on_azure_with_no_spark(azurite, corpus_file, monkeypatch):
+    reach(monkeypatch, stores.azure_file_system(azurite))
+    home = cloud.direct_location(azurite.url)
+    (home / "in/corpus.parquet").write(corpus_file.read_bytes())
+    opened = []
+    writing = CloudLocation.writing
+    monkeypatch.setattr(
+        CloudLocation, "writing", lambda self: opened.append(self.name) or writing(self)
+    )
+    for run in ("a", "b"):
+        model = ldaspark.train(None, f"{home}/in", f"{home}/runs", run=run, topics=4, iterations=4)
+    assert (home / "runs/latest.json").read_json() == {"run": "b"}
+    assert "latest.json" not in opened  # which would empty it
+    assert (
+        model.manifest["checksums"]
+        == ldaspark.fit(corpus_file, 4, iterations=4).manifest["checksums"]
+    )
+
+
+@pytest.mark.servers
+def test_a_wrong_key_is_no_passing_fault(azurite, monkeypatch):
+    reach(monkeypatch, stores.azure_file_system(azurite, key="d3Jvbmc="))
+    with pytest.raises(LdasparkError, match=r"(?s)403.*permissions"):
+        ldaspark.train(None, f"{azurite.url}/in", f"{azurite.url}/model", topics=2)

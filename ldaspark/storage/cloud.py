@@ -2,6 +2,7 @@
 
 import io
 import os
+import posixpath
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -44,7 +45,7 @@ def direct_location(path: str | os.PathLike[str]) -> DirectLocation:
         )
     except (FileNotFoundError, PermissionError, pa.ArrowException) as error:
         raise InputError(f"Cannot open {uri} ({error}). Check it and your credentials.") from None
-    return CloudLocation(system, f"{root}/{key}".rstrip("/"), uri)
+    return CloudLocation(system, posixpath.join(root, key).rstrip("/"), uri)
 
 
 class _RemoteFile(io.RawIOBase):
@@ -101,7 +102,7 @@ class CloudLocation(DirectLocation):
         return bool(self._request(self._system.get_file_info).is_file)
 
     def names(self) -> list[str]:
-        return sorted(info.base_name for info in self._listed(recursive=False))
+        return sorted({info.base_name for info in self._listed(recursive=False)})
 
     def size(self) -> int:
         return int(self._request(self._system.get_file_info).size)
@@ -126,6 +127,14 @@ class CloudLocation(DirectLocation):
     def write(self, data: bytes) -> None:
         with self.writing() as stream:
             stream.write(data)
+
+    def replace(self, data: bytes) -> None:
+        if self._system.type_name != "abfs":
+            self.write(data)
+            return
+        # pyarrow empties an Azure blob as soon as it opens it, but a copy replaces one whole.
+        self.draft.write(data)
+        self.draft.move_to(self)
 
     @contextmanager
     def writing(self) -> Iterator[IO[bytes]]:

@@ -94,8 +94,12 @@ class Location(ABC):
         return self.uri
 
     def replace(self, data: bytes) -> None:
-        """Write a file so that a failure leaves the old one."""
+        """Write a file so that a failure leaves the old one, or else the new one whole in `draft`."""
         self.write(data)
+
+    @property
+    def draft(self) -> Self:
+        return self.parent / f".{self.name}.draft"
 
     def read_json(self) -> Any:
         """Return a file's JSON, or None if it is missing or was cut short."""

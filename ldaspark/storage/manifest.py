@@ -35,5 +35,7 @@ def now() -> str:
 
 def resolve(folder: Location) -> Location:
     """Return the folder itself or, for a root of runs, its latest good run."""
-    latest = (folder / LATEST).read_json()
+    pointer = folder / LATEST
+    # On HDFS the old pointer goes just before the new one is moved in.
+    latest = pointer.read_json() or pointer.draft.read_json() or pointer.read_json()
     return folder / latest["run"] if isinstance(latest, dict) and "run" in latest else folder

@@ -13,9 +13,9 @@ Result = TypeVar("Result")
 
 ATTEMPTS = 4  # each of which the store's own client may repeat as well
 _REFUSAL = re.compile(
-    r"ACCESS_DENIED|PERMISSION_DENIED|INVALID_ACCESS_KEY|AuthorizationFailure|status 40[13]"
+    r"ACCESS_DENIED|PERMISSION_DENIED|INVALID_ACCESS_KEY|status 40[13]|Azure Error: \[\w*\] 40[13]"
 )
-_ABSENCE = re.compile(r"NO_SUCH_BUCKET|NOT_FOUND|Bucket '.*' not found")
+_ABSENCE = re.compile(r"NO_SUCH_BUCKET|NOT_FOUND|ContainerNotFound|Bucket '.*' not found")
 
 
 def retried(uri: str, request: Callable[[], Result]) -> Result:

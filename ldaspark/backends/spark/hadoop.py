@@ -31,6 +31,7 @@ from ldaspark.storage.retries import Result, retried
 
 _SMALL = 1 << 20  # bytes; py4j sends them as base64 text, so more go through a temporary file
 _OBJECT_STORES = "s3", "s3a", "s3n", "gs", "oss", "cos"  # where a file appears whole
+_REFUSAL = re.compile(r'", 40[13], ')  # as Azure's connector writes a status
 _ERRORS = {
     "FileNotFoundException": errno.ENOENT,
     "ParentNotDirectoryException": errno.ENOTDIR,
@@ -145,10 +146,13 @@ class HadoopLocation(Location):
         return []
 
     def _names_of(self, statuses: JavaObject) -> list[str]:
-        """Return the names in a listing, leaving out a plain file, which Hadoop lists as itself."""
+        """Return the names in a listing, leaving out a plain file, which Hadoop lists as itself.
+
+        Azure's connector lists a folder twice, as its marker and as a prefix, so each comes once.
+        """
         paths = [status.getPath() for status in statuses]
         names = (path.getName() for path in paths if len(paths) > 1 or not path.equals(self._path))
-        return sorted(name for name in names if not name.endswith(FOLDER_MARKER))
+        return sorted({name for name in names if not name.endswith(FOLDER_MARKER)})
 
     def open_stream(self) -> pa.NativeFile:
         return pa.PythonFile(_Stream(self._request(self._system.open)), "r")
@@ -185,9 +189,8 @@ class HadoopLocation(Location):
         if scheme_of(self._uri) in _OBJECT_STORES:
             self.write(data)
         else:
-            draft = self.parent / f".{self.name}.draft"
-            draft.write(data)
-            draft.move_to(self)
+            self.draft.write(data)
+            self.draft.move_to(self)
 
     def delete(self) -> None:
         with suppress(FileNotFoundError):
@@ -224,6 +227,8 @@ class HadoopLocation(Location):
         except Py4JJavaError as error:
             kind = error.java_exception.getClass().getSimpleName()
             message = str(error.java_exception.getMessage() or kind).strip().splitlines()[0]
+            if _REFUSAL.search(message):
+                kind = "AccessDeniedException"
             if kind in _ERRORS:
                 raise OSError(_ERRORS[kind], message, self._uri) from error
             raise OSError(f"{self._uri}: {message[:300]}") from error
