@@ -15,19 +15,38 @@ import tempfile
 from pathlib import Path
 
 PREFIX = Path(sys.prefix)
-_UNUSED = (
-    *("include", "conda-meta", "man", "share/[!z]*", "lib/terminfo", "lib/pkgconfig", "lib/*.a"),
-    *("lib/tcl*", "lib/tk*", "lib/itcl*", "lib/tdbc*", "lib/libtcl*", "lib/libtk*"),
+_UNUSED_IN_PYTHON = "idlelib", "ensurepip", "lib2to3", "tkinter", "turtledemo"
+_UNUSED_IN_PACKAGES = (
+    *("pip", "pip-*", "wheel", "wheel-*", "pyarrow/include"),
+    *("onnxruntime/transformers", "onnxruntime/quantization", "onnxruntime/tools"),
+    *("onnxruntime/capi/libonnxruntime.so*", "sklearn/datasets/descr", "pygments/lexers/[!_]*"),
     *(
-        f"lib/python3*/{name}"
-        for name in ("idlelib", "ensurepip", "lib2to3", "tkinter", "turtledemo")
+        "matplotlib/mpl-data/sample_data",
+        "matplotlib/mpl-data/images",
+        "matplotlib/backends/web_backend",
     ),
-    *(f"lib/python3*/site-packages/{name}" for name in ("pip", "pip-*", "pyarrow/include")),
+    "babel/locale-data/*_[A-Z0-9][A-Z0-9]*.dat",  # regions, where only languages are asked for
+    *(("setuptools*", "_distutils_hack", "distutils-*") if sys.version_info < (3, 12) else ()),
+)
+_UNUSED = (
+    *("include", "conda-meta", "man", "share", "lib/terminfo", "lib/pkgconfig", "lib/*.a"),
+    *(
+        "lib/tcl*",
+        "lib/tk*",
+        "lib/itcl*",
+        "lib/tdbc*",
+        "lib/libtcl*",
+        "lib/libtk*",
+        "lib/libpython*",
+    ),
+    *(f"lib/python3*/{name}" for name in _UNUSED_IN_PYTHON),
+    *(f"lib/python3*/site-packages/{name}" for name in _UNUSED_IN_PACKAGES),
     *(f"lib/python3*/**/{name}" for name in ("tests", "__pycache__")),
     *(f"lib/python3*/**/*.{ending}" for ending in ("pyi", "pxd", "pyx", "pxi", "h", "cc", "a")),
 )
 # What a job loads besides ldaspark's own modules, if it is installed.
-_LIBRARIES = "pandas", "onnxruntime", "tokenizers", "huggingface_hub", "sklearn.manifold"
+_LIBRARIES = "pandas", "onnxruntime", "tokenizers"
+_RARELY_LOADED = "__main__", "plots", "sklearn"
 
 
 def remove_unused() -> None:
@@ -77,7 +96,7 @@ def compile_imported_modules() -> None:
     own = (
         each.name for each in pkgutil.walk_packages(ldaspark.__path__, "ldaspark.", lambda _: None)
     )
-    for name in [*(name for name in own if not name.endswith("__main__")), *_LIBRARIES]:
+    for name in [*(name for name in own if not name.endswith(_RARELY_LOADED)), *_LIBRARIES]:
         try:
             importlib.import_module(name)
         except ModuleNotFoundError:  # Spark, or an extra that was not asked for

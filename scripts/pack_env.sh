@@ -22,7 +22,7 @@ python=$work/environment/bin/python
 uv() { "$work/tools/bin/uv" pip "$@" --quiet --link-mode copy --python "$python"; }
 # The cluster's own Spark is used.
 "$python" "$root/scripts/requirements.py" "${@:2}" >"$work/requirements.txt"
-uv install --constraint "$root/requirements.lock" -r "$work/requirements.txt"
+uv install --constraint "$root/requirements.lock" -r "$work/requirements.txt" tzdata
 uv install --no-deps --reinstall "$root"
 env -u PYTHONDONTWRITEBYTECODE -u NUMBA_CACHE_DIR "$python" -I "$root/scripts/finish_environment.py"
 
