@@ -78,6 +78,8 @@ class Display(logging.Handler):
             self._held = record.getMessage()
         elif progress := getattr(record, "progress", None):
             self._show(progress)
+            if self._verbose and isinstance(progress, Progress):
+                print(f"Round ended after sweep {progress.done}.", file=sys.stderr, flush=True)
         elif record.levelno > logging.DEBUG:
             self._line(("Warning: " if record.levelno > logging.INFO else "") + record.getMessage())
         elif self._verbose:

@@ -29,7 +29,11 @@ def free_port() -> int:
 
 @contextmanager
 def running(
-    log: Path, line: Sequence[object], port: int, environment: Mapping[str, str] | None = None
+    log: Path,
+    line: Sequence[object],
+    port: int,
+    environment: Mapping[str, str] | None = None,
+    address: str = "127.0.0.1",
 ) -> Iterator[psutil.Process]:
     with log.open("w") as output:
         process = psutil.Popen(
@@ -43,7 +47,7 @@ def running(
         while True:
             if process.poll() is not None:
                 raise RuntimeError(f"The server did not start:\n{log.read_text()[-3000:]}")
-            with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            with suppress(OSError), socket.create_connection((address, port)):
                 break
             time.sleep(0.2)
         yield process
