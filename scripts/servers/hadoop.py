@@ -29,10 +29,11 @@ class Yarn(NamedTuple):
     folder: Path  # with the cluster's configuration, and a folder for each node
     nodes: list[psutil.Process]
     environment: dict[str, str]  # for spark-submit
+    files: Server  # its HDFS
 
     def shell(self, *arguments: object) -> str:
         """Run `hadoop fs`."""
-        return _shell(self.folder, arguments, self.environment)
+        return shell(self.folder, arguments, self.environment)
 
     def logs(self, application: str, name: str = "stdout") -> list[Path]:
         """Return one log of each of an application's containers, the oldest container first."""
@@ -54,20 +55,21 @@ def _java(*folders: Path) -> list[str]:
     return [*JAVA, "--add-opens", "java.base/java.lang=ALL-UNNAMED", "-cp", path]
 
 
-def _shell(folder: Path, arguments: tuple[object, ...], environment: Mapping[str, str]) -> str:
+def shell(folder: Path, arguments: tuple[object, ...], environment: Mapping[str, str]) -> str:
     line = [*_java(folder / "conf"), "org.apache.hadoop.fs.FsShell", *map(str, arguments)]
     return subprocess.check_output(line, env=os.environ | environment, text=True)
 
 
 @contextmanager
-def hdfs(folder: Path) -> Iterator[Server]:
+def hdfs(folder: Path, address: str = "127.0.0.1") -> Iterator[Server]:
     """Jobs run as a user who is not the superuser, and who owns only a home folder and /apps."""
     name_port, data_port = free_port(), free_port()
-    url = f"hdfs://127.0.0.1:{name_port}"
+    url = f"hdfs://{address}:{name_port}"
     _configure(folder / "conf/core-site.xml", {"fs.defaultFS": url, "hadoop.tmp.dir": folder})
     site = {
         "dfs.replication": 1,
-        "dfs.datanode.address": f"127.0.0.1:{data_port}",
+        "dfs.datanode.address": f"{address}:{data_port}",
+        "dfs.namenode.datanode.registration.ip-hostname-check": "false",
         "dfs.namenode.http-address": _ANY_PORT,
         "dfs.datanode.http.address": _ANY_PORT,
         "dfs.datanode.ipc.address": _ANY_PORT,
@@ -81,12 +83,17 @@ def hdfs(folder: Path) -> Iterator[Server]:
     name_node = [*java, f"{_HDFS}namenode.NameNode"]
     subprocess.run([*name_node, "-format"], check=True, capture_output=True)
     with (
-        running(folder / "namenode.log", name_node, name_port),
-        running(folder / "datanode.log", [*java, f"{_HDFS}datanode.DataNode"], data_port),
+        running(folder / "namenode.log", name_node, name_port, address=address),
+        running(
+            folder / "datanode.log",
+            [*java, f"{_HDFS}datanode.DataNode"],
+            data_port,
+            address=address,
+        ),
     ):
         owned = "/user/analyst", "/apps"
-        _shell(folder, ("-mkdir", "-p", *owned), {})
-        _shell(folder, ("-chown", "analyst", *owned), {})
+        shell(folder, ("-mkdir", "-p", *owned), {})
+        shell(folder, ("-chown", "analyst", *owned), {})
         yield Server(
             f"{url}/user/analyst",
             {"spark.hadoop.fs.defaultFS": url},
@@ -119,7 +126,9 @@ def yarn(folder: Path) -> Iterator[Yarn]:
         manager = [*_java(folder / "conf", folder), f"{_YARN}resourcemanager.ResourceManager"]
         stack.enter_context(running(folder / "resourcemanager.log", manager, port))
         nodes = [stack.enter_context(_node(folder / f"node-{n}", site)) for n in (1, 2)]
-        yield Yarn(folder, nodes, files.environment | {"HADOOP_CONF_DIR": str(folder / "conf")})
+        yield Yarn(
+            folder, nodes, files.environment | {"HADOOP_CONF_DIR": str(folder / "conf")}, files
+        )
 
 
 @contextmanager
