@@ -29,7 +29,7 @@ QUICK = {"topics": 2, "iterations": 2, "engine": "threads"}
 
 
 def words(text, version=3, **settings):
-    return unpack(Tokenizer(rules_for(TextSettings.of(settings), version=version))(text))
+    return unpack(Tokenizer(rules_for(TextSettings.of(settings))._replace(version=version))(text))
 
 
 def rows(data, backend=None, folder=None, **settings):

@@ -34,13 +34,17 @@ def test_a_later_format_is_refused(stored, tmp_path):
         ldaspark.load(manifest.parent)
 
 
-def test_the_checkpoint_resumes(either, stored, tmp_path, caplog):
+def test_an_earlier_releases_unfinished_run_starts_afresh(stored, tmp_path, caplog):
+    if not (stored / "interrupted").exists():
+        pytest.skip("This release keeps no checkpoint among its fixtures.")
     caplog.set_level(logging.INFO, "ldaspark")
     output = shutil.copytree(stored / "interrupted", tmp_path / "model")
     settings = json.loads((stored / "expected.json").read_text())["settings"]
-    model = ldaspark.train(either, stored / "corpus.parquet", output, **settings)
-    assert "Resuming after sweep 26" in caplog.text
-    assert model.topic_word == pytest.approx(ldaspark.load(stored / "model").topic_word, abs=0.01)
+    model = ldaspark.train(None, stored / "corpus.parquet", output, **settings)
+    assert "Starting afresh: the checkpoint is from another release" in caplog.text
+    assert np.array_equal(
+        model.topic_word, ldaspark.fit(stored / "corpus.parquet", **settings).topic_word
+    )
 
 
 def test_the_pipeline_stage_opens(spark, stored):

@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping
 
 from ldaspark.commands.extras import extras
-from ldaspark.corpus.columns import default_ids
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, Path
 from ldaspark.execution.source import Source
@@ -68,7 +67,7 @@ def refine(
         output.check_room_for_model(has_previous=True)
 
         embedder = embedder_of(backend, old, settings)
-        given = read(source, settings, default_ids(old.rules.version), bool(embedder), bool(report))
+        given = read(source, settings, bool(embedder), bool(report))
         documents = tokenise_for_training(backend, given, old.rules, settings)
         pruning = {"min_doc_count": settings.min_doc_count}
         vocabulary = count_known_words(

@@ -35,8 +35,9 @@ from ldaspark.steps.start import start
 from ldaspark.steps.tokenise import text_rules, tokenise_for_training
 from ldaspark.storage.checkpoints import VECTORS, Checkpoints
 from ldaspark.storage.location import Location
-from ldaspark.storage.manifest import FORMAT_VERSION, heading, manifest_of
+from ldaspark.storage.manifest import heading, manifest_of
 from ldaspark.storage.output import Output, check_apart, claimed
+from ldaspark.version import VERSION
 
 log = logging.getLogger(__name__)
 
@@ -124,16 +125,14 @@ def _model(
     folder = selection.staged / _name(n_topics, seed)
     output = ModelOutput(folder, selection.lock, settings)
     output.recover()
-    stamp = {"identity": identity, "settings": values | {"overwrite": None}}
+    stamp = {"release": VERSION, "identity": identity, "settings": values | {"overwrite": None}}
     if (folder / _STAMP).read_json() == stamp and manifest_of(folder):
         return store.load(folder)
 
     log.info("Training %d topics with seed %d.", n_topics, seed)
     (folder / _STAMP).delete()
     checkpoints = Checkpoints(output.checkpoints, settings.checkpoint_interval, output.lock)
-    if checkpoints.versions() != [FORMAT_VERSION]:  # the other models follow today's text rules
-        output.checkpoints.delete()
-    checkpoints.adopt(identity, FORMAT_VERSION, discard=settings.overwrite)
+    checkpoints.adopt(identity, discard=settings.overwrite)
     starting = start(backend, corpus.shards, guidance)
     recovery = Recovery(backend, checkpoints)
     for attempt in recovery:

@@ -1,9 +1,8 @@
 """The training job."""
 
 from ldaspark.commands.extras import extras
-from ldaspark.corpus.columns import default_ids
 from ldaspark.execution.backend import Backend
-from ldaspark.execution.source import Snapshot, Source
+from ldaspark.execution.source import Source
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import TrainSettings
 from ldaspark.steps.count import count_words
@@ -40,29 +39,19 @@ def train(
         embedder = embedder_of(backend, None, settings)
         checkpoints = Checkpoints(output.checkpoints, settings.checkpoint_interval, output.lock)
 
-        before = (checkpoints.newest() or {}).get("snapshot")
-        # This runs once, unless --overwrite discards a checkpoint that an earlier release left.
-        for version in checkpoints.versions():
-            given = read(
-                source,
-                settings,
-                default_ids(version),
-                with_text=bool(embedder),
-                for_reading=bool(report),
-                resumed=Snapshot(*before) if before and not settings.overwrite else None,
-            )
-            checkpoints.snapshot = given.relation.snapshot
-            rules = text_rules(backend, given, settings, version)
-            documents = tokenise_for_training(backend, given, rules, settings)
-            vocabulary = count_words(backend, documents, settings)
-            documents = embed(
-                backend, documents, embedder, settings.topics, output.checkpoints / VECTORS
-            )
-            corpus = make_shards(backend, documents, vocabulary, settings)
-            if checkpoints.adopt(
-                run_identity(guidance, corpus), version, discard=settings.overwrite
-            ):
-                break
+        resumed = None if settings.overwrite else checkpoints.snapshot()
+
+        given = read(source, settings, bool(embedder), for_reading=bool(report), resumed=resumed)
+        rules = text_rules(backend, given, settings)
+        documents = tokenise_for_training(backend, given, rules, settings)
+        vocabulary = count_words(backend, documents, settings)
+        documents = embed(
+            backend, documents, embedder, settings.topics, output.checkpoints / VECTORS
+        )
+        corpus = make_shards(backend, documents, vocabulary, settings)
+        checkpoints.adopt(
+            run_identity(guidance, corpus), settings.overwrite, given.relation.snapshot
+        )
 
         suggest_vectors(documents)
         starting = start(backend, corpus.shards, guidance)

@@ -43,11 +43,6 @@ class Columns(NamedTuple):
         return self.schema.field(self.id).type if self.id else pa.int64()
 
 
-def default_ids(version: int) -> Sequence[str]:
-    """Return the columns that give the ids unasked. Format 1 knew only `id`."""
-    return DEFAULT_IDS[:version]
-
-
 def named_in(settings: InputSettings) -> list[str]:
     """Return every column name that the settings may mean."""
     names = [*settings.text_column, settings.tokens_column or "tokens", *settings.keep_columns]

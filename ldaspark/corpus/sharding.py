@@ -57,20 +57,16 @@ class ShardDocuments(NamedTuple):
     vectors: Vectors
 
 
-def default_shards(n_tokens: int, version: int = 2) -> int:
-    """Return a power of two: enough shards to use a cluster, and few enough that each is worth a task.
-
-    A checkpoint of format `version` 1 was made with fewer.
-    """
+def default_shards(n_tokens: int) -> int:
+    """Return a power of two: enough shards to use a cluster, and few enough that each is worth a task."""
     wanted = max(math.sqrt(n_tokens / 200_000), n_tokens / 2_000_000, 1)
-    if version > 1:
-        wanted = max(wanted, min(n_tokens / 200_000, 8), min(n_tokens / 400_000, 64))
+    wanted = max(wanted, min(n_tokens / 200_000, 8), min(n_tokens / 400_000, 64))
     return min(1 << math.ceil(math.log2(wanted)), 16_384)
 
 
-def cut_for(n_tokens: int, wanted: int | None, version: int) -> Cut:
-    n_shards = wanted or default_shards(n_tokens, version)
-    return Cut.for_shards_of(n_tokens // n_shards) if n_shards > 1 and version > 1 else Cut()
+def cut_for(n_tokens: int, wanted: int | None) -> Cut:
+    n_shards = wanted or default_shards(n_tokens)
+    return Cut.for_shards_of(n_tokens // n_shards) if n_shards > 1 else Cut()
 
 
 def bucket_sizes(batch: Pieces, wanted: int | None) -> Buckets:
@@ -90,13 +86,12 @@ def merge_buckets(parts: Sequence[Buckets]) -> Buckets:
     return Buckets(np.sum(tokens, axis=0), np.sum(docs, axis=0), np.max(longest, axis=0))
 
 
-def plan_shards(buckets: Buckets, cut: Cut, wanted: int | None, version: int) -> ShardPlan:
+def plan_shards(buckets: Buckets, cut: Cut, wanted: int | None) -> ShardPlan:
     n_tokens = int(buckets.tokens.sum())
     if not n_tokens:
         raise InputError(NOTHING_LEFT)
-    n_shards = wanted or default_shards(n_tokens, version)
+    n_shards = wanted or default_shards(n_tokens)
     heavy = buckets.tokens > np.maximum(max(n_tokens / n_shards / 2, _HEAVY), 4 * buckets.longest)
-    heavy &= version > 1
     n_shards = min(n_shards, int(np.where(heavy, buckets.docs, buckets.docs > 0).sum()))
     shard_of, tokens_per_shard = balanced(np.where(heavy, 0, buckets.tokens), n_shards)
     tokens_per_shard += buckets.tokens[heavy].sum() // n_shards

@@ -9,17 +9,7 @@ from ldaspark.execution.dataset import Dataset, Item
 from ldaspark.inputs.formats import Opened
 from ldaspark.inputs.parsing import Splitting
 from ldaspark.settings import InputSettings
-
-
-class Snapshot(NamedTuple):
-    """The state of an Iceberg or Delta table that a run reads."""
-
-    table: str  # its name or address
-    id: int  # Iceberg's snapshot id, or Delta's version
-
-    def unless(self, resumed: "Snapshot | None") -> "Snapshot":
-        """Return the snapshot of an unfinished run if it is of this table, and otherwise this one."""
-        return resumed if resumed and resumed.table == self.table else self
+from ldaspark.storage.snapshots import Snapshot
 
 
 class Relation(NamedTuple):

@@ -77,7 +77,7 @@ def _pruned(
     most = math.floor(settings.max_doc_fraction * n_docs + 1e-9)
     counted = totals(tokens.map(partial(vocabulary.word_counts, rules=rules)), ["term", "word"])
     merge = partial(_merge, settings.max_vocabulary)
-    groups = counted.map(lambda table: merge([_grouped(table, rules, least, most)])).reduce(merge)
+    groups = counted.map(lambda table: merge([_grouped(table, least, most)])).reduce(merge)
     n_kept, kept_tokens, best = groups.pop("kept")
     if not n_kept:
         raise InputError(
@@ -128,7 +128,7 @@ def count_known_words(
     return Vocabulary(words, counts["tokens"], counts["docs"], pruning, rules)
 
 
-def _grouped(spellings: pa.Table, rules: TextRules, least: int, most: int) -> dict[str, _WordGroup]:
+def _grouped(spellings: pa.Table, least: int, most: int) -> dict[str, _WordGroup]:
     """Sum each term's spellings under the commonest, and sort the terms into rare, common and kept.
 
     Capitals lose ß and accents, so a spelling that has them wins a tie.
@@ -136,7 +136,7 @@ def _grouped(spellings: pa.Table, rules: TextRules, least: int, most: int) -> di
     words = spellings["word"]
     marked = pc.and_(pc.invert(pc.string_is_ascii(words)), pc.not_equal(words, spellings["term"]))
     order = [("count", "descending"), ("marked", "descending"), ("word", "ascending")]
-    ranked = spellings.append_column("marked", pc.and_(marked, rules.version > 1)).sort_by(order)
+    ranked = spellings.append_column("marked", marked).sort_by(order)
     sums = [("word", "first"), ("count", "sum"), ("doc_count", "sum")]
     table = ranked.group_by("term", use_threads=False).aggregate(sums)
     table = pa.table({name: table[f"{name}_{how}"] for name, how in sums})

@@ -148,8 +148,7 @@ def _account_of_the_run(
     schedule = start.sampler.schedule
     proportions = start.sampler.prior_shape.alpha[np.argsort(lineage.positions)]
     resolved = {
-        # A resumed run keeps the schedule of its checkpoint, which an earlier release may have planned.
-        "iterations": max(schedule.iterations, chain.state.sweeps),
+        "iterations": schedule.iterations,
         "samples": chain.state.schedule.samples,
         "kernel": chain.state.schedule.kernel,
         "start_temperature": schedule.start,

@@ -1,17 +1,18 @@
 """Read: find the columns that the job needs, and stream them as Arrow tables."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 import pyarrow as pa
 
-from ldaspark.corpus.columns import DEFAULT_IDS, Columns, choose
+from ldaspark.corpus.columns import Columns, choose
 from ldaspark.execution.dataset import Dataset
-from ldaspark.execution.source import Relation, Snapshot, Source
+from ldaspark.execution.source import Relation, Source
 from ldaspark.inputs.records import ORIGIN
 from ldaspark.settings import InputSettings
+from ldaspark.storage.snapshots import Snapshot
 
 
 class Input(NamedTuple):
@@ -35,7 +36,6 @@ class Input(NamedTuple):
 def read(
     source: Source,
     settings: InputSettings,
-    id_names: Sequence[str] = DEFAULT_IDS,
     with_text: bool = False,
     for_reading: bool = False,
     resumed: Snapshot | None = None,
@@ -46,7 +46,7 @@ def read(
     """
     opened_at = time.perf_counter()
     relation = source.open(settings, resumed)
-    columns = choose(relation.schema, settings, id_names)
+    columns = choose(relation.schema, settings)
     is_wanted = for_reading or relation.format == "memory"
     columns = columns._replace(
         carries_text=with_text or is_wanted,

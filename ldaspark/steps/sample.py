@@ -101,7 +101,7 @@ def _resume(
         try:
             state = checkpoints.load(folder, sampler.n_words)
             stored = stored_table(backend, folder / "shards")
-            tables = stored.read(pa.schema(f for f in SHARDS if f.name in stored.schema.names))
+            tables = stored.read(SHARDS)
             shards = tables.map_partitions(partial(_shards_by_task, layout)).shuffle(
                 layout.partitions
             )

@@ -126,9 +126,8 @@ def plan_shards(
     """Plan the shards in one pass, which also draws the start's sample and looks at the dates."""
     n_tokens = max(int(vocabulary.counts.sum()), 1)
     sampled_share = 1.5 * sample.TOKENS / n_tokens
-    version = vocabulary.rules.version
     languages = vocabulary.rules.languages
-    cut = sharding.cut_for(n_tokens, wanted, version)
+    cut = sharding.cut_for(n_tokens, wanted)
 
     def summarise(batch: Encoded) -> _BatchSummary:
         counts = {"trained": batch.metadata.trains.sum(), "cut": cut.applies(batch).sum()}
@@ -143,7 +142,7 @@ def plan_shards(
         )
 
     whole = batches.map(summarise).reduce(_merge)
-    plan = sharding.plan_shards(whole.buckets, cut, wanted, version)
+    plan = sharding.plan_shards(whole.buckets, cut, wanted)
     return Shards(
         batches,
         vocabulary,

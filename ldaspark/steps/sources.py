@@ -15,7 +15,7 @@ from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset, Item
 from ldaspark.execution.layout import reading_tasks
-from ldaspark.execution.source import Relation, RowFilter, Snapshot
+from ldaspark.execution.source import Relation, RowFilter
 from ldaspark.inputs import columnar, files, lakes, memory, periods
 from ldaspark.inputs.delta import DELTA_LOG
 from ldaspark.inputs.embeddings import IN_MEMORY, as_column
@@ -25,6 +25,7 @@ from ldaspark.inputs.parsing import Parser, chunks_of, merge_surveys
 from ldaspark.inputs.records import FILE, plain
 from ldaspark.settings import InputSettings
 from ldaspark.storage.location import Location, path_text
+from ldaspark.storage.snapshots import Snapshot
 
 log = logging.getLogger(__name__)
 

@@ -17,7 +17,7 @@ from ldaspark.steps.read import Input
 from ldaspark.steps.sources import most_bad_rows
 from ldaspark.steps.summarise import InputSummary
 from ldaspark.text.languages import rules_for
-from ldaspark.text.rules import VERSION, TextRules
+from ldaspark.text.rules import TextRules
 
 log = logging.getLogger(__name__)
 
@@ -39,18 +39,16 @@ class TokenisedInput(NamedTuple):
             dataset.unpersist()
 
 
-def text_rules(
-    backend: Backend, given: Input, settings: TextSettings, version: int = VERSION
-) -> TextRules:
+def text_rules(backend: Backend, given: Input, settings: TextSettings) -> TextRules:
     """Return the rules of a new model. Finding its boilerplate takes a pass over the input."""
     own = settings.stop_words or ""
     if own and isinstance(own, str):
         own = backend.read_text(own, "--stop-words")
-    rules = rules_for(settings, own if isinstance(own, str) else " ".join(map(str, own)), version)
+    rules = rules_for(settings, own if isinstance(own, str) else " ".join(map(str, own)))
     if given.columns.tokens:
         for name in filter(vars(settings).get, _TEXT_ONLY):
             log.warning("%s is ignored: tokens are taken as given.", flag(name))
-        return TextRules(as_given=True, version=version)
+        return TextRules(as_given=True)
     if "boilerplate" in settings.strip:
         texts = tokenising(given, rules).texts
         lines = given.tables().map(lambda item: repeats.lines_of(texts(item[1])))

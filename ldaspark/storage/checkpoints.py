@@ -17,7 +17,9 @@ from ldaspark.gibbs.schedule import Schedule
 from ldaspark.gibbs.shard import Shard, doc_type, topic_type
 from ldaspark.storage.location import Location
 from ldaspark.storage.lock import Lock
-from ldaspark.storage.manifest import FORMAT_VERSION
+from ldaspark.storage.manifest import Manifest
+from ldaspark.storage.snapshots import Snapshot
+from ldaspark.version import VERSION
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +61,7 @@ def shard_of(row: dict[str, Any], n_topics: int) -> Shard:
     pairs = zip(Shard._fields[1:-1], types, strict=True)
     arrays: Any = (np.frombuffer(row[name], kind).copy() for name, kind in pairs)
     shard = Shard(row["number"], *arrays)
-    if data := row.get("vectors"):  # which formats 1 and 2 lack
+    if data := row.get("vectors"):
         vectors = np.frombuffer(data, np.int8).reshape(len(shard.doc_lengths), -1)
         shard = shard._replace(vectors=vectors.copy())
     return shard
@@ -72,46 +74,41 @@ class Checkpoints:
         self._folder = folder
         self._interval = interval
         self._lock = lock
-        self._identity: dict[str, Any] = {}
-        self._version = FORMAT_VERSION
+        self._identity: Manifest = {}
+        self._snapshot: Snapshot | None = None
         self._since = time.perf_counter()
         self._cost = 0.0
         self._work_per_cost = _WORK_PER_COST
         self._last_sweeps = 0
         self.seconds = 0.0
-        self.snapshot: tuple[str, int] | None = None  # of the input, for a resumed run to read
 
     def usable(self) -> list[Location]:
         """Return the checkpoints that are marked complete, the newest first."""
         folders = (self._folder / name for name in reversed(self._folder.names()))
         return [folder for folder in folders if (folder / _MARK).read_json()]
 
-    def newest(self) -> dict[str, Any] | None:
-        """Return what the newest says of itself: its `format_version`, `identity` and `schedule`."""
-        for folder in self.usable()[:1]:
-            mark = dict((folder / _MARK).read_json())
-            if mark["format_version"] > FORMAT_VERSION:
-                raise InputError(
-                    f"The checkpoint {folder} is from a later release. Upgrade ldaspark."
-                )
-            return mark
-        return None
+    def snapshot(self) -> Snapshot | None:
+        """Return the snapshot of the input that the unfinished run read, if that had one."""
+        stored = self._newest().get("snapshot")
+        return Snapshot(*stored) if stored else None
 
-    def versions(self) -> list[int]:
-        """Return the format of the run to try to resume, and then today's if that is another."""
-        return sorted({(self.newest() or {}).get("format_version", FORMAT_VERSION), FORMAT_VERSION})
+    def _newest(self) -> Manifest:
+        """Return what the newest checkpoint says of itself, or nothing."""
+        return next(((folder / _MARK).read_json() for folder in self.usable()), {})
 
-    def adopt(self, identity: dict[str, Any], version: int, discard: bool) -> bool:
-        """Record what this run depends on, and refuse or discard a checkpoint of another run.
-
-        Return False if one was discarded.
-        """
+    def adopt(self, identity: Manifest, discard: bool, snapshot: Snapshot | None = None) -> None:
+        """Record what this run depends on, and refuse or discard a checkpoint of another run."""
         self._identity = identity
-        self._version = version
+        self._snapshot = snapshot
         self._since = time.perf_counter()
+        newest = self._newest()
+        if newest and newest.get("release") != VERSION:
+            log.warning("Starting afresh: the checkpoint is from another release of ldaspark.")
+            self._discard()
+            return
         changes = [
             f"the {name}" if not name.startswith("--") else f"{name} (was {old!r})"
-            for name, old in (self.newest() or {}).get("identity", {}).items()
+            for name, old in newest.get("identity", {}).items()
             if identity.get(name, old) != old
         ]
         # A changed flag explains the changes to what is derived from it.
@@ -123,9 +120,11 @@ class Checkpoints:
             )
         if changes:
             log.warning("Starting afresh: %s changed since the checkpoint.", ", ".join(changes))
-            for name in set(self._folder.names()) - {VECTORS}:
-                (self._folder / name).delete()
-        return not changes
+            self._discard()
+
+    def _discard(self) -> None:
+        for name in set(self._folder.names()) - {VECTORS}:
+            (self._folder / name).delete()
 
     def hasten(self) -> None:
         """Checkpoint twice as often from now on, since a cluster that has lost work will do so again."""
@@ -156,9 +155,9 @@ class Checkpoints:
             (folder / "ahead").write_table(counts_table(state.ahead))
         (folder / "trace").write_table(trace_table(state))
         mark = {
-            "format_version": self._version,
+            "release": VERSION,
             "identity": self._identity,
-            "snapshot": self.snapshot,
+            "snapshot": self._snapshot,
             "sweeps": state.sweeps,
             "samples": state.samples,
             "runs_ahead": bool(state.ahead),
@@ -198,6 +197,6 @@ class Checkpoints:
             stored("count_sums") if mark["samples"] else None,
             mark["samples"],
             tuple(TraceRow(**row) for row in (folder / "trace").read_table().to_pylist()),
-            np.array(mark["vector_sums"], np.int64) if mark.get("vector_sums") else None,
-            stored("ahead") if mark.get("runs_ahead") else None,
+            np.array(mark["vector_sums"], np.int64) if mark["vector_sums"] else None,
+            stored("ahead") if mark["runs_ahead"] else None,
         )

@@ -102,8 +102,7 @@ class Lock:
             if owner := claim.read_json():
                 if _is_dead(owner):
                     break
-                # A run of format 1 keeps its pulse in the claim itself.
-                pulse = self._pulse(name).read_json() or owner.get("beat", 0)
+                pulse = self._pulse(name).read_json() or 0
                 if first is None:
                     log.info("Checking whether an earlier run on %s is still alive.", owner["host"])
                     first = pulse

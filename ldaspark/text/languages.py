@@ -8,17 +8,13 @@ import stopwordsiso
 
 from ldaspark.errors import InputError, suggestion
 from ldaspark.settings import TextSettings
-from ldaspark.text import folding
-from ldaspark.text.rules import VERSION, TextRules
+from ldaspark.text import english, folding
+from ldaspark.text.rules import TextRules
 from ldaspark.text.stop_lists import stop_words
 from ldaspark.text.tokenizer import Tokenizer, unpack
 
-_FULLEST = 2  # the version of the rules whose stop lists tell languages apart best
 
-
-def rules_for(
-    settings: TextSettings, own_stop_words: str = "", version: int = VERSION
-) -> TextRules:
+def rules_for(settings: TextSettings, own_stop_words: str = "") -> TextRules:
     codes = tuple(_code(name) for name in settings.language if name.lower() != "none")
     if settings.token_pattern:
         try:
@@ -30,14 +26,9 @@ def rules_for(
         token_pattern=settings.token_pattern,
         min_word_length=settings.min_word_length,
         keep_markup=settings.keep_markup,
-        version=version,
     )
     own = "\n".join(line for line in own_stop_words.splitlines() if not line.startswith("# "))
-    listed = [word for code in codes for word in stop_words(code, version)]
-    if version == 1:
-        return rules._replace(
-            stop_words=frozenset([*unpack(Tokenizer(rules)(own)), *map(folding.fold, listed)])
-        )
+    listed = [word for code in codes for word in stop_words(code)]
     rules = rules._replace(
         languages=codes,
         strip_quotes="quotes" in settings.strip,
@@ -70,7 +61,10 @@ def _own_stop_words(text: str, rules: TextRules) -> tuple[list[str], list[str]]:
 def likely_language(commonest: Sequence[str]) -> str | None:
     """Return the language whose stop words are many of a corpus's commonest words, if there is one."""
     hits = {
-        code: len(stop_words(code, _FULLEST) & set(commonest))
+        code: len(
+            set(stopwordsiso.stopwords(code) if code != "en" else english.STOP_WORDS)
+            & set(commonest)
+        )
         for code in sorted(stopwordsiso.langs())
     }
     best = max(hits, key=hits.__getitem__)

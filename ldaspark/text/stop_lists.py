@@ -126,11 +126,9 @@ _CONTENT = {
 }
 
 
-def stop_words(code: str, version: int) -> frozenset[str]:
+def stop_words(code: str) -> frozenset[str]:
     if code == "en":
         return english.STOP_WORDS
-    if version < 3:
-        return frozenset(stopwordsiso.stopwords(code))
     if code in _NLTK:
         from bm25s import stopwords  # which is slow to load, and English does not need
 

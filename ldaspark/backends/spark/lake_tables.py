@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from ldaspark.backends.spark.failures import SPARK_ERRORS, cause
 from ldaspark.errors import InputError
-from ldaspark.execution.source import Snapshot
+from ldaspark.storage.snapshots import Snapshot
 
 # An Iceberg name that already says which state of the table it means.
 _REFERENCE = re.compile(r".*\.`?(branch|tag|snapshot_id|at_timestamp)_[^.]*")

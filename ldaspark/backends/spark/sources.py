@@ -14,12 +14,13 @@ from ldaspark.backends.spark import frames, lake_tables, where
 from ldaspark.backends.spark.backend import SparkBackend
 from ldaspark.errors import InputError
 from ldaspark.execution.dataset import Dataset
-from ldaspark.execution.source import Relation, Snapshot, Source
+from ldaspark.execution.source import Relation, Source
 from ldaspark.inputs.delta import DELTA_LOG
 from ldaspark.inputs.memory import is_spark_frame
 from ldaspark.inputs.records import FILE, OFFSET, ORIGIN
 from ldaspark.settings import InputSettings
 from ldaspark.storage.location import Location
+from ldaspark.storage.snapshots import Snapshot
 
 
 class FrameSource:
