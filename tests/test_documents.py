@@ -22,14 +22,17 @@ from ldaspark import InputError
 from ldaspark.inputs import dates, documents
 from ldaspark.settings import TextSettings
 from ldaspark.text.languages import rules_for
-from ldaspark.text.tokenizer import Tokenizer, unpack
+from ldaspark.text.tokenizer import unpack
+from ldaspark.text.versions import tokenizer_for
 
 TEXTS = planted.texts(8)
 QUICK = {"topics": 2, "iterations": 2, "engine": "threads"}
 
 
 def words(text, version=3, **settings):
-    return unpack(Tokenizer(rules_for(TextSettings.of(settings))._replace(version=version))(text))
+    return unpack(
+        tokenizer_for(rules_for(TextSettings.of(settings))._replace(version=version))(text)
+    )
 
 
 def rows(data, backend=None, folder=None, **settings):

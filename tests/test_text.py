@@ -15,11 +15,12 @@ from ldaspark.text import vocabulary
 from ldaspark.text.batches import tokenise_all
 from ldaspark.text.languages import likely_language, rules_for
 from ldaspark.text.rules import TextRules
-from ldaspark.text.tokenizer import MAX_WORD_LENGTH, Tokenizer, pack, unpack
+from ldaspark.text.tokenizer import MAX_WORD_LENGTH, pack, unpack
+from ldaspark.text.versions import tokenizer_for
 
 
 def tokens(text, own="", **settings):
-    return " ".join(unpack(Tokenizer(rules_for(TextSettings.of(settings), own))(text)))
+    return " ".join(unpack(tokenizer_for(rules_for(TextSettings.of(settings), own))(text)))
 
 
 @pytest.mark.parametrize(
@@ -85,11 +86,11 @@ def test_huge_runs_take_linear_time(unit):
 
 @given(st.text())
 def test_tokens_are_bounded_and_the_same_in_any_unicode_form(text):
-    found = unpack(Tokenizer(TextRules())(text))
+    found = unpack(tokenizer_for(TextRules())(text))
     assert all(0 < len(token) <= MAX_WORD_LENGTH and token.split() == [token] for token in found)
     assert unpack(
-        Tokenizer(TextRules())(unicodedata.normalize("NFD", text.replace("<", " ")))
-    ) == unpack(Tokenizer(TextRules())(text.replace("<", " ")))
+        tokenizer_for(TextRules())(unicodedata.normalize("NFD", text.replace("<", " ")))
+    ) == unpack(tokenizer_for(TextRules())(text.replace("<", " ")))
 
 
 FRAGMENTS = [
@@ -132,14 +133,16 @@ RULES = [
 @example([f"ab{chr(code)}cd" for code in [*range(0x3001), 0xFEFF]], RULES[2])
 @example([" ".join(f"w{number}" for number in range(70_000)), "a" * 101], RULES[2])
 def test_many_texts_at_once_get_the_tokens_of_each(texts, rules):
-    found = tokenise_all(Tokenizer(rules), pa.array(["sliced off", *texts], pa.large_string())[1:])
-    assert list(map(bytes, found.packed())) == [*map(Tokenizer(rules), texts)]
+    found = tokenise_all(
+        tokenizer_for(rules), pa.array(["sliced off", *texts], pa.large_string())[1:]
+    )
+    assert list(map(bytes, found.packed())) == [*map(tokenizer_for(rules), texts)]
 
 
 @given(st.text("abcXYZ'.,-_1 \n"))
 def test_ascii_agrees_with_the_obvious_tokeniser(text):
     spaced = "".join(character if character.isalpha() else " " for character in text.lower())
-    assert unpack(Tokenizer(TextRules(min_word_length=1, version=1))(text)) == spaced.split()
+    assert unpack(tokenizer_for(TextRules(min_word_length=1, version=1))(text)) == spaced.split()
 
 
 @given(st.lists(st.lists(st.text(min_size=1, max_size=3), max_size=6), max_size=6))

@@ -7,17 +7,18 @@ from numpy.typing import NDArray
 from ldaspark.corpus.batches import RowMetadata
 from ldaspark.corpus.columns import Columns
 from ldaspark.text.rules import TextRules
-from ldaspark.text.tokenizer import without_extras
+from ldaspark.text.versions import tokenizer_for
 
 
 def passages(
     metadata: RowMetadata, rows: NDArray[np.int64], columns: Columns, rules: TextRules, length: int
 ) -> list[str]:
     """Return the start of these rows' texts, without the quotes and boilerplate that `--strip` removes."""
+    without_extras = tokenizer_for(rules).without_extras
     names = [name for name in columns.content if name in columns.carried]
     fields = [_as_strings(metadata.kept.field(name).take(rows)) for name in names]
     return [
-        " ".join(without_extras(text, rules) for text in texts if text).strip()[:length]
+        " ".join(without_extras(text) for text in texts if text).strip()[:length]
         for texts in zip(*fields, strict=True)
     ]
 

@@ -3,9 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import pairwise
-from threading import get_ident
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,7 +33,8 @@ from ldaspark.inputs.records import FILE, MISSING, OFFSET, PROBLEM, REASON, SKIP
 from ldaspark.text.batches import tokenise_all
 from ldaspark.text.rules import TextRules
 from ldaspark.text.stripping import without_handles, without_quotes
-from ldaspark.text.tokenizer import Tokenizer, pack, without_extras
+from ldaspark.text.tokenizer import pack
+from ldaspark.text.versions import tokenizer_for
 from ldaspark.text.vocabulary import Tokens
 
 # A list as Python, numpy or JSON prints it.
@@ -104,7 +103,7 @@ class Tokenising(NamedTuple):
     def _decoded(self, column: pa.ChunkedArray) -> pa.LargeStringArray:
         if not pa.types.is_binary(column.type) and _is_utf8(column):
             texts = column.cast(pa.large_string()).combine_chunks()
-            if not self.typed_in or self.rules.version == 1:
+            if not self.typed_in or not tokenizer_for(self.rules).knows_spreadsheets:
                 return texts
             is_mark = pc.is_in(
                 pc.utf8_trim_whitespace(texts), pa.array(sorted(MISSING), texts.type)
@@ -123,7 +122,7 @@ class Tokenising(NamedTuple):
         if len(columns) > 1:  # each row's texts, one after another
             by_row = np.arange(len(columns) * len(table)).reshape(len(columns), -1).T.ravel()
             texts = pa.concat_arrays(columns).take(by_row)
-        spellings, by_text = tokenise_all(_tokenizer(self.rules, get_ident()), texts.fill_null(""))
+        spellings, by_text = tokenise_all(tokenizer_for(self.rules), texts.fill_null(""))
         documents = by_text._replace(starts=by_text.starts[:: len(columns)].copy())
 
         statuses = np.full(len(table), OK)
@@ -144,14 +143,13 @@ class Tokenising(NamedTuple):
         step = max(len(table) // _LOOKED_AT, table.nbytes // _LOOKED_AT_BYTES) + 1
         rows = np.arange(0, len(table), step)
         some = ["\n".join(texts) for texts in self.texts(table.take(rows))]
-        rules = self.rules
+        without_extras = tokenizer_for(self.rules).without_extras
         signs = {
             "quoting": sum(
-                "\n" in text and _share_left(without_quotes(text, rules.version), text) < 0.8
-                for text in some
+                "\n" in text and _share_left(without_quotes(text), text) < 0.8 for text in some
             ),
             "with_handles": sum(without_handles(text) != text for text in some),
-            "gutted": sum(_share_left(without_extras(text, rules), text) < 0.5 for text in some),
+            "gutted": sum(_share_left(without_extras(text), text) < 0.5 for text in some),
         }
         return {name: len(table) * count // max(len(some), 1) for name, count in signs.items()}
 
@@ -183,7 +181,7 @@ class Tokenising(NamedTuple):
         )
 
     def _split(self, text: str) -> Sequence[str]:
-        if self.rules.version > 1 and _PRINTED_LIST.fullmatch(text):
+        if tokenizer_for(self.rules).knows_spreadsheets and _PRINTED_LIST.fullmatch(text):
             return [_unquoted(token) for token in re.findall(_QUOTED, text)]
         return re.split(r"\s+", text, flags=re.ASCII)
 
@@ -201,12 +199,6 @@ class Tokenising(NamedTuple):
     def _vectors(self, table: pa.Table) -> NDArray[Any]:
         name = self.columns.embedding
         return unit_vectors(table[name].combine_chunks()) if name else no_vectors(len(table))
-
-
-@lru_cache(maxsize=8)
-def _tokenizer(rules: TextRules, thread: int) -> Tokenizer:
-    """Return this thread's tokeniser, so that what it remembers outlives a batch."""
-    return Tokenizer(rules)
 
 
 def _share_left(stripped: str, text: str) -> float:

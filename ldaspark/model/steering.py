@@ -12,7 +12,7 @@ from ldaspark.errors import InputError, suggestion
 from ldaspark.gibbs.priors import Steer
 from ldaspark.settings import TrainSettings
 from ldaspark.text.rules import TextRules
-from ldaspark.text.tokenizer import Tokenizer
+from ldaspark.text.versions import tokenizer_for
 from ldaspark.text.vocabulary import Encoder, Tokens
 
 log = logging.getLogger(__name__)
@@ -105,7 +105,7 @@ def lay_out(entries: Sequence[TopicEntry], settings: TrainSettings) -> list[Topi
 
 
 def steer(entries: Sequence[TopicEntry], rules: TextRules, vocabulary: Sequence[str]) -> Steering:
-    tokenizer = Tokenizer(rules)
+    tokenizer = tokenizer_for(rules)
     encoder = Encoder(rules, vocabulary)
 
     def ids(words: list[str], topic: str) -> frozenset[int]:

@@ -28,7 +28,8 @@ from ldaspark.storage.location import LocalLocation, Location
 from ldaspark.storage.manifest import Manifest, manifest_of
 from ldaspark.text.embedder import Embedder
 from ldaspark.text.rules import TextRules
-from ldaspark.text.tokenizer import Tokenizer, pack, unpack, without_extras
+from ldaspark.text.tokenizer import pack, unpack
+from ldaspark.text.versions import tokenizer_for
 from ldaspark.text.vocabulary import Encoder, Tokens, with_phrases
 
 _SCORED_AT_ONCE = 5000
@@ -131,7 +132,7 @@ class TrainedModel:
         texts = [
             row if isinstance(row, str) else " ".join(unpack(self._packed(row))) for row in rows
         ]
-        texts = [without_extras(text, self.rules).strip() for text in texts]
+        texts = [tokenizer_for(self.rules).without_extras(text).strip() for text in texts]
         vectors = iter(embedder.embed(list(filter(None, texts))))
         return as_column([next(vectors) if text else None for text in texts], len(texts))
 
@@ -185,9 +186,9 @@ class TrainedModel:
 
     def _packed(self, text: Any) -> bytes:
         if isinstance(text, str):
-            return self._tokenizer(text)
+            return tokenizer_for(self.rules)(text)
         if isinstance(text, date):  # a cell that a spreadsheet took for one
-            return self._tokenizer(str(text))
+            return tokenizer_for(self.rules)(str(text))
         if isinstance(text, bytes):
             raise InputError("infer takes text, not bytes. Decode them first.")
         if isinstance(text, dict):
@@ -198,10 +199,6 @@ class TrainedModel:
                 "infer takes texts or lists of tokens, and tokens are strings. Convert them."
             )
         return pack(tokens)
-
-    @cached_property
-    def _tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.rules)
 
     @cached_property
     def digest(self) -> str:

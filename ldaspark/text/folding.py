@@ -7,7 +7,7 @@ import regex
 
 # Joiners, soft hyphens, direction marks and the like; Arabic's stretching stroke; and the dot that
 # folding leaves behind the i of a Turkish İ. A zero-width space parts words, so it stays.
-_INVISIBLE = regex.compile(
+INVISIBLE = regex.compile(
     r"[\p{Default_Ignorable_Code_Point}\u0640--\u200b]|(?<=i)\u0307", regex.V1
 )
 # The vowel marks of Hebrew and Arabic, and the stress marks of Cyrillic, which are mostly left out.
@@ -29,14 +29,6 @@ _HEBREW_MARKS = str.maketrans("׳״", "'\"")
 DOTLESS = frozenset({"tr", "az"})  # where I is the capital of ı
 
 
-def fold(text: str) -> str:
-    """Return version 1's one spelling for text that differs only in case, Unicode form, or invisibly."""
-    if text.isascii():
-        return text.lower()
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", folded))
-
-
 def spelling(text: str, languages: Sequence[str]) -> str:
     """Return text as it would be written in the middle of a sentence."""
     dotless = bool(languages) and languages[0] in DOTLESS
@@ -44,7 +36,7 @@ def spelling(text: str, languages: Sequence[str]) -> str:
         return text.lower()
     text = unicodedata.normalize("NFKC", text).translate(_PUNCTUATION)
     lower = (text.replace("I", "ı") if dotless else text).lower()
-    return unicodedata.normalize("NFKC", _OPTIONAL_MARKS.sub("", _INVISIBLE.sub("", lower)))
+    return unicodedata.normalize("NFKC", _OPTIONAL_MARKS.sub("", INVISIBLE.sub("", lower)))
 
 
 def with_one_spelling_of_marks(text: str) -> str:

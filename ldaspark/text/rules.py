@@ -2,10 +2,7 @@
 
 from typing import Any, NamedTuple
 
-# Any change to how text becomes words needs a new version, beside which the old ones stay as they are.
-# 1: a word is a run of letters, case-folded.
-# 2: words may hold digits and span lines, and are spelled as written but counted as their terms.
-# 3: HTML is parsed, marks stay inside the words that they belong to, and any header may open a mail.
+# Any change to how text becomes words needs a new version. `versions.py` keeps the earlier ones.
 VERSION = 3
 
 
@@ -31,7 +28,7 @@ class TextRules(NamedTuple):
             name: sorted(value) if isinstance(value, frozenset) else value
             for name, value in self._asdict().items()
         }
-        # A checkpoint holds a digest of this, so an earlier version has only the entries that it had.
+        # A model's id holds a digest of this, so an earlier version has only the entries that it had.
         first_later = {1: "version", 2: "strip_handles"}.get(self.version)
         return dict(
             list(stored.items())[: self._fields.index(first_later) if first_later else None]

@@ -41,20 +41,25 @@ _HASHED = "1:"  # which no key starts with, since its only digit is 0
 _DIGITS = re.compile(r"\d+")
 
 
-def without_quotes(text: str, version: int) -> str:
-    """Remove headers, quoted lines, signatures and earlier messages, as this version of the rules does."""
-    lines = _RETWEET.sub(" ", text).lstrip("\r\n").splitlines()
+def without_quotes(text: str) -> str:
+    """Remove headers, quoted lines, signatures and earlier messages."""
+    lines = lines_of_message(text)
+    return own_lines(lines[_opening_length(lines[:_HEADER_LINES]) :])
+
+
+def lines_of_message(text: str) -> list[str]:
+    return _RETWEET.sub(" ", text).lstrip("\r\n").splitlines()
+
+
+def own_lines(lines: list[str]) -> str:
+    """Return the lines of a message's body that its writer wrote."""
     own: list[str] = []
-    start = _header_length(lines[:200])
-    if version > 2:
-        lines = lines[_opening_length(lines[:_HEADER_LINES]) :]
-        start = 0
-    for number in range(start, len(lines)):
+    for number in range(len(lines)):
         line = lines[number].strip()
         if _QUOTED.match(line):
             continue
         if len(line) <= _LONGEST_LINE:
-            if _END.match(line) or _header_length(lines[number : number + 3]):
+            if _END.match(line) or header_length(lines[number : number + 3]):
                 break
             wrapped = bool(own) and bool(_DATED.match(own[-1])) and not _DATED.match(line)
             if _ATTRIBUTION.match(f"{own[-1][:_LONGEST_LINE]} {line}" if wrapped else line):
@@ -102,7 +107,7 @@ def without_handles(text: str) -> str:
     return _HANDLE.sub(" ", text)
 
 
-def _header_length(lines: list[str]) -> int:
+def header_length(lines: list[str]) -> int:
     """Return the number of lines in the block of mail headers that the lines start with, or 0."""
     if not lines or not _KNOWN_FIELD.match(lines[0]):
         return 0

@@ -23,16 +23,12 @@ _PAIRED = r"\p{Han}", r"\p{Hiragana}", r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _KATAKANA = r"\p{Katakana}\u30fc"
 _UNSPACED = "".join(_PAIRED) + _KATAKANA
 UNSPACED = regex.compile(f"[{_UNSPACED}]")
-_LETTER = rf"[\p{{L}}--[{_UNSPACED}]]"
-_OTHER_RUNS = (
+LETTER = rf"[\p{{L}}--[{_UNSPACED}]]"
+OTHER_RUNS = (
     rf"|[[{_KATAKANA}]&&\p{{L}}]++|("
     + "|".join(rf"[[{script}]&&\p{{L}}][[[{script}]&&\p{{L}}]\p{{M}}]*+" for script in _PAIRED)
     + ")"
 )
-_RUNS = {  # by version of the rules
-    1: rf"{_LETTER}[{_LETTER}\p{{M}}]*+{_OTHER_RUNS}",
-    2: rf"[{_LETTER}\d][{_LETTER}\p{{M}}\d]*+{_OTHER_RUNS}",
-}
 # Marks that belong inside a word: in Ukrainian and Belarusian, Catalan, Hebrew, and French.
 _INNER_MARKS = (
     r"(?<=\p{Cyrillic})'(?=[яюєїеёі])|(?<=l)·(?=l)|(?<=\p{Hebrew})['\"](?=\p{Hebrew})"
@@ -49,12 +45,6 @@ _BROKEN_WORD = re.compile(
 )
 _CHARACTER = regex.compile(r"\p{L}\p{M}*+")
 
-# Every quantifier is possessive or stops at the next `<`, so that matching is linear in the text.
-_TAG = re.compile(
-    r"<(?:(script|style)\b[^<]*+(?:<(?!/?\1)[^<]*+)*+</\1\s*+|![^<>]*+"
-    r"|/?[a-z][a-z0-9:-]*+(?:\s[^<>=]*+=[^<>]*+|\s*+/?))>",
-    re.IGNORECASE,
-)
 _MAILBOX = rf"[[\w.+\-]--[{_UNSPACED}]]"
 _ADDRESS = regex.compile(
     rf"(?:(?:https?|ftp)://|\bwww\.|\bmailto:)[^\s{_UNSPACED}]*+"
@@ -71,34 +61,6 @@ def unpack(packed: bytes) -> list[str]:
     return [token.decode() for token in packed.split(END)[:-1]]
 
 
-def _run_pattern(rules: TextRules) -> str:
-    if rules.version < 3:
-        return _RUNS[rules.version]
-    marks = _INNER_MARKS
-    if not _APOSTROPHE_IS_A_LETTER.isdisjoint(rules.languages):
-        marks += "|'"
-    rest = rf"[{_LETTER}\p{{M}}\d]*+"
-    return rf"[{_LETTER}\d]{rest}(?:(?:{marks})(?={_LETTER}){rest})*+{_OTHER_RUNS}"
-
-
-def without_markup(text: str) -> str:
-    """Remove tags as versions 1 and 2 of the rules do."""
-    if "&" in text:
-        text = markup.unescaped(text)
-    return _TAG.sub(" ", text) if "<" in text else text
-
-
-def without_extras(text: str, rules: TextRules) -> str:
-    """Remove what `--strip` names."""
-    if rules.boilerplate:
-        text = stripping.without_lines(text, rules.boilerplate)
-    if rules.strip_quotes:
-        text = stripping.without_quotes(text, rules.version)
-    if rules.strip_handles:
-        text = stripping.without_handles(text)
-    return text
-
-
 def _joined(broken: re.Match[str]) -> str:
     """Join a word that was broken at a line's end, unless a capital starts another, as in Anglo-Saxon."""
     before = broken.string[broken.start() - 1]
@@ -109,16 +71,20 @@ class Tokenizer(dict[str, bytes]):
     """A tokeniser that splits text at spaces, and remembers the tokens of each piece.
 
     Nearly every piece has been seen before, so a document costs one lookup a piece and no regex.
+    These are today's rules. `versions.tokenizer_for` gives the ones that a stored model has.
     """
+
+    knows_spreadsheets = True  # their marks for no value, and their printed lists of tokens
+    _has_digits_in_words = True
 
     def __init__(self, rules: TextRules) -> None:
         self.rules = rules
         self._custom = rules.token_pattern and regex.compile(rules.token_pattern, regex.IGNORECASE)
         self._lengths = range(rules.min_word_length, MAX_WORD_LENGTH + 1)
-        self._run = regex.compile(_run_pattern(rules), regex.V1)
+        self._run = regex.compile(self._run_pattern(), regex.V1)
         self._turkish = not folding.DOTLESS.isdisjoint(rules.languages[:1])
         self._compounds = rules.compound_stop_words and regex.compile(
-            rf"(?<![{_LETTER}\d])\L<words>(?![{_LETTER}\d])|\L<unspaced>",
+            rf"(?<![{LETTER}\d])\L<words>(?![{LETTER}\d])|\L<unspaced>",
             regex.V1,
             words=rules.compound_stop_words,
             unspaced=["\0", *filter(UNSPACED.match, rules.compound_stop_words)],
@@ -141,22 +107,50 @@ class Tokenizer(dict[str, bytes]):
     @property
     def cuts_ascii_plainly(self) -> bool:
         """Whether ASCII that holds no address is simply cut at all that is no letter or digit."""
-        has_apostrophes = self.rules.version > 2 and {"fr", *_APOSTROPHE_IS_A_LETTER} & {
-            *self.rules.languages
-        }
+        has_apostrophes = {"fr", *_APOSTROPHE_IS_A_LETTER} & {*self.rules.languages}
         return not self._turkish and not self._compounds and not has_apostrophes
+
+    def spelling(self, text: str) -> str:
+        """Return text as these rules spell it."""
+        return folding.spelling(text, self.rules.languages)
+
+    def term(self, spelled: str) -> str:
+        """Return what a spelling is counted as, before any stemming."""
+        return spelled if spelled.isascii() else folding.term(spelled, self.rules.languages)
+
+    def without_extras(self, text: str) -> str:
+        """Remove what `--strip` names."""
+        rules = self.rules
+        if rules.boilerplate:
+            text = stripping.without_lines(text, rules.boilerplate)
+        if rules.strip_quotes:
+            text = self._without_quotes(text)
+        return stripping.without_handles(text) if rules.strip_handles else text
 
     def stripped(self, text: str) -> str:
         """Apply the rules that look past a single piece: those for markup, quotes and broken words."""
-        rules = self.rules
-        text = without_extras(text, rules)
-        if not rules.keep_markup:
-            text = markup.text_of(text) if rules.version > 2 else without_markup(text)
-        if rules.version > 1 and "\x1b" in text:
+        text = self.without_extras(text)
+        if not self.rules.keep_markup:
+            text = self._without_markup(text)
+        if "\x1b" in text:
             text = _COLOUR.sub("", text)
-        if rules.version > 1 and "\n" in text:
-            text = _BROKEN_WORD.sub(_joined, text)
-        return text
+        return _BROKEN_WORD.sub(_joined, text) if "\n" in text else text
+
+    def _without_quotes(self, text: str) -> str:
+        return stripping.without_quotes(text)
+
+    def _without_markup(self, text: str) -> str:
+        return markup.text_of(text)
+
+    def _run_pattern(self) -> str:
+        marks = _INNER_MARKS
+        if not _APOSTROPHE_IS_A_LETTER.isdisjoint(self.rules.languages):
+            marks += "|'"
+        rest = rf"[{LETTER}\p{{M}}\d]*+"
+        return rf"[{LETTER}\d]{rest}(?:(?:{marks})(?={LETTER}){rest})*+{OTHER_RUNS}"
+
+    def _with_plain_marks(self, text: str) -> str:
+        return text if text.isascii() else folding.with_one_spelling_of_marks(text)
 
     def __missing__(self, piece: str) -> bytes:
         word = piece.strip(string.punctuation)
@@ -168,7 +162,7 @@ class Tokenizer(dict[str, bytes]):
         elif (
             piece.isascii()
             and piece.isalnum()
-            and self.rules.version > 1
+            and self._has_digits_in_words
             and self.cuts_ascii_plainly
         ):
             word = piece.lower()
@@ -184,12 +178,9 @@ class Tokenizer(dict[str, bytes]):
         return packed
 
     def _cleaned(self, text: str) -> str:
-        rules = self.rules
-        if rules.version > 2 and not text.isascii():
-            text = folding.with_one_spelling_of_marks(text)
-        text = folding.fold(text) if rules.version == 1 else folding.spelling(text, rules.languages)
+        text = self.spelling(self._with_plain_marks(text))
         may_hold_address = "@" in text or ":" in text or "www." in text
-        return _ADDRESS.sub(" ", text) if may_hold_address and not rules.keep_markup else text
+        return _ADDRESS.sub(" ", text) if may_hold_address and not self.rules.keep_markup else text
 
     def _words(self, piece: str) -> Iterator[str]:
         stop_words = self.rules.stop_words
@@ -211,6 +202,4 @@ class Tokenizer(dict[str, bytes]):
                     yield (first + second)[:MAX_WORD_LENGTH]
 
     def _is_kept(self, word: str) -> bool:
-        rules = self.rules
-        term = word if word.isascii() or rules.version == 1 else folding.term(word, rules.languages)
-        return len(word) in self._lengths and term not in rules.stop_words
+        return len(word) in self._lengths and self.term(word) not in self.rules.stop_words

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from ldaspark.gibbs.arrays import Selection
 from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.kernels import runs
-from ldaspark.text import folding
 from ldaspark.text.rules import TextRules
 from ldaspark.text.tokenizer import END, UNSPACED, pack
+from ldaspark.text.versions import tokenizer_for
 
 
 class Tokens(NamedTuple):
@@ -55,9 +55,8 @@ class Tokens(NamedTuple):
 
 def terms_of(spellings: Sequence[str], rules: TextRules) -> list[str]:
     """Return what each spelling is counted as."""
-    terms = list(spellings)
-    if rules.version > 1 and not rules.as_given:
-        terms = [each if each.isascii() else folding.term(each, rules.languages) for each in terms]
+    term = tokenizer_for(rules).term
+    terms = [each if rules.as_given or each.isascii() else term(each) for each in spellings]
     if not rules.stemmer:
         return terms
     stem = Stemmer.Stemmer(rules.stemmer, 0).stemWords
@@ -135,10 +134,7 @@ class Encoder:
         ids = self.ids(words)
         if rules.as_given:
             return ids
-        own = [
-            folding.fold(w) if rules.version == 1 else folding.spelling(w, rules.languages)
-            for w in words
-        ]
+        own = list(map(tokenizer_for(rules).spelling, words))
         return np.where(ids < 0, self.ids(own), ids)
 
     def __call__(self, tokens: Tokens) -> tuple[Documents, NDArray[np.int64]]:
