@@ -10,12 +10,12 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from ldaspark import api
+from ldaspark.arrays.documents import Documents
 from ldaspark.backends.local.backend import local_backend
 from ldaspark.commands.train_on_counts import train_on_bags
 from ldaspark.corpus.encoding import from_counts
 from ldaspark.errors import InputError
 from ldaspark.gibbs import fold_in
-from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.priors import Steer
 from ldaspark.inputs.memory import Data, documents_of
 from ldaspark.metrics import perplexity

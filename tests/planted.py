@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ldaspark.gibbs.arrays import starts_of
-from ldaspark.gibbs.documents import Documents
+from ldaspark.arrays.documents import Documents
+from ldaspark.arrays.offsets import starts_of
 from ldaspark.gibbs.loop import sampler_for
 from ldaspark.gibbs.priors import Steer, shape_of_priors
 from ldaspark.gibbs.threads import ThreadEngine

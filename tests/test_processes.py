@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 import ldaspark
+from ldaspark.arrays import pool
 from ldaspark.cli.main import main
-from ldaspark.gibbs.kernels import pool
 
 MANY_BATCHES = """
 import multiprocessing, planted, ldaspark, ldaspark.inputs.columnar as columnar

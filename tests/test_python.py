@@ -61,7 +61,7 @@ def test_worker_processes_give_the_same_tables(model, monkeypatch):
         return pool
 
     pools, ready_pool = [], Workers.ready_pool
-    monkeypatch.setattr("ldaspark.gibbs.kernels.pool.cores", lambda: 2)
+    monkeypatch.setattr("ldaspark.arrays.pool.cores", lambda: 2)
     monkeypatch.setattr(Workers, "ready_pool", wait_for_a_worker)
     monkeypatch.setattr("ldaspark.inputs.columnar.BATCH_ROWS", 20)
     found = ldaspark.fit(TEXTS, topics=4, iterations=30, keep_columns="text")

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from ldaspark.arrays import pool
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset
-from ldaspark.gibbs.kernels import pool
 from ldaspark.gibbs.shard import Shard
 from ldaspark.gibbs.threads import ThreadEngine
 

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from ldaspark.arrays.documents import mixed
 from ldaspark.commands.compare import contingency
 from ldaspark.corpus.batches import Encoded
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.source import Source
-from ldaspark.gibbs.documents import mixed
 from ldaspark.metrics.matching import recurrence
 from ldaspark.metrics.variation import variation
 from ldaspark.model import steering, store

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ldaspark.arrays.documents import mixed
 from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import HIDDEN, STATUSES, Encoded
-from ldaspark.gibbs.documents import mixed
 
 
 def account(batch: Encoded) -> dict[str, int]:

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ldaspark.arrays.documents import Documents
+from ldaspark.arrays.offsets import Integers
 from ldaspark.errors import InputError
-from ldaspark.gibbs.arrays import Integers
-from ldaspark.gibbs.documents import Documents
 from ldaspark.settings.limits import MAX_DOC_TOKENS
 from ldaspark.text.vocabulary import Tokens
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.arrays.documents import Documents
+from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus.batches import Encoded, RowMetadata
-from ldaspark.gibbs.arrays import starts_of
-from ldaspark.gibbs.documents import Documents
 from ldaspark.settings.limits import MAX_DOC_TOKENS
 
 WHOLE = -1

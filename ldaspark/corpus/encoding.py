@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.arrays.documents import Documents
+from ldaspark.arrays.offsets import Integers
 from ldaspark.corpus.batches import (
     NO_WORDS,
     OK,
@@ -13,8 +15,6 @@ from ldaspark.corpus.batches import (
     check_lengths,
 )
 from ldaspark.errors import InputError
-from ldaspark.gibbs.arrays import Integers
-from ldaspark.gibbs.documents import Documents
 from ldaspark.text.vocabulary import Encoder
 
 

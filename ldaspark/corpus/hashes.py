@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from xxhash import xxh64_intdigest as xxh64
 
-from ldaspark.gibbs.documents import mixed
+from ldaspark.arrays.documents import mixed
 from ldaspark.inputs.columnar import plain_type
 
 SEED = 42

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.arrays.documents import Documents, mixed
+from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import Encoded
-from ldaspark.gibbs.arrays import starts_of
 from ldaspark.gibbs.directions import Vectors
-from ldaspark.gibbs.documents import Documents, mixed
 
 TOKENS = 3_000_000
 _PIECE = 500  # tokens; pairs of words cost the square of a document's length

@@ -11,12 +11,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ldaspark.arrays.documents import Documents, balanced
 from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import Encoded, RowMetadata
 from ldaspark.corpus.cutting import Cut, Pieces
 from ldaspark.errors import InputError
 from ldaspark.gibbs.directions import Vectors
-from ldaspark.gibbs.documents import Documents, balanced
 from ldaspark.gibbs.shard import Shard
 from ldaspark.gibbs.transposing import pack
 from ldaspark.settings.limits import MAX_SHARD_TOKENS

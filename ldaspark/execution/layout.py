@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ldaspark.arrays.documents import balanced
 from ldaspark.execution.dataset import Item
-from ldaspark.gibbs.documents import balanced
 from ldaspark.gibbs.memory import Needs, needs
 
 log = logging.getLogger(__name__)

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ldaspark.arrays.documents import Documents
+from ldaspark.arrays.offsets import Integers
 from ldaspark.gibbs import subtopics
-from ldaspark.gibbs.arrays import Integers
-from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels.algebra import Floats, mixtures_of, times, times_sparse
 from ldaspark.gibbs.kernels.counts import from_cells

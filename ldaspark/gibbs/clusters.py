@@ -4,13 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ldaspark.arrays import pool
+from ldaspark.arrays.documents import Documents
+from ldaspark.arrays.norms import unit
 from ldaspark.gibbs.directions import Directions, Vectors
-from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
-from ldaspark.gibbs.kernels import pool
 from ldaspark.gibbs.kernels.algebra import times
 from ldaspark.gibbs.kernels.counts import room_for, trimmed
-from ldaspark.gibbs.kernels.vectors import Floats, dots, nearest, unit
+from ldaspark.gibbs.kernels.vectors import Floats, dots, nearest
 from ldaspark.gibbs.priors import Priors
 
 _POINTS = 8000

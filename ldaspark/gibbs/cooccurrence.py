@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.documents import Documents
+from ldaspark.arrays.documents import Documents
 from ldaspark.gibbs.kernels.pairs import add_pairs
 
 _DOCUMENTS_AT_ONCE = 4096

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.arrays import Integers
-from ldaspark.gibbs.kernels.vectors import Floats, nearest, softmax, unit
+from ldaspark.arrays.norms import unit
+from ldaspark.arrays.offsets import Integers
+from ldaspark.gibbs.kernels.vectors import Floats, nearest, softmax
 from ldaspark.gibbs.priors import DocumentPriors, Priors
 
 Vectors = NDArray[np.int8]  # [documents, dimensions] of length LENGTH, or zeros where there is none

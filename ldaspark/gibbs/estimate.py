@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.arrays import Integers, starts_of
+from ldaspark.arrays.offsets import Integers, starts_of
 from ldaspark.gibbs.directions import Directions
 from ldaspark.gibbs.kernels.counts import Counts
 from ldaspark.gibbs.priors import Priors

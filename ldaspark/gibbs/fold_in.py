@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.arrays import Integers
+from ldaspark.arrays import runs
+from ldaspark.arrays.documents import Documents
+from ldaspark.arrays.offsets import Integers
 from ldaspark.gibbs.directions import Vectors, document_priors
-from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
-from ldaspark.gibbs.kernels import lanes, runs
+from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.expectation import (
     Bags,
     Shortlists,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import digamma
 
-from ldaspark.gibbs.arrays import Integers
+from ldaspark.arrays.offsets import Integers
 from ldaspark.gibbs.kernels.counts import Counts
 from ldaspark.gibbs.priors import Priors, classical
 

@@ -7,12 +7,13 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.arrays import pool
+from ldaspark.arrays.documents import Documents
 from ldaspark.errors import DriftError
 from ldaspark.gibbs import anchors, clusters
 from ldaspark.gibbs.directions import SHORT_TEXT, Directions, Vectors
-from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
-from ldaspark.gibbs.kernels import likelihood, pool
+from ldaspark.gibbs.kernels import likelihood
 from ldaspark.gibbs.kernels.counts import Counts, add
 from ldaspark.gibbs.kernels.momentum import run_ahead
 from ldaspark.gibbs.learning import learn

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.arrays import Integers
+from ldaspark.arrays.offsets import Integers
 
 # An excluded word's prior against an ordinary word's. Positive, so that likelihoods stay finite.
 EXCLUDED = 1e-10

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.arrays import Integers
+from ldaspark.arrays.offsets import Integers
 
 _NO_VECTORS = np.zeros((0, 0), np.int8)
 

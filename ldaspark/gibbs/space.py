@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ldaspark.arrays import pool
+from ldaspark.arrays.norms import unit
 from ldaspark.gibbs.clusters import moved_to_means
 from ldaspark.gibbs.directions import LENGTH, Vectors
-from ldaspark.gibbs.kernels import pool
 from ldaspark.gibbs.kernels.algebra import times, times_sparse
-from ldaspark.gibbs.kernels.vectors import Floats, dots, nearest, softmax, unit
+from ldaspark.gibbs.kernels.vectors import Floats, dots, nearest, softmax
 
 SAMPLE = 20_000  # vectors that a space is fitted to
 _DIMENSIONS = 96

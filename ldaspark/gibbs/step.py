@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.arrays.offsets import Integers
 from ldaspark.gibbs import fold_in
-from ldaspark.gibbs.arrays import Integers
 from ldaspark.gibbs.directions import Directions, document_priors
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels import dense, grouped, likelihood, sparse

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.arrays.documents import Documents
 from ldaspark.gibbs import fold_in
-from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels.counts import Counts, from_cells
 

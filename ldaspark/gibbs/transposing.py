@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.arrays import starts_of
-from ldaspark.gibbs.documents import Documents
-from ldaspark.gibbs.kernels import runs
+from ldaspark.arrays import runs
+from ldaspark.arrays.documents import Documents
+from ldaspark.arrays.offsets import starts_of
 from ldaspark.gibbs.shard import Shard, doc_type
 
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
+from ldaspark.arrays.norms import unit
 from ldaspark.errors import InputError
-from ldaspark.gibbs.kernels.vectors import unit
 from ldaspark.inputs.records import MISSING
 from ldaspark.settings.limits import MAX_VECTOR_WIDTH
 

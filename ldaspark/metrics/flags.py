@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.arrays import starts_of
-from ldaspark.gibbs.documents import Documents, mixed
+from ldaspark.arrays.documents import Documents, mixed
+from ldaspark.arrays.offsets import starts_of
 from ldaspark.metrics import coherence
 from ldaspark.metrics.matching import Nearest
 from ldaspark.metrics.measures import Tally

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ldaspark.arrays.documents import Documents
 from ldaspark.gibbs import fold_in
-from ldaspark.gibbs.documents import Documents
 from ldaspark.model.surges import surge_weights
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.text.vocabulary import Encoder

@@ -5,10 +5,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.arrays.documents import Documents
+from ldaspark.arrays.offsets import Integers
 from ldaspark.gibbs import fold_in
-from ldaspark.gibbs.arrays import Integers
 from ldaspark.gibbs.directions import Vectors
-from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.model.trained_model import TrainedModel
 

@@ -19,13 +19,13 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql.pandas.functions import pandas_udf
 from pyspark.sql.types import ArrayType, DoubleType, IntegerType, StructType
 
+from ldaspark.arrays.documents import Documents
 from ldaspark.backends.spark import session
 from ldaspark.backends.spark.backend import spark_backend
 from ldaspark.backends.spark.stages import StageReader, StageWriter
 from ldaspark.errors import InputError
 from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.directions import Vectors
-from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.space import Space
 from ldaspark.inputs.embeddings import unit_vectors

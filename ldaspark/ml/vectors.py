@@ -7,13 +7,13 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
 from pyspark.sql.types import ArrayType
 
+from ldaspark.arrays.documents import Documents
+from ldaspark.arrays.offsets import starts_of
 from ldaspark.backends.spark.backend import SparkBackend
 from ldaspark.backends.spark.frames import column
 from ldaspark.corpus.encoding import from_counts
 from ldaspark.errors import InputError
 from ldaspark.execution.dataset import Dataset
-from ldaspark.gibbs.arrays import starts_of
-from ldaspark.gibbs.documents import Documents
 from ldaspark.inputs.embeddings import unit_vectors
 from ldaspark.steps.count_vectors import Bags
 

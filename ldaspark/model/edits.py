@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, ValidationError
 from scipy import sparse
 
+from ldaspark.arrays.documents import Documents
+from ldaspark.arrays.norms import unit
 from ldaspark.errors import InputError, suggestion
 from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.directions import Vectors
-from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels.algebra import times
 from ldaspark.gibbs.kernels.counts import from_cells
-from ldaspark.gibbs.kernels.vectors import unit
 from ldaspark.gibbs.loop import sampler_for
 from ldaspark.gibbs.priors import Priors, Steer, shape_of_priors
 from ldaspark.gibbs.step import WARM_PASSES

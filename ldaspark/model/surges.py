@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ldaspark.gibbs.documents import Documents
+from ldaspark.arrays.documents import Documents
 
 _SIGMAS = 3
 _LEAST_DOCUMENTS = 3

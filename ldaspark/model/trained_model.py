@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from xxhash import xxh3_64
 
+from ldaspark.arrays.documents import Documents
 from ldaspark.errors import InputError
 from ldaspark.gibbs import fold_in
-from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.space import Space
 from ldaspark.inputs.embeddings import as_column, unit_vectors

@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ldaspark.arrays.norms import unit
 from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import NO_WORDS, OK, Tokenised
 from ldaspark.corpus.columns import Columns
@@ -23,7 +24,6 @@ from ldaspark.execution.backend import Backend, write_now
 from ldaspark.execution.dataset import Dataset
 from ldaspark.execution.ordering import with_notes
 from ldaspark.execution.progress import Counted
-from ldaspark.gibbs.kernels.vectors import unit
 from ldaspark.steps.sources import stored_table
 from ldaspark.steps.tokenise import TokenisedInput
 from ldaspark.storage.location import Location

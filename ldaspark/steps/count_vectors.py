@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ldaspark.arrays.documents import Documents
+from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import EMPTY, OK, Encoded, RowMetadata, no_columns, no_vectors
 from ldaspark.execution.dataset import Dataset
-from ldaspark.gibbs.arrays import starts_of
-from ldaspark.gibbs.documents import Documents
 from ldaspark.inputs.embeddings import one_width
 
 _BATCH_BYTES = 4_000_000

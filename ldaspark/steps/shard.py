@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from ldaspark.arrays.documents import Documents
 from ldaspark.corpus import sample, sharding
 from ldaspark.corpus.accounting import account, fingerprint_in, statuses_in
 from ldaspark.corpus.batches import Encoded
@@ -14,7 +15,6 @@ from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset, summed
 from ldaspark.execution.layout import Layout
 from ldaspark.gibbs.directions import Vectors
-from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.shard import Shard
 from ldaspark.gibbs.space import Space
 from ldaspark.inputs import dates

@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ldaspark.arrays.documents import Documents
+from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus import hashes
 from ldaspark.corpus.cutting import WHOLE
 from ldaspark.corpus.sharding import ShardDocuments, in_order
 from ldaspark.errors import InputChangedError
-from ldaspark.gibbs.arrays import starts_of
-from ldaspark.gibbs.documents import Documents
 from ldaspark.gibbs.shard import Shard
 from ldaspark.gibbs.transposing import by_document
 from ldaspark.metrics.variation import shared_tokens

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ldaspark.arrays.documents import Documents
+from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus.batches import HIDDEN, OK, STATUSES, Encoded, RowMetadata
 from ldaspark.corpus.columns import Columns
 from ldaspark.gibbs import fold_in
-from ldaspark.gibbs.arrays import starts_of
-from ldaspark.gibbs.documents import Documents
 from ldaspark.inputs.records import plain
 from ldaspark.metrics.novelty import Surges, novelty
 from ldaspark.model.trained_model import TrainedModel

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ldaspark.arrays.documents import Documents
+from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus.columns import Columns
 from ldaspark.corpus.passages import passages
-from ldaspark.gibbs.arrays import starts_of
-from ldaspark.gibbs.documents import Documents
 from ldaspark.metrics.novelty import Surges
 from ldaspark.model.surges import themes
 from ldaspark.model.trained_model import TrainedModel

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ldaspark.arrays.documents import mixed
+from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus import hashes
 from ldaspark.corpus.columns import Columns
-from ldaspark.gibbs.arrays import starts_of
-from ldaspark.gibbs.documents import mixed
 from ldaspark.metrics import effects
 from ldaspark.metrics.effects import Moments
 from ldaspark.model.trained_model import TrainedModel

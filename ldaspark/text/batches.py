@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.documents import Documents
-from ldaspark.gibbs.kernels import scan
+from ldaspark.arrays.documents import Documents
+from ldaspark.text import scan
 from ldaspark.text.tokenizer import Tokenizer
 from ldaspark.text.vocabulary import Tokens
 

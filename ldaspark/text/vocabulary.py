@@ -9,9 +9,9 @@ import pyarrow as pa
 import Stemmer
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.arrays import Selection
-from ldaspark.gibbs.documents import Documents
-from ldaspark.gibbs.kernels import runs
+from ldaspark.arrays import runs
+from ldaspark.arrays.documents import Documents
+from ldaspark.arrays.offsets import Selection
 from ldaspark.text.rules import TextRules
 from ldaspark.text.tokenizer import END, UNSPACED, pack
 from ldaspark.text.versions import tokenizer_for

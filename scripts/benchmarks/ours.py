@@ -16,7 +16,7 @@ class Run(NamedTuple):
 
 
 def train(corpus: Corpus, threads: int, **settings: Any) -> Run:
-    with patch("ldaspark.gibbs.kernels.pool.cores", lambda: threads):
+    with patch("ldaspark.arrays.pool.cores", lambda: threads):
         model = ldaspark.fit(corpus.train_words(), min_doc_count=1, **settings)
     return Run(model.manifest["timings"]["rounds"], in_order(model, corpus), model)
 

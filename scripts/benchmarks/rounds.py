@@ -35,7 +35,7 @@ def on_threads(data: Path, n_topics: int, sweeps: int) -> tuple[int, float, floa
 
     with (
         patch.object(ThreadEngine, "run", timed),
-        patch("ldaspark.gibbs.kernels.pool.cores", lambda: 2),
+        patch("ldaspark.arrays.pool.cores", lambda: 2),
     ):
         model = ldaspark.fit(data, n_topics, iterations=sweeps, distributions=False)
     return model.manifest["corpus"]["tokens"], *np.median(seen, axis=0)

@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from ldaspark.arrays import pool
 from ldaspark.backends.direct_files import DirectFiles
 from ldaspark.backends.local.dataset import LocalDataset
 from ldaspark.backends.threads import DriverEngine
@@ -16,7 +17,6 @@ from ldaspark.execution.backend import Backend, Path, ShardEngine
 from ldaspark.execution.dataset import Dataset, Item
 from ldaspark.execution.layout import Layout
 from ldaspark.execution.source import Files
-from ldaspark.gibbs.kernels import pool
 from ldaspark.gibbs.shard import Shard
 from ldaspark.settings.limits import size
 from ldaspark.storage.cloud import direct_location

@@ -5,11 +5,11 @@ from typing import Any
 
 from pyspark.sql import SparkSession
 
+from ldaspark.arrays import pool
 from ldaspark.backends.spark.session import is_local
 from ldaspark.errors import InputError
 from ldaspark.execution import machine
 from ldaspark.execution.layout import Layout
-from ldaspark.gibbs.kernels import pool
 from ldaspark.settings.limits import size
 
 _SMALLER = "lower --topics or --max-vocabulary"

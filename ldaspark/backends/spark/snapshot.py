@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pyspark import Broadcast, SparkContext
 
-from ldaspark.gibbs.kernels import pool
+from ldaspark.arrays import pool
 from ldaspark.gibbs.kernels.counts import Counts, stacked
 from ldaspark.gibbs.step import Sweep, Task
 

@@ -1,1 +1,1 @@
-"""Everything that numba compiles."""
+"""The sampler's compiled loops."""

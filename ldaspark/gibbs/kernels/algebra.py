@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.kernels import pool
-from ldaspark.gibbs.kernels.jit import inline, kernel
-from ldaspark.gibbs.kernels.pool import on_threads
+from ldaspark.arrays import pool
+from ldaspark.arrays.jit import inline, kernel
+from ldaspark.arrays.pool import on_threads
 
 Floats = NDArray[np.float32]
 

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.arrays import Integers, starts_of
+from ldaspark.arrays.jit import inline, kernel
+from ldaspark.arrays.offsets import Integers, starts_of
+from ldaspark.arrays.pool import on_threads
 from ldaspark.gibbs.kernels import lanes
-from ldaspark.gibbs.kernels.jit import inline, kernel
 from ldaspark.gibbs.kernels.packing import Packed
-from ldaspark.gibbs.kernels.pool import on_threads
 
 _AT_ONCE = 4
 _THREADS_CELLS = 50_000  # that are worth a thread

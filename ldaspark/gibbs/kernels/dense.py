@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.arrays import Integers
+from ldaspark.arrays.jit import inline, kernel
+from ldaspark.arrays.offsets import Integers
 from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.counts import Counts
-from ldaspark.gibbs.kernels.jit import inline, kernel
 from ldaspark.gibbs.kernels.lanes import WIDTH, aligned_zeros
 from ldaspark.gibbs.priors import DocumentPriors, Priors
 from ldaspark.gibbs.shard import Shard

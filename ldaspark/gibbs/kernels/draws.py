@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.arrays.jit import inline
 from ldaspark.gibbs.kernels import lanes
-from ldaspark.gibbs.kernels.jit import inline
 from ldaspark.gibbs.kernels.lanes import WIDTH
 
 

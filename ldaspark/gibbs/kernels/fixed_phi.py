@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.arrays.jit import inline, kernel
 from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.counts import Counts
 from ldaspark.gibbs.kernels.draws import draw_product, total, weigh
 from ldaspark.gibbs.kernels.expectation import Shortlists, row_of
-from ldaspark.gibbs.kernels.jit import inline, kernel
 from ldaspark.gibbs.priors import Priors
 
 _RESAMPLED = 8  # earlier tokens that the left-to-right estimate draws again at each step

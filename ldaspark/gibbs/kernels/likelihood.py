@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.arrays.jit import inline, kernel
+from ldaspark.arrays.pool import on_threads
 from ldaspark.gibbs.kernels.counts import Counts, row_ranges
-from ldaspark.gibbs.kernels.jit import inline, kernel
-from ldaspark.gibbs.kernels.pool import on_threads
 from ldaspark.gibbs.priors import Priors
 
 _RANGE_CELLS = 100_000

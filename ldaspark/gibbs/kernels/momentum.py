@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.arrays.jit import kernel
+from ldaspark.arrays.pool import on_threads
 from ldaspark.gibbs.kernels.counts import Counts, row_ranges
-from ldaspark.gibbs.kernels.jit import kernel
-from ldaspark.gibbs.kernels.pool import on_threads
 
 
 def run_ahead(counts: Counts, before: Counts, momentum: float, threads: int) -> Counts:

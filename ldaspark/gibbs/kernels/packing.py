@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.arrays import Integers
-from ldaspark.gibbs.kernels import pool
-from ldaspark.gibbs.kernels.pool import on_threads
+from ldaspark.arrays import pool
+from ldaspark.arrays.offsets import Integers
+from ldaspark.arrays.pool import on_threads
 
 _TYPES = np.int8, np.int16, np.int32, np.int64
 _PIECE = 1 << 17  # integers, which stay in the cache from one pass to the next

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.arrays import Integers
+from ldaspark.arrays.jit import kernel
+from ldaspark.arrays.offsets import Integers
 from ldaspark.gibbs.kernels import lanes
-from ldaspark.gibbs.kernels.jit import kernel
 
 
 @kernel

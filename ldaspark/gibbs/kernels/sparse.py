@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from ldaspark.gibbs.arrays import Integers, starts_of
+from ldaspark.arrays.jit import inline, kernel
+from ldaspark.arrays.offsets import Integers, starts_of
 from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.counts import Counts
 from ldaspark.gibbs.kernels.draws import draw_product, find, total
-from ldaspark.gibbs.kernels.jit import inline, kernel
 from ldaspark.gibbs.kernels.lanes import WIDTH, aligned_zeros
 from ldaspark.gibbs.kernels.tally import doc_topic_counts
 from ldaspark.gibbs.priors import DocumentPriors, Priors

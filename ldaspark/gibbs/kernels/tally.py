@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.arrays import Integers, starts_of
+from ldaspark.arrays.jit import inline, kernel
+from ldaspark.arrays.offsets import Integers, starts_of
 from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.counts import Counts, from_cells, room_for, trimmed
-from ldaspark.gibbs.kernels.jit import inline, kernel
 from ldaspark.gibbs.kernels.lanes import WIDTH
 from ldaspark.gibbs.shard import Shard
 

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.arrays.jit import inline, kernel
 from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.counts import Counts
-from ldaspark.gibbs.kernels.jit import inline, kernel
 from ldaspark.gibbs.kernels.lanes import WIDTH, aligned_zeros
 
 Floats = NDArray[np.float32]
@@ -35,13 +35,6 @@ def nearest(
             _padded_dots(rows[block], columns), len(others), positions[block], products[block]
         )
     return positions, products
-
-
-def unit(rows: NDArray[np.number]) -> Floats:
-    """Scale each row to a length of 1. A row of zeros stays as it is."""
-    scaled = np.array(rows, np.float32, order="C")
-    _scale_to_unit(scaled)
-    return scaled
 
 
 def softmax(products: Floats, sharpness: float) -> Floats:
@@ -125,17 +118,6 @@ def _keep_largest(
                     products[row, at] = value
                     positions[row, at] = column
                     least = products[row, last]
-
-
-@kernel
-def _scale_to_unit(rows: Floats) -> None:
-    for row in rows:
-        squares = 0.0
-        for value in row:
-            squares += np.float64(value) * value
-        factor = 1 / np.sqrt(squares) if squares > 0 else 0.0
-        for at in range(len(row)):
-            row[at] *= factor
 
 
 @kernel

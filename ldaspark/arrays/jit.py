@@ -2,7 +2,9 @@
 
 import hashlib
 import logging
+import re
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -10,7 +12,7 @@ import numba
 import numpy as np
 from numba.core import event
 
-from ldaspark.gibbs.kernels.machine_code import KernelCache
+from ldaspark.arrays.machine_code import KernelCache
 
 log = logging.getLogger(__name__)
 
@@ -19,9 +21,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Inside a kernel `int` leaves an unsigned number unsigned, which would make a float of any sum.
 signed = cast(Callable[[Any], int], np.int64)
 
-# Empty inside a zip, where numba could only cache under a home that may not be writable.
-_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-_REVISION = hashlib.sha256(_SOURCES).hexdigest()[:8]
+_COMPILED = re.compile(rb"^@(kernel|inline|intrinsic)", re.MULTILINE)
+# Inside a zip, numba could only cache under a home that may not be writable.
+_IS_IN_A_ZIP = not Path(__file__).exists()
 
 
 class _Notice(event.Listener):  # type: ignore[misc]
@@ -30,9 +32,9 @@ class _Notice(event.Listener):  # type: ignore[misc]
     said = False
 
     def on_start(self, compiling: Any) -> None:
-        if not self.said and compiling.data["dispatcher"].__module__.startswith(__package__):
+        if not self.said and compiling.data["dispatcher"].__module__.startswith("ldaspark."):
             self.said = True
-            again = "Later runs reuse them" if _SOURCES else "From a zip, every run does so"
+            again = "From a zip, every run does so" if _IS_IN_A_ZIP else "Later runs reuse them"
             log.info("Compiling kernels for this CPU, which takes up to half a minute. %s.", again)
 
     def on_end(self, compiling: Any) -> None:
@@ -42,6 +44,15 @@ class _Notice(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _Notice())
 
 
+@cache
+def _revision(folder: Path) -> str:
+    """Return a hash of the source files in a folder that have compiled code."""
+    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
+    return hashlib.sha256(b"".join(each for each in sources if _COMPILED.search(each))).hexdigest()[
+        :8
+    ]
+
+
 def kernel(function: Function) -> Function:
     """Compile on first call, once a process; the result is kept on disk where that is possible.
 
@@ -49,9 +60,9 @@ def kernel(function: Function) -> Function:
     There is no `fastmath`: float sums keep their written order, so every CPU gives the same bits.
     """
     # numba's cache misses edits to a callee in another file, but it is keyed by this name.
-    function.__qualname__ += f"_{_REVISION}"
+    function.__qualname__ += f"_{_revision(Path(function.__code__.co_filename).parent)}"
     compiled = numba.njit(nogil=True, error_model="numpy", _nrt=False)(function)
-    if _SOURCES:
+    if not _IS_IN_A_ZIP:
         compiled._cache = KernelCache(function)
     return cast(Function, compiled)
 

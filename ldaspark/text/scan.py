@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.kernels.jit import inline, kernel
+from ldaspark.arrays.jit import inline, kernel
 
 # What each byte is. SPECIAL keeps its piece whole, and so does ADDRESS where it may be part of one.
 SPACE, SEPARATOR, LETTER, ADDRESS, SPECIAL = range(5)

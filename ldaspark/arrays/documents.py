@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.arrays import Integers, Selection, starts_of
-from ldaspark.gibbs.kernels import runs
+from ldaspark.arrays import runs
+from ldaspark.arrays.offsets import Integers, Selection, starts_of
 
 
 def balanced(sizes: NDArray[np.int64], count: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.kernels.jit import kernel
+from ldaspark.arrays.jit import kernel
 
 Value = TypeVar("Value", bound=np.generic)
 Starts = NDArray[np.int64]  # [runs + 1] where each run begins
