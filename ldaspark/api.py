@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ldaspark.backends.choice import backend_for, session_for
-from ldaspark.backends.sources import source_of
+from ldaspark.backends.opening import source_of
 from ldaspark.commands import compare as compare_command
 from ldaspark.commands import dry_run as dry_run_command
 from ldaspark.commands import evaluate as evaluate_command
@@ -30,7 +30,7 @@ from ldaspark.settings import (
     TrainSettings,
 )
 from ldaspark.steps.catalog import output_folder
-from ldaspark.steps.sources import stored_rows
+from ldaspark.steps.file_sources import stored_rows
 from ldaspark.storage.manifest import resolve
 from ldaspark.topic_model import TopicModel
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import pyarrow as pa
 
 from ldaspark.backends.choice import backend_for, session_for
-from ldaspark.backends.sources import source_of
+from ldaspark.backends.opening import source_of
 from ldaspark.commands import attach, infer, refine
 from ldaspark.commands.save import save
 from ldaspark.errors import InputError

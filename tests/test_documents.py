@@ -19,7 +19,7 @@ from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 import ldaspark
 from ldaspark import InputError
-from ldaspark.inputs import dates, documents
+from ldaspark.inputs import dates, document_files
 from ldaspark.settings import TextSettings
 from ldaspark.text.languages import rules_for
 from ldaspark.text.tokenizer import unpack
@@ -201,7 +201,7 @@ def test_an_mbox_and_subtitles_may_have_any_line_ending(tmp_path, monkeypatch, e
 
 
 def test_a_document_past_the_limit_is_refused_while_it_is_unpacked(tmp_path, monkeypatch):
-    monkeypatch.setattr(documents, "MAX_DOCUMENT_BYTES", 2_000_000)
+    monkeypatch.setattr(document_files, "MAX_DOCUMENT_BYTES", 2_000_000)
     (tmp_path / "a.eml.xz").write_bytes(lzma.compress(b"a" * 5_000_000))
     with pytest.raises(InputError, match="over 2 MB"):
         rows(tmp_path)

@@ -18,7 +18,7 @@ from pyarrow import orc
 
 from ldaspark import InputError
 from ldaspark.backends.choice import backend_for
-from ldaspark.backends.sources import source_of
+from ldaspark.backends.opening import source_of
 from ldaspark.corpus.batches import STATUSES
 from ldaspark.inputs import containers, parsing
 from ldaspark.settings import InputSettings, TrainSettings

@@ -13,7 +13,7 @@ import pytest
 import ldaspark
 from ldaspark import InputError
 from ldaspark.gibbs.directions import Directions, document_priors
-from ldaspark.gibbs.kernels import dense, sparse, vectors
+from ldaspark.gibbs.kernels import dense, similarity, sparse
 from ldaspark.gibbs.kernels.draws import stream
 from ldaspark.gibbs.kernels.tally import word_delta
 from ldaspark.gibbs.loop import Sampler
@@ -52,8 +52,8 @@ def model():
 
 def test_the_products_are_those_of_numpy():
     rows, others = np.random.default_rng(0).normal(size=(2, 37, 21)).astype(np.float32)
-    assert vectors.dots(rows, others) == pytest.approx(rows @ others.T, abs=1e-4)
-    assert (vectors.nearest(rows, others, 3)[0] == np.argsort(-rows @ others.T)[:, :3]).all()
+    assert similarity.dots(rows, others) == pytest.approx(rows @ others.T, abs=1e-4)
+    assert (similarity.nearest(rows, others, 3)[0] == np.argsort(-rows @ others.T)[:, :3]).all()
 
 
 @pytest.mark.parametrize("kernel", [dense, sparse])

@@ -88,7 +88,7 @@ class Call:
 
     @cached_property
     def source(self) -> "Source":
-        from ldaspark.backends.sources import source_of
+        from ldaspark.backends.opening import source_of
 
         return source_of(self.backend, self["input"], self.settings)
 

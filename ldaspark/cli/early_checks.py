@@ -9,9 +9,9 @@ from ldaspark.execution.backend import Backend
 from ldaspark.inputs.delta import DELTA_LOG
 from ldaspark.model.folder import open_model
 from ldaspark.settings import InputSettings, Settings, flag
+from ldaspark.steps.file_sources import FileSource
 from ldaspark.steps.publish import check_output
 from ldaspark.steps.read import read
-from ldaspark.steps.sources import FileSource
 from ldaspark.storage.location import local_path
 from ldaspark.storage.manifest import resolve
 from ldaspark.storage.output import WORK, check_free

@@ -14,7 +14,7 @@ from ldaspark.execution.dataset import Dataset
 from ldaspark.metrics.matching import match, recurrence
 from ldaspark.metrics.variation import variation
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.steps.sources import stored_table
+from ldaspark.steps.file_sources import stored_table
 from ldaspark.tables import assignments
 
 log = logging.getLogger(__name__)

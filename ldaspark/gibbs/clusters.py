@@ -11,7 +11,7 @@ from ldaspark.gibbs.directions import Directions, Vectors
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels.algebra import times
 from ldaspark.gibbs.kernels.counts import room_for, trimmed
-from ldaspark.gibbs.kernels.vectors import Floats, dots, nearest
+from ldaspark.gibbs.kernels.similarity import Floats, dots, nearest
 from ldaspark.gibbs.priors import Priors
 
 _POINTS = 8000

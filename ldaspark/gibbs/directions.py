@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ldaspark.arrays.norms import unit
 from ldaspark.arrays.offsets import Integers
-from ldaspark.gibbs.kernels.vectors import Floats, nearest, softmax
+from ldaspark.gibbs.kernels.similarity import Floats, nearest, softmax
 from ldaspark.gibbs.priors import DocumentPriors, Priors
 
 Vectors = NDArray[np.int8]  # [documents, dimensions] of length LENGTH, or zeros where there is none

@@ -15,7 +15,7 @@ from ldaspark.arrays.norms import unit
 from ldaspark.gibbs.clusters import moved_to_means
 from ldaspark.gibbs.directions import LENGTH, Vectors
 from ldaspark.gibbs.kernels.algebra import times, times_sparse
-from ldaspark.gibbs.kernels.vectors import Floats, dots, nearest, softmax
+from ldaspark.gibbs.kernels.similarity import Floats, dots, nearest, softmax
 
 SAMPLE = 20_000  # vectors that a space is fitted to
 _DIMENSIONS = 96

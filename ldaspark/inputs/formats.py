@@ -9,7 +9,14 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from ldaspark.errors import InputError
-from ldaspark.inputs import containers, corpus_files, delimited, documents, json_records, tagged
+from ldaspark.inputs import (
+    containers,
+    corpus_files,
+    delimited,
+    document_files,
+    json_records,
+    tagged,
+)
 from ldaspark.inputs.decoding import lines_of
 from ldaspark.inputs.files import compression_of
 from ldaspark.inputs.header import HEADER_WITHIN
@@ -78,9 +85,9 @@ def _workbook(file: Opened, options: Options) -> Iterator[Record]:
     return containers.parse_workbook(data, options.wanted, options.sheet, options.header)
 
 
-def _document(extensions: str, read: documents.Reader, *columns: str) -> Format:
+def _document(extensions: str, read: document_files.Reader, *columns: str) -> Format:
     def parse(file: Opened, options: Options) -> Iterator[Record]:
-        yield documents.parse(read, file.name, file.chunks, options.encoding)
+        yield document_files.parse(read, file.name, file.chunks, options.encoding)
 
     return Format(
         extensions, of_bytes=parse, columns=_texts("id", "text", *columns), file_a_row=True
@@ -88,14 +95,14 @@ def _document(extensions: str, read: documents.Reader, *columns: str) -> Format:
 
 
 def _mbox(file: Opened, options: Options) -> Iterator[Record]:
-    return documents.parse_mbox(file.name, file.chunks, options.encoding)
+    return document_files.parse_mbox(file.name, file.chunks, options.encoding)
 
 
 def _any_document(file: Opened, options: Options) -> Iterator[Record]:
     return parse(_named_format(file.name) or "text", file, options)
 
 
-_MAIL = _texts("id", "text", *documents.MAIL_COLUMNS)
+_MAIL = _texts("id", "text", *document_files.MAIL_COLUMNS)
 FORMATS = {
     "parquet": Format("parquet pq parq"),
     "orc": Format("orc"),
@@ -128,11 +135,11 @@ FORMATS = {
         lambda lines, options: corpus_files.parse_uci(lines, options.words),
         columns=pa.schema({"id": pa.int64(), "tokens": _TOKENS}),
     ),
-    "text": _document("txt text md html htm", documents.plain_text),
-    "eml": _document("eml", documents.mail, *documents.MAIL_COLUMNS),
-    "docx": _document("docx", documents.word),
-    "pdf": _document("pdf", documents.pdf),
-    "subtitles": _document("srt vtt ass ssa", documents.subtitles),
+    "text": _document("txt text md html htm", document_files.plain_text),
+    "eml": _document("eml", document_files.mail, *document_files.MAIL_COLUMNS),
+    "docx": _document("docx", document_files.word),
+    "pdf": _document("pdf", document_files.pdf),
+    "subtitles": _document("srt vtt ass ssa", document_files.subtitles),
     "mbox": Format("mbox mbx", of_bytes=_mbox, columns=_MAIL, file_a_row=True),
     MIXED: Format("", of_bytes=_any_document, columns=_MAIL, file_a_row=True),
 }

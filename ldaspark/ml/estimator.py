@@ -14,9 +14,9 @@ from ldaspark.backends.spark.backend import SparkBackend, spark_backend
 from ldaspark.commands.train_on_counts import train_on_bags
 from ldaspark.errors import InputError, suggestion
 from ldaspark.gibbs.priors import Steer
+from ldaspark.ml.features import bags_in, plain_vectors
 from ldaspark.ml.model import LDAModel
 from ldaspark.ml.params import SETTINGS, VARIATIONAL, LDAParams, setter
-from ldaspark.ml.vectors import bags_in, plain_vectors
 from ldaspark.settings import SamplerSettings
 from ldaspark.settings.limits import MAX_WORDS
 from ldaspark.storage.checkpoints import Checkpoints

@@ -30,11 +30,11 @@ from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.space import Space
 from ldaspark.inputs.embeddings import unit_vectors
 from ldaspark.metrics import perplexity
+from ldaspark.ml.features import as_documents, bags_in, plain_vectors
 from ldaspark.ml.params import LDAParams
-from ldaspark.ml.vectors import as_documents, bags_in, plain_vectors
 from ldaspark.model import store
+from ldaspark.model.stored_space import placed
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.model.vectors import placed
 from ldaspark.steps.count_vectors import Bags
 from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import MANIFEST

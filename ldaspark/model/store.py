@@ -10,7 +10,7 @@ from ldaspark.errors import InputError
 from ldaspark.gibbs.estimate import SCORING, Estimate
 from ldaspark.gibbs.priors import Priors
 from ldaspark.model import folder as files
-from ldaspark.model import vectors
+from ldaspark.model import stored_space
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.storage.checkpoints import counts_of, counts_table
 from ldaspark.storage.location import Location
@@ -70,9 +70,9 @@ def _read(folder: Location, manifest: Manifest) -> TrainedModel:
         raise InputError(f"{folder} is scored in a way of a later release. Upgrade ldaspark.")
     estimate = files.part(folder, manifest, "word_topic_counts", estimate_of)
     space = None
-    if described := manifest.get(vectors.TABLE):
+    if described := manifest.get(stored_space.TABLE):
         space, directions = files.part(
-            folder, manifest, vectors.TABLE, partial(vectors.from_table, described)
+            folder, manifest, stored_space.TABLE, partial(stored_space.from_table, described)
         )
         estimate = estimate._replace(directions=directions)
     with files.reading(folder / "topics"):
@@ -156,10 +156,10 @@ def save(
     (folder / "text_rules.json").write_json(model.rules.as_json())
     described = None
     if model.space and (directions := model.estimate.directions):
-        (folder / vectors.TABLE).write_table(vectors.as_table(model.space, directions))
-        described = vectors.description(model.space, directions)
+        (folder / stored_space.TABLE).write_table(stored_space.as_table(model.space, directions))
+        described = stored_space.description(model.space, directions)
     return heading("model") | {
-        vectors.TABLE: described,
+        stored_space.TABLE: described,
         "samples": model.estimate.samples,
         "scoring_version": model.estimate.scoring,
         "checksums": files.checksums(folder),

@@ -23,7 +23,7 @@ from ldaspark.inputs.memory import documents_of
 from ldaspark.model import folder as files
 from ldaspark.model import neighbours, notebook
 from ldaspark.model.explanation import Explanation, likeliest_topics
-from ldaspark.model.vectors import embedder_for, placed
+from ldaspark.model.stored_space import embedder_for, placed
 from ldaspark.storage.location import LocalLocation, Location
 from ldaspark.storage.manifest import Manifest, manifest_of
 from ldaspark.text.embedder import Embedder

@@ -15,7 +15,7 @@ from ldaspark.model import store
 from ldaspark.model.folder import reading
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.report import series
-from ldaspark.report.documents import CUT_MARK, Library, library_of
+from ldaspark.report.excerpts import CUT_MARK, Library, library_of
 from ldaspark.storage.location import Location
 
 MAX_TOPICS = 1500

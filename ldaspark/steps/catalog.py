@@ -6,7 +6,7 @@ from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, Path
 from ldaspark.execution.catalog import Catalog, Run
 from ldaspark.model import store
-from ldaspark.steps.sources import stored_rows
+from ldaspark.steps.file_sources import stored_rows
 from ldaspark.storage.location import Location, plain_uri
 from ldaspark.storage.manifest import Manifest
 

@@ -24,7 +24,7 @@ from ldaspark.execution.backend import Backend, write_now
 from ldaspark.execution.dataset import Dataset
 from ldaspark.execution.ordering import with_notes
 from ldaspark.execution.progress import Counted
-from ldaspark.steps.sources import stored_table
+from ldaspark.steps.file_sources import stored_table
 from ldaspark.steps.tokenise import TokenisedInput
 from ldaspark.storage.location import Location
 from ldaspark.storage.parts import Rows

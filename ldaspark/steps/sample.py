@@ -17,9 +17,9 @@ from ldaspark.execution.progress import Progress
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.loop import Sampler, State
 from ldaspark.gibbs.shard import Shard
+from ldaspark.steps.file_sources import stored_table
 from ldaspark.steps.recovery import Recovery
 from ldaspark.steps.shard import Shards
-from ldaspark.steps.sources import stored_table
 from ldaspark.storage.checkpoints import SHARDS, shard_of, shard_row
 from ldaspark.storage.parts import Rows
 

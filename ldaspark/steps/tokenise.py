@@ -13,8 +13,8 @@ from ldaspark.execution.layout import Layout
 from ldaspark.gibbs.space import Space
 from ldaspark.settings import SelectSettings, TextSettings, TrainSettings, flag
 from ldaspark.steps import repeats, summarise
+from ldaspark.steps.file_sources import most_bad_rows
 from ldaspark.steps.read import Input
-from ldaspark.steps.sources import most_bad_rows
 from ldaspark.steps.summarise import InputSummary
 from ldaspark.text.languages import rules_for
 from ldaspark.text.rules import TextRules

@@ -13,7 +13,7 @@ from ldaspark.execution.dataset import Dataset
 from ldaspark.execution.source import RowFilter, Source
 from ldaspark.inputs.memory import Data, is_spark_frame
 from ldaspark.settings import InputSettings
-from ldaspark.steps.sources import FileSource, MemorySource
+from ldaspark.steps.file_sources import FileSource, MemorySource
 
 
 def source_of(
@@ -28,13 +28,13 @@ def source_of(
     is_table = path is not None and settings.format == "table"
     row_filter: RowFilter | None = None
     if backend.spark_version:
-        from ldaspark.backends.spark import sources
+        from ldaspark.backends.spark import frame_sources
         from ldaspark.backends.spark.backend import SparkBackend
 
         assert isinstance(backend, SparkBackend)
-        if source := sources.source_on_spark(backend, data, settings):
+        if source := frame_sources.source_on_spark(backend, data, settings):
             return source
-        row_filter = partial(sources.filter_rows, backend)
+        row_filter = partial(frame_sources.filter_rows, backend)
     elif is_table or is_spark_frame(data):
         raise InputError(
             "A catalog table or a DataFrame needs Spark. Pass a SparkSession in place of None."
