@@ -29,8 +29,8 @@ from ldaspark.settings import (
     SelectSettings,
     TrainSettings,
 )
-from ldaspark.steps.catalog import output_folder
 from ldaspark.steps.file_sources import stored_rows
+from ldaspark.steps.to_catalog import output_folder
 from ldaspark.storage.manifest import resolve
 from ldaspark.topic_model import TopicModel
 

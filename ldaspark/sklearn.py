@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 
 from ldaspark import api
 from ldaspark.arrays.documents import Documents
-from ldaspark.backends.local.backend import local_backend
+from ldaspark.backends.local.local_backend import local_backend
 from ldaspark.commands.train_on_counts import train_on_bags
 from ldaspark.corpus.encoding import from_counts
 from ldaspark.errors import InputError

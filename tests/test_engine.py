@@ -11,8 +11,8 @@ import pytest
 import ldaspark
 from ldaspark import InputError
 from ldaspark.backends.spark import internals
-from ldaspark.backends.spark.backend import spark_backend
 from ldaspark.backends.spark.engine import SparkEngine
+from ldaspark.backends.spark.spark_backend import spark_backend
 from ldaspark.execution.layout import lay_out
 from ldaspark.gibbs.threads import ThreadEngine
 

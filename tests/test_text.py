@@ -12,8 +12,8 @@ import ldaspark
 from ldaspark import InputError
 from ldaspark.settings import TextSettings
 from ldaspark.text import vocabulary
-from ldaspark.text.batches import tokenise_all
 from ldaspark.text.languages import likely_language, rules_for
+from ldaspark.text.many_texts import tokenise_all
 from ldaspark.text.rules import TextRules
 from ldaspark.text.tokenizer import MAX_WORD_LENGTH, pack, unpack
 from ldaspark.text.versions import tokenizer_for

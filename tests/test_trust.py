@@ -11,7 +11,7 @@ import pytest
 from scipy import optimize, special
 
 import ldaspark
-from ldaspark.corpus import sample
+from ldaspark.corpus import start_sample
 from ldaspark.gibbs import anchors, learning, schedule
 from ldaspark.gibbs.kernels.counts import from_cells
 from ldaspark.gibbs.priors import Steer, shape_of_priors
@@ -79,7 +79,7 @@ def test_the_start_copes_with_the_edges(texts, settings, monkeypatch):
 
 
 def test_the_sample_is_bounded_and_the_same_in_any_order_and_batching(monkeypatch):
-    monkeypatch.setattr(sample, "TOKENS", 3000)
+    monkeypatch.setattr(start_sample, "TOKENS", 3000)
     rows = [{"id": at, "text": text} for at, text in enumerate([*TEXTS, " ".join(TEXTS[::4])])]
     seen, real = [], anchors.start
     monkeypatch.setattr(anchors, "start", lambda *given: seen.append(given[0]) or real(*given))

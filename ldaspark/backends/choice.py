@@ -93,14 +93,14 @@ def sign_of_spark() -> str | None:
 def backend_for(spark: "SparkSession | None") -> "AbstractContextManager[Backend]":
     """Open the backend of a SparkSession, or for None that of this machine."""
     if spark is None:
-        from ldaspark.backends.local.backend import local_backend
+        from ldaspark.backends.local.local_backend import local_backend
 
         return local_backend()
     if not hasattr(spark, "createDataFrame"):
         raise InputError(
             f"The first argument is a {type(spark).__name__}. Pass a SparkSession, or None for no Spark."
         )
-    from ldaspark.backends.spark.backend import spark_backend
+    from ldaspark.backends.spark.spark_backend import spark_backend
 
     return spark_backend(spark)
 

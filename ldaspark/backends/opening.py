@@ -29,7 +29,7 @@ def source_of(
     row_filter: RowFilter | None = None
     if backend.spark_version:
         from ldaspark.backends.spark import frame_sources
-        from ldaspark.backends.spark.backend import SparkBackend
+        from ldaspark.backends.spark.spark_backend import SparkBackend
 
         assert isinstance(backend, SparkBackend)
         if source := frame_sources.source_on_spark(backend, data, settings):

@@ -51,7 +51,7 @@ class Call:
         return direct_location(path)
 
     def output(self) -> "Location":
-        from ldaspark.steps.catalog import output_folder
+        from ldaspark.steps.to_catalog import output_folder
 
         return output_folder(self.backend, self["output"])
 
@@ -94,7 +94,7 @@ class Call:
 
     @cached_property
     def _local(self) -> "Backend":
-        from ldaspark.backends.local.backend import local_backend
+        from ldaspark.backends.local.local_backend import local_backend
 
         command, *rest = self.arguments
         return self._stack.enter_context(
@@ -103,7 +103,7 @@ class Call:
 
     @cached_property
     def _spark(self) -> "Backend":
-        from ldaspark.backends.spark import backend, failures, session
+        from ldaspark.backends.spark import failures, session, spark_backend
 
         properties = {}
         for pair in self["conf"] or ():
@@ -116,4 +116,4 @@ class Call:
             session.session(self.arguments[0], self["master"], properties, bool(self["verbose"]))
         )
         self._after_launch()
-        return self._stack.enter_context(backend.spark_backend(spark))
+        return self._stack.enter_context(spark_backend.spark_backend(spark))

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from ldaspark.execution.backend import Backend
 from ldaspark.report.writer import page_writer
 from ldaspark.settings import TrainSettings
-from ldaspark.steps.catalog import checked_catalog, publish_model
 from ldaspark.steps.publish import ModelOutput
+from ldaspark.steps.to_catalog import checked_catalog, publish_model
 from ldaspark.storage.location import Location
 
 

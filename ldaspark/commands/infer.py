@@ -21,7 +21,6 @@ from ldaspark.metrics.novelty import Surges
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import InferSettings
 from ldaspark.steps.accounts import account_of_scoring
-from ldaspark.steps.catalog import checked_catalog, publish_tables
 from ldaspark.steps.compute_vectors import with_vectors
 from ldaspark.steps.describe import versions
 from ldaspark.steps.embed import embedder_of, place_batch
@@ -30,6 +29,7 @@ from ldaspark.steps.new_documents import documents_to_score
 from ldaspark.steps.read import read
 from ldaspark.steps.score import Scoring, score
 from ldaspark.steps.surges import encode_with_surges, find_surges
+from ldaspark.steps.to_catalog import checked_catalog, publish_tables
 from ldaspark.steps.tokenise import TokenisedInput, tokenise, tokenising, with_ids
 from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import heading

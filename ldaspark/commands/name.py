@@ -12,8 +12,8 @@ from ldaspark.model import folder as files
 from ldaspark.model import store
 from ldaspark.model.names import with_names
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.steps.catalog import publish_model
 from ldaspark.steps.file_sources import stored_table
+from ldaspark.steps.to_catalog import publish_model
 from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import resolve
 from ldaspark.storage.output import Output, locked

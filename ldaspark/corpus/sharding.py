@@ -17,7 +17,7 @@ from ldaspark.corpus.batches import Encoded, RowMetadata
 from ldaspark.corpus.cutting import Cut, Pieces
 from ldaspark.errors import InputError
 from ldaspark.gibbs.directions import Vectors
-from ldaspark.gibbs.shard import Shard
+from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.gibbs.transposing import pack
 from ldaspark.settings.limits import MAX_SHARD_TOKENS
 

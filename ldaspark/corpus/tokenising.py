@@ -30,7 +30,7 @@ from ldaspark.errors import InputError
 from ldaspark.inputs.decoding import decode
 from ldaspark.inputs.embeddings import unit_vectors
 from ldaspark.inputs.records import FILE, MISSING, OFFSET, PROBLEM, REASON, SKIPPED
-from ldaspark.text.batches import tokenise_all
+from ldaspark.text.many_texts import tokenise_all
 from ldaspark.text.rules import TextRules
 from ldaspark.text.stripping import without_handles, without_quotes
 from ldaspark.text.tokenizer import pack

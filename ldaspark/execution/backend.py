@@ -13,7 +13,7 @@ from ldaspark.execution.catalog import Catalog
 from ldaspark.execution.dataset import Dataset, Item
 from ldaspark.execution.layout import Layout
 from ldaspark.execution.source import Files
-from ldaspark.gibbs.shard import Shard
+from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.gibbs.step import Outcome, Task
 from ldaspark.inputs.decoding import read_text
 from ldaspark.storage.location import LocalLocation, Location

@@ -16,8 +16,8 @@ from ldaspark.gibbs.kernels.counts import Counts, add
 from ldaspark.gibbs.kernels.draws import stream
 from ldaspark.gibbs.kernels.similarity import sums_by_topic
 from ldaspark.gibbs.kernels.tally import doc_histogram, doc_topic_counts, word_delta
+from ldaspark.gibbs.packed_shard import Shard, topic_type
 from ldaspark.gibbs.priors import Priors
-from ldaspark.gibbs.shard import Shard, topic_type
 from ldaspark.gibbs.transposing import by_document
 
 WARM_PASSES = 5

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from ldaspark.arrays.documents import balanced
-from ldaspark.gibbs.shard import Shard
+from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.gibbs.step import Outcome, Task, advance
 
 

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from ldaspark.arrays import runs
 from ldaspark.arrays.documents import Documents
 from ldaspark.arrays.offsets import starts_of
-from ldaspark.gibbs.shard import Shard, doc_type
+from ldaspark.gibbs.packed_shard import Shard, doc_type
 
 
 def pack(number: int, documents: Documents, vectors: NDArray[np.int8] | None = None) -> Shard:

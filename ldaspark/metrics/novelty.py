@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ldaspark.arrays.documents import Documents
 from ldaspark.gibbs import fold_in
-from ldaspark.model.surges import surge_weights
+from ldaspark.model.themes import surge_weights
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.text.vocabulary import Encoder
 

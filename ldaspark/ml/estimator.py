@@ -10,7 +10,7 @@ from pyspark.ml import Estimator
 from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
 from pyspark.sql import DataFrame
 
-from ldaspark.backends.spark.backend import SparkBackend, spark_backend
+from ldaspark.backends.spark.spark_backend import SparkBackend, spark_backend
 from ldaspark.commands.train_on_counts import train_on_bags
 from ldaspark.errors import InputError, suggestion
 from ldaspark.gibbs.priors import Steer

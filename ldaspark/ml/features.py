@@ -9,8 +9,8 @@ from pyspark.sql.types import ArrayType
 
 from ldaspark.arrays.documents import Documents
 from ldaspark.arrays.offsets import starts_of
-from ldaspark.backends.spark.backend import SparkBackend
 from ldaspark.backends.spark.frames import column
+from ldaspark.backends.spark.spark_backend import SparkBackend
 from ldaspark.corpus.encoding import from_counts
 from ldaspark.errors import InputError
 from ldaspark.execution.dataset import Dataset

@@ -21,7 +21,7 @@ from pyspark.sql.types import ArrayType, DoubleType, IntegerType, StructType
 
 from ldaspark.arrays.documents import Documents
 from ldaspark.backends.spark import session
-from ldaspark.backends.spark.backend import spark_backend
+from ldaspark.backends.spark.spark_backend import spark_backend
 from ldaspark.backends.spark.stages import StageReader, StageWriter
 from ldaspark.errors import InputError
 from ldaspark.gibbs import fold_in

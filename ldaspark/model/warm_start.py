@@ -12,7 +12,7 @@ from ldaspark.errors import InputError
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels.counts import from_cells
 from ldaspark.gibbs.priors import Priors
-from ldaspark.model import surges
+from ldaspark.model import themes
 from ldaspark.model.trained_model import TrainedModel
 
 # A word surges when its rate passes yesterday's by this factor, and by more than chance allows.
@@ -79,12 +79,12 @@ def new_themes(
     """Return the word counts of up to `most` new themes, each of which could fill a topic."""
     word_counts = carried.word_counts
     expected = carried.by_topic.sum(axis=1)
-    weights = surges.surge_weights(word_counts, doc_counts, np.maximum(expected, carried.scale))
+    weights = themes.surge_weights(word_counts, doc_counts, np.maximum(expected, carried.scale))
     weights *= word_counts > _SURGE_FACTOR * expected
     scale = word_counts.sum() / max(len(sample.words), 1)
     least = _SURGE_SHARE * word_counts.sum() / carried.previous.n_topics
     found = []
-    for rows, counts in surges.themes(sample.keeping(weights[sample.words] > 0), weights, 3 * most):
+    for rows, counts in themes.themes(sample.keeping(weights[sample.words] > 0), weights, 3 * most):
         words = sample.take(rows).words
         if min(len(words), _FILLED_BY * (counts * weights).sum()) * scale > least:
             # It starts with all that its documents have more of than other documents do.

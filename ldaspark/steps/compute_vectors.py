@@ -18,8 +18,8 @@ from numpy.typing import NDArray
 from ldaspark.arrays.norms import unit
 from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import NO_WORDS, OK, Tokenised
+from ldaspark.corpus.carried_texts import passages
 from ldaspark.corpus.columns import Columns
-from ldaspark.corpus.passages import passages
 from ldaspark.execution.backend import Backend, write_now
 from ldaspark.execution.dataset import Dataset
 from ldaspark.execution.ordering import with_notes

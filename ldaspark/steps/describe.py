@@ -28,7 +28,7 @@ from ldaspark.steps.start import StartingPoint
 from ldaspark.storage.checkpoints import trace_table
 from ldaspark.storage.location import Location
 from ldaspark.storage.parts import Rows
-from ldaspark.tables import assignments, tree, typical
+from ldaspark.tables import assignments, topic_tree, typical
 from ldaspark.tables.document_sample import Sampling
 from ldaspark.version import VERSION
 
@@ -46,7 +46,7 @@ def describe(
     _write_assignments(backend, corpus, chain, start.layout, lineage, folder)
     summary = _score_documents(backend, corpus, start, lineage.model, folder)
     manifest = _write_topics(lineage.model, corpus, summary, folder)
-    (folder / "topic_tree").write_table(tree.table(lineage.model))
+    (folder / "topic_tree").write_table(topic_tree.table(lineage.model))
     (folder / "trace").write_table(trace_table(chain.state))
     if changes := lineage.changes:
         (folder / "changes").write_table(changes)

@@ -16,7 +16,7 @@ from ldaspark.execution.layout import Layout
 from ldaspark.execution.progress import Progress
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.loop import Sampler, State
-from ldaspark.gibbs.shard import Shard
+from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.steps.file_sources import stored_table
 from ldaspark.steps.recovery import Recovery
 from ldaspark.steps.shard import Shards

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from ldaspark.arrays.documents import Documents
-from ldaspark.corpus import sample, sharding
+from ldaspark.corpus import sharding, start_sample
 from ldaspark.corpus.accounting import account, fingerprint_in, statuses_in
 from ldaspark.corpus.batches import Encoded
 from ldaspark.corpus.columns import Columns
@@ -15,7 +15,7 @@ from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset, summed
 from ldaspark.execution.layout import Layout
 from ldaspark.gibbs.directions import Vectors
-from ldaspark.gibbs.shard import Shard
+from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.gibbs.space import Space
 from ldaspark.inputs import dates
 from ldaspark.settings import SelectSettings, TableSettings, TrainSettings
@@ -93,7 +93,7 @@ class Corpus(NamedTuple):
 class _BatchSummary(NamedTuple):
     buckets: sharding.Buckets
     counts: dict[str, int]
-    sample: sample.Sample
+    sample: start_sample.Sample
     dates: dates.Evidence
 
 
@@ -125,7 +125,7 @@ def plan_shards(
 ) -> Shards:
     """Plan the shards in one pass, which also draws the start's sample and looks at the dates."""
     n_tokens = max(int(vocabulary.counts.sum()), 1)
-    sampled_share = 1.5 * sample.TOKENS / n_tokens
+    sampled_share = 1.5 * start_sample.TOKENS / n_tokens
     languages = vocabulary.rules.languages
     cut = sharding.cut_for(n_tokens, wanted)
 
@@ -138,7 +138,7 @@ def plan_shards(
             )
         buckets = sharding.bucket_sizes(cut.pieces(batch), wanted)
         return _BatchSummary(
-            buckets, account(batch) | counts, sample.of(batch, sampled_share), evidence
+            buckets, account(batch) | counts, start_sample.of(batch, sampled_share), evidence
         )
 
     whole = batches.map(summarise).reduce(_merge)
@@ -158,7 +158,7 @@ def _merge(parts: Sequence[_BatchSummary]) -> _BatchSummary:
     return _BatchSummary(
         sharding.merge_buckets([part.buckets for part in parts]),
         summed([part.counts for part in parts]),
-        sample.merge([part.sample for part in parts]),
+        start_sample.merge([part.sample for part in parts]),
         dates.merge_evidence([part.dates for part in parts]),
     )
 

@@ -12,9 +12,9 @@ import pyarrow as pa
 from ldaspark.errors import InputError
 from ldaspark.gibbs.kernels.counts import Counts, from_cells
 from ldaspark.gibbs.loop import State, TraceRow
+from ldaspark.gibbs.packed_shard import Shard, doc_type, topic_type
 from ldaspark.gibbs.priors import Priors
 from ldaspark.gibbs.schedule import Schedule
-from ldaspark.gibbs.shard import Shard, doc_type, topic_type
 from ldaspark.storage.location import Location
 from ldaspark.storage.lock import Lock
 from ldaspark.storage.manifest import Manifest

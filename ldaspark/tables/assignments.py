@@ -14,7 +14,7 @@ from ldaspark.corpus import hashes
 from ldaspark.corpus.cutting import WHOLE
 from ldaspark.corpus.sharding import ShardDocuments, in_order
 from ldaspark.errors import InputChangedError
-from ldaspark.gibbs.shard import Shard
+from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.gibbs.transposing import by_document
 from ldaspark.metrics.variation import shared_tokens
 

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from ldaspark.arrays.documents import Documents
 from ldaspark.arrays.offsets import starts_of
+from ldaspark.corpus.carried_texts import passages
 from ldaspark.corpus.columns import Columns
-from ldaspark.corpus.passages import passages
 from ldaspark.metrics.novelty import Surges
-from ldaspark.model.surges import themes
+from ldaspark.model.themes import themes
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.tables.doc_topics import Scored
 

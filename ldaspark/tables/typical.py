@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ldaspark.arrays.offsets import starts_of
+from ldaspark.corpus.carried_texts import passages
 from ldaspark.corpus.columns import Columns
-from ldaspark.corpus.passages import passages
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.tables.doc_topics import Scored
 

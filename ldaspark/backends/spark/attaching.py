@@ -10,7 +10,7 @@ from pyspark.sql import functions as sql
 from pyspark.sql.pandas.functions import pandas_udf
 
 from ldaspark.backends.spark import frames, types
-from ldaspark.backends.spark.backend import spark_backend
+from ldaspark.backends.spark.spark_backend import spark_backend
 from ldaspark.commands import infer
 from ldaspark.commands.attach import ATTACHED, settings_for
 from ldaspark.corpus.columns import choose

@@ -9,13 +9,13 @@ import numpy as np
 from pyspark import RDD, Accumulator, AccumulatorParam
 
 from ldaspark.backends.spark import internals
+from ldaspark.backends.spark.broadcasts import Snapshot, side_by_side
 from ldaspark.backends.spark.kept_shards import KeptShards
 from ldaspark.backends.spark.rdd_dataset import RddDataset
-from ldaspark.backends.spark.snapshot import Snapshot, side_by_side
 from ldaspark.errors import DriftError
 from ldaspark.execution.dataset import Dataset, merged
 from ldaspark.execution.layout import Layout
-from ldaspark.gibbs.shard import Shard
+from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.gibbs.step import Outcome, Task, advance, combine
 
 _DIRECT_PARTITIONS = 8

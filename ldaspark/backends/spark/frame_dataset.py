@@ -17,7 +17,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 from xxhash import xxh3_64_hexdigest
 
-from ldaspark.backends.spark.dataset import (
+from ldaspark.backends.spark.pickled_rows import (
     PICKLES,
     Datasets,
     SparkDataset,

@@ -11,7 +11,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
 
 from ldaspark.backends.spark import frames, lake_tables, where
-from ldaspark.backends.spark.backend import SparkBackend
+from ldaspark.backends.spark.spark_backend import SparkBackend
 from ldaspark.errors import InputError
 from ldaspark.execution.dataset import Dataset
 from ldaspark.execution.source import Relation, Source

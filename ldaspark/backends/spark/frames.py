@@ -12,7 +12,7 @@ from pyspark.sql.pandas.types import from_arrow_type
 from pyspark.sql.types import DataType, StructField, StructType
 
 from ldaspark.backends.spark import types
-from ldaspark.backends.spark.dataset import Datasets, SparkDataset, unpickled
+from ldaspark.backends.spark.pickled_rows import Datasets, SparkDataset, unpickled
 from ldaspark.errors import InputError
 from ldaspark.execution.dataset import Dataset
 from ldaspark.inputs import columnar

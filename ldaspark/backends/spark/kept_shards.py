@@ -6,9 +6,9 @@ from typing import Any
 from pyspark import RDD, StorageLevel
 
 from ldaspark.backends.spark import internals
-from ldaspark.backends.spark.dataset import quietly
+from ldaspark.backends.spark.pickled_rows import quietly
 from ldaspark.backends.spark.rdd_dataset import AS_BYTES
-from ldaspark.gibbs.shard import Shard
+from ldaspark.gibbs.packed_shard import Shard
 
 _REPLICATED = StorageLevel(True, True, False, True, replication=2)
 

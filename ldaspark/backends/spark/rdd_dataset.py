@@ -13,7 +13,7 @@ from pyspark import RDD, Broadcast, SparkContext, StorageLevel, cloudpickle
 from pyspark.sql import DataFrame, SparkSession
 
 from ldaspark.backends.spark import resources
-from ldaspark.backends.spark.dataset import (
+from ldaspark.backends.spark.pickled_rows import (
     PICKLES,
     PIECE_BYTES,
     Datasets,

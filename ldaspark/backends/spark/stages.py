@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar, cast
 from pyspark.ml.param import Params
 from pyspark.ml.util import DefaultParamsReader, MLReader, MLWriter
 
-from ldaspark.backends.spark.backend import spark_backend
+from ldaspark.backends.spark.spark_backend import spark_backend
 from ldaspark.errors import InputError
 from ldaspark.model import store
 from ldaspark.model.trained_model import TrainedModel

@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql.types import ArrayType
 
 from ldaspark.backends.spark.attaching import attached
-from ldaspark.backends.spark.backend import spark_backend
+from ldaspark.backends.spark.spark_backend import spark_backend
 from ldaspark.backends.spark.stages import StageReader, StageWriter
 from ldaspark.commands.attach import settings_for
 from ldaspark.commands.save import save

@@ -16,8 +16,8 @@ from ldaspark.arrays.offsets import Integers
 from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.counts import Counts
 from ldaspark.gibbs.kernels.lanes import WIDTH, aligned_zeros
+from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.gibbs.priors import DocumentPriors, Priors
-from ldaspark.gibbs.shard import Shard
 
 MAX_DOC_LENGTH = np.iinfo(np.uint16).max
 _SLOTS = WIDTH  # the search for a lane runs on a vector with one lane a slot

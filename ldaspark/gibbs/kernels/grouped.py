@@ -19,8 +19,8 @@ from ldaspark.arrays.offsets import Integers
 from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.counts import Counts
 from ldaspark.gibbs.kernels.lanes import WIDTH, aligned_zeros
+from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.gibbs.priors import DocumentPriors, Priors
-from ldaspark.gibbs.shard import Shard
 
 _BLOCK = 4 * WIDTH  # tokens
 _LOOKAHEAD = 8  # groups between asking for a document's row and needing it

@@ -13,8 +13,8 @@ from ldaspark.gibbs.kernels.counts import Counts
 from ldaspark.gibbs.kernels.draws import draw_product, find, total
 from ldaspark.gibbs.kernels.lanes import WIDTH, aligned_zeros
 from ldaspark.gibbs.kernels.tally import doc_topic_counts
+from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.gibbs.priors import DocumentPriors, Priors
-from ldaspark.gibbs.shard import Shard
 
 _CELL_COST = 32  # topics that vectors weigh in the time that one cell is opened and closed
 _LOOKAHEAD = 4  # tokens between asking for a document's list and needing it

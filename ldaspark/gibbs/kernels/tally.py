@@ -10,7 +10,7 @@ from ldaspark.arrays.offsets import Integers, starts_of
 from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.counts import Counts, from_cells, room_for, trimmed
 from ldaspark.gibbs.kernels.lanes import WIDTH
-from ldaspark.gibbs.shard import Shard
+from ldaspark.gibbs.packed_shard import Shard
 
 _NO_WORD = np.int32(2**31 - 1)
 _BLOCK_CELLS = 1 << 14

@@ -9,15 +9,15 @@ import pyarrow as pa
 
 from ldaspark.arrays import pool
 from ldaspark.backends.direct_files import DirectFiles
-from ldaspark.backends.local.dataset import LocalDataset
-from ldaspark.backends.threads import DriverEngine
+from ldaspark.backends.driver_engine import DriverEngine
+from ldaspark.backends.local.local_dataset import LocalDataset
 from ldaspark.errors import InputError, file_errors
 from ldaspark.execution import machine
 from ldaspark.execution.backend import Backend, Path, ShardEngine
 from ldaspark.execution.dataset import Dataset, Item
 from ldaspark.execution.layout import Layout
 from ldaspark.execution.source import Files
-from ldaspark.gibbs.shard import Shard
+from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.settings.limits import size
 from ldaspark.storage.cloud import direct_location
 from ldaspark.storage.location import DirectLocation, Location, TemporaryLocation

@@ -14,22 +14,22 @@ from pyspark.errors import AnalysisException, ParseException
 from pyspark.sql import DataFrame, SparkSession
 
 from ldaspark.backends.direct_files import DirectFiles
+from ldaspark.backends.driver_engine import DriverEngine
 from ldaspark.backends.spark import failures, frames, hadoop, resources, session, shipping
-from ldaspark.backends.spark.catalog import SparkCatalog
-from ldaspark.backends.spark.dataset import Datasets
 from ldaspark.backends.spark.engine import FrameEngine, SparkEngine, word_ranges
 from ldaspark.backends.spark.frame_dataset import FrameDatasets
 from ldaspark.backends.spark.hadoop_files import HadoopFiles
+from ldaspark.backends.spark.pickled_rows import Datasets
 from ldaspark.backends.spark.rdd_dataset import RddDataset, RddDatasets
+from ldaspark.backends.spark.session_catalog import SparkCatalog
 from ldaspark.backends.spark.watch import watching
-from ldaspark.backends.threads import DriverEngine
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, Path, ShardEngine
 from ldaspark.execution.catalog import Catalog
 from ldaspark.execution.dataset import Dataset, Item
 from ldaspark.execution.layout import Layout
 from ldaspark.execution.source import Files
-from ldaspark.gibbs.shard import Shard
+from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.settings.base import TABLE_NAME
 from ldaspark.storage.cloud import direct_location
 from ldaspark.storage.location import DirectLocation, LocalLocation, Location, TemporaryLocation

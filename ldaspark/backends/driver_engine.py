@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ldaspark.arrays import pool
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset
-from ldaspark.gibbs.shard import Shard
+from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.gibbs.threads import ThreadEngine
 
 
