@@ -16,7 +16,7 @@ from ldaspark.gibbs.priors import Steer, shape_of_priors
 from ldaspark.metrics import gate
 from ldaspark.model import warm_start
 from ldaspark.settings import NightlySettings
-from ldaspark.storage import runs
+from ldaspark.storage import root_of_runs
 from ldaspark.storage.location import LocalLocation
 from ldaspark.text.vocabulary import Encoder
 
@@ -194,7 +194,7 @@ def test_a_backfill_never_moves_the_pointer_back_or_deletes_the_newest(tmp_path,
         finished = f"2026-12-27T0{hour}:00:00+00:00"
         manifest = {"ldaspark": "model", "finished": finished, "settings": {"run": name}}
         (root / name / "manifest.json").write_json(manifest)
-        runs.advance(root, name, keep=1)
+        root_of_runs.advance(root, name, keep=1)
     assert (root / "latest.json").read_json() == {"run": names[1]}
     assert set(root.names()) == {"latest.json", *names[1:]}
 
@@ -208,6 +208,6 @@ def test_names_that_could_be_in_either_order_are_all_kept(tmp_path):
             "settings": {"run": name},
         }
         (root / name / "manifest.json").write_json(manifest)
-        runs.advance(root, name, keep=1)
+        root_of_runs.advance(root, name, keep=1)
     assert (root / "latest.json").read_json() == {"run": "02-12-2026"}
     assert root.names() == ["02-12-2026", "05-11-2026", "latest.json"]

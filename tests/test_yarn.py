@@ -50,7 +50,7 @@ def texts(tmp_path_factory):
 def yarn(tmp_path_factory, texts):
     with hadoop.yarn(tmp_path_factory.mktemp("yarn")) as cluster:
         cluster.shell("-put", tools.ENVIRONMENT, "/apps/")
-        cluster.shell("-put", texts, "reviews")
+        cluster.shell("-put", texts.parent, "reviews")
         yield cluster
 
 
@@ -148,7 +148,7 @@ def test_an_embedder_and_topics_are_shipped_to_train_and_to_score(yarn, corpus_f
     with tarfile.open(tmp_path / "encoder.tar", "w", dereference=True) as archive:
         archive.add(folder, ".")
     (tmp_path / "topics.toml").write_text('[[topic]]\nname = "Sea"\npriority_words = ["whale"]\n')
-    yarn.shell("-put", corpus_file, "planted")
+    yarn.shell("-put", corpus_file.parent, "planted")
     shipped = f"#environment,{tmp_path}/encoder.tar#encoder --files {tmp_path}/topics.toml"
     line = CLUSTER_MODE.replace("#environment", shipped)
     flags = "--input planted --output embedded --topics 4 --iterations 6 --embedder encoder"

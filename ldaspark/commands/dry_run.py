@@ -6,7 +6,7 @@ from ldaspark.execution.backend import Backend
 from ldaspark.execution.layout import n_tasks
 from ldaspark.execution.sizing import Cluster, properties
 from ldaspark.execution.source import Source
-from ldaspark.gibbs.memory import Needs, needs
+from ldaspark.gibbs.needs import Needs, needs
 from ldaspark.model import steering
 from ldaspark.settings import TrainSettings
 from ldaspark.steps.count import count_words

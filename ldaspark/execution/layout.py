@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ldaspark.arrays.documents import balanced
 from ldaspark.execution.dataset import Item
-from ldaspark.gibbs.memory import Needs, needs
+from ldaspark.gibbs.needs import Needs, needs
 
 log = logging.getLogger(__name__)
 

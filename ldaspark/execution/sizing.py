@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple, Self
 
 from ldaspark.errors import InputError
-from ldaspark.gibbs.memory import PROCESS, Needs
+from ldaspark.gibbs.needs import PROCESS, Needs
 
 _GIB = 1 << 30
 _MOST_CORES = 4  # of one executor

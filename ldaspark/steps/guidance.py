@@ -11,7 +11,7 @@ from ldaspark.model import names, steering, store
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import SamplerSettings, SteeringSettings, TextSettings, TrainSettings, flag
 from ldaspark.steps.shard import Corpus
-from ldaspark.storage import runs
+from ldaspark.storage import root_of_runs
 from ldaspark.storage.location import Location
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ def read_guidance(
     previous = None
     next_id = 0
     if settings.previous:
-        if folder := runs.previous_model(backend.locate(settings.previous), root):
+        if folder := root_of_runs.previous_model(backend.locate(settings.previous), root):
             previous = store.load(folder)
             log.info("Starting from %s.", folder)
             settings = _with_refined_topics(settings, previous)
@@ -67,7 +67,7 @@ def next_topic_id(model: TrainedModel, *roots: Location | None) -> int:
     When an old night is filled in, later nights have used ids that its previous model never saw.
     """
     own = model.manifest.get("next_topic_id", model.n_topics)
-    return int(max([own, *(runs.next_topic_id(root) for root in roots if root)]))
+    return int(max([own, *(root_of_runs.next_topic_id(root) for root in roots if root)]))
 
 
 def _with_refined_topics(settings: TrainSettings, previous: TrainedModel) -> TrainSettings:

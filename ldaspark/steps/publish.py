@@ -11,7 +11,7 @@ from ldaspark.metrics import gate
 from ldaspark.model import store
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import TrainSettings, flag
-from ldaspark.storage import runs
+from ldaspark.storage import root_of_runs
 from ldaspark.storage.location import Location
 from ldaspark.storage.lock import Lock
 from ldaspark.storage.manifest import manifest_of, now
@@ -36,7 +36,7 @@ class ModelOutput(Output):
             return store.load(self.folder)
         check_free(self.folder, "model", self._settings.overwrite)
         if self.root:
-            runs.mark_root(self.root)
+            root_of_runs.mark_root(self.root)
         return None
 
     def check_room_for_model(self, has_previous: bool) -> None:
@@ -63,7 +63,7 @@ class ModelOutput(Output):
     def _move_the_pointer(self) -> None:
         if self.root:
             self.lock.confirm()
-            runs.advance(self.root, self.folder.name, self._settings.keep_runs)
+            root_of_runs.advance(self.root, self.folder.name, self._settings.keep_runs)
 
     def _is_finished(self) -> bool:
         """Tell whether this run is finished: in a root of runs, or because only its last steps
@@ -100,5 +100,5 @@ def model_output(given: Location, source: Source, settings: TrainSettings) -> It
 def check_output(given: Location, inputs: Sequence[str], run: str | None) -> None:
     check_apart(given, inputs)
     if run:
-        runs.check_root(given, given / run)
+        root_of_runs.check_root(given, given / run)
     check_ours(given / run if run else given)

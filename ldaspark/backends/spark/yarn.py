@@ -34,9 +34,10 @@ def fail_application(exit_code: int, reason: str) -> None:
     with suppress(Py4JError, OSError):
         SparkContext._ensure_initialized()
         jvm: Any = SparkContext._jvm
-        master = _field(
-            jvm.org.apache.spark.deploy.yarn.__getattr__("ApplicationMaster$"), "master"
+        singleton = getattr(
+            getattr(jvm.org.apache.spark.deploy.yarn, "ApplicationMaster$"), "MODULE$"
         )
+        master = getattr(singleton, "org$apache$spark$deploy$yarn$ApplicationMaster$$master")()
         registered = master.getClass().getDeclaredField("registered")
         registered.setAccessible(True)
         if not registered.get(master):  # YARN listens only to a driver that has started Spark.
@@ -44,10 +45,3 @@ def fail_application(exit_code: int, reason: str) -> None:
             SparkContext(conf=SparkConf().set(waiting, "0").set("spark.log.level", "OFF")).stop()
         failed = jvm.org.apache.hadoop.yarn.api.records.FinalApplicationStatus.FAILED
         master.finish(failed, exit_code, f"Error: {reason}")
-
-
-def _field(scala_object: Any, name: str) -> Any:
-    instance = scala_object.__getattr__("MODULE$")
-    field = instance.getClass().getDeclaredField(name)
-    field.setAccessible(True)
-    return field.get(instance)
