@@ -9,9 +9,9 @@ from ldaspark.inputs import dates
 
 def periods(values, written=None, period="day"):
     values = pa.array(values)
-    halves = [dates.evidence_of(half, written) for half in (values[:1], values[1:])]
+    halves = [dates.clues_of(half, written) for half in (values[:1], values[1:])]
     return dates.periods_of(
-        values, dates.decide(dates.merge_evidence(halves), written, "at"), period
+        values, dates.decide(dates.merge_clues(halves), written, "at"), period
     ).to_pylist()
 
 

@@ -151,19 +151,21 @@ def _date_format(documents: TokenisedInput, settings: InferSettings) -> str | No
     if not (name := documents.input.columns.date):
         return None
     languages = documents.rules.languages
-    evidence = documents.batches.map(
-        lambda batch: dates.evidence_of(
+    clues = documents.batches.map(
+        lambda batch: dates.clues_of(
             batch.metadata.kept.field(name), settings.date_format, languages
         )
     )
-    return dates.decide(evidence.reduce(dates.merge_evidence), settings.date_format, name)
+    return dates.decide(clues.reduce(dates.merge_clues), settings.date_format, name)
 
 
 def _measure_some(estimate: Estimate, one_in: int, batch: Encoded) -> Tally:
     chosen = batch.metadata.keys % one_in == 0
     documents = batch.documents.take(chosen)
     return {
-        "completion": perplexity.completion(estimate, documents, batch.metadata.vectors[chosen])
+        "completion": perplexity.completion(
+            estimate, documents, batch.metadata.evidence.take(chosen)
+        )
     }
 
 

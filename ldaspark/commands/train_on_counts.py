@@ -43,7 +43,7 @@ def train_on_bags(
         shape_of_priors(steers, n_words),
         vocabulary.counts,
         shards.sample,
-        vectors=shards.sample_vectors,
+        evidence=shards.sample_evidence,
     )
     recovery = Recovery(backend, checkpoints)
     for attempt in recovery:

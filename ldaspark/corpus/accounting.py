@@ -17,15 +17,15 @@ def account(batch: Encoded) -> dict[str, int]:
         "held_out": int((metadata.held_out & (batch.documents.lengths > 0)).sum()),
         "known_tokens": len(batch.documents.words),
         "unknown_tokens": int(batch.n_unknown.sum()),
-        "fingerprint": hashes.total(metadata.digests) + _hash_of_vectors(batch),
+        "fingerprint": hashes.total(metadata.digests) + _hash_of_evidence(batch),
     }
 
 
-def _hash_of_vectors(batch: Encoded) -> int:
-    vectors = batch.metadata.vectors
-    if not vectors.size:
+def _hash_of_evidence(batch: Encoded) -> int:
+    numbers = batch.metadata.evidence.numbers
+    if not numbers.size:
         return 0
-    return hashes.total(mixed(hashes.of_rows(vectors) + batch.metadata.digests).view(np.int64))
+    return hashes.total(mixed(hashes.of_rows(numbers) + batch.metadata.digests).view(np.int64))
 
 
 def statuses_in(counts: Mapping[str, int]) -> dict[str, int]:

@@ -1,7 +1,7 @@
 """A batch of rows, as it is after tokenising and after encoding."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ldaspark.arrays.documents import Documents
 from ldaspark.arrays.offsets import Integers
 from ldaspark.errors import InputError
+from ldaspark.gibbs.evidence import Evidence
 from ldaspark.settings.limits import MAX_DOC_TOKENS
 from ldaspark.text.vocabulary import Tokens
 
@@ -29,17 +30,14 @@ class RowMetadata(NamedTuple):
     held_out: NDArray[np.bool_]
     left_out: NDArray[np.bool_]  # of training and of the measures, as a later copy is
     kept: pa.StructArray  # the input's columns that the tables need
-    # Sentence vectors, with zeros for a row that has none, and no columns if no row has one. They
-    # are of length 1 as read, and are the sampler's whole numbers once a `Space` has placed them.
-    vectors: NDArray[Any]
+    evidence: Evidence
 
     @property
     def trains(self) -> NDArray[np.bool_]:
         return np.asarray((self.statuses == OK) & ~self.held_out & ~self.left_out)
 
     def take(self, rows: NDArray[np.int64]) -> "RowMetadata":
-        columns: Any = (column.take(rows) for column in self[:-1])
-        return RowMetadata._make([*columns, self.vectors[rows]])
+        return RowMetadata._make(column.take(rows) for column in self)
 
 
 class Run(NamedTuple):
@@ -67,18 +65,14 @@ class Encoded(NamedTuple):
 
     @property
     def statuses(self) -> NDArray[np.int8]:
-        """The rows' statuses in the tables, where a text with a vector needs no known word."""
+        """The rows' statuses in the tables, where a text with other evidence needs no known word."""
         statuses = self.metadata.statuses
-        is_placed = (statuses == NO_WORDS) & self.metadata.vectors.any(axis=1)
+        is_placed = (statuses == NO_WORDS) & self.metadata.evidence.is_given
         return np.where(is_placed, np.int8(OK), statuses)
 
 
 def no_columns(rows: int) -> pa.StructArray:
     return pa.repeat(pa.scalar({}, pa.struct([])), rows)
-
-
-def no_vectors(rows: int) -> NDArray[np.int8]:
-    return np.zeros((rows, 0), np.int8)
 
 
 def check_lengths(lengths: Integers) -> None:

@@ -59,7 +59,7 @@ def total(hashes: NDArray[np.int64]) -> int:
     return int(hashes.view(np.uint64).sum())
 
 
-def of_rows(numbers: NDArray[np.integer]) -> NDArray[np.int64]:
+def of_rows(numbers: NDArray[np.number]) -> NDArray[np.int64]:
     """Return a hash of each row of a matrix of whole numbers."""
     factors = mixed(np.arange(1, numbers.shape[1] + 1)).view(np.int64)
     return np.asarray(np.einsum("ij,j->i", numbers, factors))

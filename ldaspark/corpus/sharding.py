@@ -16,7 +16,7 @@ from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import Encoded, RowMetadata
 from ldaspark.corpus.cutting import Cut, Pieces
 from ldaspark.errors import InputError
-from ldaspark.gibbs.directions import Vectors
+from ldaspark.gibbs.evidence import Evidence
 from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.gibbs.transposing import pack
 from ldaspark.settings.limits import MAX_SHARD_TOKENS
@@ -54,7 +54,7 @@ class ShardDocuments(NamedTuple):
     digests: NDArray[np.int64]
     documents: Documents | None
     names: pa.Table | None  # doc_id, doc_hash, and the digest and place of a piece
-    vectors: Vectors
+    evidence: Evidence
 
 
 def default_shards(n_tokens: int) -> int:
@@ -127,7 +127,7 @@ def by_task(
                     metadata.digests[rows],
                     words,
                     names,
-                    metadata.vectors[rows],
+                    metadata.evidence.take(rows),
                 ),
             )
 
@@ -137,8 +137,8 @@ def in_order(parts: Sequence[ShardDocuments]) -> dict[int, NDArray[np.int64]]:
     if not parts:
         return {}
     shards, keys, digests = (np.concatenate([part[field] for part in parts]) for field in range(3))
-    of_vectors = np.concatenate([hashes.of_rows(part.vectors) for part in parts])
-    order = np.lexsort((of_vectors, digests, keys, shards))
+    of_evidence = np.concatenate([hashes.of_rows(part.evidence.numbers) for part in parts])
+    order = np.lexsort((of_evidence, digests, keys, shards))
     numbers, firsts = np.unique(shards[order], return_index=True)
     return dict(zip(numbers.tolist(), np.split(order, firsts[1:]), strict=True))
 
@@ -148,7 +148,7 @@ def pack_shards(items: Iterable[ShardDocuments]) -> Iterator[Shard]:
     if parts := list(items):
         positions = in_order(parts)
         documents = Documents.joined([p.documents for p in parts if p.documents])
-        vectors = np.concatenate([part.vectors for part in parts])
+        evidence = Evidence.joined([part.evidence for part in parts])
         parts.clear()
         for number, rows in positions.items():
-            yield pack(number, documents.take(rows), vectors[rows])
+            yield pack(number, documents.take(rows), evidence.take(rows))

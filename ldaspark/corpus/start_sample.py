@@ -10,7 +10,7 @@ from ldaspark.arrays.documents import Documents, mixed
 from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import Encoded
-from ldaspark.gibbs.directions import Vectors
+from ldaspark.gibbs.evidence import Evidence
 
 TOKENS = 3_000_000
 _PIECE = 500  # tokens; pairs of words cost the square of a document's length
@@ -21,7 +21,7 @@ class Sample(NamedTuple):
 
     keys: NDArray[np.uint64]
     pieces: Documents
-    vectors: Vectors  # of the pieces' documents
+    evidence: Evidence  # of the pieces' documents
 
 
 def of(batch: Encoded, share: float) -> Sample:
@@ -37,18 +37,18 @@ def of(batch: Encoded, share: float) -> Sample:
     return Sample(
         keys[chosen],
         Documents(np.append(starts, len(documents.words)), documents.words).take(chosen),
-        batch.metadata.vectors[owners[chosen]],
+        batch.metadata.evidence.take(owners[chosen]),
     )
 
 
 def merge(samples: Sequence[Sample]) -> Sample:
     all_keys = np.concatenate([each.keys for each in samples])
-    vectors = np.concatenate([each.vectors for each in samples])
-    # Texts with the same words can differ in their vectors, and the order of merging must not choose.
-    order = np.lexsort((hashes.of_rows(vectors), all_keys))
+    evidence = Evidence.joined([each.evidence for each in samples])
+    # Texts with the same words can differ in their evidence, and the order of merging must not choose.
+    order = np.lexsort((hashes.of_rows(evidence.numbers), all_keys))
     keys, firsts = np.unique(all_keys[order], return_index=True)
     firsts = order[firsts]
     pieces = Documents.joined([each.pieces for each in samples])
     # With the piece that passes the limit, or the order of merging would decide the last few.
     fitting = starts_of(pieces.lengths[firsts])[:-1] < TOKENS
-    return Sample(keys[fitting], pieces.take(firsts[fitting]), vectors[firsts[fitting]])
+    return Sample(keys[fitting], pieces.take(firsts[fitting]), evidence.take(firsts[fitting]))

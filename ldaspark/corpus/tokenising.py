@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -23,10 +23,10 @@ from ldaspark.corpus.batches import (
     Tokenised,
     check_lengths,
     no_columns,
-    no_vectors,
 )
 from ldaspark.corpus.columns import Columns
 from ldaspark.errors import InputError
+from ldaspark.gibbs.evidence import Evidence
 from ldaspark.inputs.decoding import decode
 from ldaspark.inputs.embeddings import unit_vectors
 from ldaspark.inputs.records import FILE, MISSING, OFFSET, PROBLEM, REASON, SKIPPED
@@ -89,7 +89,7 @@ class Tokenising(NamedTuple):
             held_out,
             np.zeros_like(held_out),
             self._kept(table),
-            self._vectors(table),
+            self._evidence(table),
         )
         counts |= {"skipped_lines": len(read) - len(table)}
         runs = [] if name else _runs(table, number)
@@ -196,9 +196,11 @@ class Tokenising(NamedTuple):
         ]
         return pa.StructArray.from_arrays(arrays, names)
 
-    def _vectors(self, table: pa.Table) -> NDArray[Any]:
-        name = self.columns.embedding
-        return unit_vectors(table[name].combine_chunks()) if name else no_vectors(len(table))
+    def _evidence(self, table: pa.Table) -> Evidence:
+        evidence = Evidence.none(len(table))
+        if name := self.columns.embedding:
+            evidence = evidence._replace(vectors=unit_vectors(table[name].combine_chunks()))
+        return evidence
 
 
 def _share_left(stripped: str, text: str) -> float:

@@ -7,7 +7,7 @@ from scipy import sparse
 from ldaspark.arrays import pool
 from ldaspark.arrays.documents import Documents
 from ldaspark.arrays.norms import unit
-from ldaspark.gibbs.directions import Directions, Vectors
+from ldaspark.gibbs.directions import Directions
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels.algebra import times
 from ldaspark.gibbs.kernels.counts import room_for, trimmed
@@ -23,7 +23,9 @@ _CANDIDATES = 4  # for each centre
 _TEMPERATURE = 1.0
 
 
-def start(sample: Documents, vectors: Vectors, prior_shape: Priors, n_words: int) -> Estimate:
+def start(
+    sample: Documents, vectors: NDArray[np.number], prior_shape: Priors, n_words: int
+) -> Estimate:
     """Return a model that has no counts, so that tokens draw their first topics by their vectors."""
     n_topics = prior_shape.n_topics
     points = unit(vectors[vectors.any(axis=1)][: max(_POINTS, _POINTS_A_TOPIC * n_topics)])
@@ -45,7 +47,9 @@ def moved_to_means(points: Floats, owners: NDArray[np.int32], centres: Floats) -
     return unit(np.where(sums.any(axis=1, keepdims=True), sums, centres))
 
 
-def _seeded_centres(sample: Documents, vectors: Vectors, prior_shape: Priors) -> dict[int, Floats]:
+def _seeded_centres(
+    sample: Documents, vectors: NDArray[np.number], prior_shape: Priors
+) -> dict[int, Floats]:
     """Return, for each topic with priority words, the direction of the documents that have those."""
     is_favoured = prior_shape.special_beta > prior_shape.beta[prior_shape.special_topics]
     centres = {}

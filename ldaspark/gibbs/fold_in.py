@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from ldaspark.arrays import runs
 from ldaspark.arrays.documents import Documents
 from ldaspark.arrays.offsets import Integers
-from ldaspark.gibbs.directions import Vectors, document_priors
 from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.evidence import Evidence, document_priors
 from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.expectation import (
     Bags,
@@ -87,7 +87,7 @@ _TABLES = _Tables()
 
 
 def _chunks(
-    estimate: Estimate, documents: Documents, vectors: Vectors | None = None
+    estimate: Estimate, documents: Documents, evidence: Evidence | None = None
 ) -> Iterator[tuple[slice, slice, Chunk]]:
     """Yield the documents in chunks of bounded size, each after the documents and tokens that it covers."""
     priors = estimate.priors
@@ -112,7 +112,7 @@ def _chunks(
             rows = np.array(documents.words[tokens], np.int32)
             phi, shortlists = whole
         own = starts[first : end + 1] - starts[first]
-        some = None if vectors is None else vectors[first:end]
+        some = None if evidence is None else evidence.take(slice(first, end))
         own_priors = document_priors(priors, estimate.directions, np.diff(own), some)
         chunk = Chunk(own, rows, phi, alpha[None], own_priors.scales, n_topics, shortlists)
         if own_priors.masses.size:
@@ -145,22 +145,22 @@ def _mixtures(
 
 
 def mixtures(
-    estimate: Estimate, documents: Documents, vectors: Vectors | None = None
+    estimate: Estimate, documents: Documents, evidence: Evidence | None = None
 ) -> NDArray[np.float64]:
     """Return θ, with a row for each document. One with no tokens and no vector gets the prior's mean."""
     alpha = estimate.priors.alpha
     theta = np.empty((len(documents.lengths), len(alpha)))
-    for docs, _, chunk in _chunks(estimate, documents, vectors):
+    for docs, _, chunk in _chunks(estimate, documents, evidence):
         theta[docs] = _mixtures(chunk, estimate.scoring, _PASSES[estimate.scoring])[:, : len(alpha)]
-    theta[~has_evidence(documents, vectors)] = alpha
+    theta[~can_be_scored(documents, evidence)] = alpha
     theta /= theta.sum(axis=1, keepdims=True)
     return theta
 
 
-def has_evidence(documents: Documents, vectors: Vectors | None) -> NDArray[np.bool_]:
-    """Tell which documents can be given topics, by a known word or by a vector."""
+def can_be_scored(documents: Documents, evidence: Evidence | None) -> NDArray[np.bool_]:
+    """Tell which documents can be given topics, by a known word or by their evidence."""
     has_words = documents.lengths > 0
-    return has_words if vectors is None or not vectors.size else has_words | vectors.any(axis=1)
+    return has_words | evidence.is_given if evidence else has_words
 
 
 def draw_topics(
@@ -169,7 +169,7 @@ def draw_topics(
     draws: NDArray[np.float32],
     passes: int,
     by_word: bool = False,
-    vectors: Vectors | None = None,
+    evidence: Evidence | None = None,
 ) -> NDArray[np.uint16]:
     """Draw a topic for each token, from its document's mixture and a uniform number of its own.
 
@@ -183,7 +183,7 @@ def draw_topics(
     if bare.mean() > 0.5:
         words = np.where(bare[documents.words], bare.argmax(), documents.words)
         documents = documents._replace(words=words)
-    for _, tokens, chunk in _chunks(estimate, documents, vectors):
+    for _, tokens, chunk in _chunks(estimate, documents, evidence):
         sums = np.empty_like(chunk.alpha[0])
         draw_tokens(
             chunk,
@@ -221,11 +221,11 @@ def token_probabilities(
 
 
 def left_to_right(
-    estimate: Estimate, documents: Documents, particles: int, vectors: Vectors | None = None
+    estimate: Estimate, documents: Documents, particles: int, evidence: Evidence | None = None
 ) -> NDArray[np.float64]:
     """Return log P(words | φ, α) for each document, with θ integrated out (Wallach et al. 2009)."""
     logs = np.zeros(len(documents.lengths))
-    for docs, tokens, chunk in _chunks(estimate, documents, vectors):
+    for docs, tokens, chunk in _chunks(estimate, documents, evidence):
         topics = np.empty(np.diff(chunk.starts).max(), np.uint16)
         space = np.zeros((3, chunk.alpha.shape[1]), np.float32)
         predict_in_order(chunk, documents.words[tokens], particles, topics, space, logs[docs])

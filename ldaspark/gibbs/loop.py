@@ -11,8 +11,9 @@ from ldaspark.arrays import pool
 from ldaspark.arrays.documents import Documents
 from ldaspark.errors import DriftError
 from ldaspark.gibbs import anchors, clusters
-from ldaspark.gibbs.directions import SHORT_TEXT, Directions, Vectors
+from ldaspark.gibbs.directions import Directions
 from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.evidence import SHORT_TEXT, Evidence
 from ldaspark.gibbs.kernels import likelihood
 from ldaspark.gibbs.kernels.counts import Counts, add
 from ldaspark.gibbs.kernels.momentum import run_ahead
@@ -232,12 +233,12 @@ def sampler_for(
     sample: Documents,
     earlier: Estimate | None = None,
     go_on: bool = False,
-    vectors: Vectors | None = None,
+    evidence: Evidence | None = None,
 ) -> Sampler:
     """Put a sampler together. Every job does so through this function.
 
     It starts from `earlier`, with that model's own priors if it is to `go_on`; or else from the
-    anchor words of the `sample`, or at random. Short texts start from clusters of the sample's `vectors`.
+    anchor words of the `sample`, or at random. Short texts start from clusters of the sample's vectors.
     """
     n_tokens = int(word_counts.sum())
     mean_length = len(sample.words) / max(len(sample.lengths), 1)
@@ -245,9 +246,9 @@ def sampler_for(
     recipe = WARM if earlier else cold_recipe(n_tokens, prior_shape.n_topics, kernel)
     is_informed = not earlier and settings.init == "anchors"
     are_short = len(sample.words) < SHORT_TEXT * len(sample.lengths)
-    if is_informed and are_short and vectors is not None and vectors.any():
+    if is_informed and are_short and evidence and evidence.vectors.any():
         recipe = SHORT_TEXTS
-        earlier = clusters.start(sample, vectors, prior_shape, len(word_counts))
+        earlier = clusters.start(sample, evidence.vectors, prior_shape, len(word_counts))
     elif is_informed:
         earlier = anchors.start(sample, word_counts, prior_shape)
     schedule = plan(settings, recipe, kernel)

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ldaspark.arrays.offsets import Integers
+from ldaspark.gibbs.evidence import Evidence
 
-_NO_VECTORS = np.zeros((0, 0), np.int8)
+_NO_EVIDENCE = Evidence.none(0)
 
 
 class Shard(NamedTuple):
@@ -22,7 +23,7 @@ class Shard(NamedTuple):
     docs: Integers  # [tokens] uint16 or uint32 position in doc_lengths
     topics: Integers  # [tokens] uint8 or uint16
     doc_lengths: NDArray[np.int32]  # [documents]
-    vectors: NDArray[np.int8] = _NO_VECTORS  # [documents, dimensions]
+    evidence: Evidence = _NO_EVIDENCE
 
     def token_words(self) -> NDArray[np.int32]:
         return np.repeat(self.words, np.diff(self.starts))

@@ -13,7 +13,7 @@ from scipy import sparse
 from ldaspark.arrays import pool
 from ldaspark.arrays.norms import unit
 from ldaspark.gibbs.clusters import moved_to_means
-from ldaspark.gibbs.directions import LENGTH, Vectors
+from ldaspark.gibbs.directions import LENGTH
 from ldaspark.gibbs.kernels.algebra import times, times_sparse
 from ldaspark.gibbs.kernels.similarity import Floats, dots, nearest, softmax
 
@@ -43,7 +43,7 @@ class Space(NamedTuple):
     def width(self) -> int:
         return int(self.mean.shape[1])
 
-    def place(self, vectors: NDArray[np.floating]) -> Vectors:
+    def place(self, vectors: NDArray[np.number]) -> NDArray[np.int8]:
         """Return the sampler's vectors for unit vectors of the embedder. Zeros stay zeros."""
         placed = np.zeros((len(vectors), len(self.axes)), np.int8)
         if (rows := np.flatnonzero(vectors.any(axis=1))).size:
@@ -53,7 +53,7 @@ class Space(NamedTuple):
         return placed
 
 
-def fit(sample: NDArray[np.floating], n_topics: int) -> Space:
+def fit(sample: NDArray[np.number], n_topics: int) -> Space:
     """Fit a space to unit vectors, which come in an order that looks random."""
     vectors = sample.astype(np.float32)
     # Slightly short of the mean, so that vectors which are all the same keep a direction.

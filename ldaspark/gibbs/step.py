@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from ldaspark.arrays.offsets import Integers
 from ldaspark.gibbs import fold_in
-from ldaspark.gibbs.directions import Directions, document_priors
+from ldaspark.gibbs.directions import Directions
 from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.evidence import document_priors
 from ldaspark.gibbs.kernels import dense, grouped, likelihood, sparse
 from ldaspark.gibbs.kernels.counts import Counts, add
 from ldaspark.gibbs.kernels.draws import stream
@@ -106,9 +107,11 @@ def advance(shards: Sequence[Shard], task: Task) -> tuple[list[Shard], Outcome]:
 
 def _vector_sums(shards: Sequence[Shard], n_topics: int) -> NDArray[np.int64] | None:
     return total_of(
-        sums_by_topic(doc_topic_counts(shard, n_topics), shard.doc_lengths, shard.vectors, n_topics)
+        sums_by_topic(
+            doc_topic_counts(shard, n_topics), shard.doc_lengths, shard.evidence.vectors, n_topics
+        )
         for shard in shards
-        if shard.vectors.size
+        if shard.evidence.vectors.size
     )
 
 
@@ -122,7 +125,7 @@ def _swept(shard: Shard, task: Sweep, totals: NDArray[np.int64]) -> Shard:
     counts = task.counts
     n_topics = task.priors.n_topics
     kernel = grouped if task.is_grouped else kernel_for(shard, n_topics)
-    own = document_priors(task.priors, task.directions, shard.doc_lengths, shard.vectors)
+    own = document_priors(task.priors, task.directions, shard.doc_lengths, shard.evidence)
     end = task.first + task.sweeps
     for number in range(task.first, end):
         before = shard
@@ -160,7 +163,7 @@ def _first_topics(shard: Shard, task: Start) -> Integers:
     if task.earlier:
         documents, order = by_document(shard)
         topics[order] = fold_in.draw_topics(
-            task.earlier, documents, draws, WARM_PASSES, by_word=True, vectors=shard.vectors
+            task.earlier, documents, draws, WARM_PASSES, by_word=True, evidence=shard.evidence
         )
         return topics
     # In proportion to β_wk: priority words mostly start in their topics, and excluded ones never.

@@ -6,10 +6,11 @@ from numpy.typing import NDArray
 from ldaspark.arrays import runs
 from ldaspark.arrays.documents import Documents
 from ldaspark.arrays.offsets import starts_of
+from ldaspark.gibbs.evidence import Evidence
 from ldaspark.gibbs.packed_shard import Shard, doc_type
 
 
-def pack(number: int, documents: Documents, vectors: NDArray[np.int8] | None = None) -> Shard:
+def pack(number: int, documents: Documents, evidence: Evidence | None = None) -> Shard:
     """Make a shard whose tokens have no topics yet."""
     starts, docs = runs.transposed(
         documents.starts, documents.words, documents.words.max(initial=-1) + 1
@@ -25,7 +26,7 @@ def pack(number: int, documents: Documents, vectors: NDArray[np.int8] | None = N
         np.empty(0, np.uint8),
         lengths,
     )
-    return shard if vectors is None or not vectors.size else shard._replace(vectors=vectors)
+    return shard._replace(evidence=evidence) if evidence else shard
 
 
 def by_document(shard: Shard) -> tuple[Documents, NDArray[np.int32]]:

@@ -36,7 +36,7 @@ _EPOCH = datetime(1970, 1, 1)
 _EXCELS_EPOCH = datetime(1899, 12, 30)
 
 
-class Evidence(NamedTuple):
+class Clues(NamedTuple):
     """What some values of the column say about how it is written. Texts are examples."""
 
     given: int = 0
@@ -47,15 +47,15 @@ class Evidence(NamedTuple):
     either: str | None = None  # it is one date one way, and another the other
 
 
-def merge_evidence(parts: Sequence[Evidence]) -> Evidence:
-    given, unread, *examples = zip(Evidence(), *parts, strict=True)
+def merge_clues(parts: Sequence[Clues]) -> Clues:
+    given, unread, *examples = zip(Clues(), *parts, strict=True)
     least = (min(filter(None, texts), default=None) for texts in examples)
-    return Evidence(sum(given), sum(unread), *least)
+    return Clues(sum(given), sum(unread), *least)
 
 
-def evidence_of(values: pa.Array, written: str | None, languages: tuple[str, ...] = ()) -> Evidence:
+def clues_of(values: pa.Array, written: str | None, languages: tuple[str, ...] = ()) -> Clues:
     if pa.types.is_temporal(values.type):
-        return Evidence(len(values) - values.null_count)
+        return Clues(len(values) - values.null_count)
     parts = []
     for text, count in zip(*_texts(values).drop_null().value_counts().flatten(), strict=True):
         if (text := text.as_py()) and text not in MISSING:
@@ -69,16 +69,16 @@ def evidence_of(values: pa.Array, written: str | None, languages: tuple[str, ...
                 day and month and day != month,
             )
             parts.append(
-                Evidence(
+                Clues(
                     count.as_py(),
                     count.as_py() * cases[0],
                     *(text if case else None for case in cases),
                 )
             )
-    return merge_evidence(parts)
+    return merge_clues(parts)
 
 
-def decide(found: Evidence, written: str | None, column: str) -> str:
+def decide(found: Clues, written: str | None, column: str) -> str:
     """Decide how to read the whole column, or refuse if its values do not show."""
     flag = f"--date-column {column!r}"
     cure = "Add --date-format day-first, month-first, or a pattern such as %d/%m/%Y."

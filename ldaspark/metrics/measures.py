@@ -46,17 +46,17 @@ class Measuring(NamedTuple):
         documents = batch.documents if counted.all() else batch.documents.take(counted)
         held_out = batch.metadata.held_out & counted
         scored = batch.documents.take(held_out)
-        vectors = batch.metadata.vectors[held_out]
+        evidence = batch.metadata.evidence.take(held_out)
         tally = {
             "together": pair_counts(documents, self.top_words, self.estimate.count_sums.n_rows),
             "documents": np.count_nonzero(documents.lengths),
             "known": len(scored.words),
             "unknown": batch.n_unknown[held_out].sum(),
-            "completion": perplexity.completion(self.estimate, scored, vectors),
+            "completion": perplexity.completion(self.estimate, scored, evidence),
         }
         if self.particles:
             tally["in_order"] = perplexity.left_to_right(
-                self.estimate, scored, self.particles, vectors
+                self.estimate, scored, self.particles, evidence
             )
         if previous := self.previous:
             shared = scored.keeping(previous.ids[scored.words] >= 0)

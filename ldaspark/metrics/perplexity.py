@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from ldaspark.arrays.documents import Documents
 from ldaspark.arrays.offsets import Integers
 from ldaspark.gibbs import fold_in
-from ldaspark.gibbs.directions import Vectors
 from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.evidence import Evidence
 from ldaspark.model.trained_model import TrainedModel
 
 
@@ -19,24 +19,24 @@ def _tally(logs: NDArray[np.float64], tokens: int) -> NDArray[np.int64]:
 
 
 def completion_logs(
-    estimate: Estimate, documents: Documents, vectors: Vectors | None = None
+    estimate: Estimate, documents: Documents, evidence: Evidence | None = None
 ) -> NDArray[np.float64]:
     """Score each document's odd-numbered tokens, under the θ of its even-numbered ones."""
     seen, scored = (documents.keeping(documents.positions() % 2 == parity) for parity in (0, 1))
-    return fold_in.log_probabilities(estimate, scored, fold_in.mixtures(estimate, seen, vectors))
+    return fold_in.log_probabilities(estimate, scored, fold_in.mixtures(estimate, seen, evidence))
 
 
 def completion(
-    estimate: Estimate, documents: Documents, vectors: Vectors | None = None
+    estimate: Estimate, documents: Documents, evidence: Evidence | None = None
 ) -> NDArray[np.int64]:
-    return _tally(completion_logs(estimate, documents, vectors), (documents.lengths // 2).sum())
+    return _tally(completion_logs(estimate, documents, evidence), (documents.lengths // 2).sum())
 
 
 def left_to_right(
-    estimate: Estimate, documents: Documents, particles: int, vectors: Vectors | None = None
+    estimate: Estimate, documents: Documents, particles: int, evidence: Evidence | None = None
 ) -> NDArray[np.int64]:
     return _tally(
-        fold_in.left_to_right(estimate, documents, particles, vectors), len(documents.words)
+        fold_in.left_to_right(estimate, documents, particles, evidence), len(documents.words)
     )
 
 

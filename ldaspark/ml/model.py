@@ -25,15 +25,15 @@ from ldaspark.backends.spark.spark_backend import spark_backend
 from ldaspark.backends.spark.stages import StageReader, StageWriter
 from ldaspark.errors import InputError
 from ldaspark.gibbs import fold_in
-from ldaspark.gibbs.directions import Vectors
 from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.evidence import Evidence
 from ldaspark.gibbs.space import Space
 from ldaspark.inputs.embeddings import unit_vectors
 from ldaspark.metrics import perplexity
 from ldaspark.ml.features import as_documents, bags_in, plain_vectors
 from ldaspark.ml.params import LDAParams
 from ldaspark.model import store
-from ldaspark.model.stored_space import placed
+from ldaspark.model.stored_space import evidence_of
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.steps.count_vectors import Bags
 from ldaspark.storage.location import Location
@@ -127,15 +127,17 @@ class LDAModel(Model, LDAParams, MLReadable["LDAModel"], MLWritable):
             columns.append(plain_vectors(dataset, name, "embeddingCol"))
 
         def scored(
-            score: Callable[[Estimate, Documents, Vectors | None], NDArray[np.float64]],
+            score: Callable[[Estimate, Documents, Evidence | None], NDArray[np.float64]],
         ) -> Column:
             """Score one column, so that the other columns never leave the JVM."""
 
             def rows(counts: pd.DataFrame, *embeddings: pd.DataFrame) -> pd.Series:
                 estimate, space = shared()
-                vectors = placed(space, unit_vectors(_as_arrow(*embeddings))) if space else None
+                evidence = evidence_of(
+                    space, unit_vectors(_as_arrow(*embeddings)) if space else None
+                )
                 documents = as_documents(_as_arrow(counts), n_words)
-                return pd.Series(list(score(estimate, documents, vectors)))
+                return pd.Series(list(score(estimate, documents, evidence)))
 
             return pandas_udf(rows, "array<double>")(*columns)  # type: ignore[call-overload]
 
@@ -168,20 +170,20 @@ def _as_arrow(vectors: pd.DataFrame) -> pa.StructArray:
 
 
 def _mixtures(
-    estimate: Estimate, documents: Documents, vectors: Vectors | None
+    estimate: Estimate, documents: Documents, evidence: Evidence | None
 ) -> NDArray[np.float64]:
     """Return each document's mixture. An empty document with no vector gets zeros, as in MLlib."""
-    has_topics = fold_in.has_evidence(documents, vectors)
-    return np.where(has_topics[:, None], fold_in.mixtures(estimate, documents, vectors), 0.0)
+    has_topics = fold_in.can_be_scored(documents, evidence)
+    return np.where(has_topics[:, None], fold_in.mixtures(estimate, documents, evidence), 0.0)
 
 
 def _completions(
-    estimate: Estimate, documents: Documents, vectors: Vectors | None
+    estimate: Estimate, documents: Documents, evidence: Evidence | None
 ) -> NDArray[np.float64]:
-    logs = perplexity.completion_logs(estimate, documents.scrambled(), vectors)
+    logs = perplexity.completion_logs(estimate, documents.scrambled(), evidence)
     return np.column_stack([documents.lengths // 2, logs])
 
 
 def _in_order(estimate: Estimate, space: Space | None, bags: Bags) -> NDArray[np.int64]:
-    vectors = placed(space, bags.vectors) if space and bags.vectors is not None else None
-    return perplexity.left_to_right(estimate, bags.documents.scrambled(), _PARTICLES, vectors)
+    evidence = evidence_of(space, bags.vectors)
+    return perplexity.left_to_right(estimate, bags.documents.scrambled(), _PARTICLES, evidence)

@@ -15,8 +15,8 @@ from ldaspark.arrays.documents import Documents
 from ldaspark.arrays.norms import unit
 from ldaspark.errors import InputError, suggestion
 from ldaspark.gibbs import fold_in
-from ldaspark.gibbs.directions import Vectors
 from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.evidence import Evidence
 from ldaspark.gibbs.kernels.algebra import times
 from ldaspark.gibbs.kernels.counts import from_cells
 from ldaspark.gibbs.loop import sampler_for
@@ -132,7 +132,7 @@ def apply(
     edits: Edits,
     old: TrainedModel,
     sample: Documents,
-    vectors: Vectors,
+    evidence: Evidence,
     next_id: int,
     settings: RefineSettings,
 ) -> Edited:
@@ -154,7 +154,7 @@ def apply(
     if born:
         draws = np.random.default_rng(0).random(len(sample.words), np.float32)
         drawn = np.array(old.topic_ids)[
-            fold_in.draw_topics(old.estimate, sample, draws, WARM_PASSES, vectors=vectors)
+            fold_in.draw_topics(old.estimate, sample, draws, WARM_PASSES, evidence=evidence)
         ]
         for topic, new in born.items():
             own = before == topic
@@ -162,8 +162,10 @@ def apply(
             second = _second_half(tokens, sums.n_rows, topic, settings)
             parted = np.rint(sums.values[own] * second[words[own]])
             for half, weights in {topic: 1 - second, new: second}.items() if directions else ():
-                by_doc = np.bincount(tokens.owners(), weights[tokens.words], len(vectors))
-                halves[half] = times(by_doc[None] / sample.lengths, vectors.astype(np.float32))[0]
+                by_doc = np.bincount(tokens.owners(), weights[tokens.words], len(sample.lengths))
+                halves[half] = times(
+                    by_doc[None] / sample.lengths, evidence.vectors.astype(np.float32)
+                )[0]
             cells[0][2][own] -= parted.astype(np.int64)
             cells.append((words[own], np.full(len(parted), new), parted.astype(np.int64)))
     rows, topics, values = map(np.concatenate, zip(*cells, strict=True))

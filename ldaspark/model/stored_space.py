@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ldaspark.errors import InputError
-from ldaspark.gibbs.directions import Directions, Vectors
+from ldaspark.gibbs.directions import Directions
+from ldaspark.gibbs.evidence import Evidence
 from ldaspark.gibbs.space import Space
 from ldaspark.text.embedder import Embedder, fetch
 
@@ -48,13 +49,21 @@ def embedder_for(
     return embedder
 
 
-def placed(space: Space, vectors: NDArray[Any]) -> Vectors:
-    if vectors.shape[1] not in (0, space.width):
+def placed(space: Space, evidence: Evidence) -> Evidence:
+    """Return the evidence with its vectors in the short form that the model knows."""
+    if (width := evidence.vectors.shape[1]) not in (0, space.width):
         raise InputError(
-            f"The vectors have a width of {vectors.shape[1]}, but the model's had {space.width}."
+            f"The vectors have a width of {width}, but the model's had {space.width}."
             " Compute them with the embedder that training used."
         )
-    return space.place(vectors)
+    return evidence._replace(vectors=space.place(evidence.vectors))
+
+
+def evidence_of(space: Space | None, vectors: NDArray[np.float16] | None) -> Evidence | None:
+    """Return what some texts' unit vectors are to a model, which may have no use for them."""
+    if not space or vectors is None:
+        return None
+    return placed(space, Evidence.none(len(vectors))._replace(vectors=vectors))
 
 
 def as_table(space: Space, directions: Directions) -> pa.Table:

@@ -17,13 +17,14 @@ from ldaspark.arrays.documents import Documents
 from ldaspark.errors import InputError
 from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.evidence import Evidence
 from ldaspark.gibbs.space import Space
-from ldaspark.inputs.embeddings import as_column, unit_vectors
+from ldaspark.inputs.embeddings import Matrix, as_column, unit_vectors
 from ldaspark.inputs.memory import documents_of
 from ldaspark.model import folder as files
 from ldaspark.model import neighbours, notebook
 from ldaspark.model.explanation import Explanation, likeliest_topics
-from ldaspark.model.stored_space import embedder_for, placed
+from ldaspark.model.stored_space import embedder_for, evidence_of
 from ldaspark.storage.location import LocalLocation, Location
 from ldaspark.storage.manifest import Manifest, manifest_of
 from ldaspark.text.embedder import Embedder
@@ -113,20 +114,26 @@ class TrainedModel:
         """
         if isinstance(texts, str):
             raise InputError("infer takes a list of texts. Write infer([text]).")
-        rows = documents_of(texts)
+        parts = [np.empty((0, self.n_topics))]
+        for documents, evidence in self.encoded(documents_of(texts), embeddings):
+            theta = fold_in.mixtures(self.estimate, documents, evidence)
+            theta[~fold_in.can_be_scored(documents, evidence)] = np.nan
+            parts.append(theta)
+        return np.concatenate(parts)
+
+    def encoded(
+        self, rows: Sequence[object], embeddings: Matrix | None = None
+    ) -> Iterator[tuple[Documents, Evidence | None]]:
+        """Yield texts as the sampler sees them, some thousands at a time."""
         embedder = embedder_for(self.space, None, embeddings is not None)
         given = pa.nulls(0) if embeddings is None else as_column(embeddings, len(rows))
-        theta = np.empty((len(rows), self.n_topics))
         for first in range(0, len(rows), _SCORED_AT_ONCE):
             some = slice(first, first + _SCORED_AT_ONCE)
-            documents = self.encode(rows[some])
-            vectors = None
-            if self.space:
-                column = self._embedded(embedder, rows[some]) if embedder else given[some]
-                vectors = placed(self.space, unit_vectors(column))
-            theta[some] = fold_in.mixtures(self.estimate, documents, vectors)
-            theta[some][~fold_in.has_evidence(documents, vectors)] = np.nan
-        return theta
+            column = self._embedded(embedder, rows[some]) if embedder else given[some]
+            yield (
+                self.encoder(self._tokens(rows[some]))[0],
+                evidence_of(self.space, unit_vectors(column) if self.space else None),
+            )
 
     def _embedded(self, embedder: Embedder, rows: Sequence[Any]) -> pa.Array:
         texts = [
@@ -177,9 +184,6 @@ class TrainedModel:
                 " Load it again; keep a model from `fit` with model.save."
             )
         return self.folder
-
-    def encode(self, texts: Sequence[Any]) -> Documents:
-        return self.encoder(self._tokens(texts))[0]
 
     def _tokens(self, texts: Sequence[Any]) -> Tokens:
         return Tokens.of([*map(self._packed, texts)])

@@ -212,4 +212,5 @@ def _attached(
     )
     vectors = np.zeros((len(batch.metadata.keys), found.shape[1]), np.float16)
     vectors[rows] = found
-    return batch._replace(metadata=batch.metadata._replace(vectors=vectors))
+    evidence = batch.metadata.evidence._replace(vectors=vectors)
+    return batch._replace(metadata=batch.metadata._replace(evidence=evidence))

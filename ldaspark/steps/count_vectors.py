@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from ldaspark.arrays.documents import Documents
 from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus import hashes
-from ldaspark.corpus.batches import EMPTY, OK, Encoded, RowMetadata, no_columns, no_vectors
+from ldaspark.corpus.batches import EMPTY, OK, Encoded, RowMetadata, no_columns
 from ldaspark.execution.dataset import Dataset
+from ldaspark.gibbs.evidence import Evidence
 from ldaspark.inputs.embeddings import one_width
 
 _BATCH_BYTES = 4_000_000
@@ -86,11 +87,8 @@ def _batch(pairs: list[Row], numbers: list[int]) -> Encoded:
     rows = [words for words, _ in pairs]
     width = one_width({len(vector) // 2 for _, vector in pairs})
     data = b"".join(vector or bytes(2 * width) for _, vector in pairs)
-    vectors = (
-        np.frombuffer(data, np.float16).reshape(len(rows), width)
-        if width
-        else no_vectors(len(rows))
-    )
+    vectors = np.frombuffer(data, np.float16).reshape(len(rows), width)
+    evidence = Evidence.none(len(rows))
     lengths = np.array([len(row) // 4 for row in rows])
     bags = Documents(starts_of(lengths), np.frombuffer(b"".join(rows), "<i4"))
     keys = hashes.of_bytes(rows)
@@ -106,6 +104,6 @@ def _batch(pairs: list[Row], numbers: list[int]) -> Encoded:
         nothing,
         nothing,
         no_columns(len(rows)),
-        vectors,
+        evidence._replace(vectors=vectors) if width else evidence,
     )
     return Encoded(metadata, bags.scrambled(), np.zeros(len(rows), np.int64))

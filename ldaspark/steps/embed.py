@@ -103,8 +103,8 @@ def place_vectors(
 
 
 def place_batch(space: Callable[[], Space], batch: Batch) -> Batch:
-    vectors = placed(space(), batch.metadata.vectors)
-    return batch._replace(metadata=batch.metadata._replace(vectors=vectors))
+    evidence = placed(space(), batch.metadata.evidence)
+    return batch._replace(metadata=batch.metadata._replace(evidence=evidence))
 
 
 def suggest_vectors(documents: TokenisedInput) -> None:
@@ -118,7 +118,7 @@ def suggest_vectors(documents: TokenisedInput) -> None:
 
 
 def _survey(metadata: RowMetadata, share: float) -> _Survey:
-    vectors = metadata.vectors
+    vectors = metadata.evidence.vectors
     has_vector = vectors.view(f"i{vectors.itemsize}").any(axis=1)
     missing = np.isin(metadata.statuses, [OK, NO_WORDS]) & ~has_vector
     drawn = hashes.of_keys(metadata.keys) % (1 << 30) < share * (1 << 30)

@@ -14,7 +14,7 @@ from ldaspark.corpus.columns import Columns
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset, summed
 from ldaspark.execution.layout import Layout
-from ldaspark.gibbs.directions import Vectors
+from ldaspark.gibbs.evidence import Evidence
 from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.gibbs.space import Space
 from ldaspark.inputs import dates
@@ -35,8 +35,8 @@ class Shards(NamedTuple):
     plan: sharding.ShardPlan
     counts: dict[str, int]  # those of `account`, and the rows that are `trained` on and `cut`
     sample: Documents  # of bounded size, for the start
-    sample_vectors: Vectors
-    dates: dates.Evidence
+    sample_evidence: Evidence
+    dates: dates.Clues
 
     @property
     def fingerprint(self) -> str:
@@ -94,7 +94,7 @@ class _BatchSummary(NamedTuple):
     buckets: sharding.Buckets
     counts: dict[str, int]
     sample: start_sample.Sample
-    dates: dates.Evidence
+    dates: dates.Clues
 
 
 def make_shards(
@@ -131,14 +131,12 @@ def plan_shards(
 
     def summarise(batch: Encoded) -> _BatchSummary:
         counts = {"trained": batch.metadata.trains.sum(), "cut": cut.applies(batch).sum()}
-        evidence = dates.Evidence()
+        clues = dates.Clues()
         if date_column:
-            evidence = dates.evidence_of(
-                batch.metadata.kept.field(date_column), date_format, languages
-            )
+            clues = dates.clues_of(batch.metadata.kept.field(date_column), date_format, languages)
         buckets = sharding.bucket_sizes(cut.pieces(batch), wanted)
         return _BatchSummary(
-            buckets, account(batch) | counts, start_sample.of(batch, sampled_share), evidence
+            buckets, account(batch) | counts, start_sample.of(batch, sampled_share), clues
         )
 
     whole = batches.map(summarise).reduce(_merge)
@@ -149,7 +147,7 @@ def plan_shards(
         plan,
         whole.counts,
         whole.sample.pieces,
-        whole.sample.vectors,
+        whole.sample.evidence,
         whole.dates,
     )
 
@@ -159,7 +157,7 @@ def _merge(parts: Sequence[_BatchSummary]) -> _BatchSummary:
         sharding.merge_buckets([part.buckets for part in parts]),
         summed([part.counts for part in parts]),
         start_sample.merge([part.sample for part in parts]),
-        dates.merge_evidence([part.dates for part in parts]),
+        dates.merge_clues([part.dates for part in parts]),
     )
 
 

@@ -104,7 +104,7 @@ def start(backend: Backend, shards: Shards, guidance: Guidance) -> StartingPoint
         vocabulary.counts,
         shards.sample,
         earlier,
-        vectors=shards.sample_vectors,
+        evidence=shards.sample_evidence,
     )
     topics = NewTopics(vocabulary, steered_as, guidance)
     return StartingPoint(
@@ -142,7 +142,7 @@ def start_from_edits(
             " same --where; for new text, refine first and then train with --previous."
         )
     layout = checked_layout(backend, shards, settings)
-    edited = edits.apply(wanted, old, shards.sample, shards.sample_vectors, next_id, chosen)
+    edited = edits.apply(wanted, old, shards.sample, shards.sample_evidence, next_id, chosen)
     earlier = edited.model.estimate
     prior_shape = earlier.priors.with_totals(np.ones(settings.topics))._replace(
         alpha=edited.proportions, by_length=True

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from ldaspark.errors import InputError
+from ldaspark.gibbs.evidence import Evidence
 from ldaspark.gibbs.kernels.counts import Counts, from_cells
 from ldaspark.gibbs.loop import State, TraceRow
 from ldaspark.gibbs.packed_shard import Shard, doc_type, topic_type
@@ -30,8 +31,11 @@ _WORK_PER_COST = 25
 _LEAST_WORK_PER_COST = 3
 _FIRST_COST = 1.0  # seconds, before one has been timed
 
+_ARRAYS = Shard._fields[1:-1]
 TRACE = pa.schema({"iteration": pa.int32(), **dict.fromkeys(TraceRow._fields[1:], pa.float64())})
-SHARDS = pa.schema({"number": pa.int32(), **dict.fromkeys(Shard._fields[1:], pa.binary())})
+SHARDS = pa.schema(
+    {"number": pa.int32(), **dict.fromkeys([*_ARRAYS, *Evidence._fields], pa.binary())}
+)
 
 
 def trace_table(state: State) -> pa.Table:
@@ -52,19 +56,18 @@ def counts_of(cells: pa.Table, n_words: int) -> Counts:
 
 def shard_row(shard: Shard) -> pa.Table:
     """Return a shard as one row, with a column of raw bytes for each of its arrays."""
-    return pa.table([[shard.number], *([array.tobytes()] for array in shard[1:])], schema=SHARDS)
+    arrays = *shard[1:-1], *shard.evidence
+    return pa.table([[shard.number], *([array.tobytes()] for array in arrays)], schema=SHARDS)
 
 
 def shard_of(row: dict[str, Any], n_topics: int) -> Shard:
     docs = doc_type(len(row["doc_lengths"]) // 4)
     types: Any = np.int32, np.int32, docs, topic_type(n_topics), np.int32
-    pairs = zip(Shard._fields[1:-1], types, strict=True)
+    pairs = zip(_ARRAYS, types, strict=True)
     arrays: Any = (np.frombuffer(row[name], kind).copy() for name, kind in pairs)
     shard = Shard(row["number"], *arrays)
-    if data := row.get("vectors"):
-        vectors = np.frombuffer(data, np.int8).reshape(len(shard.doc_lengths), -1)
-        shard = shard._replace(vectors=vectors.copy())
-    return shard
+    fields = [row[name] for name in Evidence._fields]
+    return shard._replace(evidence=Evidence.from_bytes(fields, len(shard.doc_lengths)))
 
 
 class Checkpoints:

@@ -78,7 +78,7 @@ def score(batch: Encoded, model: TrainedModel, surges: Surges | None = None) -> 
         documents = batch.documents.between(first, first + len(some))
         metadata = whole.take(some)
         rows = np.flatnonzero(metadata.statuses == OK)
-        theta = fold_in.mixtures(model.estimate, documents.take(rows), metadata.vectors[rows])
+        theta = fold_in.mixtures(model.estimate, documents.take(rows), metadata.evidence.take(rows))
         top = (theta * model.shown if model.hidden else theta).argmax(axis=1)
         cells = _cells(theta, top, documents.lengths[rows])
         surging = None

@@ -49,7 +49,7 @@ def softmax(products: Floats, sharpness: float) -> Floats:
 
 
 def sums_by_topic(
-    doc_counts: Counts, lengths: NDArray[np.int32], vectors: NDArray[np.int8], n_topics: int
+    doc_counts: Counts, lengths: NDArray[np.int32], vectors: NDArray[np.number], n_topics: int
 ) -> NDArray[np.int64]:
     """Return Σ_d (n_dk / L_d) · e_d for each topic, in whole numbers that merge in any order."""
     sums = np.zeros((n_topics, vectors.shape[1]), np.int64)
@@ -122,7 +122,7 @@ def _keep_largest(
 
 @kernel
 def _add_by_topic(
-    counts: Counts, lengths: NDArray[np.int32], vectors: NDArray[np.int8], sums: NDArray[np.int64]
+    counts: Counts, lengths: NDArray[np.int32], vectors: NDArray[np.number], sums: NDArray[np.int64]
 ) -> None:
     for doc in range(len(lengths)):
         vector = vectors[doc]
