@@ -1,5 +1,6 @@
 """A stand-in for scikit-learn's `LatentDirichletAllocation`, which also takes texts."""
 
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from ldaspark.commands.train_on_counts import train_on_bags
 from ldaspark.corpus.encoding import from_counts
 from ldaspark.errors import InputError
 from ldaspark.gibbs import fold_in
+from ldaspark.gibbs.evidence import Evidence
 from ldaspark.gibbs.priors import Steer
 from ldaspark.inputs.memory import Data, documents_of
 from ldaspark.metrics import perplexity
@@ -91,8 +93,8 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
 
     def transform(self, X: Data) -> NDArray[np.float64]:
         """Return each document's mixture. One with no known word gets the prior's mean."""
-        documents = self._encoded(X)
-        return fold_in.mixtures(self.model_.estimate, documents)
+        parts = [fold_in.mixtures(self.model_.estimate, *part) for part in self._encoded(X)]
+        return np.concatenate([np.empty((0, self.model_.n_topics)), *parts])
 
     def score(self, X: Data, y: object = None) -> float:
         """Return the left-to-right estimate of the log-likelihood, where scikit-learn gives a bound."""
@@ -102,8 +104,13 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         return perplexity.perplexity(self._tally(X)) or float("nan")
 
     def _tally(self, X: Data) -> NDArray[np.int64]:
-        documents = self._encoded(X).scrambled()
-        return perplexity.left_to_right(self.model_.estimate, documents, _PARTICLES)
+        tallies = (
+            perplexity.left_to_right(
+                self.model_.estimate, documents.scrambled(), _PARTICLES, evidence
+            )
+            for documents, evidence in self._encoded(X)
+        )
+        return sum(tallies, np.zeros(2, np.int64))
 
     def _values(self) -> dict[str, Any]:
         values = {ours: getattr(self, theirs) for ours, theirs in _OUR_NAMES.items()}
@@ -128,15 +135,15 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         check_non_negative(counts, "LDA")
         return sparse.csr_array(counts, copy=True)
 
-    def _encoded(self, X: Data) -> Documents:
+    def _encoded(self, X: Data) -> Iterable[tuple[Documents, Evidence | None]]:
         check_is_fitted(self)
         texts = _texts(X)
         if (texts is None) != hasattr(self, "n_features_in_"):
             fitted = "texts" if texts is None else "a matrix of counts"
             raise InputError(f"This LDA was fitted on {fitted}. Pass the same kind of input.")
-        return (
-            _documents(self._counts(X, reset=False)) if texts is None else self.model_.encode(texts)
-        )
+        if texts is None:
+            return [(_documents(self._counts(X, reset=False)), None)]
+        return self.model_.encoded(texts)
 
 
 def _texts(X: Data) -> list[Any] | None:
