@@ -170,7 +170,7 @@ def test_huge_documents_are_spread_over_the_shards_and_keep_one_row(either, tmp_
         np.add.at(counts, (row["word_ids"], row["topics"]), 1)
     assert np.array_equal(counts, model.mean_counts().toarray())
     assert sorted((row["doc_id"], row["word_ids"]) for row in rows) == sorted(
-        (at, sorted(model.encode([text]).words))
+        (at, sorted(next(model.encoded([text]))[0].words))
         for at, text in zip(frame["id"].to_pylist(), texts, strict=True)
     )
 

@@ -12,7 +12,9 @@ import pytest
 
 import ldaspark
 from ldaspark import InputError
-from ldaspark.gibbs.directions import Directions, document_priors
+from ldaspark.gibbs.directions import Directions
+from ldaspark.gibbs.document_priors import document_priors
+from ldaspark.gibbs.evidence import Evidence
 from ldaspark.gibbs.kernels import dense, similarity, sparse
 from ldaspark.gibbs.kernels.draws import stream
 from ldaspark.gibbs.kernels.tally import word_delta
@@ -199,7 +201,9 @@ def test_a_vector_counts_for_less_in_a_longer_text_and_a_null_one_for_nothing():
     directions = Directions.of(np.eye(8, 16), temperature=0.25)
     given = np.zeros((3, 16), np.int8)
     given[:2, 5] = 127
-    own = document_priors(priors, directions, np.array([32, 96, 32]), given)
+    own = document_priors(
+        priors, directions, np.array([32, 96, 32]), Evidence.none(3)._replace(vectors=given)
+    )
     # λ is 1/2, 1/10 and 0. The plain α is t · L / K, and the vector's mass is λ · t · L.
     expected = np.outer([1 / 4, 3 * 0.81, 1], np.ones(8))
     expected[:, 5] += [4, 2.4, 0]

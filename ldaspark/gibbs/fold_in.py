@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from ldaspark.arrays import runs
 from ldaspark.arrays.documents import Documents
 from ldaspark.arrays.offsets import Integers
+from ldaspark.gibbs.document_priors import document_priors
 from ldaspark.gibbs.estimate import Estimate
-from ldaspark.gibbs.evidence import Evidence, document_priors
+from ldaspark.gibbs.evidence import Evidence
 from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.expectation import (
     Bags,

@@ -12,8 +12,9 @@ from ldaspark.arrays.documents import Documents
 from ldaspark.errors import DriftError
 from ldaspark.gibbs import anchors, clusters
 from ldaspark.gibbs.directions import Directions
+from ldaspark.gibbs.document_priors import SHORT_TEXT
 from ldaspark.gibbs.estimate import Estimate
-from ldaspark.gibbs.evidence import SHORT_TEXT, Evidence
+from ldaspark.gibbs.evidence import Evidence
 from ldaspark.gibbs.kernels import likelihood
 from ldaspark.gibbs.kernels.counts import Counts, add
 from ldaspark.gibbs.kernels.momentum import run_ahead

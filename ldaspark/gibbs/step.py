@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from ldaspark.arrays.offsets import Integers
 from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.directions import Directions
+from ldaspark.gibbs.document_priors import document_priors
 from ldaspark.gibbs.estimate import Estimate
-from ldaspark.gibbs.evidence import document_priors
 from ldaspark.gibbs.kernels import dense, grouped, likelihood, sparse
 from ldaspark.gibbs.kernels.counts import Counts, add
 from ldaspark.gibbs.kernels.draws import stream

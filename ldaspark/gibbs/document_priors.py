@@ -1,0 +1,43 @@
+"""The one place where what a document brings becomes its α. docs/method.md has the formulas."""
+
+import numpy as np
+
+from ldaspark.arrays.offsets import Integers
+from ldaspark.gibbs.directions import LENGTH, Directions
+from ldaspark.gibbs.evidence import Evidence
+from ldaspark.gibbs.kernels.similarity import nearest, softmax
+from ldaspark.gibbs.priors import DocumentPriors, Priors
+
+SHORT_TEXT = 32  # A vector has half of its full weight in a document of this many tokens.
+_SHARPNESS = 20  # κ
+_TOPICS = 6  # A document leans towards this many topics.
+_LEAST_FLOOR = 0.002
+_STEPS = 2048  # Masses are whole 2,048ths of a token, which float32 adds to counts exactly.
+
+
+def document_priors(
+    priors: Priors, directions: Directions | None, lengths: Integers, evidence: Evidence | None
+) -> DocumentPriors:
+    """Return the documents' priors. One that brings nothing gets the plain prior.
+
+    A document's α leans towards the few topics whose directions are nearest to its own vector, and
+    the more so the shorter it is.
+    """
+    if directions is None or evidence is None or not evidence.vectors.size:
+        return DocumentPriors.plain(priors, lengths)
+    vectors = evidence.vectors
+    tokens = np.maximum(lengths, 1)
+    has_vector = vectors.any(axis=1)
+    relative = tokens / SHORT_TEXT
+    weights = has_vector / (1 + relative * relative)
+    floors = np.maximum((1 - weights) * (1 - weights), _LEAST_FLOOR)
+    closest, products = nearest(vectors, directions.vectors, _TOPICS)
+    shares = softmax(products, _SHARPNESS / LENGTH)
+    # A very low temperature must not round the vector away.
+    totals = np.maximum(directions.temperature * tokens, 0.02) * weights
+    masses = np.rint(shares * (totals * _STEPS)[:, None]) / _STEPS
+    return DocumentPriors(
+        (priors.doc_scales(tokens) * floors).astype(np.float32),
+        directions.topics[closest],
+        masses.astype(np.float32),
+    )
