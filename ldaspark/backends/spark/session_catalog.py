@@ -52,7 +52,7 @@ class SparkCatalog:
         for table, frame in frames.items():
             self._make_room(table, frame)
         for table in [_RUNS, *filter(self._exists, sorted(set(ALL) - frames.keys()))]:
-            self._replace(table, run.run, self._read(table).limit(0))
+            self._replace(table, run.run, self._spark.range(0).select())
         for table, frame in frames.items():
             self._replace(table, run.run, frame)
         log.info("The tables are in the catalog as %s_*, with run = %r.", self._prefix, run.run)
