@@ -61,7 +61,7 @@ class SparkCatalog:
         if self._exists(_NAMES):
             rows.write.insertInto(self._name(_NAMES), overwrite=True)
         else:
-            rows.write.saveAsTable(self._name(_NAMES))
+            self._create(_NAMES, rows)
 
     def _name(self, table: str) -> str:
         return _quoted(f"{self._prefix}_{table}")
@@ -83,10 +83,20 @@ class SparkCatalog:
                 f" ({str(error).splitlines()[0][:200]}). Check the name of its catalog."
             ) from None
 
+    def _create(self, table: str, rows: DataFrame, *partitions: str) -> None:
+        """Create a table in its catalog's default format. Only the session's own takes Spark's."""
+        parts = self._prefix.split(".")
+        catalog = parts[0] if len(parts) > 2 else self._spark.catalog.currentCatalog()
+        if catalog == "spark_catalog":
+            rows.write.saveAsTable(self._name(table), partitionBy=list(partitions) or None)
+            return
+        writer = rows.writeTo(self._name(table))
+        (writer.partitionedBy(*map(sql.col, partitions)) if partitions else writer).create()
+
     def _make_room(self, table: str, frame: DataFrame) -> None:
         """Create the table, or add the columns that it lacks."""
         if not self._exists(table):
-            frame.limit(0).write.partitionBy("run").saveAsTable(self._name(table))
+            self._create(table, frame.limit(0), "run")
             return
         stored = {name.lower(): kind for name, kind in self._read(table).dtypes}
         for name, kind in frame.dtypes:
