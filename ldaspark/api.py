@@ -15,6 +15,7 @@ from ldaspark.commands import infer as infer_command
 from ldaspark.commands import refine as refine_command
 from ldaspark.commands import select as select_command
 from ldaspark.commands import train as train_command
+from ldaspark.commands.infer_lazily import infer_lazily
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, Path
 from ldaspark.execution.progress import in_a_notebook
@@ -160,7 +161,7 @@ def infer(
         if output is None and chosen.output_tables:
             infer_command.infer(backend, source, trained, backend.locate(None), chosen)
         if output is None:
-            return infer_command.infer_without_output(backend, source, trained, chosen)
+            return infer_lazily(backend, source, trained, chosen)
         table = infer_command.infer(
             backend, source, trained, output_folder(backend, output), chosen
         )

@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from ldaspark.backends.choice import backend_for, session_for
 from ldaspark.backends.opening import source_of
-from ldaspark.commands import attach, infer, refine
+from ldaspark.commands import attach, refine
+from ldaspark.commands.infer_lazily import infer_lazily
 from ldaspark.commands.save import save
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Path
@@ -75,7 +76,7 @@ class TopicModel(TrainedModel):
 
                 return attached(backend, data, self, chosen)  # type: ignore[arg-type]
             source = source_of(backend, data, chosen, embeddings)
-            scores = infer.infer_without_output(backend, source, self, chosen)
+            scores = infer_lazily(backend, source, self, chosen)
         return attach.with_columns(data, scores.select(attach.ATTACHED.names))
 
     def refine(

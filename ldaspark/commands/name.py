@@ -1,7 +1,7 @@
 """Naming the topics of a finished model."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import pyarrow as pa
@@ -20,16 +20,6 @@ from ldaspark.storage.output import Output, locked
 from ldaspark.storage.parts import Rows
 
 log = logging.getLogger(__name__)
-
-_NAMELESS = {
-    "assignments",
-    "trace",
-    "vocabulary",
-    "word_topic_counts",
-    "topics",
-    "embedding",
-    "document_sample",
-}
 
 
 def name_topics(backend: Backend, root: Location, given: Mapping[int, str]) -> TrainedModel:
@@ -52,16 +42,8 @@ def name_topics(backend: Backend, root: Location, given: Mapping[int, str]) -> T
                 )
             (staged / "topics").write_table(topics)
             for name in manifest["tables"]:
-                if name not in _NAMELESS and not name.endswith(".json"):
-                    stored = stored_table(backend, folder / name)
-                    tables = (
-                        stored.read(stored.schema)
-                        .map(partial(_only, stored.schema.names))
-                        .map(rename)
-                    )
-                    write_now(
-                        backend, tables.map(partial(Rows, name)), staged, {name: stored.schema}
-                    )
+                if name != "topics" and not name.endswith(".json"):
+                    _rename_in(backend, folder / name, staged, rename)
             others = {
                 path: found
                 for path, found in manifest.get("checksums", {}).items()
@@ -81,8 +63,16 @@ def _rename_in_the_catalog(backend: Backend, prefix: str, folder: Location, root
         log.warning("%s_* still have the old names. Run this again with --master.", prefix)
 
 
-def _only(names: list[str], table: pa.Table) -> pa.Table:
-    return table.select(names)
+def _rename_in(
+    backend: Backend, table: Location, staged: Location, rename: Callable[[pa.Table], pa.Table]
+) -> None:
+    stored = stored_table(backend, table)
+    names = stored.schema.names
+    if "top_topic_name" in names or {"topic", "name"} <= set(names):
+        tables = stored.read(stored.schema).map(lambda rows: rename(rows.select(names)))
+        write_now(
+            backend, tables.map(partial(Rows, table.name)), staged, {table.name: stored.schema}
+        )
 
 
 def _renamed(ids: pa.Array, names: pa.Array, table: pa.Table) -> pa.Table:

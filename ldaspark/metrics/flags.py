@@ -27,7 +27,7 @@ _SHUNNING = -0.15
 _SUGGESTIONS = 10
 
 
-def carriers(
+def spread(
     positions: NDArray[np.int64],
     tokens: NDArray[np.float64],
     weights: NDArray[np.float64],

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from ldaspark.corpus.accounting import fingerprint_in, statuses_in
 from ldaspark.errors import InputChangedError
@@ -17,19 +18,19 @@ from ldaspark.execution.backend import Backend, write_now
 from ldaspark.execution.layout import Layout
 from ldaspark.metrics import coherence, flags, matching
 from ldaspark.metrics.lineage import Lineage
-from ldaspark.metrics.measures import Measuring, PreviousModel, measures_of
+from ldaspark.metrics.measures import Measuring, PreviousModel, Tally, measures_of
 from ldaspark.model import store
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.settings.limits import REPORT_DOCUMENTS
 from ldaspark.steps.sample import Chain
-from ldaspark.steps.score import Scoring, Summary, score
+from ldaspark.steps.score import Measures, Summary, score
 from ldaspark.steps.shard import Corpus
 from ldaspark.steps.start import StartingPoint
 from ldaspark.storage.checkpoints import trace_table
 from ldaspark.storage.location import Location
 from ldaspark.storage.parts import Rows
 from ldaspark.tables import assignments, topic_tree, typical
-from ldaspark.tables.document_sample import Sampling
+from ldaspark.tables.scored import Scored
+from ldaspark.tables.table import Context
 from ldaspark.version import VERSION
 
 log = logging.getLogger(__name__)
@@ -110,17 +111,34 @@ def _score_documents(
     previous = (
         PreviousModel.of(model, start.previous) if start.previous and settings.holdout else None
     )
-    measuring = Measuring(model.estimate, coherence.top_words(model), previous=previous)
-    copied = corpus.summary.copied if settings.duplicates == "keep" else corpus.summary.copied[:0]
-    scoring = Scoring(model, corpus.columns, settings, corpus.date_format, measuring.tally, copied)
-    if corpus.columns.shows_text:
-        size = max(settings.report_documents, REPORT_DOCUMENTS)
-        share = 1.2 * size / max(corpus.statuses["ok"], 1)
-        scoring = scoring._replace(sampling=Sampling(size, share))
-    summary = score(backend, corpus.shards.batches, scoring, folder)
+    top_words = coherence.top_words(model)
+    repeated = corpus.summary.copied[: None if settings.duplicates == "keep" else 0]
+    measures = Measures(
+        lambda own, batch: Measuring(own.estimate, top_words, previous=previous).tally(batch),
+        partial(_spread_over_documents, repeated),
+    )
+    context = Context(model, corpus.columns, settings, corpus.date_format, corpus.statuses["ok"])
+    summary = score(backend, corpus.shards.batches, context, measures, folder)
     if fingerprint_in(summary.tally) != corpus.shards.fingerprint:
         raise InputChangedError
     return summary
+
+
+def _spread_over_documents(repeated: NDArray[np.int64], scored: Scored) -> Tally:
+    """Tally how each topic's tokens are spread over the documents, which the flags are judged by."""
+    lengths = scored.lengths * ~scored.metadata.left_out[scored.rows]
+    n_unknown = scored.n_unknown[scored.rows]
+    unknown_shares = n_unknown / np.maximum(n_unknown + scored.lengths, 1)
+    rows, positions, weights = scored.cells
+    copies = scored.n_copies(repeated)[rows]
+    return flags.spread(
+        positions,
+        weights * lengths[rows],
+        weights,
+        unknown_shares[rows],
+        copies,
+        scored.theta.shape[1],
+    )
 
 
 def _write_topics(
@@ -130,7 +148,11 @@ def _write_topics(
     overall, by_topic = measures_of(summary.tally, model)
     nearest = matching.nearest(model)
     raised = flags.by_words(model, nearest)
-    raised |= flags.by_documents(model, summary.tally, typical.words_by_topic(summary.typical))
+    raised |= flags.by_documents(
+        model,
+        summary.tally,
+        typical.words_by_topic(summary.by_table[typical.TypicalDocuments.name]),
+    )
     topic_columns = by_topic | {
         name: pa.array(lists, pa.list_(pa.string()))
         for name, lists in flags.as_columns(raised, model.n_topics).items()

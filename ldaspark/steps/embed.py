@@ -1,8 +1,7 @@
 """Embed: give each row its sentence vector, in the short form that the sampler and the model use."""
 
 import logging
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -97,13 +96,14 @@ def place_vectors(
         space = spaces.fit(survey.sample, space)
     if survey.missing:
         log.warning("%s texts have no vector, and get the plain prior.", f"{survey.missing:,}")
-    result = batches.map(partial(place_batch, backend.broadcast(space))).cache()
+    shared = backend.broadcast(space)
+    result = batches.map(lambda batch: place_batch(shared(), batch)).cache()
     result.map(lambda _: 0).collect()  # so that what it is computed from can be freed
     return result, space, survey.missing
 
 
-def place_batch(space: Callable[[], Space], batch: Batch) -> Batch:
-    evidence = placed(space(), batch.metadata.evidence)
+def place_batch(space: Space, batch: Batch) -> Batch:
+    evidence = placed(space, batch.metadata.evidence)
     return batch._replace(metadata=batch.metadata._replace(evidence=evidence))
 
 

@@ -16,7 +16,7 @@ from ldaspark.storage.location import Location
 from ldaspark.storage.lock import Lock
 from ldaspark.storage.manifest import manifest_of, now
 from ldaspark.storage.output import REFUSED, Output, check_apart, check_free, check_ours, locked
-from ldaspark.tables import names
+from ldaspark.tables.registry import names_for
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,9 @@ class ModelOutput(Output):
 
     def check_room_for_model(self, has_previous: bool) -> None:
         has_vectors = bool(self._settings.embedder or self._settings.embedding_column)
-        self.check_room_for(names.of_model(self._settings, has_previous, has_vectors))
+        self.check_room_for(
+            [*names_for(self._settings), *["changes"] * has_previous, *["embedding"] * has_vectors]
+        )
 
     def publish_model(self, model: TrainedModel, previous: TrainedModel | None) -> TrainedModel:
         """Move the staged tables into place, or aside if the quality gate refuses them."""

@@ -1,7 +1,6 @@
 """A sample of the documents with their text, of bounded size, for the report to search and show."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,76 +10,100 @@ from numpy.typing import NDArray
 from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus import hashes
 from ldaspark.corpus.carried_texts import passages
-from ldaspark.corpus.columns import Columns
-from ldaspark.model.trained_model import TrainedModel
-from ldaspark.tables.doc_topics import Scored
+from ldaspark.settings import ReportSettings, TableSettings
+from ldaspark.settings.limits import REPORT_DOCUMENTS
+from ldaspark.tables.scored import Scored
+from ldaspark.tables.table import SummaryTable
 
-NAME = "document_sample"
 LONGEST = 50_000  # characters of a text
 _BYTES_A_DOCUMENT = 3000  # on average, past which the sample holds fewer
 _FOR_EACH_TOPIC = 3
 _LEAST_WEIGHT = 0.02
 
 
-class Sampling(NamedTuple):
+class DocumentSample(SummaryTable[Scored, pa.Table]):
     """The sample is the documents with the lowest hashes, and the lowest few that each topic leads."""
 
-    size: int
-    share: float  # of all the documents, which is more than enough
+    name = "document_sample"
 
-    def candidates(
-        self, scored: Scored, columns: Columns, model: TrainedModel, periods: pa.Array
-    ) -> pa.Table:
-        metadata = scored.metadata
-        draws = metadata.digests[scored.rows].view(np.uint64) / 2.0**64
-        chosen = np.flatnonzero(
-            (draws <= self.share) | (_ranks(scored.top, draws) < _FOR_EACH_TOPIC)
+    @classmethod
+    def is_wanted(cls, settings: TableSettings) -> bool:
+        return isinstance(settings, ReportSettings)
+
+    def is_written(self) -> bool:
+        return super().is_written() and self.columns.shows_text
+
+    @property
+    def size(self) -> int:
+        return max(getattr(self.context.settings, "report_documents", 0), REPORT_DOCUMENTS)
+
+    @property
+    def share(self) -> float:
+        """A share of all the documents that is more than enough."""
+        return 1.2 * self.size / max(self.context.n_documents, 1)
+
+    def schema(self) -> pa.Schema:
+        return pa.schema(
+            {
+                "doc_id": self.columns.id_type,
+                "text": pa.string(),
+                "date": pa.string(),
+                "period": self.context.period_type,
+                "groups": pa.list_(pa.string()),
+                "topics": pa.list_(pa.int32()),
+                "weights": pa.list_(pa.float64()),
+            }
         )
-        rows = scored.rows[chosen]
-        theta = scored.theta[chosen]
+
+    def summarise(self, part: Scored) -> pa.Table:
+        metadata = part.metadata
+        draws = metadata.digests[part.rows].view(np.uint64) / 2.0**64
+        chosen = np.flatnonzero((draws <= self.share) | (_ranks(part.top, draws) < _FOR_EACH_TOPIC))
+        rows = part.rows[chosen]
+        theta = part.theta[chosen]
         owners, positions = np.nonzero(
             theta >= np.minimum(theta.max(axis=1, keepdims=True), _LEAST_WEIGHT)
         )
         starts = starts_of(np.bincount(owners, minlength=len(rows)))
         kept = metadata.kept.take(rows)
-        groups = [hashes.as_texts(kept.field(name)) for name in columns.groups]
+        groups = [hashes.as_texts(kept.field(name)) for name in self.columns.groups]
         return pa.table(
             {
                 "draw": draws[chosen],
-                "position": scored.top[chosen],
+                "position": part.top[chosen],
                 "doc_id": metadata.ids.take(rows),
                 "text": pa.array(
-                    passages(metadata, rows, columns, model.rules, LONGEST), pa.string()
+                    passages(metadata, rows, self.columns, self.model.rules, LONGEST), pa.string()
                 ),
                 "date": pa.array(
-                    hashes.as_texts(kept.field(columns.date))
-                    if columns.date
+                    hashes.as_texts(kept.field(self.columns.date))
+                    if self.columns.date
                     else [None] * len(rows),
                     pa.string(),
                 ),
-                "period": periods.take(rows),
+                "period": self.context.periods(kept),
                 "groups": pa.array(
                     [[each[at] for each in groups] for at in range(len(rows))],
                     pa.list_(pa.string()),
                 ),
                 "topics": pa.ListArray.from_arrays(
-                    starts, np.array(model.topic_ids, np.int32)[positions]
+                    starts, np.array(self.model.topic_ids, np.int32)[positions]
                 ),
                 "weights": pa.ListArray.from_arrays(starts, theta[owners, positions]),
             }
         )
 
-    def merge(self, tables: Sequence[pa.Table]) -> pa.Table:
-        table = pa.concat_tables(tables).sort_by([("draw", "ascending"), ("text", "ascending")])
+    def merge(self, summaries: Sequence[pa.Table]) -> pa.Table:
+        table = pa.concat_tables(summaries).sort_by([("draw", "ascending"), ("text", "ascending")])
         draws = table["draw"].to_numpy()
         bytes_before = starts_of(pc.binary_length(table["text"]).to_numpy())[:-1]
         fits = (np.arange(len(table)) < self.size) & (bytes_before < self.size * _BYTES_A_DOCUMENT)
         covers = _ranks(table["position"].to_numpy(), draws) < _FOR_EACH_TOPIC
         return table.filter((fits & (draws <= self.share)) | covers)
 
-    def table(self, sample: pa.Table) -> pa.Table:
+    def rows(self, summary: pa.Table) -> pa.Table:
         """Return the rows in an order in which any number of the first ones cover the topics well."""
-        sample = self.merge([sample])
+        sample = self.merge([summary])
         ranks = _ranks(sample["position"].to_numpy(), sample["draw"].to_numpy())
         order = np.argsort(np.minimum(ranks, _FOR_EACH_TOPIC), kind="stable")
         return sample.take(order).drop_columns(["draw", "position"])

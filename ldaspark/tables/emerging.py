@@ -1,19 +1,18 @@
 """Groups of novel documents, by the surging words that they share."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from ldaspark.arrays.documents import Documents
 from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus.carried_texts import passages
-from ldaspark.corpus.columns import Columns
-from ldaspark.metrics.novelty import Surges
 from ldaspark.model.themes import themes
-from ldaspark.model.trained_model import TrainedModel
-from ldaspark.tables.doc_topics import Scored
+from ldaspark.settings import InferSettings, TableSettings
+from ldaspark.tables.scored import Scored
+from ldaspark.tables.table import SummaryTable
 
 _SAMPLE = 10_000
 _THEMES = 30
@@ -24,69 +23,84 @@ _LEAST_SURGE = 0.02  # of a document's tokens
 _LEAST_TOKENS = 5  # beyond what was expected, in a whole theme
 
 
-def novel_rows(scored: Scored) -> NDArray[np.int64]:
-    return np.flatnonzero(
-        scored.surge > _LEAST_SURGE * (scored.documents.lengths + scored.n_unknown)
-    )
+class Novel(NamedTuple):
+    sample: pa.Table  # of the documents that have surging words
+    total: int  # the number of all such documents
 
 
-def candidates(scored: Scored, columns: Columns, model: TrainedModel) -> pa.Table:
-    """Return the documents that have surging words. `merge` keeps a sample of them."""
-    rows = novel_rows(scored)
-    assert scored.surging
-    return pa.table(
-        {
-            "digest": scored.metadata.digests[rows],
-            "doc_id": scored.metadata.ids.take(rows),
-            "novelty": scored.novelty(model)[rows],
-            "words": pa.ListArray.from_arrays(*scored.surging.take(rows)),
-            "excerpt": pa.array(
-                passages(scored.metadata, rows, columns, model.rules, _EXCERPT), pa.string()
-            ),
-        }
-    )
+class Emerging(SummaryTable[Scored, Novel]):
+    name = "emerging"
 
+    @classmethod
+    def is_wanted(cls, settings: TableSettings) -> bool:
+        return isinstance(settings, InferSettings)
 
-def merge(tables: Sequence[pa.Table]) -> pa.Table:
-    table = pa.concat_tables(tables)
-    return table.take(np.argsort(table["digest"].to_numpy(), kind="stable")[:_SAMPLE])
-
-
-def table(sample: pa.Table, n_novel: int, surges: Surges) -> pa.Table:
-    """Return a row for each theme. `sample` is of `n_novel` documents."""
-    sample = merge([sample])
-    lists = sample["words"].combine_chunks()
-    documents = Documents(starts_of(lists.value_lengths().to_numpy()), lists.flatten().to_numpy())
-    found: list[dict[str, object]] = []
-    for rows, counts in themes(documents, surges.weights, _THEMES):
-        weights = counts * surges.weights
-        if weights.sum() < _LEAST_TOKENS:
-            continue
-        # A word that is nearly all new says more than a common one that has merely risen.
-        best = np.argsort(-weights * surges.weights**4, kind="stable")[
-            : min(_WORDS, np.count_nonzero(weights))
-        ]
-        own = documents.take(rows)
-        scores = np.bincount(own.owners(), weights[own.words], len(rows)) / np.sqrt(own.lengths)
-        ranked = sample.take(rows[np.argsort(-scores, kind="stable")])
-        distinct = {row["excerpt"]: row["doc_id"] for row in reversed(ranked[:50].to_pylist())}
-        examples = list(dict.fromkeys(ranked["excerpt"][:50].to_pylist()))[:_EXAMPLES]
-        found.append(
+    def schema(self) -> pa.Schema:
+        return pa.schema(
             {
-                "theme": len(found),
-                "documents": round(len(rows) * n_novel / len(sample)),
-                "top_words": [surges.words[word] for word in best],
-                "examples": examples,
-                "example_ids": [distinct[text] for text in examples],
-                "novelty": float(ranked["novelty"].to_numpy().mean()),
+                "theme": pa.int32(),
+                "documents": pa.int64(),
+                "top_words": pa.list_(pa.string()),
+                "examples": pa.list_(pa.string()),
+                "example_ids": pa.list_(self.columns.id_type),
+                "novelty": pa.float64(),
             }
         )
-    fields = {
-        "theme": pa.int32(),
-        "documents": pa.int64(),
-        "top_words": pa.list_(pa.string()),
-        "examples": pa.list_(pa.string()),
-        "example_ids": pa.list_(sample["doc_id"].type),
-        "novelty": pa.float64(),
-    }
-    return pa.Table.from_pylist(found, pa.schema(fields))
+
+    def summarise(self, part: Scored) -> Novel:
+        """Return the documents that have surging words. `merge` keeps a sample of them."""
+        rows = np.flatnonzero(part.surge > _LEAST_SURGE * (part.documents.lengths + part.n_unknown))
+        assert part.surging
+        sample = pa.table(
+            {
+                "digest": part.metadata.digests[rows],
+                "doc_id": part.metadata.ids.take(rows),
+                "novelty": part.novelty(self.model)[rows],
+                "words": pa.ListArray.from_arrays(*part.surging.take(rows)),
+                "excerpt": pa.array(
+                    passages(part.metadata, rows, self.columns, self.model.rules, _EXCERPT),
+                    pa.string(),
+                ),
+            }
+        )
+        return Novel(sample, len(sample))
+
+    def merge(self, summaries: Sequence[Novel]) -> Novel:
+        table = pa.concat_tables(each.sample for each in summaries)
+        lowest = np.argsort(table["digest"].to_numpy(), kind="stable")[:_SAMPLE]
+        return Novel(table.take(lowest), sum(each.total for each in summaries))
+
+    def rows(self, summary: Novel) -> pa.Table:
+        """Return a row for each theme."""
+        sample, n_novel = self.merge([summary])
+        surges = self.context.surges
+        assert surges
+        lists = sample["words"].combine_chunks()
+        documents = Documents(
+            starts_of(lists.value_lengths().to_numpy()), lists.flatten().to_numpy()
+        )
+        found: list[dict[str, object]] = []
+        for rows, counts in themes(documents, surges.weights, _THEMES):
+            weights = counts * surges.weights
+            if weights.sum() < _LEAST_TOKENS:
+                continue
+            # A word that is nearly all new says more than a common one that has merely risen.
+            best = np.argsort(-weights * surges.weights**4, kind="stable")[
+                : min(_WORDS, np.count_nonzero(weights))
+            ]
+            own = documents.take(rows)
+            scores = np.bincount(own.owners(), weights[own.words], len(rows)) / np.sqrt(own.lengths)
+            ranked = sample.take(rows[np.argsort(-scores, kind="stable")])
+            distinct = {row["excerpt"]: row["doc_id"] for row in reversed(ranked[:50].to_pylist())}
+            examples = list(dict.fromkeys(ranked["excerpt"][:50].to_pylist()))[:_EXAMPLES]
+            found.append(
+                {
+                    "theme": len(found),
+                    "documents": round(len(rows) * n_novel / len(sample)),
+                    "top_words": [surges.words[word] for word in best],
+                    "examples": examples,
+                    "example_ids": [distinct[text] for text in examples],
+                    "novelty": float(ranked["novelty"].to_numpy().mean()),
+                }
+            )
+        return pa.Table.from_pylist(found, self.schema())

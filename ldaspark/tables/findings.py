@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +14,12 @@ from ldaspark.corpus import hashes
 from ldaspark.metrics import effects
 from ldaspark.metrics.effects import Moments
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.tables.shares import Sums
+from ldaspark.settings import TableSettings
+from ldaspark.tables.sums import Sums, Totals
+from ldaspark.tables.table import SummaryTable
 
 _LEVEL = 0.05
+_GROUPS_AT_ONCE = 16
 _MOST = 2000
 _LEAST_DOCUMENTS = 5
 
@@ -52,20 +55,76 @@ class Found(NamedTuple):
     best: list[Finding]
 
 
-def merge(parts: Sequence[Found]) -> Found:
-    findings = [each for part in parts for each in part.best]
-    findings.sort(key=lambda each: (each.p_value, each.rank))
-    # Each kind has its own room, so that many differences between groups crowd out no event.
-    counts = Counter[str]()
-    best = []
-    for each in findings:
-        counts[each.kind] += 1
-        if counts[each.kind] <= _MOST:
-            best.append(each)
-    return Found(sum(part.tests for part in parts), best)
+class Findings(SummaryTable[Totals, Found]):
+    name = "findings"
+
+    @classmethod
+    def is_wanted(cls, settings: TableSettings) -> bool:
+        return bool(settings.date_column or settings.group_column)
+
+    def schema(self) -> pa.Schema:
+        numbers = "document_share", "baseline", "difference", "p_value", "adjusted_p_value"
+        fields = {
+            "kind": pa.string(),
+            "topic": pa.int32(),
+            "name": pa.string(),
+            "period": self.context.period_type,
+            "group": pa.string(),
+            "documents": pa.int64(),
+            **dict.fromkeys(numbers, pa.float64()),
+            "group_column": pa.string(),
+            "period_end": self.context.period_type,
+            "importance": pa.float64(),
+        }
+        return pa.schema(fields)
+
+    def summarise(self, part: Totals) -> Found:
+        whole = Found(0, [])
+        found = _search(*part, self.model)
+        while some := list(islice(found, _GROUPS_AT_ONCE)):
+            whole = self.merge([whole, *some])
+        return whole
+
+    def merge(self, summaries: Sequence[Found]) -> Found:
+        findings = [each for part in summaries for each in part.best]
+        findings.sort(key=lambda each: (each.p_value, each.rank))
+        # Each kind has its own room, so that many differences between groups crowd out no event.
+        counts = Counter[str]()
+        best = []
+        for each in findings:
+            counts[each.kind] += 1
+            if counts[each.kind] <= _MOST:
+                best.append(each)
+        return Found(sum(part.tests for part in summaries), best)
+
+    def rows(self, summary: Found) -> pa.Table:
+        """Put the most important first. The n-th of its kind counts for 1/√n of its importance."""
+        adjusted = effects.adjusted(
+            np.array([each.p_value for each in summary.best]), summary.tests
+        )
+        sure = {each: p for each, p in zip(summary.best, adjusted, strict=True) if p <= _LEVEL}
+        events = defaultdict(list)
+        for each in sure:
+            if each.kind == "period":
+                events[each.position].append(each)
+        seen = Counter[tuple[str, str | None]]()
+        rows = []
+        for each in sorted(sure, key=lambda each: each.rank):
+            if not _repeats(each, events[each.position]):
+                seen[each.kind, each.group_column] += 1
+                described = {
+                    "topic": self.model.topic_ids[each.position],
+                    "name": self.model.names[each.position],
+                    "difference": each.document_share - each.baseline,
+                    "adjusted_p_value": sure[each],
+                    "importance": each.importance / math.sqrt(seen[each.kind, each.group_column]),
+                }
+                rows.append(each._asdict() | described)
+        rows.sort(key=lambda row: -row["importance"])
+        return pa.Table.from_pylist(rows, self.schema())
 
 
-def search(sums: Sums, overall: Moments, model: TrainedModel) -> Iterator[Found]:
+def _search(sums: Sums, overall: Moments, model: TrainedModel) -> Iterator[Found]:
     """Test each group against all other documents, and each period against the others of its group."""
     column = sums.by.group_column
     groups: list[Any] = [None] * len(sums.keys)
@@ -166,41 +225,3 @@ def _repeats(finding: Finding, events: list[Finding]) -> bool:
         and (event.document_share - event.baseline) / own > 2 / 3
         for event in events
     )
-
-
-def table(found: Found, model: TrainedModel, period_type: pa.DataType) -> pa.Table:
-    """Return the findings that matter most first. The n-th of its kind counts for 1/√n of its importance."""
-    adjusted = effects.adjusted(np.array([each.p_value for each in found.best]), found.tests)
-    sure = {each: p for each, p in zip(found.best, adjusted, strict=True) if p <= _LEVEL}
-    events = defaultdict(list)
-    for each in sure:
-        if each.kind == "period":
-            events[each.position].append(each)
-    seen = Counter[tuple[str, str | None]]()
-    rows = []
-    for each in sorted(sure, key=lambda each: each.rank):
-        if not _repeats(each, events[each.position]):
-            seen[each.kind, each.group_column] += 1
-            described = {
-                "topic": model.topic_ids[each.position],
-                "name": model.names[each.position],
-                "difference": each.document_share - each.baseline,
-                "adjusted_p_value": sure[each],
-                "importance": each.importance / math.sqrt(seen[each.kind, each.group_column]),
-            }
-            rows.append(each._asdict() | described)
-    rows.sort(key=lambda row: -row["importance"])
-    numbers = "document_share", "baseline", "difference", "p_value", "adjusted_p_value"
-    fields = {
-        "kind": pa.string(),
-        "topic": pa.int32(),
-        "name": pa.string(),
-        "period": period_type,
-        "group": pa.string(),
-        "documents": pa.int64(),
-        **dict.fromkeys(numbers, pa.float64()),
-        "group_column": pa.string(),
-        "period_end": period_type,
-        "importance": pa.float64(),
-    }
-    return pa.Table.from_pylist(rows, pa.schema(fields))

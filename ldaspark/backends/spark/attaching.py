@@ -11,16 +11,13 @@ from pyspark.sql.pandas.functions import pandas_udf
 
 from ldaspark.backends.spark import frames, types
 from ldaspark.backends.spark.spark_backend import spark_backend
-from ldaspark.commands import infer
 from ldaspark.commands.attach import ATTACHED, settings_for
-from ldaspark.corpus.columns import choose
-from ldaspark.corpus.tokenising import Tokenising
+from ldaspark.commands.infer_lazily import scorer_for
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
 from ldaspark.inputs import columnar
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import InferSettings
-from ldaspark.steps.embed import embedder_of
 
 _BOTH = "_ldaspark_attached"
 _ATTACHED = "top_topic int, top_topic_name string, top_weight double, novelty double"
@@ -69,14 +66,12 @@ def _scorer(
     backend: Backend, schema: pa.Schema, model: TrainedModel, settings: InferSettings
 ) -> tuple[Callable[[Mapping[str, Sequence[object]]], pd.DataFrame], pa.Schema]:
     """Return a function from a batch's columns to the attached ones, and the columns that it reads."""
-    embedder = embedder_of(backend, model, settings)
-    columns = choose(schema, settings, id_names=())._replace(carries_text=bool(embedder))
-    tokenise = Tokenising(columns, model.rules, settings.encoding, typed_in=False).tokenise
-    score, _ = infer.row_scorer(backend, columns, model, settings, embedder)
+    scorer = scorer_for(backend, schema, model, settings, id_names=())
+    read = scorer.columns.schema
 
     def top_topics(given: Mapping[str, Sequence[object]]) -> pd.DataFrame:
-        table = columnar.with_origin(columnar.selected(pa.table(given), columns.schema), "", 0)
-        scored = pa.concat_tables(score([tokenise((0, table))])).select(ATTACHED.names)
+        table = columnar.selected(pa.table(given), read)
+        scored = pa.concat_tables(scorer.of_tables([table])).select(ATTACHED.names)
         return scored.to_pandas(integer_object_nulls=True)
 
-    return top_topics, columns.schema
+    return top_topics, read

@@ -11,7 +11,7 @@ from pyspark.sql import functions as sql
 from ldaspark.backends.spark.frames import column
 from ldaspark.errors import InputError
 from ldaspark.execution.catalog import Run
-from ldaspark.tables.names import ALL
+from ldaspark.tables.registry import ALL
 
 log = logging.getLogger(__name__)
 

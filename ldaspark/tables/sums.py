@@ -1,0 +1,133 @@
+"""Sums of documents' weights by period and by group. They are whole numbers, which no order changes."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ldaspark.arrays.documents import mixed
+from ldaspark.arrays.offsets import starts_of
+from ldaspark.corpus import hashes
+from ldaspark.corpus.columns import Columns
+from ldaspark.metrics.effects import Moments
+from ldaspark.tables.scored import Scored
+from ldaspark.tables.table import Context
+
+# A token, and a whole document's weight, count as so many units.
+_TOKEN = 1e6
+_WEIGHT = 1e8
+
+
+class Breakdown(NamedTuple):
+    """One way to divide the documents: by a column of groups, by period, or by both."""
+
+    group_column: str | None
+    by_period: bool
+
+    @property
+    def fields(self) -> list[str]:
+        return ["group"] * bool(self.group_column) + ["period"] * self.by_period
+
+
+class Sums(NamedTuple):
+    """Sums over the documents of each group, period, or pair of the two."""
+
+    by: Breakdown
+    values: pa.Table  # with the breakdown's fields
+    keys: NDArray[np.int64]  # a hash of each row of values, ascending
+    documents: NDArray[np.int64]
+    sums: NDArray[np.int64]  # [value, 3, K] tokens, weights, and squares of weights
+
+    def take(self, rows: NDArray[np.int64]) -> "Sums":
+        return Sums(
+            self.by, self.values.take(rows), self.keys[rows], self.documents[rows], self.sums[rows]
+        )
+
+    def moments(self, rows: Sequence[int]) -> Moments:
+        """Return the moments of these rows' documents together."""
+        return moments_of(int(self.documents[rows].sum()), self.sums[rows].sum(axis=0))
+
+
+class Totals(NamedTuple):
+    """The whole sums of some groups and periods, beside the moments of all the documents."""
+
+    sums: Sums
+    overall: Moments
+
+
+def breakdowns(columns: Columns) -> list[Breakdown]:
+    periods = [False, True] if columns.date else [False]
+    every = (
+        Breakdown(group, by_period) for group in [None, *columns.groups] for by_period in periods
+    )
+    return [each for each in every if each.fields]
+
+
+def groups_of(kept: pa.StructArray, columns: Columns, name: str) -> pa.Array:
+    """Return a column's groups. Several columns share one table, in which they are all text."""
+    values = kept.field(name)
+    if len(columns.groups) == 1:
+        return values
+    return pa.array(hashes.as_texts(values), pa.string())
+
+
+def whole_numbers(scored: Scored) -> NDArray[np.int64]:
+    """Return each document's tokens, weights and squared weights, as [document, 3, K]."""
+    theta = scored.theta
+    numbers = np.empty((len(theta), 3, theta.shape[1]), np.int64)
+    numbers[:, 0] = np.rint(theta * scored.lengths[:, None] * _TOKEN)
+    numbers[:, 1] = np.rint(theta * _WEIGHT)
+    numbers[:, 2] = np.rint(theta * theta * _WEIGHT)
+    return numbers
+
+
+def moments_of(count: int, sums: NDArray[np.int64]) -> Moments:
+    mean, squares = sums[1:] / _WEIGHT / max(count, 1)
+    return Moments(count, mean, np.maximum(squares - mean * mean, 0) * count / max(count - 1, 1))
+
+
+def sums_by(by: Breakdown, values: pa.Table, numbers: NDArray[np.int64]) -> Sums:
+    keys = _hashes(values.column(0))
+    if values.num_columns > 1:
+        keys = mixed(keys).view(np.int64) + _hashes(values.column(1))
+    order = np.argsort(keys, kind="stable")
+    distinct, documents = np.unique(keys, return_counts=True)
+    firsts = starts_of(documents)[:-1]
+    sums = np.add.reduceat(numbers[order], firsts)
+    return Sums(by, values.take(order[firsts]), distinct, documents, sums)
+
+
+def _hashes(values: pa.ChunkedArray) -> NDArray[np.int64]:
+    return hashes.of_bytes(hashes.as_bytes(values.combine_chunks()))
+
+
+def merge(parts: Sequence[Sums]) -> Sums:
+    """Add up the rows that have the same key. No part has a key twice."""
+    keys = np.concatenate([part.keys for part in parts])
+    distinct, firsts = np.unique(keys, return_index=True)
+    values = pa.concat_tables([part.values for part in parts]).take(firsts)
+    documents = np.zeros(len(distinct), np.int64)
+    sums = np.zeros((len(distinct), *parts[0].sums.shape[1:]), np.int64)
+    for part in parts:
+        rows = np.searchsorted(distinct, part.keys)
+        documents[rows] += part.documents
+        sums[rows] += part.sums
+    return Sums(parts[0].by, values, distinct, documents, sums)
+
+
+def scatter(sums: Sums, nodes: int) -> Iterator[tuple[int, Sums]]:
+    """Spread groups over the nodes. A group's periods stay together: the calendar bounds their number."""
+    targets = _hashes(sums.values["group"]) % nodes if sums.by.group_column else sums.keys * 0
+    for node in np.unique(targets).tolist():
+        yield node, sums.take(np.flatnonzero(targets == node))
+
+
+def of_batch(context: Context, scored: Scored, numbers: NDArray[np.int64]) -> Iterator[Sums]:
+    """Yield a batch's sums for each way to divide the documents. `numbers` are its `whole_numbers`."""
+    kept = scored.metadata.kept.take(scored.rows)
+    periods = context.periods(kept)
+    for by in breakdowns(context.columns):
+        groups = [groups_of(kept, context.columns, by.group_column)] if by.group_column else []
+        yield sums_by(by, pa.table([*groups, *[periods] * by.by_period], by.fields), numbers)
