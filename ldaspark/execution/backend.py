@@ -63,10 +63,10 @@ class Backend(ABC):
         """Make a dataset of these partitions."""
 
     @abstractmethod
-    def broadcast(self, value: Item, lasting_key: str | None = None) -> Callable[[], Item]:
+    def broadcast(self, value: Item, reuse_key: str | None = None) -> Callable[[], Item]:
         """Return a function by which tasks get a large value, which they must not change.
 
-        With a `lasting_key` the value outlives the job, and later jobs with that key reuse it.
+        With a `reuse_key` the value outlives the job, and the next few jobs with that key reuse it.
         """
 
     @abstractmethod

@@ -43,7 +43,7 @@ class LocalBackend(Backend):
     def parallelize(self, partitions: Sequence[Sequence[Item]]) -> Dataset[Item]:
         return LocalDataset([partial(iter, items) for items in partitions], self.cores, self._stack)
 
-    def broadcast(self, value: Item, lasting_key: str | None = None) -> Callable[[], Item]:
+    def broadcast(self, value: Item, reuse_key: str | None = None) -> Callable[[], Item]:
         return lambda: value
 
     def write(

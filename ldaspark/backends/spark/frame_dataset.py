@@ -126,7 +126,7 @@ class FrameDatasets(Datasets):
             FrameDataset(rows, 0, self.spark, self._stack, self.cores)
         )
 
-    def broadcast(self, value: Item, lasting_key: str | None = None) -> Callable[[], Item]:
+    def _broadcast(self, value: Item, reuse_key: str | None) -> Callable[[], Item]:
         """Spark Connect has no broadcasts. A small value travels with each function that uses it.
 
         A request has a limit, so a large value is uploaded as a file of the session instead.

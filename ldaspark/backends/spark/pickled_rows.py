@@ -4,7 +4,7 @@ import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
-from typing import Any
+from typing import Any, cast
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
@@ -49,6 +49,8 @@ class Datasets(ABC):
     def __init__(self, spark: SparkSession, stack: ExitStack) -> None:
         self.spark = spark
         self._stack = stack
+        # Each value is held beside its broadcast, so that no other can get its id.
+        self._sent: dict[int, tuple[object, Callable[[], object]]] = {}
 
     @abstractmethod
     def parallelize(self, partitions: Sequence[Sequence[Item]]) -> Dataset[Item]: ...
@@ -59,8 +61,14 @@ class Datasets(ABC):
     ) -> Dataset[Item]:
         """Return the items that a function makes of a DataFrame's batches."""
 
+    def broadcast(self, value: Item, reuse_key: str | None = None) -> Callable[[], Item]:
+        """Broadcast a value, unless this job has already sent that very object."""
+        if reuse_key or id(value) not in self._sent:
+            self._sent[id(value)] = value, self._broadcast(value, reuse_key)
+        return cast(Callable[[], Item], self._sent[id(value)][1])
+
     @abstractmethod
-    def broadcast(self, value: Item, lasting_key: str | None = None) -> Callable[[], Item]: ...
+    def _broadcast(self, value: Item, reuse_key: str | None) -> Callable[[], Item]: ...
 
 
 def as_pieces(key: int, piece_bytes: int, item: Any) -> list[tuple[int, bytes, bool]]:

@@ -30,7 +30,10 @@ AS_BYTES = StorageLevel(useDisk=True, useMemory=True, useOffHeap=False, deserial
 # `partitionBy` makes one record of ten items a partition or more, however large they are. A whole
 # task's shards in one record would exhaust a default heap, so items are shuffled in pieces.
 _SHUFFLED_BYTES = 500_000
-_LASTING: "WeakKeyDictionary[SparkContext, dict[str, Broadcast[Any]]]" = WeakKeyDictionary()
+# Lazy results refer to these, so none is destroyed. Spark frees one that is forgotten here, once
+# no plan refers to it.
+_REUSED: "WeakKeyDictionary[SparkContext, dict[str, Broadcast[Any]]]" = WeakKeyDictionary()
+MOST_REUSED = 4
 
 
 class _Portable:
@@ -149,14 +152,16 @@ class RddDatasets(Datasets):
             else self.parallelize([[]])
         )
 
-    def broadcast(self, value: Item, lasting_key: str | None = None) -> Callable[[], Item]:
+    def _broadcast(self, value: Item, reuse_key: str | None) -> Callable[[], Item]:
         context = self.spark.sparkContext
-        lasting = _LASTING.setdefault(context, {})
-        shared: Broadcast[Any] = lasting.get(lasting_key or "") or context.broadcast(
+        reused = _REUSED.setdefault(context, {})
+        shared: Broadcast[Any] = reused.pop(reuse_key or "", None) or context.broadcast(
             _Portable(value)
         )
-        if lasting_key:
-            lasting[lasting_key] = shared
+        if reuse_key:
+            reused[reuse_key] = shared
+            for oldest in list(reused)[:-MOST_REUSED]:
+                quietly(reused.pop(oldest).unpersist)
         else:
             self._stack.callback(quietly, shared.destroy)
         return lambda: shared.value

@@ -81,8 +81,8 @@ class SparkBackend(Backend):
     def parallelize(self, partitions: Sequence[Sequence[Item]]) -> Dataset[Item]:
         return self.datasets.parallelize(partitions)
 
-    def broadcast(self, value: Item, lasting_key: str | None = None) -> Callable[[], Item]:
-        return self.datasets.broadcast(value, lasting_key)
+    def broadcast(self, value: Item, reuse_key: str | None = None) -> Callable[[], Item]:
+        return self.datasets.broadcast(value, reuse_key)
 
     def write(
         self, items: Dataset[Any], folder: Location, schemas: Mapping[str, pa.Schema]
