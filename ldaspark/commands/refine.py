@@ -12,13 +12,11 @@ from ldaspark.model import edits
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import RefineSettings, TableSettings, TextSettings, TrainSettings
 from ldaspark.steps.count import count_known_words, encode
-from ldaspark.steps.describe import describe
+from ldaspark.steps.describe import sample_and_describe
 from ldaspark.steps.embed import embed, embedder_of
 from ldaspark.steps.guidance import next_topic_id
 from ldaspark.steps.publish import model_output
 from ldaspark.steps.read import read
-from ldaspark.steps.recovery import Recovery
-from ldaspark.steps.sample import sample
 from ldaspark.steps.shard import make_shards
 from ldaspark.steps.start import start_from_edits
 from ldaspark.steps.tokenise import tokenise_for_training
@@ -79,16 +77,7 @@ def refine(
 
         next_id = next_topic_id(old, old.folder and old.folder.parent, output.root)
         starting = start_from_edits(backend, corpus.shards, settings, old, wanted, next_id, chosen)
-        recovery = Recovery(backend)
-        for attempt in recovery:
-            with (
-                attempt,
-                sample(
-                    backend, corpus.shards, starting.sampler, starting.layout, recovery
-                ) as chain,
-                output.staging() as staged,
-            ):
-                model = describe(backend, corpus, starting, chain, staged)
+        model = sample_and_describe(backend, corpus, starting, output)
         return output.publish_model(model, old)
 
 

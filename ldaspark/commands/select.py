@@ -23,13 +23,11 @@ from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import SelectSettings, TrainSettings
 from ldaspark.settings.limits import MAX_TOPICS
 from ldaspark.steps.count import count_known_words, count_words
-from ldaspark.steps.describe import describe
+from ldaspark.steps.describe import sample_and_describe
 from ldaspark.steps.embed import embed, embedder_of
 from ldaspark.steps.guidance import Guidance, run_identity
 from ldaspark.steps.publish import ModelOutput
 from ldaspark.steps.read import read
-from ldaspark.steps.recovery import Recovery
-from ldaspark.steps.sample import sample
 from ldaspark.steps.shard import Corpus, make_shards, plan_shards
 from ldaspark.steps.start import start
 from ldaspark.steps.tokenise import text_rules, tokenise_for_training
@@ -134,14 +132,7 @@ def _model(
     checkpoints = Checkpoints(output.checkpoints, settings.checkpoint_interval, output.lock)
     checkpoints.adopt(identity, discard=settings.overwrite)
     starting = start(backend, corpus.shards, guidance)
-    recovery = Recovery(backend, checkpoints)
-    for attempt in recovery:
-        with (
-            attempt,
-            sample(backend, corpus.shards, starting.sampler, starting.layout, recovery) as chain,
-            output.staging() as staged,
-        ):
-            model = describe(backend, corpus, starting, chain, staged)
+    model = sample_and_describe(backend, corpus, starting, output, checkpoints)
     model = output.publish_model(model, None)
     (folder / _STAMP).write_json(stamp)
     return model

@@ -6,13 +6,11 @@ from ldaspark.execution.source import Source
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import TrainSettings
 from ldaspark.steps.count import count_words
-from ldaspark.steps.describe import describe
+from ldaspark.steps.describe import sample_and_describe
 from ldaspark.steps.embed import embed, embedder_of, suggest_vectors
 from ldaspark.steps.guidance import read_guidance, run_identity
 from ldaspark.steps.publish import model_output
 from ldaspark.steps.read import read
-from ldaspark.steps.recovery import Recovery
-from ldaspark.steps.sample import sample
 from ldaspark.steps.shard import make_shards
 from ldaspark.steps.start import start
 from ldaspark.steps.tokenise import text_rules, tokenise_for_training
@@ -55,14 +53,5 @@ def train(
 
         suggest_vectors(documents)
         starting = start(backend, corpus.shards, guidance)
-        recovery = Recovery(backend, checkpoints)
-        for attempt in recovery:
-            with (
-                attempt,
-                sample(
-                    backend, corpus.shards, starting.sampler, starting.layout, recovery
-                ) as chain,
-                output.staging() as staged,
-            ):
-                model = describe(backend, corpus, starting, chain, staged)
+        model = sample_and_describe(backend, corpus, starting, output, checkpoints)
         return output.publish_model(model, guidance.previous)

@@ -11,7 +11,6 @@ from ldaspark.settings import SamplerSettings
 from ldaspark.steps import count_vectors
 from ldaspark.steps.count import count_known_words
 from ldaspark.steps.embed import place_vectors
-from ldaspark.steps.recovery import Recovery
 from ldaspark.steps.sample import sample
 from ldaspark.steps.shard import plan_shards
 from ldaspark.steps.start import checked_layout
@@ -45,21 +44,21 @@ def train_on_bags(
         shards.sample,
         evidence=shards.sample_evidence,
     )
-    recovery = Recovery(backend, checkpoints)
-    for attempt in recovery:
-        with attempt, sample(backend, shards, sampler, layout, recovery) as chain:
-            manifest = {
-                "corpus": {"documents": int(shards.counts["trained"]), "tokens": sampler.n_tokens},
-                "sweeps": chain.state.sweeps,
-                "measures": {"log_likelihood": chain.state.trace[-1].log_likelihood},
-            }
+    state, estimate = sample(
+        backend, shards, sampler, layout, checkpoints, lambda chain: (chain.state, chain.estimate)
+    )
+    manifest = {
+        "corpus": {"documents": int(shards.counts["trained"]), "tokens": sampler.n_tokens},
+        "sweeps": state.sweeps,
+        "measures": {"log_likelihood": state.trace[-1].log_likelihood},
+    }
     ids = list(range(settings.topics))
     names = list(map(str, ids))
     return TrainedModel(
         words,
         vocabulary.counts,
         vocabulary.rules,
-        chain.estimate,
+        estimate,
         ids,
         names,
         [None] * len(ids),

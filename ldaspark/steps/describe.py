@@ -21,12 +21,13 @@ from ldaspark.metrics.lineage import Lineage
 from ldaspark.metrics.measures import Measuring, PreviousModel, Tally, measures_of
 from ldaspark.model import store
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.steps.sample import Chain
+from ldaspark.steps.sample import Chain, sample
 from ldaspark.steps.score import Measures, Summary, score
 from ldaspark.steps.shard import Corpus
 from ldaspark.steps.start import StartingPoint
-from ldaspark.storage.checkpoints import trace_table
+from ldaspark.storage.checkpoints import Checkpoints, trace_table
 from ldaspark.storage.location import Location
+from ldaspark.storage.output import Output
 from ldaspark.storage.parts import Rows
 from ldaspark.tables import assignments, topic_tree, typical
 from ldaspark.tables.scored import Scored
@@ -36,7 +37,23 @@ from ldaspark.version import VERSION
 log = logging.getLogger(__name__)
 
 
-def describe(
+def sample_and_describe(
+    backend: Backend,
+    corpus: Corpus,
+    start: StartingPoint,
+    output: Output,
+    checkpoints: Checkpoints | None = None,
+) -> TrainedModel:
+    """Sample a model, and write its tables to the output's staging folder."""
+
+    def staged(chain: Chain) -> TrainedModel:
+        with output.staging() as folder:
+            return _describe(backend, corpus, start, chain, folder)
+
+    return sample(backend, corpus.shards, start.sampler, start.layout, checkpoints, staged)
+
+
+def _describe(
     backend: Backend, corpus: Corpus, start: StartingPoint, chain: Chain, folder: Location
 ) -> TrainedModel:
     """Write every table into the folder. The manifest is not written, but the returned model has it."""

@@ -1,12 +1,8 @@
-"""Going back to the last checkpoint when the shards have been lost.
-
-Spark retries a task itself. But a lost executor takes its shards with it, and their lineage is cut
-at every round. The rounds since the checkpoint then repeat exactly.
-"""
+"""Which failures are healed by going back to the last checkpoint, and how often that is tried."""
 
 import logging
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 
 from ldaspark.errors import DriftError
 from ldaspark.execution.backend import Backend
@@ -18,19 +14,12 @@ _ATTEMPTS = 8  # in a row, without getting further
 
 
 class Recovery:
-    """Use it as `for attempt in recovery: with attempt: ...`, which repeats until the block ends well."""
-
     def __init__(self, backend: Backend, checkpoints: Checkpoints | None = None) -> None:
         self.checkpoints = checkpoints
         self.failures = 0
         self._backend = backend
         self._furthest_sweep = 0
         self._failures_since_progress = 0
-        self._has_succeeded = False
-
-    def __iter__(self) -> Iterator[AbstractContextManager[None]]:
-        while not self._has_succeeded:
-            yield self._attempt()
 
     def note_progress(self, sweeps: int) -> None:
         if sweeps > self._furthest_sweep:
@@ -43,11 +32,11 @@ class Recovery:
         return bool(is_passing) and self._failures_since_progress < _ATTEMPTS // 2
 
     @contextmanager
-    def _attempt(self) -> Iterator[None]:
+    def attempt(self) -> Iterator[None]:
+        """Swallow a failure of the block, if another attempt may heal it."""
         expected: tuple[type[Exception], ...] = *self._backend.errors, DriftError
         try:
             yield
-            self._has_succeeded = True
         except expected as error:
             self.failures += 1
             self._failures_since_progress += 1

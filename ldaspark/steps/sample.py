@@ -2,10 +2,10 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import pyarrow as pa
 
@@ -20,10 +20,12 @@ from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.steps.file_sources import stored_table
 from ldaspark.steps.recovery import Recovery
 from ldaspark.steps.shard import Shards
-from ldaspark.storage.checkpoints import SHARDS, shard_of, shard_row
+from ldaspark.storage.checkpoints import SHARDS, Checkpoints, shard_of, shard_row
 from ldaspark.storage.parts import Rows
 
 log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
 
 _PACE_ROUNDS = 10  # that the time left is estimated from
 
@@ -38,8 +40,27 @@ class Chain(NamedTuple):
     checkpoint_seconds: float
 
 
-@contextmanager
 def sample(
+    backend: Backend,
+    shards: Shards,
+    sampler: Sampler,
+    layout: Layout,
+    checkpoints: Checkpoints | None,
+    use: Callable[[Chain], Result],
+) -> Result:
+    """Sample to the end, and return what `use` makes of the chain.
+
+    Spark retries a task itself. But a lost executor takes its shards with it, whose lineage is cut at
+    every round. So both are then tried again from the last checkpoint, and the rounds repeat exactly.
+    """
+    recovery = Recovery(backend, checkpoints)
+    while True:
+        with recovery.attempt(), _chain(backend, shards, sampler, layout, recovery) as chain:
+            return use(chain)
+
+
+@contextmanager
+def _chain(
     backend: Backend, shards: Shards, sampler: Sampler, layout: Layout, recovery: Recovery
 ) -> Iterator[Chain]:
     """Sample to the end of the schedule. The chain's shards are held until the block is left."""
