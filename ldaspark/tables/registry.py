@@ -26,6 +26,7 @@ OF_TOTALS: Sequence[type[Table[Totals]]] = (
     TopicsByGroupOverTime,
     Findings,
 )
+_OF_SCORES: Sequence[type[Table[Scored] | Table[Totals]]] = *OF_DOCUMENTS, *OF_TOTALS
 # These come from the model and its training, and not from scores.
 _OF_A_MODEL = (
     *(
@@ -42,12 +43,12 @@ _OF_A_MODEL = (
 _OF_SOME_MODELS = "changes", "embedding"
 
 ALL = (
-    *(kind.name for kind in [*OF_DOCUMENTS, *OF_TOTALS]),
+    *(kind.name for kind in _OF_SCORES),
     *(name for name in [*_OF_A_MODEL, *_OF_SOME_MODELS] if not name.endswith(".json")),
 )
 
 
 def names_for(settings: TableSettings) -> list[str]:
     """Return what a job may write, so that a clash with a user's folder is found before any work."""
-    names = [kind.name for kind in [*OF_DOCUMENTS, *OF_TOTALS] if kind.is_wanted(settings)]
+    names = [kind.name for kind in _OF_SCORES if kind.is_wanted(settings)]
     return names if isinstance(settings, InferSettings) else [*names, *_OF_A_MODEL]

@@ -155,9 +155,7 @@ class RddDatasets(Datasets):
     def _broadcast(self, value: Item, reuse_key: str | None) -> Callable[[], Item]:
         context = self.spark.sparkContext
         reused = _REUSED.setdefault(context, {})
-        shared: Broadcast[Any] = reused.pop(reuse_key or "", None) or context.broadcast(
-            _Portable(value)
-        )
+        shared = reused.pop(reuse_key or "", None) or context.broadcast(_Portable(value))
         if reuse_key:
             reused[reuse_key] = shared
             for oldest in list(reused)[:-MOST_REUSED]:
