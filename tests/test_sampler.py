@@ -11,8 +11,8 @@ import pytest
 from scipy import optimize, stats
 
 from ldaspark.errors import DriftError, InputError
-from ldaspark.gibbs import learning
-from ldaspark.gibbs.kernels import dense, sparse
+from ldaspark.gibbs import fold_in, learning
+from ldaspark.gibbs.kernels import dense, grouped, sparse
 from ldaspark.gibbs.kernels.counts import add, from_cells
 from ldaspark.gibbs.kernels.momentum import run_ahead
 from ldaspark.gibbs.kernels.tally import doc_histogram
@@ -261,3 +261,37 @@ def test_snapshots_run_ahead_of_the_counts_until_three_sweeps_before_the_samples
         ran_ahead.append(not engine.task.counts.equals(before.counts))
         before = state
     assert ran_ahead == [False] + [True] * 6 + [False] * 5
+
+
+@pytest.mark.parametrize("kernel", ["exact", "grouped"])
+def test_a_draw_that_falls_in_an_excluded_cell_never_stands(kernel, monkeypatch):
+    """Rounding does this too seldom for a small corpus, so here every seventh draw goes astray."""
+
+    def astray(draw):
+        def wrapped(*arguments, **options):
+            topics = draw(*arguments, **options)
+            topics[::7] = 0
+            return topics
+
+        return wrapped
+
+    for module, name in [(dense, "sweep"), (grouped, "sweep"), (fold_in, "draw_topics")]:
+        monkeypatch.setattr(module, name, astray(getattr(module, name)))
+    steers = [Steer(excluded={0, 5}), Steer(), Steer(), Steer()]
+    model = planted.train(
+        planted.texts(), steers, topics=4, iterations=6, kernel=kernel, init="anchors"
+    )
+    counts = planted.dense(model.estimate.count_sums, 4)
+    assert (counts[[0, 5], 0].sum(), counts[:, 0].astype(bool).sum()) == (0, len(counts) - 2)
+
+
+def test_momentum_is_off_when_a_round_has_several_sweeps():
+    docs = planted.encode(planted.texts())[1]
+    schedules = [
+        planted.sampler_and_shards(docs, 48, topics=4, kernel="grouped", sweeps_per_merge=count)[
+            0
+        ].schedule
+        for count in (1, 3)
+    ]
+    assert [bool(each.momentum) for each in schedules] == [True, False]
+    assert schedules[1].iterations > schedules[0].iterations

@@ -244,7 +244,9 @@ def sampler_for(
     n_tokens = int(word_counts.sum())
     mean_length = len(sample.words) / max(len(sample.lengths), 1)
     kernel = choose_kernel(settings, n_tokens, mean_length)
-    recipe = WARM if earlier else cold_recipe(n_tokens, prior_shape.n_topics, kernel)
+    # A shard's own changes, added to counts that have run ahead, could take those below zero.
+    has_momentum = kernel == "grouped" and settings.sweeps_per_merge == 1
+    recipe = WARM if earlier else cold_recipe(n_tokens, prior_shape.n_topics, has_momentum)
     is_informed = not earlier and settings.init == "anchors"
     are_short = len(sample.words) < SHORT_TEXT * len(sample.lengths)
     if is_informed and are_short and evidence and evidence.vectors.any():

@@ -36,6 +36,15 @@ class Priors(NamedTuple):
     def n_topics(self) -> int:
         return len(self.alpha)
 
+    @property
+    def is_excluded(self) -> NDArray[np.bool_]:
+        """Whether each special cell is of a word that its topic excludes."""
+        return self.special_beta < 2 * EXCLUDED * self.beta[self.special_topics]
+
+    def excluding(self, word: int) -> NDArray[np.int64]:
+        """Return the topics that exclude a word."""
+        return self.special_topics[self.is_excluded & (self.special_words == word)]
+
     def doc_scales(self, doc_lengths: Integers) -> NDArray[np.float32]:
         """Return what each document multiplies `alpha` by."""
         return (doc_lengths if self.by_length else np.ones(len(doc_lengths))).astype(np.float32)

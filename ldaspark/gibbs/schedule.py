@@ -27,9 +27,9 @@ WARM = Recipe(50, 0.1, 0.05)
 SHORT_TEXTS = Recipe(40, 0.3, 0.1)  # that have vectors, and start from their clusters
 # Topics with many tokens settle sooner. Between these two points the numbers are interpolated.
 _TOKENS_PER_TOPIC = 50_000, 200_000
-_COLD_SWEEPS = {"exact": (200, 110), "grouped": (130, 90)}
-_COLD_SAMPLES = {"exact": (50, 10), "grouped": (20, 10)}
-_MOMENTUM = {"exact": 0.0, "grouped": 0.95}
+_COLD_SWEEPS = {False: (200, 110), True: (130, 90)}  # without momentum, and with it
+_COLD_SAMPLES = {False: (50, 10), True: (20, 10)}
+_MOMENTUM = 0.95
 _LARGE_CORPUS = 5_000_000  # tokens
 
 
@@ -42,13 +42,13 @@ def choose_kernel(settings: SamplerSettings, n_tokens: int, mean_length: float) 
     return "grouped" if is_large and has_few_topics else "exact"
 
 
-def cold_recipe(n_tokens: int, n_topics: int, kernel: str = "exact") -> Recipe:
+def cold_recipe(n_tokens: int, n_topics: int, has_momentum: bool = False) -> Recipe:
     """Return the recipe of a cold start, which is shorter where each topic has many tokens."""
     sweeps, samples = (
-        round(float(np.interp(n_tokens // n_topics, _TOKENS_PER_TOPIC, ends[kernel])))
+        round(float(np.interp(n_tokens // n_topics, _TOKENS_PER_TOPIC, ends[has_momentum])))
         for ends in (_COLD_SWEEPS, _COLD_SAMPLES)
     )
-    return COLD._replace(iterations=sweeps, samples=samples, momentum=_MOMENTUM[kernel])
+    return COLD._replace(iterations=sweeps, samples=samples, momentum=_MOMENTUM * has_momentum)
 
 
 class Schedule(NamedTuple):

@@ -1,6 +1,6 @@
 """The pure step: shards and a task in, new shards and what changed out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from types import ModuleType
 from typing import NamedTuple
 
@@ -131,10 +131,24 @@ def _swept(shard: Shard, task: Sweep, totals: NDArray[np.int64]) -> Shard:
         before = shard
         random = stream(task.seed, number + 1, shard.number)
         shard = shard._replace(topics=kernel.sweep(shard, counts, totals, task.priors, own, random))
+        for tokens, _ in _in_excluded_topics(shard, task.priors):
+            shard.topics[tokens] = before.topics[tokens]
         if number + 1 < end:
             counts = add([counts, word_delta([before], [shard], counts.n_rows, n_topics)], n_topics)
             totals = counts.totals(n_topics)
     return shard
+
+
+def _in_excluded_topics(shard: Shard, priors: Priors) -> Iterator[tuple[NDArray[np.int64], int]]:
+    """Yield, for each excluded word, those of its tokens that lie in a topic that excludes it.
+
+    Once in millions of draws, rounding picks a cell that weighs nothing. That one token would then
+    draw others after it, so the caller rejects every such draw.
+    """
+    for run in np.flatnonzero(np.isin(shard.words, priors.special_words[priors.is_excluded])):
+        first, end = shard.starts[run : run + 2]
+        word = int(shard.words[run])
+        yield first + np.flatnonzero(np.isin(shard.topics[first:end], priors.excluding(word))), word
 
 
 def combine(outcomes: Sequence[Outcome], n_topics: int) -> Outcome:
@@ -165,12 +179,15 @@ def _first_topics(shard: Shard, task: Start) -> Integers:
         topics[order] = fold_in.draw_topics(
             task.earlier, documents, draws, WARM_PASSES, by_word=True, evidence=shard.evidence
         )
-        return topics
-    # In proportion to β_wk: priority words mostly start in their topics, and excluded ones never.
-    topics[:] = _pick(priors.beta, draws)
-    for run in np.flatnonzero(np.isin(shard.words, priors.special_words)):
-        tokens = slice(shard.starts[run], shard.starts[run + 1])
-        topics[tokens] = _pick(priors.word_beta(shard.words[run]), draws[tokens])
+    else:
+        # In proportion to β_wk, so priority words mostly start in their topics.
+        topics[:] = _pick(priors.beta, draws)
+        for run in np.flatnonzero(np.isin(shard.words, priors.special_words)):
+            tokens = slice(shard.starts[run], shard.starts[run + 1])
+            topics[tokens] = _pick(priors.word_beta(shard.words[run]), draws[tokens])
+    for misplaced, word in _in_excluded_topics(shard._replace(topics=topics), priors):
+        allowed = np.setdiff1d(np.arange(priors.n_topics), priors.excluding(word))
+        topics[misplaced] = allowed[misplaced % len(allowed)]
     return topics
 
 

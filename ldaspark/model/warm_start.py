@@ -116,8 +116,9 @@ def refit(
     _fill_by_splitting(columns, prior_shape, n_words, whole)
 
     cells = sparse.hstack([columns[topic] for topic in range(n_topics)]).tocoo()
-    excluded = prior_shape.special_beta < prior_shape.beta[prior_shape.special_topics] * 1e-6
-    banned = (prior_shape.special_words * n_topics + prior_shape.special_topics)[excluded]
+    banned = (prior_shape.special_words * n_topics + prior_shape.special_topics)[
+        prior_shape.is_excluded
+    ]
     allowed = ~np.isin(cells.row.astype(np.int64) * n_topics + cells.col, banned)
     values = np.ceil(cells.data[allowed] * _RESOLUTION)
     counts = from_cells(cells.row[allowed], cells.col[allowed], values, n_words)
