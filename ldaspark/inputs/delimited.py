@@ -5,7 +5,14 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from ldaspark.inputs.header import HEADER_WITHIN, find_header, further_header_rows, numbered_columns
+from ldaspark.errors import InputError
+from ldaspark.inputs.header import (
+    HEADER_WITHIN,
+    Header,
+    find_header,
+    further_header_rows,
+    numbered_columns,
+)
 from ldaspark.inputs.records import SKIPPED, Record, UnreadLine, broken
 
 _QUOTES: dict[str, dict[str, Any]] = {
@@ -18,7 +25,7 @@ _CURE = " If the file is sound, see --delimiter and --quotes (backslash, or none
 
 class Dialect(NamedTuple):
     delimiters: str = ",;\t|"  # the likeliest first
-    quotes: str = "double"
+    quotes: str | None = None  # `double`, unless the file reads as well with none
     header: bool = True
     ragged: bool = False  # a row may be shorter or longer than the header, as on a sheet
 
@@ -55,16 +62,27 @@ def parse(lines: Iterator[str], wanted: Sequence[str], dialect: Dialect) -> Iter
         delimiter=header.delimiter,
         skipinitialspace=spaced,
         strict=True,
-        **_QUOTES[dialect.quotes],
+        **_QUOTES[dialect.quotes or "double"],
     )
     width = len(header.columns)
-    number = header.line + header.height + 1
+    number = first_number = header.line + header.height + 1
     while True:
         read.clear()
         try:
             row = next(rows, None)
             if row is None:
                 return
+            if not dialect.quotes and len(read) > 1 and width > 1 and _are_plain_rows(read, header):
+                raise InputError(
+                    f"line {number} opens a quote that line {number + len(read) - 1} closes, and each"
+                    " line between is a whole row too. Add --quotes none if those are rows, or"
+                    " --quotes double if they are one text."
+                )
+            if len(row) == width + 1 and row[0] == "1" and row[-1] and number == first_number:
+                raise InputError(
+                    "its rows have one field more than its header, as when R writes row names. Save"
+                    " it with row.names = FALSE."
+                )
             if further and "".join(row).strip():
                 further -= 1
                 yield UnreadLine(SKIPPED)
@@ -79,13 +97,25 @@ def parse(lines: Iterator[str], wanted: Sequence[str], dialect: Dialect) -> Iter
         except csv.Error as error:
             reason = f"{error}" if "fields" in f"{error}" else "a quote is stray or never closed"
             # Many programs write tabs and no quoting, so that a quote is plain text.
-            plain_rows = [line.rstrip("\r\n").split("\t") for line in read]
-            if header.delimiter == "\t" and all(_fits(cells, width) for cells in plain_rows):
-                yield from (dict(zip(header.columns, cells, strict=False)) for cells in plain_rows)
+            if _are_plain_rows(read, header):
+                cells = (line.rstrip("\r\n").split("\t") for line in read)
+                yield from (
+                    dict(zip(header.columns, own, strict=False))
+                    if any(own)
+                    else UnreadLine(SKIPPED)
+                    for own in cells
+                )
             else:
                 # A stray quote swallows the rows after it, so each line counts as a lost row.
                 yield from [broken(number, reason, read[0], _CURE)] * len(read)
         number += len(read)
+
+
+def _are_plain_rows(lines: Sequence[str], header: Header) -> bool:
+    """Tell whether each line of a file with tabs is a whole row, if quotes are plain text."""
+    width = len(header.columns)
+    rows = [line.rstrip("\r\n").split("\t") for line in lines if line.strip()]
+    return header.delimiter == "\t" and all(_fits(cells, width) for cells in rows)
 
 
 def _fits(cells: Sequence[str], width: int) -> bool:

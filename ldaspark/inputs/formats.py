@@ -43,7 +43,7 @@ class Options(NamedTuple):
     wanted: tuple[str, ...]  # the columns of text, or the one of tokens
     tokens: bool
     delimiter: str | None
-    quotes: str
+    quotes: str | None  # if it was given
     header: bool
     sheet: str | None
     words: Sequence[str] = ()  # of a uci or ldac input
@@ -76,7 +76,7 @@ def _json(lines: Iterator[str], options: Options) -> Iterator[Record]:
 
 
 def _json_lines(lines: Iterator[str], options: Options) -> Iterator[Record]:
-    records = json_records.parse_lines(lines)
+    records = json_records.parse_lines(lines, options.wanted)
     return records if options.tokens else json_records.with_whole_texts(records, options.wanted)
 
 
@@ -214,7 +214,7 @@ def _kind_of(opening: list[str], options: Options) -> str:
         line.startswith("{") and line.rstrip().endswith("}") for line in filled
     ):
         return "jsonl"
-    if len(filled) > 1 and re.match(r"From \S+ .*\d\d:\d\d", filled[0]) and ":" in filled[1]:
+    if len(filled) > 1 and document_files.opens_an_mbox("".join(opening)):
         return "mbox"
     if any(map(_CUE.search, filled[:10])):
         return "subtitles"

@@ -215,6 +215,8 @@ class FileSource:
         dialect = settings.model_dump(
             include={"encoding", "delimiter", "quotes", "header", "sheet"}
         )
+        if "quotes" not in settings.model_fields_set:
+            dialect["quotes"] = None
         options = Options(
             wanted=wanted, tokens=bool(settings.tokens_column), words=words, **dialect
         )
