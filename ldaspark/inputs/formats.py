@@ -15,6 +15,7 @@ from ldaspark.inputs import (
     delimited,
     document_files,
     json_records,
+    mail,
     tagged,
 )
 from ldaspark.inputs.decoding import lines_of
@@ -102,7 +103,7 @@ def _any_document(file: Opened, options: Options) -> Iterator[Record]:
     return parse(_named_format(file.name) or "text", file, options)
 
 
-_MAIL = _texts("id", "text", *document_files.MAIL_COLUMNS)
+_MAIL = _texts("id", "text", *mail.COLUMNS)
 FORMATS = {
     "parquet": Format("parquet pq parq"),
     "orc": Format("orc"),
@@ -136,7 +137,7 @@ FORMATS = {
         columns=pa.schema({"id": pa.int64(), "tokens": _TOKENS}),
     ),
     "text": _document("txt text md html htm", document_files.plain_text),
-    "eml": _document("eml", document_files.mail, *document_files.MAIL_COLUMNS),
+    "eml": _document("eml", mail.read, *mail.COLUMNS),
     "docx": _document("docx", document_files.word),
     "pdf": _document("pdf", document_files.pdf),
     "subtitles": _document("srt vtt ass ssa", document_files.subtitles),
@@ -214,7 +215,7 @@ def _kind_of(opening: list[str], options: Options) -> str:
         line.startswith("{") and line.rstrip().endswith("}") for line in filled
     ):
         return "jsonl"
-    if len(filled) > 1 and document_files.opens_an_mbox("".join(opening)):
+    if len(filled) > 1 and mail.opens_an_mbox("".join(opening)):
         return "mbox"
     if any(map(_CUE.search, filled[:10])):
         return "subtitles"
