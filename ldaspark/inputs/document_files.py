@@ -1,9 +1,11 @@
 """Files that are each one document: plain text, Word, PDF and subtitles."""
 
+import html
 import io
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from importlib.util import find_spec
+from itertools import groupby
 
 from ldaspark.errors import InputError
 from ldaspark.inputs import containers, mail
@@ -14,19 +16,34 @@ from ldaspark.settings.limits import MAX_DOCUMENT_BYTES
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # a broken file is reported once, as a row
 
 
+_NOTES = "word/footnotes.xml", "word/endnotes.xml"
+_UNSHOWN = "local-name() = 'Fallback' or self::w:moveFrom or self::w:del"
+_SHOWN_RUNS = f"(./w:r | ./*/w:r | ./*/*/w:r)[not(ancestor::*[{_UNSHOWN}])]"
+# WebVTT's cue is the lines after its times, up to an empty one. Its id, notes and styles lie outside.
+_CUE = re.compile(r"-->.*((?:\n(?!.*-->).+)*)")
+_CUE_TAG = re.compile(r"<rt>.*?</rt>|<[^<>]*>")
+
+
 def plain_text(data: bytes, encoding: str) -> dict[str, str]:
     return {"text": decode(data, encoding)}
 
 
 def word(data: bytes, encoding: str) -> dict[str, str]:
+    """Read every paragraph, also of tables, text boxes and notes, with tracked changes accepted."""
     import docx
 
-    containers.opened(data, MAX_DOCUMENT_BYTES, "Save it as text")
-    body = docx.Document(io.BytesIO(data)).element.body
-    # Every paragraph, also those in tables and text boxes, and with tracked insertions.
-    paragraphs = body.xpath(".//w:p[not(ancestor::*[local-name() = 'Fallback'])]")
-    runs = (paragraph.xpath("./w:r | ./*/w:r | ./*/*/w:r") for paragraph in paragraphs)
-    return {"text": "\n".join("".join(run.text for run in own) for own in runs)}
+    archive = containers.opened(data, MAX_DOCUMENT_BYTES, "Save it as text")
+    notes = [
+        docx.oxml.parse_xml(archive.read(name)) for name in _NOTES if name in archive.namelist()
+    ]
+    paragraphs = (
+        paragraph
+        for part in [docx.Document(io.BytesIO(data)).element.body, *notes]
+        for paragraph in part.iterfind(".//{*}p")
+        if paragraph.tag == docx.oxml.ns.qn("w:p")
+    )
+    runs = (paragraph.xpath(_SHOWN_RUNS) for paragraph in paragraphs)
+    return {"text": "\n".join("".join(run.text for run in own) for own in runs if own)}
 
 
 def pdf(data: bytes, encoding: str) -> dict[str, str]:
@@ -41,14 +58,14 @@ def pdf(data: bytes, encoding: str) -> dict[str, str]:
 def subtitles(data: bytes, encoding: str) -> dict[str, str]:
     import pysubs2
 
-    events = pysubs2.SSAFile.from_file(io.StringIO(decode(data, encoding), newline=None))
-    lines = [line for event in events if event.is_text for line in event.plaintext.splitlines()]
+    text = io.StringIO(decode(data, encoding), newline=None).read()
+    if text.lstrip().startswith("WEBVTT"):
+        cues = [html.unescape(_CUE_TAG.sub("", cue)) for cue in _CUE.findall(text)]
+    else:
+        cues = [event.plaintext for event in pysubs2.SSAFile.from_string(text) if event.is_text]
+    lines = filter(None, (line.strip() for cue in cues for line in cue.splitlines()))
     # Automatic captions roll: each repeats the line before it.
-    return {
-        "text": "\n".join(
-            line for line, last in zip(lines, ["", *lines], strict=False) if line != last
-        )
-    }
+    return {"text": "\n".join(line for line, _ in groupby(lines))}
 
 
 Reader = Callable[[bytes, str], dict[str, str]]
