@@ -30,6 +30,8 @@ def naming_the_column(settings: dict[str, Any], embeddings: Matrix | None) -> di
 
 def check_column(field: pa.Field) -> None:
     kind = field.type
+    if _is_wrapped(kind):
+        kind = _unwrapped(pa.array([], kind)).type
     is_array = pa.types.is_list(kind) and not pa.types.is_nested(kind.value_type)
     if not (is_array or _is_ml_vector(kind) or kind == pa.string()):
         raise InputError(
@@ -101,7 +103,26 @@ def _is_ml_vector(kind: pa.DataType) -> bool:
     return pa.types.is_struct(kind) and {"size", "indices", "values"} <= {f.name for f in kind}
 
 
+def _is_wrapped(kind: pa.DataType) -> bool:
+    return pa.types.is_list(kind) and pa.types.is_nested(kind.value_type)
+
+
+def _unwrapped(column: pa.Array) -> pa.Array:
+    """Take each vector out of its array of one, as Spark NLP gives it, finished or as an annotation."""
+    lengths = pc.list_value_length(column).fill_null(0).to_numpy()
+    if lengths.max(initial=0) > 1:
+        raise InputError(
+            f"A row has {lengths.max()} vectors. Give one for each text, as from a sentence encoder."
+        )
+    items = column.flatten()
+    if pa.types.is_struct(items.type) and items.type.get_field_index("embeddings") >= 0:
+        items = pc.struct_field(items, "embeddings")
+    return items.take(pa.array(np.cumsum(lengths) - 1, mask=lengths == 0))
+
+
 def _as_lists(column: pa.Array) -> pa.Array:
+    if _is_wrapped(column.type):
+        column = _unwrapped(column)
     if column.type == pa.string():  # as a CSV file has it
         inner = pc.utf8_trim(pc.replace_substring(column, ",", " "), "[]() \t\r\n")
         is_missing = pc.is_in(inner, pa.array(["", *MISSING]))
