@@ -28,7 +28,8 @@ def periods(values, written=None, period="day"):
         *(
             "13/02/2026",
             "2/13/2026 11:05 PM",
-            "13.02.26",
+            "13.02.2026",
+            "2/13/26",
             "13-Feb-2026",
             "February 13th, 2026",
             " 13 Feb 2026 ",
@@ -56,7 +57,14 @@ def test_one_value_decides_the_order_for_the_whole_column():
 
 
 @pytest.mark.parametrize(
-    "values", [["03/04/2026", "05/04/2026"], ["25/04/2026", "04/25/2026"], ["soon", "May"]]
+    "values",
+    [
+        ["26-12-01"],
+        ["13/02/26", "14/02/26"],
+        ["03/04/2026", "05/04/2026"],
+        ["25/04/2026", "04/25/2026"],
+        ["soon", "May"],
+    ],
 )
 def test_what_the_data_cannot_tell_names_the_flag(values):
     with pytest.raises(InputError, match="--date-format"):
@@ -69,3 +77,30 @@ def test_periods():
         date(2026, 5, 11),
         date(2026, 4, 1),
     ]
+
+
+@pytest.mark.parametrize(
+    ("time", "hour"),
+    [
+        ("03:00 PM EST", 15),
+        ("3:00:59 p.m. (PST)", 15),
+        ("3pm", 15),
+        ("12:10 AM +02:00", 0),
+        ("09:00 Europe/Amsterdam", 9),
+        ("09:00:00.123+01:00[Europe/Amsterdam]", 9),
+        ("09:00 America/Port-au-Prince", 9),
+        ("21:00 GMT+5", 21),
+    ],
+)
+@pytest.mark.parametrize("day", ["2026-02-13", "13/02/2026", "Feb 13, 2026", "13 février 2026"])
+def test_an_hour_counts_as_it_is_written(day, time, hour):
+    found = dates.periods_of(pa.array([f"{day} {time}"]), dates.DAY_FIRST, "hour", ("fr",))
+    assert found.to_pylist() == [datetime(2026, 2, 13, hour)]
+
+
+def test_a_short_year_is_where_the_flag_says():
+    assert (
+        periods(["26-12-01"], "year-first")
+        == periods(["01-12-26"], "day-first")
+        == [date(2026, 12, 1)]
+    )

@@ -21,9 +21,21 @@ log = logging.getLogger(__name__)
 
 DAY_FIRST = "day-first"
 MONTH_FIRST = "month-first"
-_ISO = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?|(\d\d)(\d\d))?(?:[ T]+(\d\d?)(?::|$|\d\d).*)?")
+YEAR_FIRST = "year-first"
+_ORDERS = {DAY_FIRST: "dmy", MONTH_FIRST: "mdy", YEAR_FIRST: "ymd"}
+_ISO = re.compile(
+    r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?|(\d\d)(\d\d))?(?:(?:T| +)(\d\d?)(?:\d\d){0,2}(?:Z|[+-]\d{4})?)?"
+)
+_ZONE = r"\[?[A-Za-z]+(?:/[\w+-]+)+\]?|\([^()]*\)|(?:GMT|UTC)?[+-]\d\d?(?::?\d\d)?\b|(?-i:Z|[A-Z]{1,4}T|UTC|MSK)\b"
+# A time of day, with whatever it says of its zone.
+_TIME = re.compile(
+    r"T?(?<![\d:+-])(\d\d?)(?=:\d\d| ?[ap]\.?m\b)(?::\d\d){0,2}(?:[.,]\d+)?(?: ?([ap])\.?m\b\.?)?"
+    rf"(?: ?(?:{_ZONE}))*",
+    re.IGNORECASE,
+)
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 _NUMERIC = re.compile(r"(?<![\d:/.-])(\d\d?)([/.\- ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
+_SHORT_YEAR = re.compile(r"(?<![\d:/.-])\d\d?([/.-])\d\d?\1\d\d(?![\d:])")
 _WHOLE_NUMBER = re.compile(r"^(\d+)[.,]0+$")  # as a column of numbers with gaps is saved
 _DOTTED_TIME = re.compile(
     r"(?<=\S[ T])(?:klo |kl\.? |um )?([012]?\d)[.h]([0-5]\d)(?:\.[0-5]\d)?(?: ?uhr)?"
@@ -45,6 +57,8 @@ class Clues(NamedTuple):
     day_first: str | None = None  # it can be read no other way
     month_first: str | None = None
     either: str | None = None  # it is one date one way, and another the other
+    short_year: str | None = None  # it may start with its year, or end with it
+    year_last: str | None = None  # its year is short, and cannot be its first number
 
 
 def merge_clues(parts: Sequence[Clues]) -> Clues:
@@ -62,11 +76,15 @@ def clues_of(values: pa.Array, written: str | None, languages: tuple[str, ...] =
             day, month = (
                 _read(text, written or order, languages) for order in (DAY_FIRST, MONTH_FIRST)
             )
+            is_short = not written and bool(_SHORT_YEAR.search(text))
+            year = is_short and _read(text, YEAR_FIRST, languages)
             cases = (
-                not (day or month),
+                not (day or month or year),
                 day and not month,
                 month and not day,
                 day and month and day != month,
+                year,
+                is_short and not year and (day or month),
             )
             parts.append(
                 Clues(
@@ -82,6 +100,11 @@ def decide(found: Clues, written: str | None, column: str) -> str:
     """Decide how to read the whole column, or refuse if its values do not show."""
     flag = f"--date-column {column!r}"
     cure = "Add --date-format day-first, month-first, or a pattern such as %d/%m/%Y."
+    if found.short_year and not found.year_last:
+        raise InputError(
+            f"{flag} does not show where the year is in {found.short_year!r}. Add --date-format"
+            " year-first, day-first or month-first."
+        )
     if found.day_first and found.month_first:
         raise InputError(
             f"{flag} has the day first in {found.day_first!r} and the month first in"
@@ -136,36 +159,41 @@ def _texts(values: pa.Array) -> pa.Array:
 
 
 def _read(text: str, written: str, languages: tuple[str, ...]) -> datetime | None:
+    """Return the day and the hour that a text states."""
     with suppress(ValueError, OverflowError, ArithmeticError):
         if "%" in written:
             return datetime.strptime(text, written).replace(tzinfo=None)
-        text = unicodedata.normalize("NFKC", text)
+        text = unicodedata.normalize("NFKC", text[:100])
         text = _DOTTED_TIME.sub(r"\1:\2", _WHOLE_NUMBER.sub(r"\1", text))
-        text = in_english(text[:100], languages)
-        if iso := _ISO.fullmatch(text):
-            year, month, day, packed_month, packed_day, hour = iso.groups()
-            hours = (
-                int(hour or 0) % 12 + 12 * ("p" in text.lower())
-                if text[-1] in "mM"
-                else int(hour or 0)
-            )
-            return datetime(
-                int(year), int(month or packed_month or 1), int(day or packed_day or 1), hours % 24
-            )
-        if quarter := _QUARTER.fullmatch(text):
-            return datetime(int(quarter[1] or quarter[4]), int(quarter[2] or quarter[3]) * 3 - 2, 1)
-        if _NUMBER.fullmatch(text) and len(text) != 14:
-            return _from_number(float(text))
-        # The parser is slow, and minutes and seconds would make every value a new one.
-        return _parsed(
-            re.sub(
-                r"(?<=\d):\d\d(:\d\d([.,]\d+)?)?|\(.*\)$",
-                lambda part: ":00" * (part[0][0] == ":"),
-                text[:100],
-            ),
-            written,
-        )
+        if not (time := _TIME.search(text)):
+            return _day(text, written, languages)
+        hour = int(time[1]) % 12 + 12 * (time[2].lower() == "p") if time[2] else int(time[1])
+        day = _day(f"{text[: time.start()]} {text[time.end() :]}".strip(" ,"), written, languages)
+        return day and day.replace(hour=0 if hour == 24 else hour)
     return None
+
+
+@lru_cache(maxsize=100_000)
+def _day(text: str, order: str, languages: tuple[str, ...]) -> datetime | None:
+    text = in_english(text, languages)
+    if iso := _ISO.fullmatch(text):
+        year, month, day, packed_month, packed_day, hour = iso.groups()
+        return datetime(
+            int(year),
+            int(month or packed_month or 1),
+            int(day or packed_day or 1),
+            int(hour or 0) % 24,
+        )
+    if quarter := _QUARTER.fullmatch(text):
+        return datetime(int(quarter[1] or quarter[4]), int(quarter[2] or quarter[3]) * 3 - 2, 1)
+    if _NUMBER.fullmatch(text) and len(text) != 14:
+        return _from_number(float(text))
+    if numeric := _NUMERIC.search(text):  # left to itself, the parser swaps what does not fit
+        fields = dict(zip(_ORDERS[order], numeric.group(1, 3, 4), strict=True))
+        pattern = "%Y" if len(fields["y"]) == 4 else "%y"
+        return datetime.strptime("{y}-{m}-{d}".format(**fields), f"{pattern}-%m-%d")
+    one, other = (parser.parse(text, default=probe, ignoretz=True) for probe in _PROBES)
+    return one if one == other else None  # otherwise it lacks a year or a month
 
 
 def _from_number(number: float) -> datetime | None:
@@ -176,15 +204,3 @@ def _from_number(number: float) -> datetime | None:
         return _EXCELS_EPOCH + timedelta(days=number, seconds=0.5)
     seconds = (number / unit for unit in (1, 1e3, 1e6, 1e9))
     return next((_EPOCH + timedelta(seconds=each) for each in seconds if 1e8 <= each < 1e10), None)
-
-
-@lru_cache(maxsize=100_000)
-def _parsed(text: str, order: str) -> datetime | None:
-    if numeric := _NUMERIC.search(text):  # left to itself, the parser swaps what does not fit
-        first, _, second, year = numeric.groups()
-        day, month = (first, second) if order == DAY_FIRST else (second, first)
-        year = year if len(year) == 4 else str(datetime.strptime(year, "%y").year)
-        text = f"{year}-{int(month):02d}-{int(day):02d} {text[: numeric.start()]} {text[numeric.end() :]}"
-        datetime(int(year), int(month), int(day))
-    one, other = (parser.parse(text, default=probe, ignoretz=True) for probe in _PROBES)
-    return one if one == other else None  # otherwise it lacks a year or a month

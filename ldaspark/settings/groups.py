@@ -226,7 +226,8 @@ class TableSettings(Settings):
 
     date_column: str | None = setting(None, "column of dates, for shares over time")
     date_format: str | None = setting(
-        None, "how dates are written: `day-first`, `month-first`, or a pattern such as %d.%m.%y"
+        None,
+        "how dates are written: `day-first`, `month-first`, `year-first`, or a pattern such as %d.%m.%y",
     )
     period: Literal["hour", "day", "week", "month", "quarter", "year"] = setting(
         "month", "what dates are rounded down to"
@@ -241,8 +242,12 @@ class TableSettings(Settings):
     @field_validator("date_format")
     @classmethod
     def _usable(cls, pattern: str | None) -> str | None:
-        if pattern not in (None, "day-first", "month-first") and "%" not in str(pattern):
-            raise ValueError("it should be day-first, month-first, or a pattern such as %d/%m/%Y")
+        if pattern not in (None, "day-first", "month-first", "year-first") and "%" not in str(
+            pattern
+        ):
+            raise ValueError(
+                "it should be day-first, month-first, year-first, or a pattern such as %d/%m/%Y"
+            )
         return pattern
 
 
