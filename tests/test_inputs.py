@@ -485,3 +485,14 @@ def test_patterns_mean_what_they_mean_to_hadoop(reading, pattern, ids):
     names = ["a.csv", "b.csv", "x/c.csv", "x/y/d.csv", "_e.csv", "x/_temporary/d.csv"]
     write(folder, {name: f"id,text\n{name[-5]},aa\n" for name in names})
     assert "".join(row[0] for row in read_there(folder / pattern)) == ids
+
+
+def test_a_time_counts_in_its_columns_own_zone_on_every_file_system(reading):
+    folder, read_there = reading
+    instant = pd.Timestamp("2026-03-01 07:00", tz="Asia/Tokyo")
+    frame = pd.DataFrame(
+        {"text": ["aa"], "at": [instant], "month": pd.period_range("2026-03", periods=1, freq="M")}
+    )
+    frame.to_parquet(folder / "a.parquet", coerce_timestamps="us")
+    (row,), _ = read_there("a.parquet", keep_columns="at,month")
+    assert (row[2].replace(tzinfo=None), row[3]) == (datetime(2026, 3, 1, 7), datetime(2026, 3, 1))

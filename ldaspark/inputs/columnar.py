@@ -167,17 +167,25 @@ def describe(file: Location, kind: str) -> tuple[pa.Schema, list[range]]:
         ]
 
 
+def parquet_schema(end: bytes) -> pa.Schema:
+    """Return a Parquet file's columns as its writer had them, from its footer."""
+    return open_parquet(pa.BufferReader(end)).schema_arrow
+
+
 def _with_starts(schema: pa.Schema) -> pa.Schema:
     return pa.schema(map(periods.as_start, schema), schema.metadata)
 
 
 def merged(schemas: dict[str, pa.Schema]) -> pa.Schema:
-    """Return one schema for files, given by name, whose columns have changed over time."""
+    """Return one schema for files, given by name, whose columns have changed over time.
+
+    A column of instants keeps its time zone, unless the files disagree. It is then in UTC.
+    """
     fields: dict[str, pa.Field] = {}
     for file, schema in schemas.items():
         for field in schema:
             if not pa.types.is_null(field.type):
-                field = field.with_type(plain_type(field.type, "UTC"))
+                field = field.with_type(plain_type(field.type))
             known = fields.setdefault(field.name, field)
             if field.type != known.type and _PROBLEM not in (known.metadata or {}):
                 fields[field.name] = _common_field(known, field, file)
@@ -186,7 +194,7 @@ def merged(schemas: dict[str, pa.Schema]) -> pa.Schema:
 
 def _common_field(known: pa.Field, other: pa.Field, file: str) -> pa.Field:
     try:
-        both = [pa.schema({"column": field.type}) for field in (known, other)]
+        both = [pa.schema({"column": plain_type(field.type, "UTC")}) for field in (known, other)]
         return known.with_type(pa.unify_schemas(both, promote_options="permissive").types[0])
     except pa.ArrowException:
         if not pa.types.is_nested(known.type) and not pa.types.is_nested(other.type):

@@ -5,6 +5,7 @@ import json
 import pyarrow as pa
 
 _NAME = "pandas.period"
+_FREQUENCY = b"period"
 
 
 def _frequency(field: pa.Field) -> str | None:
@@ -14,7 +15,16 @@ def _frequency(field: pa.Field) -> str | None:
         return str(field.type.freq)
     if metadata.get(b"ARROW:extension:name") == _NAME.encode():
         return str(json.loads(metadata[b"ARROW:extension:metadata"])["freq"])
-    return None
+    return bytes(metadata.get(_FREQUENCY, b"")).decode() or None
+
+
+def fields_in(schema: pa.Schema) -> list[pa.Field]:
+    """Return the columns of periods, as bare numbers that are marked with their frequency."""
+    return [
+        pa.field(field.name, pa.int64(), metadata={_FREQUENCY: frequency})
+        for field in schema
+        if (frequency := _frequency(field))
+    ]
 
 
 def as_start(field: pa.Field) -> pa.Field:

@@ -127,6 +127,10 @@ class Location(ABC):
         """Open a file to read a little from its start."""
         return self.open()
 
+    def end(self, size: int) -> bytes:
+        """Return a file's last bytes."""
+        return self.read()[-size:]
+
     def read_table(self) -> pa.Table:
         return pa.concat_tables(file.read(use_threads=False) for file in self.parquet_files())
 

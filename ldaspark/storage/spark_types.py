@@ -54,7 +54,7 @@ def from_footer(schema: pa.Schema) -> pa.Schema:
 
 def _with_instants(kind: pa.DataType, spark_type: Any) -> pa.DataType:
     """Mark Spark's instants as UTC. It writes them as INT96, which Arrow takes for times with no zone."""
-    if spark_type == "timestamp" and pa.types.is_timestamp(kind):
+    if spark_type == "timestamp" and pa.types.is_timestamp(kind) and not kind.tz:
         return pa.timestamp(kind.unit, "UTC")
     parts = spark_type if isinstance(spark_type, dict) else {}
     if pa.types.is_struct(kind):

@@ -172,6 +172,15 @@ class HadoopLocation(Location):
 
         return self._request(read_small if self.name.endswith((".json", ".pulse")) else read_large)
 
+    def end(self, size: int) -> bytes:
+        def read_end(path: JavaObject) -> bytes:
+            opened = self._system.open(path)
+            with _Stream(opened) as stream:
+                opened.seek(max(self.size() - size, 0))
+                return bytes(stream.read() or b"")
+
+        return self._request(read_end)
+
     def write(self, data: bytes) -> None:
         def write_small(path: JavaObject) -> None:
             with closing(self._system.create(path, True)) as stream:

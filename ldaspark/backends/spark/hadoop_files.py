@@ -17,6 +17,7 @@ from ldaspark.backends.spark.hadoop import literal
 from ldaspark.backends.spark.rdd_dataset import RddDatasets
 from ldaspark.execution.dataset import Dataset, Item
 from ldaspark.execution.source import Relation
+from ldaspark.inputs import columnar, periods
 from ldaspark.inputs.decoding import newline_width
 from ldaspark.inputs.formats import Opened
 from ldaspark.inputs.parsing import Splitting, chunks_of
@@ -59,11 +60,40 @@ class HadoopFiles:
             OFFSET: sql.col("_metadata.file_block_start"),
         }
 
-        def read(schema: pa.Schema) -> Dataset[pa.Table]:
-            tables = frames.read(self._datasets, frame.withColumns(origin), schema)
-            return tables.map(partial(_with_names, self._folder.uri))
+        as_spark_has_it = frames.schema_of(frame, "UTC")
+        written = self._times_as_written(list(sizes)) if kind == "parquet" else {}
 
-        return Relation(frames.schema_of(frame, "UTC"), read, kind)
+        def read(schema: pa.Schema) -> Dataset[pa.Table]:
+            wire = pa.schema(
+                as_spark_has_it.field(f.name) if f.name in written else f for f in schema
+            )
+            tables = frames.read(self._datasets, frame.withColumns(origin), wire)
+            return tables.map(partial(_with_names, self._folder.uri)).map(
+                partial(_as_written, written)
+            )
+
+        fields = (periods.as_start(written.get(field.name, field)) for field in as_spark_has_it)
+        return Relation(pa.schema(fields), read, kind)
+
+    def _times_as_written(self, names: list[str]) -> dict[str, pa.Field]:
+        """Return the columns whose zone or period Spark's reader drops, by the files' own footers."""
+
+        def of_file(name: str) -> dict[str, pa.Field]:
+            file = self._folder / name
+            length = int.from_bytes(file.end(8)[:4], "little")
+            schema = columnar.parquet_schema(file.end(length + 8))
+            zoned = (
+                f
+                for f in columnar.with_nested(schema)
+                if getattr(f.type, "tz", None) not in (None, "UTC")
+            )
+            return {field.name: field for field in [*zoned, *periods.fields_in(schema)]}
+
+        found = of_file(names[0])
+        for name in names[1:]:
+            others = of_file(name) if found else {}
+            found = {key: field for key, field in found.items() if others.get(key) == field}
+        return found
 
     def map_bytes(
         self,
@@ -123,6 +153,12 @@ def _with_names(base: str, table: pa.Table) -> pa.Table:
         [_below(base, unquote(uri)) for uri in uris.dictionary.to_pylist()], pa.string()
     )
     return table.set_column(table.column_names.index(FILE), FILE, names.take(uris.indices))
+
+
+def _as_written(written: Mapping[str, pa.Field], table: pa.Table) -> pa.Table:
+    return periods.as_starts(
+        table.cast(pa.schema(written.get(field.name, field) for field in table.schema))
+    )
 
 
 def _whole_files(base: str, rows: Iterable[Any]) -> Iterator[Opened]:
