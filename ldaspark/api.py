@@ -6,7 +6,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ldaspark.backends.choice import backend_for, session_for
+from ldaspark.backends.choice import backend_for, on_either_backend, session_for
 from ldaspark.backends.opening import source_of
 from ldaspark.commands import compare as compare_command
 from ldaspark.commands import dry_run as dry_run_command
@@ -20,7 +20,7 @@ from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, Path
 from ldaspark.execution.progress import in_a_notebook
 from ldaspark.inputs.embeddings import Matrix, naming_the_column
-from ldaspark.inputs.memory import Data, is_spark_frame
+from ldaspark.inputs.memory import Data, is_spark_frame, rereadable
 from ldaspark.model import pyldavis, store
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import (
@@ -59,8 +59,11 @@ def fit(
     if settings.get("run"):
         raise InputError("`run` needs an output. Use ldaspark.train.")
     chosen = _train_settings(naming_the_column(settings, embeddings) | {"topics": topics})
-    spark = session_for(dict(chosen) | {"input": data, "report": report})
-    return _train(spark, data, None, chosen, report, dry_run, embeddings)
+    data = rereadable(data)
+    return on_either_backend(
+        dict(chosen) | {"input": data, "report": report},
+        lambda spark: _train(spark, data, None, chosen, report, dry_run, embeddings),
+    )
 
 
 def train(

@@ -21,6 +21,10 @@ class InputError(LdasparkError, ValueError):
     exit_code = 2
 
 
+class NeedsSparkError(InputError):
+    """Only Spark can do what was asked. A caller that is free to choose tries again there."""
+
+
 class InputChangedError(InputError):
     def __init__(self, message: str = "") -> None:
         super().__init__(

@@ -1,13 +1,11 @@
 """The model that the public functions return: a trained model, and the jobs that start from one."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any, Self
 
-import pyarrow as pa
-
-from ldaspark.backends.choice import backend_for, session_for
+from ldaspark.backends.choice import backend_for, on_either_backend, session_for
 from ldaspark.backends.opening import source_of
 from ldaspark.commands import attach, refine
 from ldaspark.commands.infer_lazily import infer_lazily
@@ -16,7 +14,7 @@ from ldaspark.errors import InputError
 from ldaspark.execution.backend import Path
 from ldaspark.execution.progress import in_a_notebook
 from ldaspark.inputs.embeddings import Matrix, naming_the_column
-from ldaspark.inputs.memory import Data, as_table, is_spark_frame
+from ldaspark.inputs.memory import Data, is_spark_frame, rereadable
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.report import writer
 from ldaspark.settings import RefineSettings, ReportSettings
@@ -68,8 +66,7 @@ class TopicModel(TrainedModel):
                 "attach takes a table, not a path. Read it first, or use ldaspark.infer."
             )
         chosen = attach.settings_for(self, naming_the_column(settings, embeddings))
-        if isinstance(data, Iterator | pa.RecordBatchReader):  # which can be read only once
-            data = as_table(data)
+        data = rereadable(data)
         with backend_for(session_for({"input": data})) as backend:
             if is_spark_frame(data) and embeddings is None:
                 from ldaspark.backends.spark.attaching import attached
@@ -92,14 +89,19 @@ class TopicModel(TrainedModel):
         chosen = RefineSettings.of(naming_the_column(settings, embeddings))
         if chosen.run:
             raise InputError("`run` needs an output. Use ldaspark.refine.")
-        spark = session_for(dict(chosen) | {"input": data, "report": report, "edits": edits})
-        with in_a_notebook(), backend_for(spark) as backend:
-            wanted = refine.read_edits(backend, edits)
-            source = source_of(backend, data, chosen, embeddings)
-            page = backend.locate(report) if report else None
-            return TopicModel.of(
-                refine.refine(backend, source, self, wanted, backend.locate(None), chosen, page)
-            )
+        data = rereadable(data)
+
+        def job(spark: "SparkSession | None") -> TrainedModel:
+            with in_a_notebook(), backend_for(spark) as backend:
+                wanted = refine.read_edits(backend, edits)
+                source = source_of(backend, data, chosen, embeddings)
+                page = backend.locate(report) if report else None
+                return refine.refine(
+                    backend, source, self, wanted, backend.locate(None), chosen, page
+                )
+
+        options = dict(chosen) | {"input": data, "report": report, "edits": edits}
+        return TopicModel.of(on_either_backend(options, job))
 
     def report(
         self, path: Path | None = None, *, scores: Path | None = None, **settings: Any

@@ -2,14 +2,14 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from ldaspark.backends.platforms import is_submitted
-from ldaspark.errors import InputError
+from ldaspark.errors import InputError, NeedsSparkError
 from ldaspark.inputs.memory import is_spark_frame
 from ldaspark.settings import flag
 from ldaspark.storage.cloud import SCHEMES
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
     from ldaspark.execution.backend import Backend
+
+Result = TypeVar("Result")
 
 SUBMITTED = "spark-submit started this"
 PATH_OPTIONS = (
@@ -56,8 +58,6 @@ def reason_for_spark(options: Mapping[str, object], prefer_local: bool = False) 
         }
     elif sign:
         return sign
-    if (where := options.get("where")) and needs_spark(str(where)):
-        return "--where uses what only Spark can evaluate"
     for name in ("output_tables", *(() if prefer_local else ("master", "conf"))):
         if options.get(name):
             return f"{flag(name)} is given"
@@ -65,12 +65,6 @@ def reason_for_spark(options: Mapping[str, object], prefer_local: bool = False) 
         if options.get(name) == value:
             return f"{flag(name)} is {value}"
     return next((f"{flag(name)} is a URL" for name in urls), None)
-
-
-def needs_spark(where: str) -> bool:
-    from ldaspark.inputs.local_filter import can_evaluate  # whose libraries are slow to load
-
-    return not can_evaluate(where)
 
 
 def sign_of_spark() -> str | None:
@@ -114,3 +108,13 @@ def session_for(options: Mapping[str, object]) -> "SparkSession | None":
     from ldaspark.backends.spark.session import active
 
     return active()
+
+
+def on_either_backend(
+    options: Mapping[str, object], job: Callable[["SparkSession | None"], Result]
+) -> Result:
+    """Run a Python call that was given no session: on this machine, unless it turns out to need Spark."""
+    try:
+        return job(session_for(options))
+    except NeedsSparkError:
+        return job(session_for({**options, "engine": "spark"}))

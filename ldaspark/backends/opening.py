@@ -6,7 +6,6 @@ from functools import partial
 
 import pyarrow as pa
 
-from ldaspark.backends.choice import needs_spark
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset
@@ -40,11 +39,6 @@ def source_of(
             "A catalog table or a DataFrame needs Spark. Pass a SparkSession in place of None."
         )
     elif settings.where:
-        if needs_spark(settings.where):
-            raise InputError(
-                f"--where {settings.where!r} needs Spark, or is not SQL. Pass a SparkSession in place"
-                " of None, or keep to comparisons, LIKE, IN, AND and OR."
-            )
         row_filter = _filter_rows
     return (
         MemorySource(backend, data, row_filter, embeddings)

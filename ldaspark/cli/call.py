@@ -86,6 +86,11 @@ class Call:
         log.info("Running on Spark, as %s.", reason, extra={"held": True})
         return self._spark
 
+    def move_to_spark(self, reason: str) -> None:
+        log.info("Running on Spark after all, as %s.", reason, extra={"held": True})
+        self.backend = self._spark
+        vars(self).pop("source", None)
+
     @cached_property
     def source(self) -> "Source":
         from ldaspark.backends.opening import source_of

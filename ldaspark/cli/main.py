@@ -15,7 +15,7 @@ from ldaspark.backends.platforms import is_yarn_driver
 from ldaspark.cli import arguments, commands, status
 from ldaspark.cli.call import Call
 from ldaspark.cli.console import Display, printable
-from ldaspark.errors import InputError, LdasparkError, file_errors
+from ldaspark.errors import InputError, LdasparkError, NeedsSparkError, file_errors
 from ldaspark.settings import flag
 
 
@@ -89,7 +89,14 @@ def _run(call: Call) -> None:
     for name in arguments.required(own):
         if not isinstance(call[name.lower()], str) and not (name == "output" and call["dry_run"]):
             raise InputError(f"{flag(name)} is required. See `ldaspark {command} --help`.")
-    getattr(commands, command.replace("-", "_"))(call)
+    job = getattr(commands, command.replace("-", "_"))
+    try:
+        job(call)
+    except NeedsSparkError:
+        if call["master"] == "none":
+            raise
+        call.move_to_spark("--where uses what only Spark can evaluate")
+        job(call)
 
 
 def _read_config(call: Call) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """What a Python program holds, as a table."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from typing import Any, Protocol
 
 import numpy as np
@@ -26,6 +26,11 @@ Data = str | os.PathLike[str] | Frame | Mapping[str, Iterable[object]] | Iterabl
 
 def is_spark_frame(data: object) -> bool:
     return hasattr(type(data), "mapInArrow")
+
+
+def rereadable(data: Data) -> Data:
+    """Return the data, or a table of it if it can be read only once."""
+    return as_table(data) if isinstance(data, Iterator | pa.RecordBatchReader) else data
 
 
 def is_table(data: Any) -> bool:

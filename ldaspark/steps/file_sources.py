@@ -246,8 +246,9 @@ def stored_rows(backend: Backend, table: Location) -> Any:
 def _filtered(relation: Relation, condition: str | None, row_filter: RowFilter | None) -> Relation:
     if not condition or not row_filter:
         return relation
+    unquoted = plain(condition).replace("`", "")
     mentioned = [
-        field for field in columnar.outer(relation.schema) if plain(field.name) in plain(condition)
+        field for field in columnar.outer(relation.schema) if plain(field.name) in unquoted
     ]
 
     def read(schema: pa.Schema) -> Dataset[pa.Table]:

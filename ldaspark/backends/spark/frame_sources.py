@@ -108,7 +108,6 @@ def filter_rows(
 ) -> Dataset[pa.Table]:
     """Keep the rows that meet a condition, which Spark itself evaluates."""
     frame = frames.to_frame(tables, pa.schema([*schema, *ORIGIN]))
-    texts = [field.name for field in schema if field.type == pa.string()]
     return frames.read(
-        backend.datasets, where.filtered(frame, condition, all_columns, texts), schema
+        backend.datasets, where.filtered(frame, condition, all_columns, schema), schema
     )

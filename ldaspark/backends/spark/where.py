@@ -3,26 +3,30 @@
 import re
 from collections.abc import Collection
 
+import pyarrow as pa
 from pyspark.errors import AnalysisException, ParseException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
 from ldaspark.errors import InputError
-from ldaspark.inputs.conditions import with_numbers
-from ldaspark.inputs.records import PROBLEM, plain
+from ldaspark.inputs.conditions import for_files
+from ldaspark.inputs.records import PROBLEM
 
 
 def filtered(
-    frame: DataFrame, where: str | None, columns: Collection[str] = (), texts: Collection[str] = ()
+    frame: DataFrame,
+    where: str | None,
+    columns: Collection[str] = (),
+    of_files: pa.Schema | None = None,
 ) -> DataFrame:
     """Keep the rows that meet a condition, and the broken rows, so that those are still counted.
 
-    `texts` are a file's columns of text, which may hold numbers.
+    `of_files` has the columns, if the rows come from files.
     """
     if not where:
         return frame
     try:
-        condition = sql.expr(with_numbers(where, set(map(plain, texts))))
+        condition = sql.expr(for_files(where, of_files) if of_files else where)
         kept = frame.where(
             condition | sql.col(PROBLEM).isNotNull() if PROBLEM in frame.columns else condition
         )
