@@ -26,7 +26,10 @@ _ORDERS = {DAY_FIRST: "dmy", MONTH_FIRST: "mdy", YEAR_FIRST: "ymd"}
 _ISO = re.compile(
     r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?|(\d\d)(\d\d))?(?:(?:T| +)(\d\d?)(?:\d\d){0,2}(?:Z|[+-]\d{4})?)?"
 )
-_ZONE = r"\[?[A-Za-z]+(?:/[\w+-]+)+\]?|\([^()]*\)|(?:GMT|UTC)?[+-]\d\d?(?::?\d\d)?\b|(?-i:Z|[A-Z]{1,4}T|UTC|MSK)\b"
+_ZONE = (
+    r"\[?[A-Za-z]+(?:/[\w+-]+)+\]?|\([^()]*\)"
+    r"|(?:GMT|UTC)?[+-]\d\d?(?::?\d\d)?\b|(?-i:Z|[A-Z]{1,4}T|UTC|MSK)\b"
+)
 # A time of day, with whatever it says of its zone.
 _TIME = re.compile(
     r"T?(?<![\d:+-])(\d\d?)(?=:\d\d| ?[ap]\.?m\b)(?::\d\d){0,2}(?:[.,]\d+)?(?: ?([ap])\.?m\b\.?)?"

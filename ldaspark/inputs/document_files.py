@@ -3,6 +3,7 @@
 import html
 import io
 import logging
+import re
 from collections.abc import Callable, Iterable, Iterator
 from importlib.util import find_spec
 from itertools import groupby
@@ -31,16 +32,16 @@ def plain_text(data: bytes, encoding: str) -> dict[str, str]:
 def word(data: bytes, encoding: str) -> dict[str, str]:
     """Read every paragraph, also of tables, text boxes and notes, with tracked changes accepted."""
     import docx
+    from docx.oxml import parse_xml
+    from docx.oxml.ns import qn
 
     archive = containers.opened(data, MAX_DOCUMENT_BYTES, "Save it as text")
-    notes = [
-        docx.oxml.parse_xml(archive.read(name)) for name in _NOTES if name in archive.namelist()
-    ]
+    notes = [parse_xml(archive.read(name)) for name in _NOTES if name in archive.namelist()]
     paragraphs = (
         paragraph
         for part in [docx.Document(io.BytesIO(data)).element.body, *notes]
         for paragraph in part.iterfind(".//{*}p")
-        if paragraph.tag == docx.oxml.ns.qn("w:p")
+        if paragraph.tag == qn("w:p")
     )
     runs = (paragraph.xpath(_SHOWN_RUNS) for paragraph in paragraphs)
     return {"text": "\n".join("".join(run.text for run in own) for own in runs if own)}

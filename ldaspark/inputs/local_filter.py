@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from functools import partial, reduce
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -21,10 +22,10 @@ from ldaspark.inputs.conditions import NUMBER, for_files, name_of, parsed
 from ldaspark.inputs.records import PROBLEM, plain
 from ldaspark.storage.spark_types import description_of
 
-Values = pa.Array | pa.Scalar  # a column, or a literal
+Values: TypeAlias = pa.Array | pa.Scalar  # a column, or a literal
 
 _DECIMAL = pa.decimal128(38, 12)
-_COMPARE = {
+_COMPARE: dict[type, Callable[..., Values]] = {
     exp.EQ: pc.equal,
     exp.NEQ: pc.not_equal,
     exp.GT: pc.greater,
@@ -32,12 +33,16 @@ _COMPARE = {
     exp.LT: pc.less,
     exp.LTE: pc.less_equal,
 }
-_SEARCH = {
+_SEARCH: dict[type, Callable[..., Values]] = {
     exp.Contains: pc.match_substring,
     exp.StartsWith: pc.starts_with,
     exp.EndsWith: pc.ends_with,
 }
-_DATE_PARTS = {exp.Year: pc.year, exp.Month: pc.month, exp.Day: pc.day}
+_DATE_PARTS: dict[type, Callable[..., Values]] = {
+    exp.Year: pc.year,
+    exp.Month: pc.month,
+    exp.Day: pc.day,
+}
 _MOMENT = re.compile(r"[12]\d{3}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?", re.ASCII)
 # The part of regular expressions that Java and Python share, once a dot is spelled out.
 _PLAIN_PATTERN = re.compile(r"(?:[(|^]|(?:[\w ).-]|\[\^?[A-Za-z0-9][A-Za-z0-9-]*\])[*+?]?)*")
@@ -53,9 +58,8 @@ def filter_for(
 ) -> Callable[[pa.Table], pa.Table]:
     """Return the function that keeps a table's rows which meet the condition, or which are broken."""
     keep = partial(_kept, where, for_files(where, schema), all_columns or schema.names)
-    keep(
-        columnar.with_origin(schema.empty_table(), "", 0)
-    )  # so that a mistake shows before any reading
+    # A mistake should show before any reading.
+    keep(columnar.with_origin(schema.empty_table(), "", 0))
     return keep
 
 
@@ -69,7 +73,8 @@ def _kept(where: str, rewritten: str, columns: Sequence[str], table: pa.Table) -
         return table.filter(pc.or_kleene(is_kept, table[PROBLEM].is_valid()))
     except KeyError as error:
         raise InputError(
-            f"--where {where!r} cannot be used: there is no column {error}. The columns are {', '.join(columns)}."
+            f"--where {where!r} cannot be used: there is no column {error}."
+            f" The columns are {', '.join(columns)}."
         ) from None
     except (_UnlikeSparkError, pa.ArrowException, ValueError, re.error):
         raise NeedsSparkError(
