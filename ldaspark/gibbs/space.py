@@ -38,6 +38,7 @@ class Space(NamedTuple):
     destinations: Floats  # [landmarks, dimensions] where a walk from each landmark leads
     embedder: str | None = None
     embedder_digest: str | None = None
+    embedder_revision: str | None = None
 
     @property
     def width(self) -> int:

@@ -40,7 +40,8 @@ def embedder_for(
             f"The model was trained with vectors of width {space.width}, and none are given. Add"
             " --embedding-column, or in Python `embeddings=`."
         )
-    embedder = fetch(name, shipped(name))
+    revision = space.embedder_revision if name == space.embedder else None
+    embedder = fetch(name, shipped(name), space.embedder_digest, revision)
     if space.embedder and embedder.digest != space.embedder_digest:
         raise InputError(
             f"The files of the embedder {name} are not those of {space.embedder} that the model was"
@@ -87,6 +88,7 @@ def description(space: Space, directions: Directions) -> dict[str, Any]:
         "width": space.width,
         "embedder": space.embedder,
         "embedder_digest": space.embedder_digest,
+        "embedder_revision": space.embedder_revision,
         "temperature": directions.temperature,
     }
 
@@ -95,8 +97,7 @@ def from_table(described: dict[str, Any], table: pa.Table) -> tuple[Space, Direc
     def matrix(name: str) -> NDArray[np.float32]:
         return np.stack(table["values"].filter(pc.equal(table["part"], name)).to_numpy())
 
-    space = Space._make(
-        [*map(matrix, _MATRICES), described["embedder"], described["embedder_digest"]]
-    )
+    embedder = map(described.get, ["embedder", "embedder_digest", "embedder_revision"])
+    space = Space._make([*map(matrix, _MATRICES), *embedder])
     topics = table["position"].drop_null().to_numpy()
     return space, Directions(matrix("directions"), topics, described["temperature"])

@@ -28,7 +28,7 @@ from ldaspark.steps.file_sources import stored_table
 from ldaspark.steps.tokenise import TokenisedInput
 from ldaspark.storage.location import Location
 from ldaspark.storage.parts import Rows
-from ldaspark.text.embedder import MOST_CHARACTERS, Embedder
+from ldaspark.text.embedder import Embedder
 from ldaspark.text.rules import TextRules
 
 log = logging.getLogger(__name__)
@@ -120,7 +120,7 @@ def _texts_of(
     columns: Columns, rules: TextRules, batch: Tokenised
 ) -> tuple[NDArray[np.int64], _Texts]:
     rows = np.flatnonzero(np.isin(batch.metadata.statuses, [OK, NO_WORDS]))
-    texts = passages(batch.metadata, rows, columns, rules, MOST_CHARACTERS)
+    texts = passages(batch.metadata, rows, columns, rules, embedder.recipe.most_characters)
     rows = rows[np.array([bool(text) for text in texts], bool)]
     texts = list(filter(None, texts))
     return rows, _Texts(hashes.of_bytes([text.encode() for text in texts]), texts)

@@ -68,7 +68,11 @@ def embed(
         batches = compute_vectors(backend, documents, embedder, folder).cache()
     result, found, n_missing = place_vectors(backend, batches, documents.summary.of("rows"), space)
     if embedder and isinstance(space, int):
-        found = found._replace(embedder=embedder.name, embedder_digest=embedder.digest)
+        found = found._replace(
+            embedder=embedder.name,
+            embedder_digest=embedder.digest,
+            embedder_revision=embedder.revision,
+        )
     documents.unpersist()
     batches.unpersist()
     summary = documents.summary

@@ -1,6 +1,5 @@
 """A sentence encoder in ONNX form: fetched by the driver, and run on the executors."""
 
-import json
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -16,13 +15,11 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64
 
 from ldaspark.errors import InputError
+from ldaspark.text.embedder_recipe import FILES, Recipe, recipe_before_format_4, recipe_in
 
 # In order of preference. A quantised network would give a text a vector that depends on its batch.
 _NETWORKS = "onnx/model.onnx", "model.onnx"
 _TOKENIZER = "tokenizer.json"
-_POOLING = "1_Pooling/config.json"
-_MOST_PIECES = 256  # of a text; the rest of a longer one is not read
-MOST_CHARACTERS = 16 * _MOST_PIECES
 _BATCH_PIECES = 512
 
 _loaded: dict[str, tuple[Any, Any]] = {}
@@ -36,12 +33,13 @@ class Embedder(NamedTuple):
     digest: str
     network: bytes
     tokenizer: str
-    pools_first_piece: bool
+    recipe: Recipe
+    revision: str | None = None  # its commit on the hub
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Return a vector for each text. Texts of one length go together, so none is padded."""
         session, tokenizer = self._runtime()
-        pieces = [tokenizer.encode(text[:MOST_CHARACTERS]).ids for text in texts]
+        pieces = [tokenizer.encode(self.recipe.prepared(text)).ids for text in texts]
         lengths = np.array([len(ids) for ids in pieces])
         wanted = [given.name for given in session.get_inputs()]
         found: dict[int, NDArray[np.float32]] = {}
@@ -55,13 +53,8 @@ class Embedder(NamedTuple):
                     "token_type_ids": np.zeros_like(ids),
                 }
                 states = session.run(None, {name: feed[name] for name in wanted})[0]
-                found.update(zip(rows.tolist(), self._pooled(states), strict=True))
+                found.update(zip(rows.tolist(), self.recipe.pooled(states), strict=True))
         return np.array([found[row] for row in range(len(texts))], np.float32)
-
-    def _pooled(self, states: NDArray[np.float32]) -> NDArray[np.float32]:
-        if states.ndim == 2:  # the network has pooled them itself
-            return states
-        return np.asarray(states[:, 0].copy() if self.pools_first_piece else states.mean(axis=1))
 
     def _runtime(self) -> tuple[Any, Any]:
         """Return the network's session and its tokeniser, which each process loads once."""
@@ -78,17 +71,20 @@ class Embedder(NamedTuple):
                 )
                 tokenizer = Tokenizer.from_str(self.tokenizer)
                 tokenizer.padding = None
-                tokenizer.truncation = Truncation(max_length=_MOST_PIECES)
+                tokenizer.truncation = Truncation(max_length=self.recipe.most_pieces)
                 _loaded.clear()
                 _loaded[self.digest] = session, tokenizer.compile()
             return _loaded[self.digest]
 
 
 @lru_cache(maxsize=1)
-def fetch(name: str, shipped: Path | None = None) -> Embedder:
+def fetch(
+    name: str, shipped: Path | None = None, digest: str | None = None, revision: str | None = None
+) -> Embedder:
     """Read an encoder from a folder on this machine, or from the Hugging Face hub and its cache.
 
     `shipped` is its folder if it came with the job. It then keeps its name, since that folder goes.
+    `digest` and `revision` are those that a stored model names.
     """
     if not all(map(find_spec, ["onnxruntime", "tokenizers", "huggingface_hub"])):
         raise InputError(
@@ -96,14 +92,15 @@ def fetch(name: str, shipped: Path | None = None) -> Embedder:
         )
     if not shipped and Path(name).is_dir():
         name = str(Path(name).resolve())
-        return _read(name, Path(name))
+        return _read(name, Path(name), digest)
     if shipped:
-        return _read(name, shipped)
+        return _read(name, shipped, digest)
     with _cache_folder() as cache:
-        return _read(name, _downloaded(name, cache))
+        folder = _downloaded(name, revision, cache)
+        return _read(name, folder, digest)._replace(revision=folder.name)
 
 
-def _read(name: str, folder: Path) -> Embedder:
+def _read(name: str, folder: Path, stored_digest: str | None) -> Embedder:
     network = next((folder / each for each in _NETWORKS if (folder / each).is_file()), None)
     if not network or not (folder / _TOKENIZER).is_file():
         raise InputError(
@@ -113,18 +110,19 @@ def _read(name: str, folder: Path) -> Embedder:
     try:
         weights = network.read_bytes()
         tokenizer = (folder / _TOKENIZER).read_text("utf-8")
-        pooling = (
-            json.loads((folder / _POOLING).read_bytes()) if (folder / _POOLING).exists() else {}
-        )
         digest = xxh3_64(weights)
         digest.update(tokenizer.encode())
-        is_first = bool(pooling.get("pooling_mode_cls_token"))
-        embedder = Embedder(name, digest.hexdigest(), weights, tokenizer, is_first)
+        if digest.hexdigest() == stored_digest:  # Earlier formats hashed no more than this.
+            recipe = recipe_before_format_4(folder)
+        else:
+            recipe = recipe_in(folder)
+            digest.update(repr(tuple(recipe)).encode())
+        embedder = Embedder(name, digest.hexdigest(), weights, tokenizer, recipe)
         embedder.embed(["A trial."])
     except Exception as error:  # ONNX's and the tokeniser's errors have no narrower base
         raise InputError(
             f"The embedder {name} cannot be run ({str(error)[:200]}). Choose a sentence encoder in"
-            " ONNX form, such as Xenova/all-MiniLM-L6-v2."
+            " ONNX form, such as Xenova/all-MiniLM-L6-v2, or give its vectors as --embedding-column."
         ) from None
     return embedder
 
@@ -144,12 +142,14 @@ def _cache_folder() -> Iterator[str | None]:
         yield folder
 
 
-def _downloaded(name: str, cache: str | None) -> Path:
+def _downloaded(name: str, revision: str | None, cache: str | None) -> Path:
     from huggingface_hub import snapshot_download
 
     try:
-        wanted = [*_NETWORKS, _TOKENIZER, _POOLING]
-        return Path(snapshot_download(name, allow_patterns=wanted, cache_dir=cache))
+        wanted = [*_NETWORKS, _TOKENIZER, *FILES]
+        return Path(
+            snapshot_download(name, revision=revision, allow_patterns=wanted, cache_dir=cache)
+        )
     except Exception as error:  # the hub's errors are those of whichever HTTP library it uses
         raise InputError(
             f"The embedder {name} is no folder here, and the model hub did not give it"
