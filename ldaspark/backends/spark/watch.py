@@ -51,8 +51,8 @@ def watching(spark: SparkSession) -> Iterator[None]:
         threading.Thread(target=watch, daemon=True).start()
     try:
         yield
-    except (*SPARK_ERRORS, ConnectionError) as error:
-        if kills:
+    except Exception as error:
+        if kills and isinstance(error.__cause__ or error, (*SPARK_ERRORS, ConnectionError)):
             raise LdasparkError(kills[0]) from error
         raise
     finally:
