@@ -13,6 +13,8 @@ from ldaspark.text.rules import TextRules
 from ldaspark.text.stop_lists import stop_words
 from ldaspark.text.tokenizer import Tokenizer, unpack
 
+_OTHER_NAMES = {"bengali": "bn", "tagalog": "tl", "slovene": "sl", "farsi": "fa"}
+
 
 def rules_for(settings: TextSettings, own_stop_words: str = "") -> TextRules:
     codes = tuple(_code(name) for name in settings.language if name.lower() != "none")
@@ -77,13 +79,10 @@ def _code(name: str) -> str:
     codes = stopwordsiso.langs()
     if typed in codes:
         return typed
-    import pycountry  # which takes longer to load than a small job does to run
+    from babel import Locale  # which takes longer to load than a small job does to run
 
-    known = {
-        regex.sub(r"^modern | \(.*", "", language.name.lower()): language.alpha_2
-        for language in pycountry.languages
-        if hasattr(language, "alpha_2")
-    }
+    names = Locale("en").languages.items()
+    known = {name.lower(): code for code, name in names if len(code) == 2} | _OTHER_NAMES
     code = known.get(typed, typed)
     if code in codes or (code in known.values() and _has_stemmer(code)):
         return str(code)

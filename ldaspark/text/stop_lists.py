@@ -4,23 +4,15 @@ The lists of Stopwords ISO were pooled from many sources, and some hold words su
 `money`. Where Snowball and NLTK keep a list of function words, new models get that one.
 """
 
+import tomllib
+from functools import cache
+from importlib.resources import files
+
 import stopwordsiso
 
 from ldaspark.text import english
 
-_NLTK = {
-    "da": "DANISH",
-    "de": "GERMAN",
-    "es": "SPANISH",
-    "fr": "FRENCH",
-    "it": "ITALIAN",
-    "nl": "DUTCH",
-    "no": "NORWEGIAN",
-    "pt": "PORTUGUESE",
-    "ru": "RUSSIAN",
-    "sv": "SWEDISH",
-    "tr": "TURKISH",
-}
+_SNOWBALL = "function_words.toml"
 # Common function words that the lists lack. Much of the Urdu list is garbled past repair.
 _FURTHER = {
     "de": "beim dabei dafür daher darauf gibt immer mal mehr schon seit sowie wurde wurden",
@@ -129,10 +121,8 @@ _CONTENT = {
 def stop_words(code: str) -> frozenset[str]:
     if code == "en":
         return english.STOP_WORDS
-    if code in _NLTK:
-        from bm25s import stopwords  # which is slow to load, and English does not need
-
-        listed = set(getattr(stopwords, f"STOPWORDS_{_NLTK[code]}"))
+    if code in _snowball():
+        listed = set(_snowball()[code].split())
     else:
         listed = _from_stopwords_iso(_BORROWED.get(code, code))
     listed.update(_FURTHER.get(code, "").split())
@@ -142,3 +132,8 @@ def stop_words(code: str) -> frozenset[str]:
 def _from_stopwords_iso(code: str) -> set[str]:
     repaired = {word.translate(_REPAIRS.get(code, {})) for word in stopwordsiso.stopwords(code)}
     return repaired - set(_CONTENT.get(code, "").split())
+
+
+@cache
+def _snowball() -> dict[str, str]:
+    return tomllib.loads(files("ldaspark.text").joinpath(_SNOWBALL).read_text("utf-8"))
