@@ -186,7 +186,7 @@ def test_an_embedder_runs_once_even_if_the_run_is_resumed(either, tmp_path, monk
 @needs_runtime
 def test_another_embedder_or_none_is_refused(tmp_path):
     model = ldaspark.fit(TEXTS[:30], 2, embedder=MINI_LM, iterations=2)
-    other = shutil.copytree(embedder._downloaded(MINI_LM, None), tmp_path / "other")
+    other = shutil.copytree(embedder._downloaded(MINI_LM, None, None), tmp_path / "other")
     (other / "tokenizer.json").write_text(
         (other / "tokenizer.json").read_text("utf-8") + " ", "utf-8"
     )

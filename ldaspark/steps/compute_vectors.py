@@ -55,7 +55,7 @@ def with_vectors(
     embedder: Embedder, columns: Columns, rules: TextRules, batch: Tokenised
 ) -> Tokenised:
     """Embed one batch by itself, as a stream needs."""
-    rows, texts = _texts_of(columns, rules, batch)
+    rows, texts = _texts_of(embedder.recipe.most_characters, columns, rules, batch)
     return _attached(batch, rows, texts.keys, _by_key([_embedded(embedder, texts)]))
 
 
@@ -63,7 +63,7 @@ def compute_vectors(
     backend: Backend, documents: TokenisedInput, embedder: Embedder, folder: Location | None
 ) -> Dataset[Tokenised]:
     """Return the batches with their vectors, in their order. Those stored in `folder` are reused."""
-    texts_of = partial(_texts_of, documents.input.columns, documents.rules)
+    texts_of = partial(_texts_of, embedder.recipe.most_characters, documents.input.columns, documents.rules)
     batches = documents.batches
     nodes = max(backend.cores, documents.summary.of("rows") // _NODE_TEXTS)
     folder = folder / embedder.digest if folder else None
@@ -117,10 +117,10 @@ def _in_waves(
 
 
 def _texts_of(
-    columns: Columns, rules: TextRules, batch: Tokenised
+    most_characters: int, columns: Columns, rules: TextRules, batch: Tokenised
 ) -> tuple[NDArray[np.int64], _Texts]:
     rows = np.flatnonzero(np.isin(batch.metadata.statuses, [OK, NO_WORDS]))
-    texts = passages(batch.metadata, rows, columns, rules, embedder.recipe.most_characters)
+    texts = passages(batch.metadata, rows, columns, rules, most_characters)
     rows = rows[np.array([bool(text) for text in texts], bool)]
     texts = list(filter(None, texts))
     return rows, _Texts(hashes.of_bytes([text.encode() for text in texts]), texts)
