@@ -1,4 +1,4 @@
-"""The door: here the user's data becomes a Source, which is all that the commands and steps see."""
+"""Opening: the user's data becomes a Source, which is all that the commands and steps see."""
 
 import os
 from collections.abc import Sequence

@@ -30,7 +30,7 @@ def name_topics(backend: Backend, root: Location, given: Mapping[int, str]) -> T
     with locked(root) as lock:
         output = Output(folder, lock)
         output.recover()
-        model = with_names(store.load(folder), given, lasting=True)
+        model = with_names(store.load(folder), given, pins_generated=True)
         manifest = model.manifest
         rename = partial(_renamed, pa.array(model.topic_ids, pa.int32()), pa.array(model.names))
         with output.staging() as staged:

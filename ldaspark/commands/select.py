@@ -63,7 +63,7 @@ def select(
     model_names = {_name(n_topics, seed) for n_topics in tried for seed in seeds}
     check_apart(folder, source.addresses())
     # What is staged survives an interruption, so that finished models are not trained again.
-    with claimed(folder, "selection", chosen.overwrite, lasting=True) as output:
+    with claimed(folder, "selection", chosen.overwrite, keeps_staged=True) as output:
         output.check_room_for([*model_names, "selection"])
         embedder = embedder_of(backend, None, chosen)
         given = read(source, chosen, with_text=bool(embedder))

@@ -149,7 +149,7 @@ class Tokenising(NamedTuple):
                 "\n" in text and _share_left(without_quotes(text), text) < 0.8 for text in some
             ),
             "with_handles": sum(without_handles(text) != text for text in some),
-            "gutted": sum(_share_left(without_extras(text), text) < 0.5 for text in some),
+            "mostly_stripped": sum(_share_left(without_extras(text), text) < 0.5 for text in some),
         }
         return {name: len(table) * count // max(len(some), 1) for name, count in signs.items()}
 

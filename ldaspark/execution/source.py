@@ -1,4 +1,4 @@
-"""The user's data, once it has come through the door: rows that can be described and then read."""
+"""The user's data in the one form that the steps take: rows that can be described and then read."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol

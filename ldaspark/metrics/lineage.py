@@ -92,7 +92,7 @@ def refined(model: TrainedModel, previous: TrainedModel, edited: Edited, next_id
     """Name a refined model's topics, whose ids the edits have fixed, and list what changed."""
     edits = edited.edits
     reshaped = {*edits.split, *(group[0] for group in edits.merge)} - model.named
-    model = with_names(model, dict.fromkeys(reshaped, "") | edits.names, lasting=True)
+    model = with_names(model, dict.fromkeys(reshaped, "") | edits.names, pins_generated=True)
     now = model.roots()
     before = previous.roots(model)
     fates = dict.fromkeys(model.topic_ids, _Fate("new"))

@@ -62,11 +62,11 @@ def names_of(given: Mapping[str, Any] | list[Any]) -> dict[int, str]:
 
 
 def with_names(
-    model: TrainedModel, given: Mapping[int, str], lasting: bool = False
+    model: TrainedModel, given: Mapping[int, str], pins_generated: bool = False
 ) -> TrainedModel:
     """Apply a person's names, and generate one for each topic that has none or has outgrown its own.
 
-    A blank name hands the naming back. With `lasting`, a generated name stays in any case.
+    A blank name hands the naming back. With `pins_generated`, a generated name stays in any case.
     """
     for topic in sorted(given.keys() - set(model.topic_ids)):
         log.warning("The names file has topic %d (%r), which the model lacks.", topic, given[topic])
@@ -82,7 +82,7 @@ def with_names(
         own = frozenset(names[topic].split())
         if topic not in named:
             fits = own not in taken and own <= {*" ".join(words).split(), f"({topic})"}
-            if own and (lasting or fits):
+            if own and (pins_generated or fits):
                 taken.add(own)
             else:
                 nameless.append(position)
@@ -98,7 +98,7 @@ def with_names(
         taken.add(frozenset(names[topic].split()))
     # Giving a topic another name, or any name on purpose, counts as having reviewed it.
     before = dict(zip(model.topic_ids, model.names, strict=True))
-    reviewed = {topic for topic in given if lasting or given[topic] != before.get(topic)}
+    reviewed = {topic for topic in given if pins_generated or given[topic] != before.get(topic)}
     to_review = (model.to_review & named) - reviewed
     return replace(model, names=list(names.values()), named=named, to_review=to_review)
 

@@ -63,7 +63,9 @@ def compute_vectors(
     backend: Backend, documents: TokenisedInput, embedder: Embedder, folder: Location | None
 ) -> Dataset[Tokenised]:
     """Return the batches with their vectors, in their order. Those stored in `folder` are reused."""
-    texts_of = partial(_texts_of, embedder.recipe.most_characters, documents.input.columns, documents.rules)
+    texts_of = partial(
+        _texts_of, embedder.recipe.most_characters, documents.input.columns, documents.rules
+    )
     batches = documents.batches
     nodes = max(backend.cores, documents.summary.of("rows") // _NODE_TEXTS)
     folder = folder / embedder.digest if folder else None

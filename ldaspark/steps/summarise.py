@@ -25,7 +25,7 @@ _NODES = 256
 
 class InputSummary(NamedTuple):
     counts: dict[str, int]
-    broken: str | None = None  # why one of the rows is
+    broken: str | None = None  # the fault of one broken row, as an example
     runs: Sequence[Run] = ()
     copied: NDArray[np.int64] = np.empty((0, 2), np.int64)  # (key, rows that have it), by key
 

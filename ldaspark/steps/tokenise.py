@@ -111,9 +111,9 @@ def advice(summary: InputSummary, settings: TextSettings, rules: TextRules) -> l
         )
     if summary.of("with_handles") > 2 * _MANY * summary.of("rows") and not rules.strip_handles:
         notes.append("Many documents hold @handles, which fill topics. Consider --strip handles.")
-    if (gutted := summary.of("gutted") / summary.of("rows")) > _MANY:
+    if (share := summary.of("mostly_stripped") / summary.of("rows")) > _MANY:
         notes.append(
-            f"--strip removes most of the text of about {gutted:.0%} of the documents. Read a few, to"
+            f"--strip removes most of the text of about {share:.0%} of the documents. Read a few, to"
             " check that it is not their own."
         )
     return notes

@@ -103,18 +103,18 @@ def _work(folder: Location, partition: str | None) -> Location:
 class Output:
     """An output folder that this run has locked, with its staging folder and its checkpoints.
 
-    With `lasting`, what is staged outlives the run, for the next one to go on with.
+    With `keeps_staged`, what is staged outlives the run, for the next one to go on with.
     """
 
     def __init__(
-        self, folder: Location, lock: Lock, lasting: bool = False, partition: str | None = None
+        self, folder: Location, lock: Lock, keeps_staged: bool = False, partition: str | None = None
     ) -> None:
         self.folder = folder
         self.lock = lock
         self._work = _work(folder, partition)
         self._partition = partition
         self._manifest = manifest_name(partition)
-        self._staged_name = _STAGED if lasting else f"{_STAGED}-{lock.token}"
+        self._staged_name = _STAGED if keeps_staged else f"{_STAGED}-{lock.token}"
         self.staged = self._work / self._staged_name
         self.checkpoints = self._work / "checkpoints"
         self._plan = self._work / "plan.json"
@@ -214,12 +214,12 @@ def claimed(
     folder: Location,
     kind: str,
     overwrite: bool,
-    lasting: bool = False,
+    keeps_staged: bool = False,
     partition: str | None = None,
 ) -> Iterator[Output]:
     check_ours(folder)
     with locked(folder, partition) as lock:
-        output = Output(folder, lock, lasting, partition)
+        output = Output(folder, lock, keeps_staged, partition)
         output.recover()
         check_free(folder, kind, overwrite, partition)
         yield output
