@@ -12,7 +12,7 @@ import pytest
 import ldaspark
 from ldaspark.cli.console import printable
 
-STORED = Path(__file__).parent / "fixtures/format-1/model"
+STORED = Path(__file__).parents[1] / "fixtures/format-1/model"
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def test_steered_priors_sum_to_their_totals():
 
 
 def test_kuzmenkos_preset_is_his_schedule():
-    preset = tomllib.loads((Path(__file__).parents[1] / "conf/kuzmenko.toml").read_text())
+    preset = tomllib.loads((Path(__file__).parents[2] / "conf/kuzmenko.toml").read_text())
     schedule = plan(SamplerSettings.of(preset | {"topics": 2}), COLD)
     expected = [0.75 ** (sweep // 10) for sweep in range(90)] + [0.1] * 100
     assert [schedule.temperature(sweep) for sweep in range(schedule.iterations)] == pytest.approx(
@@ -129,7 +129,7 @@ def test_a_generic_cpu_gives_the_same_bits():
         "    both = model.topic_word.tobytes() + model.infer(planted.texts(9, seed=1)).tobytes()\n"
         "    print(hashlib.sha256(both).hexdigest())"
     )
-    options = {"cwd": Path(__file__).parent, "stdout": subprocess.PIPE}
+    options = {"cwd": Path(__file__).parents[1], "stdout": subprocess.PIPE}
     runs = [
         subprocess.Popen([sys.executable, "-c", script], env=os.environ | cpu, **options)
         for cpu in (

@@ -25,7 +25,10 @@ def server(request, tmp_path_factory):
 
 def run(server, *line, **environment):
     variables = (
-        os.environ | server.environment | {"PYTHONPATH": str(Path(__file__).parent)} | environment
+        os.environ
+        | server.environment
+        | {"PYTHONPATH": str(Path(__file__).parents[1])}
+        | environment
     )
     result = subprocess.run(
         [sys.executable, *map(str, line)], env=variables, capture_output=True, text=True

@@ -14,7 +14,7 @@ from cluster import BARE_PYTHON, ENVIRONMENT, LIBRARIES, SPARK_HOME, cluster
 
 import ldaspark
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 pytestmark = pytest.mark.servers
 
 

@@ -383,7 +383,7 @@ def test_edits_survive_a_reload_and_become_files_that_the_commands_read(
 
 def test_a_released_model_opens(browser, tmp_path):
     page = Page(
-        browser, Path(__file__).parent / "fixtures/format-1/model", tmp_path / "report.html"
+        browser, Path(__file__).parents[1] / "fixtures/format-1/model", tmp_path / "report.html"
     )
     for view in VIEWS:
         page.open(view)

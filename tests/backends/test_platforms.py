@@ -13,7 +13,7 @@ from ldaspark.execution import machine
 from ldaspark.inputs.files import split_pattern
 from ldaspark.storage import location
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize(

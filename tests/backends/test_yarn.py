@@ -28,7 +28,7 @@ pytestmark = [
     pytest.mark.skipif(not tools.installed(), reason="run `python scripts/servers install`"),
 ]
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 CLUSTER_MODE, CLIENT_MODE, FROM_A_TABLE, SCORING = re.findall(
     r"^    (spark-submit --master yarn(?:.*\\\n)*.*)", (ROOT / "docs/clusters.md").read_text(), re.M
 )

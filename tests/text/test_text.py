@@ -232,7 +232,7 @@ def test_stripping_leaves_plain_prose():
 
 
 def test_a_released_model_keeps_its_own_rules():
-    old = ldaspark.load(Path(__file__).parent / "fixtures/format-1/model")
+    old = ldaspark.load(Path(__file__).parents[1] / "fixtures/format-1/model")
     new = ldaspark.fit(["apple plum", "star comet"], 2, iterations=2)
     texts = ["apple2 star", "ap-\nple star", "apple star", "star"]
     assert [old.explain(text).unknown for text in texts[:2]] == [[], ["ap", "ple"]]

@@ -11,7 +11,7 @@ import pytest
 
 import ldaspark
 
-VERSIONS = sorted((Path(__file__).parent / "fixtures").glob("format-*"))
+VERSIONS = sorted((Path(__file__).parents[1] / "fixtures").glob("format-*"))
 pytestmark = pytest.mark.parametrize("stored", VERSIONS, ids=lambda path: path.name)
 
 

@@ -119,7 +119,7 @@ def test_each_threshold(name, passes, fails):
 
 
 def test_the_manuals_sql_runs(spark, nights):
-    page = (Path(__file__).parents[1] / "docs/nightly.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/nightly.md").read_text()
     script = "".join(re.findall(r"```sql\n(.*?)```", page, re.DOTALL)).replace(
         "runs/2026-12-25", f"{nights[0]}/2026-03-03"
     )

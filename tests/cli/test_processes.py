@@ -21,7 +21,7 @@ workers.PATIENCE_SECONDS = 0
 def fit(copies):
     return ldaspark.fit(planted.texts() * copies, 4, iterations=2).n_topics
 """
-TESTS = Path(__file__).parent
+TESTS = Path(__file__).parents[1]
 
 
 def test_fit_runs_inside_a_pools_worker():
