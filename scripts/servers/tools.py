@@ -46,6 +46,14 @@ def _by(*line: object) -> Callable[[Path], object]:
     return lambda folder: subprocess.run(list(map(str, [*line, folder])), check=True)
 
 
+def _encoder(folder: Path) -> None:
+    """Fetch a sentence encoder now, since the servers' tests have no network."""
+    from huggingface_hub import snapshot_download
+
+    wanted = ["onnx/model.onnx", "tokenizer.json"]
+    shutil.copytree(snapshot_download("Xenova/all-MiniLM-L6-v2", allow_patterns=wanted), folder)
+
+
 _UV = Path(sys.executable).with_name("uv")
 _INSTALLERS = {
     "hadoop": partial(_jars, list(map(_HADOOP, _HADOOP_PARTS)), ()),
@@ -67,6 +75,7 @@ _INSTALLERS = {
     ),
     "azurite": _by("npm", "install", "--silent", "azurite@3", "--prefix"),
     "lake-spark": _by(_UV, "pip", "install", "-q", "--no-deps", "pyspark==4.1.4", "--target"),
+    "encoder": _encoder,
     "java-8": _by("micromamba", "create", "-q", "-y", "-c", "conda-forge", "openjdk=8", "-p"),
 }
 

@@ -32,7 +32,6 @@ ROOT = Path(__file__).parents[2]
 CLUSTER_MODE, CLIENT_MODE, FROM_A_TABLE, SCORING = re.findall(
     r"^    (spark-submit --master yarn(?:.*\\\n)*.*)", (ROOT / "docs/clusters.md").read_text(), re.M
 )
-ENCODER = "Xenova/all-MiniLM-L6-v2"
 
 
 @pytest.fixture(scope="module")
@@ -142,11 +141,8 @@ def test_a_mistyped_flag_reaches_the_status_file_and_spark_submit(yarn):
 
 
 def test_an_embedder_and_topics_are_shipped_to_train_and_to_score(yarn, corpus_file, tmp_path):
-    from huggingface_hub import snapshot_download
-
-    folder = Path(snapshot_download(ENCODER, allow_patterns=["onnx/model.onnx", "tokenizer.json"]))
     with tarfile.open(tmp_path / "encoder.tar", "w", dereference=True) as archive:
-        archive.add(folder, ".")
+        archive.add(tools.TOOLS / "encoder", ".")
     (tmp_path / "topics.toml").write_text('[[topic]]\nname = "Sea"\npriority_words = ["whale"]\n')
     yarn.shell("-put", corpus_file.parent, "planted")
     shipped = f"#environment,{tmp_path}/encoder.tar#encoder --files {tmp_path}/topics.toml"

@@ -177,3 +177,13 @@ def test_a_stream_gives_batch_results_across_a_restart(spark, trained, tmp_path)
     )
     assert len(ldaspark.infer(None, tmp_path / "out", trained, text_column="status")) == 21
     assert planted.rows(streamed) == ldaspark.infer(None, frame, trained).to_pylist()
+
+
+def test_a_session_keeps_only_the_last_few_models_that_it_has_scored(spark):
+    from ldaspark.backends.spark import rdd_dataset
+
+    frame = spark.createDataFrame([(0, "apple pear")], "id int, text string")
+    models = [ldaspark.fit(planted.texts(20), 2, iterations=2, seed=seed) for seed in range(6)]
+    first, *_ = (model.attach(frame) for model in models)
+    assert len(rdd_dataset._REUSED[spark.sparkContext]) == rdd_dataset.MOST_REUSED
+    assert first.first().top_weight == models[0].infer(["apple pear"]).max()

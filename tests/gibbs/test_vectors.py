@@ -1,5 +1,6 @@
 """Sentence vectors in the documents' priors."""
 
+import json
 import logging
 import shutil
 from importlib.util import find_spec
@@ -9,6 +10,7 @@ import planted
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from xxhash import xxh3_64
 
 import ldaspark
 from ldaspark import InputError
@@ -208,3 +210,63 @@ def test_a_vector_counts_for_less_in_a_longer_text_and_a_null_one_for_nothing():
     expected = np.outer([1 / 4, 3 * 0.81, 1], np.ones(8))
     expected[:, 5] += [4, 2.4, 0]
     assert own.spelled_out(priors.alpha.astype(np.float32)) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.fixture
+def encoder(tmp_path):
+    """A copy of a real encoder, and a function that gives it other files and embeds with it."""
+    folder = shutil.copytree(embedder._downloaded(MINI_LM, None, None), tmp_path / "encoder")
+
+    def with_files(files, digest=None):
+        for name, content in files.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(json.dumps(content))
+        return embedder._read("encoder", folder, digest)
+
+    return with_files
+
+
+@needs_runtime
+def test_an_embedder_follows_its_own_recipe(encoder):
+    text = "a trumpet solo"
+    plain = encoder({})
+    session, tokenizer = plain._runtime()
+    ids = np.array([tokenizer.encode(text).ids])
+    feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+    (states,) = session.run(None, feed)[0]
+    digests = {plain.digest}
+    for pooling, expected in [
+        ({"pooling_mode": "cls"}, states[0]),
+        ({"pooling_mode_lasttoken": True, "pooling_mode_mean_tokens": False}, states[-1]),
+        ({"pooling_mode_max_tokens": True}, states.max(axis=0)),
+    ]:
+        found = encoder({"1_Pooling/config.json": pooling})
+        assert found.embed([text])[0] == pytest.approx(expected)
+        digests.add(found.digest)
+    assert len(digests) == 4
+    prompts = {"prompts": {"own": "a trumpet "}, "default_prompt_name": "own"}
+    prompted = encoder({"config_sentence_transformers.json": prompts})
+    assert prompted.embed(["solo"])[0] == pytest.approx(states.max(axis=0))
+
+
+@needs_runtime
+def test_a_dense_layer_is_refused_unless_a_stored_model_was_trained_without_it(encoder):
+    plain = encoder({})
+    modules = {"modules.json": [{"type": "sentence_transformers.models.Dense", "path": "2_Dense"}]}
+    with pytest.raises(InputError, match="Dense layer"):
+        encoder(modules)
+    earlier = xxh3_64(plain.network + plain.tokenizer.encode()).hexdigest()
+    assert np.array_equal(encoder(modules, earlier).embed(["pear"]), plain.embed(["pear"]))
+
+
+@needs_runtime
+def test_the_revision_is_stored_and_scikit_learn_transforms_with_the_embedder():
+    from ldaspark.sklearn import LDA
+
+    texts = [" ".join(text.split()[:4]) for text in planted.texts(60)]
+    model = ldaspark.fit(texts, 4, embedder=MINI_LM, iterations=4)
+    assert len(model.manifest["embedding"]["embedder_revision"]) == 40
+    lda = LDA(4, max_iter=6, settings={"embedder": MINI_LM}).fit(texts)
+    unheard, known = lda.transform(["a trumpet solo", "violin piano"])
+    assert unheard.argmax() == known.argmax()
+    assert unheard.max() > 0.5
