@@ -1,13 +1,12 @@
 """A root of runs, with a pointer to the latest good one."""
 
-from datetime import date, datetime
-from functools import partial
+from datetime import UTC, datetime
 
 from ldaspark.errors import InputError
 from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import LATEST, MANIFEST, Manifest, manifest_of, resolve
 from ldaspark.storage.output import REFUSED, WORK, check_ours, remove_tables
-from ldaspark.storage.run_dates import FIELD_ORDERS, date_in
+from ldaspark.storage.run_dates import date_in
 
 _MARK = "_ldaspark_runs"
 
@@ -54,9 +53,9 @@ def advance(root: Location, this_run: str, keep: int | None) -> None:
     refused = _runs(root, REFUSED)
     everything = refused | runs
     expired = set(everything) - {this_run, pointer["run"]}
-    for order in _possible_orders(everything):  # a run is kept if any reading of the names keeps it
-        oldest_kept = [name for name in order if name in runs][-keep:][0]
-        expired &= set(order[: order.index(oldest_kept)])
+    order = _in_order(everything)
+    oldest_kept = [name for name in order if name in runs][-keep:][0]
+    expired &= set(order[: order.index(oldest_kept)])
     for name in expired:
         if everything[name].get("settings", {}).get("run") != name:
             continue  # a model that someone has put here
@@ -68,33 +67,23 @@ def advance(root: Location, this_run: str, keep: int | None) -> None:
 
 
 def _latest(runs: dict[str, Manifest]) -> str:
-    return _possible_orders(runs)[0][-1]
+    return _in_order(runs)[-1]
 
 
-def _possible_orders(runs: dict[str, Manifest]) -> list[list[str]]:
-    """Sort the runs from the oldest, once for each reading of their names, the likeliest first.
+def _in_order(runs: dict[str, Manifest]) -> list[str]:
+    """Sort the runs from the oldest.
 
-    Dated runs go by their dates, so that filling in an old day does not make it the latest. The
-    likeliest reading is the one whose dates are nearest to when the runs finished.
+    Dated runs go by their dates, so that filling in an old day does not make it the latest. Any
+    other run comes after all that had finished before it.
     """
-    finished = {
-        name: datetime.fromisoformat(manifest["finished"]) for name, manifest in runs.items()
-    }
-    readings = [
-        {name: found for name in runs if (found := date_in(name, order, finished[name]))}
-        for order in FIELD_ORDERS
-    ]
-    most = max(map(len, readings))
-    readings = [dates for dates in readings if len(dates) == most]
-    readings.sort(
-        key=lambda dates: sum(abs(dates[name][0] - finished[name]).days for name in dates)
-    )
-
-    def age(dates: dict[str, tuple[datetime, bool]], name: str) -> tuple[date, datetime, datetime]:
-        moment, has_time = dates.get(name, (finished[name], True))
-        return moment.date(), moment if has_time else finished[name], finished[name]
-
-    return [sorted(runs, key=partial(age, dates)) for dates in readings]
+    finished = {name: datetime.fromisoformat(each["finished"]) for name, each in runs.items()}
+    newest = datetime.min.replace(tzinfo=UTC)
+    places = {}
+    for name in sorted(runs, key=finished.__getitem__):
+        moment = date_in(name, finished[name]) or newest
+        newest = max(newest, moment)
+        places[name] = moment, finished[name]
+    return sorted(runs, key=places.__getitem__)
 
 
 def _remove(run: Location, manifest: Manifest) -> None:

@@ -181,9 +181,8 @@ def test_a_warm_start_keeps_topics_in_place_and_gives_surging_words_the_weakest(
 @pytest.mark.parametrize(
     "spelling",
     [
-        *("%Y%m%d", "%Y_%m_%d", "v2.%Y.%m.%d", "dt=%Y-%m-%d", "%y%m%d", "%Y%m%d%H%M%S", "%s"),
-        *("%d-%m-%Y", "%m.%d.%Y", "%d%m%Y", "%d%b%Y", "%B-%d-%Y", "%G-W%V", "%Y%m", "%b%Y"),
-        "2026-12-25T%m00",
+        *("%Y%m%d", "%Y_%m_%d", "v2.%Y.%m.%d", "dt=%Y-%m-%d", "%Y%m%d%H%M%S", "%d-%m-%Y"),
+        *("%G-W%V", "2026-12-25T%m00", "scheduled__%Y-%m-%dT00.00.00"),
     ],
 )
 def test_a_backfill_never_moves_the_pointer_back_or_deletes_the_newest(tmp_path, spelling):
@@ -199,15 +198,21 @@ def test_a_backfill_never_moves_the_pointer_back_or_deletes_the_newest(tmp_path,
     assert set(root.names()) == {"latest.json", *names[1:]}
 
 
-def test_names_that_could_be_in_either_order_are_all_kept(tmp_path):
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["build-310415", "build-310499", "build-310577", "build-310650"],
+        ["build-20310415", "build-20310499", "a20260101f", "7"],
+        ["1987-03-01", "by-hand", "1987-03-02", "also-by-hand"],
+        ["01-12-2026", "01-13-2026", "02-01-2026", "02-02-2026"],
+    ],
+)
+def test_other_names_go_by_when_they_finished(tmp_path, names):
     root = LocalLocation(tmp_path)
-    for name, finished in [("05-11-2026", "2026-11-05"), ("02-12-2026", "2026-12-02")]:
-        manifest = {
-            "ldaspark": "model",
-            "finished": f"{finished}T01:00:00+00:00",
-            "settings": {"run": name},
-        }
+    for name, day in zip(names, ["01-12", "01-13", "02-01", "02-02"], strict=True):
+        finished = f"2026-{day}T01:00:00+00:00"
+        manifest = {"ldaspark": "model", "finished": finished, "settings": {"run": name}}
         (root / name / "manifest.json").write_json(manifest)
-        root_of_runs.advance(root, name, keep=1)
-    assert (root / "latest.json").read_json() == {"run": "02-12-2026"}
-    assert root.names() == ["02-12-2026", "05-11-2026", "latest.json"]
+        root_of_runs.advance(root, name, keep=2)
+        assert (root / "latest.json").read_json() == {"run": name}
+    assert set(root.names()) == {"latest.json", *names[2:]}
