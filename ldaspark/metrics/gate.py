@@ -20,6 +20,10 @@ def objections(
             "perplexity over the previous model's",
             measures.get("perplexity_ratio"),
         )
+        found["max_retired_share"] = (
+            "the share of the previous model's tokens in retired topics",
+            measures.get("retired_share", 0),
+        )
         found["max_shrinkage"] = (
             "the share of documents lost",
             1 - usable / _scored_rows(previous),

@@ -216,6 +216,12 @@ class NightlySettings(Settings):
     )
     min_npmi: float | None = setting(None, "gate: mean coherence", ge=-1, le=1)
     max_empty_share: float | None = setting(None, "gate: share of rows not scored", ge=0, le=1)
+    max_retired_share: float = setting(
+        0.5,
+        "gate: share of the previous model's tokens that were in topics now retired",
+        ge=0,
+        le=1,
+    )
     max_shrinkage: float | None = setting(
         None, "gate: share of documents lost since the previous model", ge=0, le=1
     )

@@ -1,6 +1,7 @@
 """Describe: measure a sampled model, and write it with all its tables."""
 
 import logging
+import math
 import platform
 import time
 from dataclasses import replace
@@ -10,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ldaspark.corpus.accounting import fingerprint_in, statuses_in
@@ -70,6 +72,10 @@ def _describe(
         (folder / "changes").write_table(changes)
         counted = changes["status"].value_counts().to_pylist()
         manifest["changes"] = {each["values"]: each["counts"] for each in counted}
+        retired = changes.filter(pc.equal(changes["status"], "retired"))
+        manifest["measures"]["retired_share"] = min(
+            math.fsum(retired["previous_share"].to_pylist()), 1
+        )
 
     manifest["statuses"] = statuses_in(summary.tally)
     manifest["measures"]["log_likelihood"] = chain.state.trace[-1].log_likelihood
