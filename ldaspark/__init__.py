@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         load,
         pyldavis_arguments,
         refine,
+        rollback,
         select,
         train,
     )
@@ -33,6 +34,7 @@ __all__ = [
     "load",
     "pyldavis_arguments",
     "refine",
+    "rollback",
     "select",
     "train",
 ]

@@ -13,6 +13,7 @@ from ldaspark.commands import dry_run as dry_run_command
 from ldaspark.commands import evaluate as evaluate_command
 from ldaspark.commands import infer as infer_command
 from ldaspark.commands import refine as refine_command
+from ldaspark.commands import rollback as rollback_command
 from ldaspark.commands import select as select_command
 from ldaspark.commands import train as train_command
 from ldaspark.commands.infer_lazily import infer_lazily
@@ -210,6 +211,12 @@ def select(
             output_folder(backend, output),
             chosen,
         )
+
+
+def rollback(spark: "SparkSession | None", root: Path, to: str | None = None) -> TopicModel:
+    """Point a root of runs at an earlier run, by default the one before the latest, and return its model."""
+    with backend_for(spark) as backend:
+        return TopicModel.of(rollback_command.rollback(backend, backend.locate(root), to))
 
 
 def load(path: Path) -> TopicModel:

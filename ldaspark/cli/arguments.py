@@ -64,6 +64,11 @@ COMMANDS: dict[str, tuple[str, type[Settings], dict[str, str]]] = {
         Settings,
         {"model": _MODEL, "names": "CSV file of `topic,name`"},
     ),
+    "rollback": (
+        "point a root of runs at an earlier run",
+        Settings,
+        {"model": "root of runs", "to": "the run; by default, the one before the latest"},
+    ),
     "report": (
         "write one HTML page about a model",
         settings.ReportSettings,
@@ -190,7 +195,7 @@ def common_flags(arguments: list[str]) -> dict[str, Any]:
 
 
 def required(own: dict[str, str]) -> list[str]:
-    return [name for name in own if name not in {*SWITCHES, "report", "scores", "cluster"}]
+    return [name for name in own if name not in {*SWITCHES, "report", "scores", "cluster", "to"}]
 
 
 def _usage(own: dict[str, str], kind: type[Settings]) -> str:

@@ -158,6 +158,14 @@ def name(call: Call) -> None:
     _show(root, as_json=False)
 
 
+def rollback(call: Call) -> None:
+    from ldaspark.commands.rollback import rollback
+
+    root = call.backend.locate(call["model"])
+    rollback(call.backend, root, call["to"] and str(call["to"]))
+    _show(root, as_json=False)
+
+
 def report(call: Call) -> None:
     from ldaspark.report.writer import page_writer
 

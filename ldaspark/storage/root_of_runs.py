@@ -9,6 +9,7 @@ from ldaspark.storage.output import REFUSED, WORK, check_ours, remove_tables
 from ldaspark.storage.run_dates import date_in
 
 _MARK = "_ldaspark_runs"
+_WITHDRAWN = "_withdrawn.json"  # when each run that was rolled back had finished
 
 
 def check_root(root: Location, run: Location) -> None:
@@ -31,7 +32,7 @@ def previous_model(previous: Location, root: Location | None) -> Location | None
     is_root = (root and previous.uri == root.uri) or (previous / _MARK).exists()
     if not is_root or (previous / LATEST).read_json():
         return resolve(previous)
-    runs = _runs(previous)  # the pointer was lost while it was being replaced
+    runs = _good_runs(previous)  # the pointer was lost while it was being replaced
     return previous / _latest(runs) if runs else None
 
 
@@ -44,7 +45,8 @@ def next_topic_id(root: Location) -> int:
 def advance(root: Location, this_run: str, keep: int | None) -> None:
     """Point at the latest good run, and then delete those beyond the retention count."""
     runs = _runs(root)
-    pointer = {"run": _latest(runs)}
+    good = _good_runs(root)
+    pointer = {"run": _latest(good)}
     if (root / LATEST).read_json() != pointer:
         (root / LATEST).write_json(pointer)
     if not keep:
@@ -54,7 +56,7 @@ def advance(root: Location, this_run: str, keep: int | None) -> None:
     everything = refused | runs
     expired = set(everything) - {this_run, pointer["run"]}
     order = _in_order(everything)
-    oldest_kept = [name for name in order if name in runs][-keep:][0]
+    oldest_kept = [name for name in order if name in good][-keep:][0]
     expired &= set(order[: order.index(oldest_kept)])
     for name in expired:
         if everything[name].get("settings", {}).get("run") != name:
@@ -64,6 +66,35 @@ def advance(root: Location, this_run: str, keep: int | None) -> None:
         if name in runs:
             _remove(root / name, runs[name])
         (root / name).prune()
+
+
+def roll_back(root: Location, to: str | None) -> str:
+    """Point at a run, by default the one before the latest, and withdraw all after it. Return its name."""
+    runs = _runs(root)
+    good = _in_order(_good_runs(root))
+    if to is None and len(good) < 2:
+        raise InputError(f"{root} has no earlier run to go back to. Train again with --overwrite.")
+    target = to or good[-2]
+    if target not in runs:
+        raise InputError(f"{root} has no finished run {to!r}. It has {', '.join(_in_order(runs))}.")
+    order = _in_order(runs)
+    kept = {target, *set(good) & set(order[: order.index(target)])}
+    # First, so that the next run completes a rollback that is cut short.
+    (root / _WITHDRAWN).write_json({name: runs[name]["finished"] for name in runs.keys() - kept})
+    (root / LATEST).write_json({"run": target})
+    return target
+
+
+def is_root(folder: Location) -> bool:
+    return (folder / _MARK).exists() or (folder / LATEST).exists()
+
+
+def _good_runs(root: Location) -> dict[str, Manifest]:
+    """Return the runs that are not withdrawn. One that is trained again counts again."""
+    withdrawn = (root / _WITHDRAWN).read_json() or {}
+    runs = _runs(root)
+    good = {name: each for name, each in runs.items() if withdrawn.get(name) != each["finished"]}
+    return good or runs
 
 
 def _latest(runs: dict[str, Manifest]) -> str:
