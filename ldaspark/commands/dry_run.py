@@ -24,7 +24,10 @@ def dry_run(
     backend: Backend, source: Source, settings: TrainSettings, cluster: Cluster | None = None
 ) -> dict[str, Any]:
     """Describe the corpus. With a `cluster`, the run must fit that, and not this backend."""
-    guidance = read_guidance(backend, settings.model_copy(update={"previous": None}))
+    if settings.previous and not backend.locate(settings.previous).exists():  # as on a first night
+        settings = settings.model_copy(update={"previous": None})
+    guidance = read_guidance(backend, settings)
+    settings = guidance.settings
     given = read(source, settings)
     documents = tokenise_for_training(
         backend, given, text_rules(backend, given, settings), settings

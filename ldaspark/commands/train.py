@@ -33,6 +33,7 @@ def train(
         if finished := output.finished_model():
             return finished
         guidance = read_guidance(backend, settings, output.root)
+        settings = guidance.settings
         output.check_room_for_model(has_previous=bool(guidance.previous))
         embedder = embedder_of(backend, None, settings)
         checkpoints = Checkpoints(output.checkpoints, settings.checkpoint_interval, output.lock)

@@ -10,6 +10,7 @@ from ldaspark.execution.backend import Backend
 from ldaspark.model import names, steering, store
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import SamplerSettings, SteeringSettings, TextSettings, TrainSettings, flag
+from ldaspark.steps.inherit import inherited
 from ldaspark.steps.shard import Corpus
 from ldaspark.storage import root_of_runs
 from ldaspark.storage.location import Location
@@ -45,7 +46,7 @@ def read_guidance(
         if folder := root_of_runs.previous_model(backend.locate(settings.previous), root):
             previous = store.load(folder)
             log.info("Starting from %s.", folder)
-            settings = _with_refined_topics(settings, previous)
+            settings = _with_refined_topics(inherited(settings, previous), previous)
             next_id = next_topic_id(previous, folder.parent, root)
         else:
             log.info("%s has no finished run yet, so this one starts cold.", settings.previous)

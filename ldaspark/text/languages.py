@@ -36,7 +36,7 @@ def rules_for(settings: TextSettings, own_stop_words: str = "") -> TextRules:
         strip_quotes="quotes" in settings.strip,
         strip_handles="handles" in settings.strip,
     )
-    words, compounds = _own_stop_words(own, rules)
+    words, compounds = _words_and_compounds(own, rules)
     words += [folding.spelling(word, codes) for word in listed]
     return rules._replace(
         stop_words=frozenset(folding.term(word, codes) for word in words),
@@ -44,7 +44,18 @@ def rules_for(settings: TextSettings, own_stop_words: str = "") -> TextRules:
     )
 
 
-def _own_stop_words(text: str, rules: TextRules) -> tuple[list[str], list[str]]:
+def own_stop_words(rules: TextRules) -> list[str]:
+    """Return a list of the user's that gives these rules' stop words again."""
+    codes = rules.languages
+    listed = {
+        folding.term(folding.spelling(word, codes), codes)
+        for code in codes
+        for word in stop_words(code)
+    }
+    return sorted(rules.stop_words - listed | rules.compound_stop_words)
+
+
+def _words_and_compounds(text: str, rules: TextRules) -> tuple[list[str], list[str]]:
     """Split the user's list into plain words and compounds. `e-mail` must not take `mail` with it."""
     tokenizer = Tokenizer(rules._replace(min_word_length=1))
     words = []
