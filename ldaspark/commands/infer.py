@@ -38,7 +38,7 @@ def infer(
     check_apart(folder, source.addresses())
     with claimed(folder, "scores", settings.overwrite, partition=settings.partition) as output:
         output.check_room_for(names_for(settings))
-        documents = documents_to_score(backend, source, model, settings, with_text=True)
+        documents = documents_to_score(backend, source, model, settings)
         surges = find_surges(backend, documents, model)
         date_format = _date_format(documents, settings)
         context = Context(model, documents.input.columns, settings, date_format, surges=surges)

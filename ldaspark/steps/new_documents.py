@@ -15,10 +15,7 @@ def documents_to_score(
     model: TrainedModel,
     settings: InputSettings,
     holdout: float = 0,
-    with_text: bool = False,
 ) -> TokenisedInput:
     embedder = embedder_of(backend, model, settings)
-    documents = tokenise(
-        read(source, settings, with_text=with_text or bool(embedder)), model.rules, holdout
-    )
+    documents = tokenise(read(source, settings, with_text=bool(embedder)), model.rules, holdout)
     return embed(backend, documents, embedder, model.space) if model.space else documents

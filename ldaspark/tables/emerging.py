@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from ldaspark.arrays.documents import Documents
 from ldaspark.arrays.offsets import starts_of
@@ -13,11 +14,13 @@ from ldaspark.model.themes import themes
 from ldaspark.settings import InferSettings, TableSettings
 from ldaspark.tables.scored import Scored
 from ldaspark.tables.table import SummaryTable
+from ldaspark.text.markup import readable, shortened
 
 _SAMPLE = 10_000
 _THEMES = 30
 _WORDS = 10
 _EXAMPLES = 5
+_LISTED = 1000  # documents of a theme
 _EXCERPT = 300  # characters
 _LEAST_SURGE = 0.02  # of a document's tokens
 _LEAST_TOKENS = 5  # beyond what was expected, in a whole theme
@@ -44,6 +47,7 @@ class Emerging(SummaryTable[Scored, Novel]):
                 "examples": pa.list_(pa.string()),
                 "example_ids": pa.list_(self.columns.id_type),
                 "novelty": pa.float64(),
+                "doc_ids": pa.list_(self.columns.id_type),
             }
         )
 
@@ -57,13 +61,17 @@ class Emerging(SummaryTable[Scored, Novel]):
                 "doc_id": part.metadata.ids.take(rows),
                 "novelty": part.novelty(self.model)[rows],
                 "words": pa.ListArray.from_arrays(*part.surging.take(rows)),
-                "excerpt": pa.array(
-                    passages(part.metadata, rows, self.columns, self.model.rules, _EXCERPT),
-                    pa.string(),
-                ),
+                "key": part.metadata.keys[rows],
+                "excerpt": self._excerpts(part, rows),
             }
         )
         return Novel(sample, len(sample))
+
+    def _excerpts(self, part: Scored, rows: NDArray[np.int64]) -> pa.Array:
+        if not self.columns.shows_text:
+            return pa.nulls(len(rows), pa.string())
+        texts = passages(part.metadata, rows, self.columns, self.model.rules, 2 * _EXCERPT)
+        return pa.array([shortened(readable(text), _EXCERPT) for text in texts], pa.string())
 
     def merge(self, summaries: Sequence[Novel]) -> Novel:
         table = pa.concat_tables(each.sample for each in summaries)
@@ -91,16 +99,17 @@ class Emerging(SummaryTable[Scored, Novel]):
             own = documents.take(rows)
             scores = np.bincount(own.owners(), weights[own.words], len(rows)) / np.sqrt(own.lengths)
             ranked = sample.take(rows[np.argsort(-scores, kind="stable")])
-            distinct = {row["excerpt"]: row["doc_id"] for row in reversed(ranked[:50].to_pylist())}
-            examples = list(dict.fromkeys(ranked["excerpt"][:50].to_pylist()))[:_EXAMPLES]
+            firsts = np.unique(ranked["key"].to_numpy(), return_index=True)[1]
+            examples = ranked.take(np.sort(firsts)[:_EXAMPLES])
             found.append(
                 {
                     "theme": len(found),
                     "documents": round(len(rows) * n_novel / len(sample)),
                     "top_words": [surges.words[word] for word in best],
-                    "examples": examples,
-                    "example_ids": [distinct[text] for text in examples],
+                    "examples": examples["excerpt"].drop_null().to_pylist(),
+                    "example_ids": examples["doc_id"].to_pylist(),
                     "novelty": float(ranked["novelty"].to_numpy().mean()),
+                    "doc_ids": ranked["doc_id"][:_LISTED].to_pylist(),
                 }
             )
         return pa.Table.from_pylist(found, self.schema())

@@ -66,6 +66,13 @@ def readable(text: str) -> str:
     return unescaped(_BREAK.sub("\n", text)).strip()
 
 
+def shortened(text: str, length: int) -> str:
+    """Return the start of a text. If there is more, it ends after a whole word, with an ellipsis."""
+    if len(text) <= length:
+        return text
+    return re.sub(r"\s+\S{0,40}\Z", "", text[:length])[: length - 1] + "…"
+
+
 def _guarded(text: str) -> str:
     """Escape each `<` that starts no whole tag, comment or script, and every `&`, which is plain by now."""
     text = text.replace("&", "&amp;")
