@@ -1,19 +1,14 @@
 """The job that scores new documents with a model."""
 
 from functools import partial
-from typing import Any
 
-import numpy as np
-
-from ldaspark.corpus.batches import Encoded
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.source import Source
 from ldaspark.inputs import dates
-from ldaspark.metrics import perplexity
-from ldaspark.metrics.measures import Tally
+from ldaspark.metrics import fit
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import InferSettings
-from ldaspark.steps.accounts import account_of_scoring
+from ldaspark.steps.accounts import account_of_scoring, checked_fit
 from ldaspark.steps.describe import versions
 from ldaspark.steps.new_documents import documents_to_score
 from ldaspark.steps.score import Measures, score, shared_context
@@ -26,8 +21,6 @@ from ldaspark.storage.output import check_apart, claimed
 from ldaspark.tables.doc_topics import DocTopics
 from ldaspark.tables.registry import names_for
 from ldaspark.tables.table import Context
-
-_FIT_DOCUMENTS = 5000  # on which to measure how well the model still fits
 
 
 def infer(
@@ -47,11 +40,9 @@ def infer(
         batches = documents.batches.map(
             lambda batch: encode_with_surges(shared().model, shared().surges, are_bags, batch)
         )
-        one_in = documents.summary.of("with_tokens") // _FIT_DOCUMENTS + 1
+        step = fit.one_in(documents.summary.of("with_tokens"))
         with output.staging() as staged:
-            summary = score(
-                backend, batches, context, Measures(partial(_measure_some, one_in)), staged
-            )
+            summary = score(backend, batches, context, Measures(partial(fit.tally, step)), staged)
 
         manifest = heading("scores") | account_of_scoring(documents.summary, summary.tally)
         manifest |= {
@@ -61,7 +52,7 @@ def infer(
                 "finished": model.manifest.get("finished"),
                 "topic_ids": model.topic_ids,
             },
-            "fit": _fit(model, summary.tally),
+            "fit": checked_fit(model, summary.tally),
             "versions": versions(backend),
         }
         manifest = output.publish(manifest | {"model_id": model.model_id})
@@ -80,31 +71,3 @@ def _date_format(documents: TokenisedInput, settings: InferSettings) -> str | No
         )
     )
     return dates.decide(clues.reduce(dates.merge_clues), settings.date_format, name)
-
-
-def _measure_some(one_in: int, model: TrainedModel, batch: Encoded) -> Tally:
-    chosen = batch.metadata.keys % one_in == 0
-    documents = batch.documents.take(chosen)
-    return {
-        "completion": perplexity.completion(
-            model.estimate, documents, batch.metadata.evidence.take(chosen)
-        )
-    }
-
-
-def _fit(model: TrainedModel, tally: Tally) -> dict[str, float | None]:
-    """Return how well the model fits, beside the same on any documents that training held out."""
-    then = model.manifest.get("measures", {})
-    now = perplexity.perplexity(np.asarray(tally["completion"]))
-    before = then.get("perplexity")
-
-    def unknown_share(counts: dict[str, Any]) -> float | None:
-        tokens = counts.get("known_tokens", 0) + counts.get("unknown_tokens", 0)
-        return counts["unknown_tokens"] / tokens if tokens else None
-
-    return {
-        "perplexity": now,
-        "perplexity_ratio": now / before if now and before else None,
-        "unknown_share": unknown_share(tally),
-        "unknown_share_in_training": unknown_share(then),
-    }

@@ -12,11 +12,14 @@ from ldaspark.corpus.tokenising import Tokenising
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import summed
 from ldaspark.execution.source import Source
+from ldaspark.gibbs.evidence import Evidence
 from ldaspark.inputs.columnar import with_origin
+from ldaspark.metrics import fit
+from ldaspark.metrics.measures import Tally
 from ldaspark.metrics.novelty import Surges
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import InferSettings
-from ldaspark.steps.accounts import account_of_scoring
+from ldaspark.steps.accounts import account_of_scoring, checked_fit
 from ldaspark.steps.compute_vectors import with_vectors
 from ldaspark.steps.embed import embedder_of, place_batch
 from ldaspark.steps.guidance import digest
@@ -96,8 +99,18 @@ def infer_lazily(
     documents = tokenise(given, model.rules)
     scorer = Scorer.of(backend, model, embedder, given.columns, settings)
     shared = scorer.model
-    encoded = documents.batches.map(lambda batch: encode_with_surges(shared(), None, False, batch))
-    account_of_scoring(documents.summary, encoded.map(account).reduce(summed))
+    step = fit.one_in(documents.summary.of("with_tokens"))
+
+    def measure(batch: Tokenised) -> Tally:
+        without_evidence = batch.metadata._replace(evidence=Evidence.none(len(batch.metadata.keys)))
+        encoded = encode_with_surges(shared(), None, False, batch)
+        return account(encoded) | fit.tally(
+            step, shared(), encoded._replace(metadata=without_evidence)
+        )
+
+    tally = documents.batches.map(measure).reduce(summed)
+    account_of_scoring(documents.summary, tally)
+    checked_fit(model, tally)
     scorer = scorer._replace(surges=find_surges(backend, documents, model))
 
     batches = documents.batches

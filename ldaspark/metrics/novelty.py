@@ -47,8 +47,14 @@ def novelty(
     surge: NDArray[np.float64],
 ) -> NDArray[np.float64]:
     """Add up the words that are unknown, those that the document's topics make unlikely, and `surge`."""
-    probabilities = fold_in.token_probabilities(model.estimate, documents, theta)
-    surprises = _UNREMARKABLE / (_UNREMARKABLE + probabilities)
-    surprise = np.bincount(documents.owners(), surprises, len(theta))
+    surprise = np.bincount(documents.owners(), surprises(model, documents, theta), len(theta))
     total = surprise + n_unknown + 0.5 + _SURGE_FACTOR * surge
     return np.asarray(np.minimum(total / (documents.lengths + n_unknown + 1) / 2, 1))
+
+
+def surprises(
+    model: TrainedModel, documents: Documents, theta: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """Return how unlikely each token is under its document's topics, from 0 to 1."""
+    probabilities = fold_in.token_probabilities(model.estimate, documents, theta)
+    return _UNREMARKABLE / (_UNREMARKABLE + probabilities)

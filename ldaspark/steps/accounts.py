@@ -4,7 +4,9 @@ import logging
 from typing import Any
 
 from ldaspark.corpus.accounting import statuses_in
+from ldaspark.metrics.fit import fit_of
 from ldaspark.metrics.measures import Tally
+from ldaspark.model.trained_model import TrainedModel
 from ldaspark.steps.summarise import InputSummary
 
 log = logging.getLogger(__name__)
@@ -26,3 +28,14 @@ def account_of_scoring(summary: InputSummary, tally: Tally) -> dict[str, Any]:
         "known_tokens": known,
         "unknown_tokens": unknown,
     }
+
+
+def checked_fit(model: TrainedModel, tally: Tally) -> dict[str, Any]:
+    """Return how well the model fits the input, and warn if that is far worse than in training."""
+    found = fit_of(model, tally)
+    if found["is_poor"]:
+        log.warning(
+            "The model fits this input far worse than it did its training text, so do not trust these"
+            " topics, however high their weights. Check the input and `novelty`, or train again."
+        )
+    return found

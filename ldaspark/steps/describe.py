@@ -15,10 +15,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ldaspark.corpus.accounting import fingerprint_in, statuses_in
+from ldaspark.corpus.batches import Encoded
 from ldaspark.errors import InputChangedError
 from ldaspark.execution.backend import Backend, write_now
 from ldaspark.execution.layout import Layout
-from ldaspark.metrics import coherence, flags, matching
+from ldaspark.metrics import coherence, fit, flags, matching
 from ldaspark.metrics.lineage import Lineage
 from ldaspark.metrics.measures import Measuring, PreviousModel, Tally, measures_of
 from ldaspark.model import store
@@ -136,10 +137,13 @@ def _score_documents(
     )
     top_words = coherence.top_words(model)
     repeated = corpus.summary.copied[: None if settings.duplicates == "keep" else 0]
-    measures = Measures(
-        lambda own, batch: Measuring(own.estimate, top_words, previous=previous).tally(batch),
-        partial(_spread_over_documents, repeated),
-    )
+    step = fit.one_in(corpus.statuses["ok"])
+
+    def of_words(own: TrainedModel, batch: Encoded) -> Tally:
+        measuring = Measuring(own.estimate, top_words, previous=previous)
+        return measuring.tally(batch) | fit.familiarity(step, own, batch)
+
+    measures = Measures(of_words, partial(_spread_over_documents, repeated))
     context = Context(model, corpus.columns, settings, corpus.date_format, corpus.statuses["ok"])
     summary = score(backend, corpus.shards.batches, context, measures, folder)
     if fingerprint_in(summary.tally) != corpus.shards.fingerprint:
@@ -182,7 +186,7 @@ def _write_topics(
     }
     manifest = store.save(model, folder, topic_columns, {"doc_count": corpus.vocabulary.doc_counts})
     return manifest | {
-        "measures": overall,
+        "measures": overall | {"familiarity": fit.familiarity_in(summary.tally)},
         "suggestions": flags.suggestions(model, summary.tally, nearest),
     }
 

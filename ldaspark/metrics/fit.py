@@ -1,0 +1,70 @@
+"""How well a model fits some documents, beside how well it fitted those that it was trained on."""
+
+from typing import Any
+
+import numpy as np
+
+from ldaspark.corpus.batches import Encoded
+from ldaspark.gibbs import fold_in
+from ldaspark.metrics import perplexity
+from ldaspark.metrics.measures import Tally
+from ldaspark.metrics.novelty import surprises
+from ldaspark.model.trained_model import TrainedModel
+
+_DOCUMENTS = 5000  # that are measured
+_WORSE_PERPLEXITY = 3  # times training's, where a model has nothing else to go by
+
+
+def one_in(n_documents: int) -> int:
+    return n_documents // _DOCUMENTS + 1
+
+
+def familiarity(step: int, model: TrainedModel, batch: Encoded) -> Tally:
+    """Tally, for one document in `step`, the tokens and the thousandths of them that are no surprise."""
+    chosen = batch.metadata.keys % step == 0
+    documents = batch.documents.take(chosen)
+    theta = fold_in.mixtures(model.estimate, documents)
+    familiar = np.rint(1000 * (1 - surprises(model, documents, theta))).sum()
+    tokens = len(documents.words) + batch.n_unknown[chosen].sum()
+    return {"familiar": np.array([1000 * tokens, familiar], np.int64)}
+
+
+def tally(step: int, model: TrainedModel, batch: Encoded) -> Tally:
+    chosen = batch.metadata.keys % step == 0
+    evidence = batch.metadata.evidence.take(chosen)
+    completion = perplexity.completion(model.estimate, batch.documents.take(chosen), evidence)
+    return familiarity(step, model, batch) | {"completion": completion}
+
+
+def familiarity_in(counts: Tally) -> float | None:
+    tokens, familiar = counts["familiar"].tolist()
+    return familiar / tokens if tokens else None
+
+
+def fit_of(model: TrainedModel, counts: Tally) -> dict[str, Any]:
+    """Return the manifest's `fit`, from the sums of `tally` and of the batches' accounts."""
+    then = model.manifest.get("measures", {})
+    perplexity_now = perplexity.perplexity(np.asarray(counts["completion"]))
+    perplexity_ratio = _ratio(perplexity_now, then.get("perplexity"))
+    familiarity_ratio = _ratio(familiarity_in(counts), then.get("familiarity"))
+    if familiarity_ratio is None:
+        is_poor = (perplexity_ratio or 0) > _WORSE_PERPLEXITY
+    else:
+        is_poor = familiarity_ratio < 0.5
+    return {
+        "perplexity": perplexity_now,
+        "perplexity_ratio": perplexity_ratio,
+        "unknown_share": _unknown_share(counts),
+        "unknown_share_in_training": _unknown_share(then),
+        "familiarity_ratio": familiarity_ratio,
+        "is_poor": is_poor,
+    }
+
+
+def _ratio(now: float | None, before: float | None) -> float | None:
+    return now / before if now is not None and before else None
+
+
+def _unknown_share(counts: Tally) -> float | None:
+    tokens = counts.get("known_tokens", 0) + counts.get("unknown_tokens", 0)
+    return counts["unknown_tokens"] / tokens if tokens else None
