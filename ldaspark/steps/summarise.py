@@ -21,6 +21,11 @@ log = logging.getLogger(__name__)
 _REPORTED = "rows", "broken_rows", "skipped_lines", "null_ids", "duplicate_ids"
 _MOST_COPIED = 100_000  # texts that are remembered
 _NODES = 256
+_UNSTABLE_FRAME = (
+    "The DataFrame gave other rows when it was evaluated again, as with rand(), limit() or sample(),"
+    " and it has no ids to know them by. Add an `id` column, call localCheckpoint() on it first, or"
+    " use model.attach."
+)
 
 
 class InputSummary(NamedTuple):
@@ -137,7 +142,7 @@ def with_row_numbers(firsts: dict[Run, int], batch: Tokenised) -> Tokenised:
     if not batch.runs:
         return batch
     if not firsts.keys() >= set(batch.runs):
-        raise InputChangedError
+        raise InputChangedError("" if batch.runs[0].file else _UNSTABLE_FRAME)
     ids = pa.array(np.concatenate([firsts[run] + np.arange(run.rows) for run in batch.runs]))
     metadata = batch.metadata._replace(ids=ids, digests=hashes.digests(batch.metadata.keys, ids))
     return batch._replace(metadata=metadata, runs=())
