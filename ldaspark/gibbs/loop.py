@@ -11,6 +11,7 @@ from ldaspark.arrays import pool
 from ldaspark.arrays.documents import Documents
 from ldaspark.errors import DriftError
 from ldaspark.gibbs import anchors, clusters
+from ldaspark.gibbs.carried import Carried
 from ldaspark.gibbs.directions import Directions
 from ldaspark.gibbs.document_priors import SHORT_TEXT
 from ldaspark.gibbs.estimate import Estimate
@@ -73,6 +74,7 @@ class Sampler(NamedTuple):
     n_tokens: int
     earlier: Estimate | None = None
     settled: Priors | None = None  # to go on with, in place of annealing
+    carried: Carried | None = None
 
     @property
     def n_topics(self) -> int:
@@ -112,7 +114,7 @@ class Sampler(NamedTuple):
             seed=self.settings.seed,
             first=state.sweeps,
             sweeps=plan.end - state.sweeps,
-            counts=state.ahead or state.counts,
+            counts=self._with_carried(state.ahead or state.counts),
             priors=priors,
             scored_under=self._target_priors() if plan.is_scored else None,
             histogram=plan.learns_priors,
@@ -124,6 +126,11 @@ class Sampler(NamedTuple):
         counts = add([state.counts, *deltas], priors.n_topics, pool.cores())
         vector_sums = total_of(outcome.vector_sums for outcome in outcomes)
         return state._replace(sweeps=plan.end, counts=counts, vector_sums=vector_sums), outcomes
+
+    def _with_carried(self, counts: Counts) -> Counts:
+        if not self.carried:
+            return counts
+        return add([counts, self.carried.counts], self.n_topics, pool.cores())
 
     def _plan_round(self, state: State) -> _RoundPlan:
         """Decide where the next round ends, which is never past the end of a phase."""
@@ -161,7 +168,16 @@ class Sampler(NamedTuple):
         histograms = [outcome.histogram for outcome in outcomes if outcome.histogram]
         histogram = add(histograms, self.n_topics + 1)
         current = self._priors(state._replace(sweeps=plan.first))
-        return state._replace(learned=learn(self.prior_shape, current, histogram, state.counts))
+        if not (self.carried and self.carried.are_documents and self.settled):
+            return state._replace(learned=learn(self.prior_shape, current, histogram, state.counts))
+        counts = self._with_carried(state.counts)
+        learned = learn(self.prior_shape, current, histogram, counts)
+        if self.settled.by_length:
+            return state._replace(learned=learned)
+        # The earlier documents are gone, so their α counts by their share of the tokens.
+        share = self.n_tokens / counts.values.sum()
+        alpha = share * learned.alpha + (1 - share) * self.settled.alpha
+        return state._replace(learned=learned._replace(alpha=alpha))
 
     def _add_sample(self, state: State) -> State:
         """Add the counts to the sums that φ is averaged from."""
@@ -211,7 +227,9 @@ class Sampler(NamedTuple):
     def _directions(self, state: State) -> Directions | None:
         if state.vector_sums is None:
             return None
-        return Directions.of(state.vector_sums, state.schedule.temperature(state.sweeps))
+        sums = total_of([state.vector_sums, self.carried.vector_sums if self.carried else None])
+        assert sums is not None
+        return Directions.of(sums, state.schedule.temperature(state.sweeps))
 
     def _priors(self, state: State) -> Priors:
         return state.learned or self._priors_at(state.schedule.temperature(state.sweeps))
@@ -235,6 +253,7 @@ def sampler_for(
     earlier: Estimate | None = None,
     go_on: bool = False,
     evidence: Evidence | None = None,
+    carried: Carried | None = None,
 ) -> Sampler:
     """Put a sampler together. Every job does so through this function.
 
@@ -256,4 +275,6 @@ def sampler_for(
         earlier = anchors.start(sample, word_counts, prior_shape)
     schedule = plan(settings, recipe, kernel)
     settled = earlier.priors if earlier and go_on else None
-    return Sampler(settings, schedule, prior_shape, len(word_counts), n_tokens, earlier, settled)
+    return Sampler(
+        settings, schedule, prior_shape, len(word_counts), n_tokens, earlier, settled, carried
+    )
