@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from ldaspark.execution.backend import Backend, write_now
 from ldaspark.model import folder as files
-from ldaspark.model import store
+from ldaspark.model import origins, store
 from ldaspark.model.names import with_names
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.steps.file_sources import stored_table
@@ -41,6 +41,10 @@ def name_topics(backend: Backend, root: Location, given: Mapping[int, str]) -> T
                     column, [[each in marked for each in model.topic_ids]]
                 )
             (staged / "topics").write_table(topics)
+            if origins.TABLE in manifest["tables"]:
+                named = [topic for topic, name in given.items() if name]
+                renewed = origins.renewed(origins.stored(model), model, named)
+                (staged / origins.TABLE).write_table(origins.as_table(renewed))
             for name in manifest["tables"]:
                 if name != "topics" and not name.endswith(".json"):
                     _rename_in(backend, folder / name, staged, rename)

@@ -11,13 +11,16 @@ from numpy.typing import NDArray
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels.counts import from_cells
 from ldaspark.metrics.matching import match
+from ldaspark.model import origins
 from ldaspark.model.edits import Edited
 from ldaspark.model.names import with_names
+from ldaspark.model.origins import Origins
 from ldaspark.model.trained_model import TrainedModel
 
 # the least similarity of each
 CONTINUED = 0.8
 DRIFTED = 0.5
+_STILL_ITSELF = 0.6  # to its origin, under which a person should look at the name
 
 _CHANGES = pa.schema(
     {
@@ -28,6 +31,7 @@ _CHANGES = pa.schema(
         **dict.fromkeys(["words_added", "words_removed"], pa.list_(pa.string())),
         "became": pa.list_(pa.int32()),
         "review_name": pa.bool_(),
+        "origin_similarity": pa.float64(),
     }
 )
 
@@ -42,14 +46,26 @@ class Lineage(NamedTuple):
     model: TrainedModel  # with its positions in order of id
     positions: NDArray[np.int64]  # the position of each of the sampler's topics
     next_id: int
-    changes: pa.Table | None
+    changes: pa.Table | None = None
+    origins: Origins | None = None  # unless every topic is its own
 
 
 def identify(
     model: TrainedModel, previous: TrainedModel | None, names: Mapping[int, str], next_id: int
 ) -> Lineage:
     """Give topics their ids and names. One that continues a previous topic keeps those, and its marks."""
-    matches = {pair.first: pair for pair in match(model, previous, DRIFTED)} if previous else {}
+    before = origins.stored(previous) if previous else {}
+    matches = {}
+    to_review = set()
+    for found in match(model, previous, DRIFTED) if previous else ():
+        assert previous
+        topic = previous.topic_ids[found.second]
+        # Small steps add up, so a topic must also still be what it first was.
+        to_origin = origins.similarity(model, found.first, before[topic])
+        if to_origin >= DRIFTED:
+            matches[found.first] = found
+        if found.similarity < CONTINUED or to_origin < _STILL_ITSELF:
+            to_review.add(topic)
     ids = []
     titles = []
     named = set()
@@ -73,19 +89,20 @@ def identify(
             named=frozenset(named),
             hidden=hidden if len(hidden) < len(ids) else frozenset(),
             merged=merged,
-            to_review=previous.to_review.union(
-                ids[topic] for topic, pair in matches.items() if pair.similarity < CONTINUED
-            ),
+            to_review=previous.to_review | to_review,
         )
     order = np.argsort(ids)
     model = with_names(_reordered(model, order), names)
     if not previous:
-        return Lineage(model, np.argsort(order), next_id, None)
+        return Lineage(model, np.argsort(order), next_id)
     fates = dict.fromkeys(ids, _Fate("new")) | dict.fromkeys(previous.topic_ids, _Fate("retired"))
     for topic, pair in matches.items():
         status = "continued" if pair.similarity >= CONTINUED else "drifted"
         fates[ids[topic]] = _Fate(status, pair.similarity, [ids[topic]])
-    return Lineage(model, np.argsort(order), next_id, _changes(model, previous, fates))
+    old_names = dict(zip(previous.topic_ids, previous.names, strict=True))
+    renamed = {topic for topic, name in names.items() if name and name != old_names.get(topic)}
+    now = origins.renewed(before, model, renamed)
+    return Lineage(model, np.argsort(order), next_id, _changes(model, previous, fates, now), now)
 
 
 def refined(model: TrainedModel, previous: TrainedModel, edited: Edited, next_id: int) -> Lineage:
@@ -109,8 +126,12 @@ def refined(model: TrainedModel, previous: TrainedModel, edited: Edited, next_id
             float((now[[model.topic_ids.index(became[0])]] * before[[position]]).sum()), 1
         )
         fates[topic] = _Fate(next(filter(done.get, done)), similarity, became)
-    changes = _changes(model, previous, fates)
-    return Lineage(model, np.arange(model.n_topics), next_id + len(edits.split), changes)
+    remade = {*edits.split, *(group[0] for group in edits.merge), *edits.names}
+    first_selves = origins.renewed(origins.stored(previous), model, remade)
+    changes = _changes(model, previous, fates, first_selves)
+    return Lineage(
+        model, np.arange(model.n_topics), next_id + len(edits.split), changes, first_selves
+    )
 
 
 def _reordered(model: TrainedModel, order: NDArray[np.int64]) -> TrainedModel:
@@ -133,7 +154,13 @@ def _reordered(model: TrainedModel, order: NDArray[np.int64]) -> TrainedModel:
     )
 
 
-def _changes(model: TrainedModel, previous: TrainedModel, fates: Mapping[int, _Fate]) -> pa.Table:
+def _changes(
+    model: TrainedModel, previous: TrainedModel, fates: Mapping[int, _Fate], first_selves: Origins
+) -> pa.Table:
+    to_origin = {
+        topic: origins.similarity(model, position, first_selves[topic])
+        for position, topic in enumerate(model.topic_ids)
+    }
 
     def described(each: TrainedModel) -> dict[int, Any]:
         return dict(
@@ -166,6 +193,7 @@ def _changes(model: TrainedModel, previous: TrainedModel, fates: Mapping[int, _F
                 removed,
                 became,
                 topic in model.to_review,
+                to_origin.get(topic),
             )
         )
     return pa.table(list(map(list, zip(*rows, strict=True))), _CHANGES)
