@@ -3,7 +3,7 @@
 `spark` is a SparkSession, or None to run on this machine alone.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ldaspark.backends.choice import backend_for, on_either_backend, session_for
@@ -11,6 +11,7 @@ from ldaspark.backends.opening import source_of
 from ldaspark.commands import compare as compare_command
 from ldaspark.commands import dry_run as dry_run_command
 from ldaspark.commands import evaluate as evaluate_command
+from ldaspark.commands import forget as forget_command
 from ldaspark.commands import infer as infer_command
 from ldaspark.commands import refine as refine_command
 from ldaspark.commands import rollback as rollback_command
@@ -211,6 +212,14 @@ def select(
             output_folder(backend, output),
             chosen,
         )
+
+
+def forget(spark: "SparkSession | None", path: Path, ids: Iterable[object]) -> dict[str, Any]:
+    """Remove documents' rows and text from a model, a root of runs or a folder of scores."""
+    if isinstance(ids, str):
+        raise InputError("forget takes a list of ids. Write [id].")
+    with backend_for(spark) as backend:
+        return forget_command.forget(backend, backend.locate(path), ids)._asdict()
 
 
 def rollback(spark: "SparkSession | None", root: Path, to: str | None = None) -> TopicModel:

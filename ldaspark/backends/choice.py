@@ -24,7 +24,7 @@ Result = TypeVar("Result")
 
 SUBMITTED = "spark-submit started this"
 PATH_OPTIONS = (
-    *("input", "output", "model", "first", "second", "report", "edits"),
+    *("input", "output", "model", "first", "second", "report", "edits", "path", "ids"),
     *("previous", "names", "stop_words", "topics_file", "vocabulary_file"),
 )
 _CONFIGURATION = (

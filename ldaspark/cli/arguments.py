@@ -64,6 +64,11 @@ COMMANDS: dict[str, tuple[str, type[Settings], dict[str, str]]] = {
         Settings,
         {"model": _MODEL, "names": "CSV file of `topic,name`"},
     ),
+    "forget": (
+        "remove some documents' rows and text from a model, a root of runs or scores",
+        Settings,
+        {"PATH": "the folder", "ids": "file with one id a line", "json": "print JSON"},
+    ),
     "rollback": (
         "point a root of runs at an earlier run",
         Settings,

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from ldaspark.cli.call import Call
-from ldaspark.cli.console import print_json, print_topics
+from ldaspark.cli.console import print_json, print_topics, printable
 from ldaspark.cli.submit_line import submit_line
 from ldaspark.errors import GateError, InputError
 
@@ -156,6 +156,21 @@ def name(call: Call) -> None:
     root = call.backend.locate(call["model"])
     name_topics(call.backend, root, read_names(call.backend, call["names"]))
     _show(root, as_json=False)
+
+
+def forget(call: Call) -> None:
+    from ldaspark.commands.forget import forget
+
+    ids = call.backend.read_text(call["ids"], "--ids").splitlines()
+    removed, not_found = forget(call.backend, call.backend.locate(call["path"]), ids)
+    if call["json"]:
+        print_json({"removed": removed, "not_found": not_found})
+        return
+    for table, count in removed.items():
+        print(f"Removed {count:,} from {printable(table)}")
+    print(f"Removed {sum(removed.values()):,} rows in all.")
+    if not_found:
+        print(f"No table had {len(not_found):,} of the ids, such as {printable(not_found[0])}.")
 
 
 def rollback(call: Call) -> None:

@@ -135,7 +135,8 @@ class Output:
         if self._unfinished.exists() and not plan:
             manifest = manifest_of(self.folder) or {}
             return manifest if manifest.get("finished") == self._unfinished.read_json() else None
-        return dict(plan["manifest"]) if plan and not plan["refused"] else None
+        is_whole = plan and not plan["refused"] and not plan.get("partial")
+        return dict(plan["manifest"]) if is_whole else None
 
     def finish(self) -> None:
         self._unfinished.delete()
@@ -177,6 +178,7 @@ class Output:
             "manifest": manifest,
             "staged": self._staged_name,
             "refused": refused,
+            "partial": partial,
             "stale": [REFUSED] if refused else sorted({*stale, *names}),
         }
         if self.has_more_to_write and not refused:
@@ -195,7 +197,8 @@ class Output:
         staged = self._work / plan.get("staged", _STAGED)
         manifest = target / self._manifest
         if not self._cleared.exists():
-            if not target.is_link():
+            # With the same manifest the model itself is unchanged, and still opens if this is cut short.
+            if not target.is_link() and manifest.read_json() != plan["manifest"]:
                 self._confirmed(manifest.delete)
             self._confirmed(remove_tables, self.folder, plan["stale"], self._partition)
             self._confirmed(self._cleared.write, b"true")
@@ -204,7 +207,8 @@ class Output:
         else:
             self._confirmed(_move, staged, target)
         self._confirmed(manifest.write_json, plan["manifest"])
-        for leftover in (self.checkpoints, staged, self._plan, self._cleared):
+        scratch = [] if plan.get("partial") else [self.checkpoints]
+        for leftover in (*scratch, staged, self._plan, self._cleared):
             self._confirmed(leftover.delete)
         self._work.prune()
 

@@ -1,0 +1,8 @@
+"""`ldaspark forget`, for spark-submit."""
+
+import sys
+
+sys.path.append(sys.path.pop(0))  # or jobs/select.py would hide Python's own `select`
+from ldaspark.cli.main import main
+
+sys.exit(main(["forget", *sys.argv[1:]]))
