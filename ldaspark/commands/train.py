@@ -8,6 +8,7 @@ from ldaspark.settings import TrainSettings
 from ldaspark.steps.count import count_words
 from ldaspark.steps.describe import sample_and_describe
 from ldaspark.steps.embed import embed, embedder_of, suggest_vectors
+from ldaspark.steps.grow import grown_vocabulary
 from ldaspark.steps.guidance import read_guidance, run_identity
 from ldaspark.steps.publish import model_output
 from ldaspark.steps.read import read
@@ -34,8 +35,9 @@ def train(
             return finished
         guidance = read_guidance(backend, settings, output.root)
         settings = guidance.settings
+        earlier = guidance.carried_model
         output.check_room_for_model(has_previous=bool(guidance.previous))
-        embedder = embedder_of(backend, None, settings)
+        embedder = embedder_of(backend, earlier, settings)
         checkpoints = Checkpoints(output.checkpoints, settings.checkpoint_interval, output.lock)
 
         resumed = None if settings.overwrite else checkpoints.snapshot()
@@ -43,10 +45,12 @@ def train(
         given = read(source, settings, bool(embedder), for_reading=bool(report), resumed=resumed)
         rules = text_rules(backend, given, settings)
         documents = tokenise_for_training(backend, given, rules, settings)
-        vocabulary = count_words(backend, documents, settings)
-        documents = embed(
-            backend, documents, embedder, settings.topics, output.checkpoints / VECTORS
-        )
+        if earlier:
+            vocabulary = grown_vocabulary(backend, documents, settings, earlier)
+        else:
+            vocabulary = count_words(backend, documents, settings)
+        space = (earlier and earlier.space) or settings.topics
+        documents = embed(backend, documents, embedder, space, output.checkpoints / VECTORS)
         corpus = make_shards(backend, documents, vocabulary, settings)
         checkpoints.adopt(
             run_identity(guidance, corpus), settings.overwrite, given.relation.snapshot

@@ -7,17 +7,15 @@ from numpy.typing import NDArray
 
 from ldaspark.arrays.offsets import starts_of
 from ldaspark.gibbs.kernels.counts import Counts
+from ldaspark.gibbs.priors import Priors
 
 
 class Carried(NamedTuple):
-    """What earlier documents add to a round.
-
-    If they `are_documents`, the priors must fit those too. Otherwise they only hold topics in place.
-    """
+    """What earlier documents add to a round."""
 
     counts: Counts
     vector_sums: NDArray[np.int64] | None = None
-    are_documents: bool = False
+    priors: Priors | None = None  # to sweep under, where the new rows alone must not set them
 
 
 def apportioned(table: Counts, totals: NDArray[np.int64]) -> Counts:

@@ -21,7 +21,15 @@ from ldaspark.gibbs.kernels.counts import Counts, add
 from ldaspark.gibbs.kernels.momentum import run_ahead
 from ldaspark.gibbs.learning import learn
 from ldaspark.gibbs.priors import Priors, annealed, classical
-from ldaspark.gibbs.schedule import SHORT_TEXTS, WARM, Schedule, choose_kernel, cold_recipe, plan
+from ldaspark.gibbs.schedule import (
+    INCREMENT,
+    SHORT_TEXTS,
+    WARM,
+    Schedule,
+    choose_kernel,
+    cold_recipe,
+    plan,
+)
 from ldaspark.gibbs.step import Outcome, Recount, Start, Sweep, Task, total_of
 from ldaspark.settings import SamplerSettings
 
@@ -142,9 +150,8 @@ class Sampler(NamedTuple):
         def passes_a_multiple_of(step: int) -> bool:
             return end // step > state.sweeps // step
 
-        is_settling = (
-            self.settings.priors == "learned" and schedule.cooling <= end <= schedule.burn_in
-        )
+        may_learn = self.settings.priors == "learned" and not (self.carried and self.carried.priors)
+        is_settling = may_learn and schedule.cooling <= end <= schedule.burn_in
         is_annealing = not state.learned and self.settings.priors != "fixed"
         return _RoundPlan(
             first=state.sweeps,
@@ -168,16 +175,7 @@ class Sampler(NamedTuple):
         histograms = [outcome.histogram for outcome in outcomes if outcome.histogram]
         histogram = add(histograms, self.n_topics + 1)
         current = self._priors(state._replace(sweeps=plan.first))
-        if not (self.carried and self.carried.are_documents and self.settled):
-            return state._replace(learned=learn(self.prior_shape, current, histogram, state.counts))
-        counts = self._with_carried(state.counts)
-        learned = learn(self.prior_shape, current, histogram, counts)
-        if self.settled.by_length:
-            return state._replace(learned=learned)
-        # The earlier documents are gone, so their α counts by their share of the tokens.
-        share = self.n_tokens / counts.values.sum()
-        alpha = share * learned.alpha + (1 - share) * self.settled.alpha
-        return state._replace(learned=learned._replace(alpha=alpha))
+        return state._replace(learned=learn(self.prior_shape, current, histogram, state.counts))
 
     def _add_sample(self, state: State) -> State:
         """Add the counts to the sums that φ is averaged from."""
@@ -273,8 +271,11 @@ def sampler_for(
         earlier = clusters.start(sample, evidence.vectors, prior_shape, len(word_counts))
     elif is_informed:
         earlier = anchors.start(sample, word_counts, prior_shape)
-    schedule = plan(settings, recipe, kernel)
     settled = earlier.priors if earlier and go_on else None
+    if carried and carried.priors:
+        recipe = INCREMENT
+        settled = carried.priors
+    schedule = plan(settings, recipe, kernel)
     return Sampler(
         settings, schedule, prior_shape, len(word_counts), n_tokens, earlier, settled, carried
     )

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ldaspark.arrays.documents import Documents
 from ldaspark.corpus.batches import Encoded
 from ldaspark.gibbs import fold_in
 from ldaspark.metrics import perplexity
@@ -11,20 +12,25 @@ from ldaspark.metrics.measures import Tally
 from ldaspark.metrics.novelty import surprises
 from ldaspark.model.trained_model import TrainedModel
 
-_DOCUMENTS = 5000  # that are measured
+DOCUMENTS = 5000  # that are measured
 _WORSE_PERPLEXITY = 3  # times training's, where a model has nothing else to go by
 
 
 def one_in(n_documents: int) -> int:
-    return n_documents // _DOCUMENTS + 1
+    return n_documents // DOCUMENTS + 1
+
+
+def familiar_tokens(model: TrainedModel, documents: Documents) -> float:
+    """Count the tokens that are no surprise, each in whole thousandths."""
+    theta = fold_in.mixtures(model.estimate, documents)
+    return float(np.rint(1000 * (1 - surprises(model, documents, theta))).sum() / 1000)
 
 
 def familiarity(step: int, model: TrainedModel, batch: Encoded) -> Tally:
     """Tally, for one document in `step`, the tokens and the thousandths of them that are no surprise."""
     chosen = batch.metadata.keys % step == 0
     documents = batch.documents.take(chosen)
-    theta = fold_in.mixtures(model.estimate, documents)
-    familiar = np.rint(1000 * (1 - surprises(model, documents, theta))).sum()
+    familiar = round(1000 * familiar_tokens(model, documents))
     tokens = len(documents.words) + batch.n_unknown[chosen].sum()
     return {"familiar": np.array([1000 * tokens, familiar], np.int64)}
 

@@ -24,10 +24,13 @@ def objections(
             "the share of the previous model's tokens in retired topics",
             measures.get("retired_share", 0),
         )
-        found["max_shrinkage"] = (
-            "the share of documents lost",
-            1 - usable / _scored_rows(previous),
-        )
+        if (unfamiliar := measures.get("unfamiliar_share", 0)) > measures.get("retired_share", 0):
+            what = "the share of the new rows' text that the previous model does not explain"
+            found["max_retired_share"] = what, unfamiliar
+        # One night's rows are no loss against a model of all the earlier ones.
+        if "learned_from" in previous or "learned_from" not in manifest:
+            lost = 1 - usable / _scored_rows(previous)
+            found["max_shrinkage"] = "the share of documents lost", lost
     reasons = []
     for name, (what, value) in found.items():
         limit = getattr(settings, name)

@@ -25,7 +25,7 @@ _GONE = 0.01  # of its worth
 _RESOLUTION = 16  # mean counts are kept as whole sixteenths
 
 
-class Carried(NamedTuple):
+class Moved(NamedTuple):
     """A previous model's counts, moved to today's words and scaled to today's tokens."""
 
     previous: TrainedModel
@@ -40,9 +40,9 @@ class Carried(NamedTuple):
         return int((self.worth < _GONE * self.previous.shares * self.word_counts.sum()).sum())
 
 
-def carry_over(
+def move_over(
     previous: TrainedModel, todays_ids: NDArray[np.int32], word_counts: NDArray[np.int64]
-) -> Carried:
+) -> Moved:
     """Move a previous model's counts to today's words.
 
     `todays_ids` has today's id for each of its words, or −1.
@@ -58,13 +58,13 @@ def carry_over(
     survival = np.minimum(1, word_counts / np.maximum(by_topic.sum(axis=1), 1e-9))
     retained = by_topic.T @ survival
     worth = retained * (retained / np.maximum(previous.shares * word_counts.sum(), 1e-9)) ** 4
-    return Carried(previous, word_counts, by_topic, scale, worth)
+    return Moved(previous, word_counts, by_topic, scale, worth)
 
 
-def one_new_theme(carried: Carried, n_topics: int) -> list[NDArray[np.float64]]:
+def one_new_theme(moved: Moved, n_topics: int) -> list[NDArray[np.float64]]:
     """Return all the surging words as one theme, if they could fill a topic."""
-    word_counts = carried.word_counts
-    expected = carried.by_topic.sum(axis=1)
+    word_counts = moved.word_counts
+    expected = moved.by_topic.sum(axis=1)
     excess = word_counts - expected
     surging = (word_counts > _SURGE_FACTOR * expected) & (
         excess > _SURGE_SIGMAS * np.sqrt(word_counts)
@@ -74,15 +74,15 @@ def one_new_theme(carried: Carried, n_topics: int) -> list[NDArray[np.float64]]:
 
 
 def new_themes(
-    carried: Carried, doc_counts: NDArray[np.int64], sample: Documents, most: int
+    moved: Moved, doc_counts: NDArray[np.int64], sample: Documents, most: int
 ) -> list[NDArray[np.float64]]:
     """Return the word counts of up to `most` new themes, each of which could fill a topic."""
-    word_counts = carried.word_counts
-    expected = carried.by_topic.sum(axis=1)
-    weights = themes.surge_weights(word_counts, doc_counts, np.maximum(expected, carried.scale))
+    word_counts = moved.word_counts
+    expected = moved.by_topic.sum(axis=1)
+    weights = themes.surge_weights(word_counts, doc_counts, np.maximum(expected, moved.scale))
     weights *= word_counts > _SURGE_FACTOR * expected
     scale = word_counts.sum() / max(len(sample.words), 1)
-    least = _SURGE_SHARE * word_counts.sum() / carried.previous.n_topics
+    least = _SURGE_SHARE * word_counts.sum() / moved.previous.n_topics
     found = []
     for rows, counts in themes.themes(sample.keeping(weights[sample.words] > 0), weights, 3 * most):
         words = sample.take(rows).words
@@ -94,20 +94,17 @@ def new_themes(
 
 
 def refit(
-    carried: Carried,
+    moved: Moved,
     themes: Sequence[NDArray[np.float64]],
     prior_shape: Priors,
     steered_as: Sequence[str | None],
 ) -> Estimate:
     """Refit a previous model to today's K. New themes take the spare topics, and then the least worthy."""
-    previous, word_counts, by_topic, scale, worth = carried
+    previous, word_counts, by_topic, scale, _ = moved
     n_words = len(word_counts)
     n_topics = prior_shape.n_topics
-    sources = _sources(previous.steered_as, steered_as, worth)
-    ordinary = [topic for topic, name in enumerate(steered_as) if not name]
-    ordinary.sort(key=lambda topic: worth[sources[topic]] if topic in sources else -1)
-    fresh = dict(zip(ordinary, themes, strict=False))
-    sources = {topic: source for topic, source in sources.items() if topic not in fresh}
+    sources, spare = continued(moved, len(themes), steered_as)
+    fresh = dict(zip(spare, themes, strict=False))
     columns = {topic: by_topic[:, [source]] for topic, source in sources.items()}
     columns |= {topic: sparse.csc_array(theme[:, None]) for topic, theme in fresh.items()}
     whole = {
@@ -133,6 +130,18 @@ def refit(
     return Estimate.of(
         counts, _RESOLUTION, priors._replace(alpha=alpha, by_length=before.by_length)
     )._replace(scoring=1)
+
+
+def continued(
+    moved: Moved, n_themes: int, steered_as: Sequence[str | None]
+) -> tuple[dict[int, int], list[int]]:
+    """Return the previous position of each topic that goes on, and the topics that new themes take."""
+    worth = moved.worth
+    sources = _sources(moved.previous.steered_as, steered_as, worth)
+    ordinary = [topic for topic, name in enumerate(steered_as) if not name]
+    ordinary.sort(key=lambda topic: worth[sources[topic]] if topic in sources else -1)
+    taken = ordinary[:n_themes]
+    return {topic: source for topic, source in sources.items() if topic not in taken}, taken
 
 
 def _sources(

@@ -137,7 +137,9 @@ class SamplerSettings(Settings):
 
     topics: Topics = setting(..., "number of topics, K")
     iterations: int | None = setting(
-        None, "sweeps in all; 200, fewer in a large corpus, or 50 with --previous", ge=1
+        None,
+        "sweeps in all; 200, fewer in a large corpus, 50 with --previous, or 30 with --incremental",
+        ge=1,
     )
     samples: int | None = setting(None, "last sweeps that φ is averaged over; a quarter", ge=1)
     kernel: Literal["exact", "grouped"] | None = setting(
@@ -204,6 +206,13 @@ class NightlySettings(Settings):
         None, "train into OUTPUT/RUN and point OUTPUT at it", pattern=RUN_NAME
     )
     keep_runs: int | None = setting(None, "delete all but this many runs of the root", ge=1)
+    incremental: bool = setting(
+        False,
+        "with --previous, the input is only the new rows, and earlier counts are carried along",
+    )
+    half_life: float | None = setting(
+        None, "with --incremental, the runs after which earlier counts weigh half", ge=0.1
+    )
     max_new_topics: int | None = setting(
         None,
         "with --previous, add up to this many topics for new themes, and retire no live one",

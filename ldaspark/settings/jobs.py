@@ -54,6 +54,16 @@ class TrainSettings(
             raise ValueError("--proportions cannot go with --background or --topics-file; drop one")
         if self.max_new_topics is not None and (not self.previous or self.proportions):
             raise ValueError("--max-new-topics needs --previous, and cannot go with --proportions")
+        if self.incremental and not self.previous:
+            raise ValueError(
+                "--incremental needs --previous, which may be a root that has no run yet"
+            )
+        if self.half_life and not self.incremental:
+            raise ValueError("--half-life applies only with --incremental; add it")
+        if self.incremental and self.keep_runs == 1:
+            raise ValueError(
+                "--incremental repeats a night from the one before; raise --keep-runs to 2"
+            )
         if self.keep_runs and not self.run:
             raise ValueError("--keep-runs applies to a root of runs; add --run")
         if self.max_perplexity_ratio and not (self.previous and self.holdout):

@@ -47,7 +47,9 @@ class _WordGroup(NamedTuple):
     commonest: pa.Table
 
 
-def count_words(backend: Backend, documents: TokenisedInput, settings: TextSettings) -> Vocabulary:
+def count_words(
+    backend: Backend, documents: TokenisedInput, settings: TextSettings, may_be_empty: bool = False
+) -> Vocabulary:
     """Find the phrases, count the words of the training documents, and prune the rare and the common."""
     summary = documents.summary
     n_docs = summary.of("with_tokens") - summary.of("held_out")
@@ -57,9 +59,9 @@ def count_words(backend: Backend, documents: TokenisedInput, settings: TextSetti
         raise InputError(NOTHING_LEFT)
     tokens = documents.batches.map(_training_tokens)
     rules = documents.rules
-    if settings.phrases and not rules.as_given:
+    if settings.phrases and not rules.as_given and not rules.phrases:
         rules = rules._replace(phrases=repeats.phrases(backend, tokens, rules))
-    return _pruned(tokens, n_docs, rules, settings)
+    return _pruned(tokens, n_docs, rules, settings, may_be_empty)
 
 
 def _training_tokens(batch: Tokenised) -> Tokens:
@@ -71,7 +73,11 @@ def _training_tokens(batch: Tokenised) -> Tokens:
 
 
 def _pruned(
-    tokens: Dataset[Tokens], n_docs: int, rules: TextRules, settings: TextSettings
+    tokens: Dataset[Tokens],
+    n_docs: int,
+    rules: TextRules,
+    settings: TextSettings,
+    may_be_empty: bool,
 ) -> Vocabulary:
     least = settings.min_doc_count or (1 if n_docs < 100 else 2 if n_docs < 1000 else 5)
     most = math.floor(settings.max_doc_fraction * n_docs + 1e-9)
@@ -79,7 +85,7 @@ def _pruned(
     merge = partial(_merge, settings.max_vocabulary)
     groups = counted.map(lambda table: merge([_grouped(table, least, most)])).reduce(merge)
     n_kept, kept_tokens, best = groups.pop("kept")
-    if not n_kept:
+    if not n_kept and not may_be_empty:
         raise InputError(
             f"The vocabulary is empty: no word is in at least {least} and at most {most} of the"
             f" {n_docs:,} documents. Lower --min-doc-count, or raise --max-doc-fraction."

@@ -22,8 +22,9 @@ from ldaspark.execution.layout import Layout
 from ldaspark.metrics import coherence, fit, flags, matching
 from ldaspark.metrics.lineage import Lineage
 from ldaspark.metrics.measures import Measuring, PreviousModel, Tally, measures_of
-from ldaspark.model import store
+from ldaspark.model import origins, store
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.steps.earlier_shares import earlier_shares
 from ldaspark.steps.sample import Chain, sample
 from ldaspark.steps.score import Measures, Summary, score
 from ldaspark.steps.shard import Corpus
@@ -69,6 +70,8 @@ def _describe(
     manifest = _write_topics(lineage.model, corpus, summary, folder)
     (folder / "topic_tree").write_table(topic_tree.table(lineage.model))
     (folder / "trace").write_table(trace_table(chain.state))
+    if lineage.origins:
+        (folder / origins.TABLE).write_table(origins.as_table(lineage.origins))
     if changes := lineage.changes:
         (folder / "changes").write_table(changes)
         counted = changes["status"].value_counts().to_pylist()
@@ -78,6 +81,8 @@ def _describe(
             math.fsum(retired["previous_share"].to_pylist()), 1
         )
 
+    if start.previous and start.settings.incremental:
+        manifest["measures"]["unfamiliar_share"] = _unfamiliar_share(corpus, start.previous)
     manifest["statuses"] = statuses_in(summary.tally)
     manifest["measures"]["log_likelihood"] = chain.state.trace[-1].log_likelihood
     manifest["timings"] = {
@@ -145,10 +150,21 @@ def _score_documents(
 
     measures = Measures(of_words, partial(_spread_over_documents, repeated))
     context = Context(model, corpus.columns, settings, corpus.date_format, corpus.statuses["ok"])
-    summary = score(backend, corpus.shards.batches, context, measures, folder)
+    goes_on = start.previous if settings.incremental else None
+    earlier = earlier_shares(backend, context, goes_on) if goes_on else None
+    summary = score(backend, corpus.shards.batches, context, measures, folder, earlier)
     if fingerprint_in(summary.tally) != corpus.shards.fingerprint:
         raise InputChangedError
     return summary
+
+
+def _unfamiliar_share(corpus: Corpus, previous: TrainedModel) -> float:
+    """Return how much less familiar tonight's text is to the previous model than its own was."""
+    ids = previous.encoder.ids_of_anothers(corpus.vocabulary.words)
+    sample = corpus.shards.sample.between(0, min(len(corpus.shards.sample.lengths), fit.DOCUMENTS))
+    known = sample.translated(ids)
+    now = fit.familiar_tokens(previous, known) / max(len(sample.words), 1)
+    return max(1 - now / (previous.manifest["measures"].get("familiarity") or now or 1), 0)
 
 
 def _spread_over_documents(repeated: NDArray[np.int64], scored: Scored) -> Tally:

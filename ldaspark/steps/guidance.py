@@ -6,6 +6,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
 from ldaspark.model import names, steering, store
 from ldaspark.model.trained_model import TrainedModel
@@ -29,6 +30,11 @@ class Guidance(NamedTuple):
     previous: TrainedModel | None = None
     next_id: int = 0  # the first that no topic has had
 
+    @property
+    def carried_model(self) -> TrainedModel | None:
+        """The previous model, if its counts are carried along."""
+        return self.previous if self.settings.incremental else None
+
 
 def read_guidance(
     backend: Backend, settings: TrainSettings, root: Location | None = None
@@ -43,15 +49,28 @@ def read_guidance(
     previous = None
     next_id = 0
     if settings.previous:
-        if folder := root_of_runs.previous_model(backend.locate(settings.previous), root):
+        if folder := _previous_folder(backend.locate(settings.previous), settings, root):
             previous = store.load(folder)
             log.info("Starting from %s.", folder)
             settings = _with_refined_topics(inherited(settings, previous), previous)
+            if settings.incremental and settings.topics < previous.n_topics:
+                raise InputError(
+                    f"--incremental keeps all {previous.n_topics} topics. Raise --topics to that, or"
+                    " merge some with `refine` first."
+                )
             next_id = next_topic_id(previous, folder.parent, root)
         else:
             log.info("%s has no finished run yet, so this one starts cold.", settings.previous)
     topics = steering.lay_out(entries, settings)
     return Guidance(settings, topics, read_names(backend, settings.names), previous, next_id)
+
+
+def _previous_folder(
+    given: Location, settings: TrainSettings, root: Location | None
+) -> Location | None:
+    if settings.incremental and root and given.uri == root.uri:
+        return root_of_runs.run_before(root, str(settings.run))
+    return root_of_runs.previous_model(given, root)
 
 
 def read_names(
@@ -89,7 +108,7 @@ def run_identity(guidance: Guidance, corpus: Corpus) -> dict[str, Any]:
     groups = SamplerSettings, TextSettings, SteeringSettings
     chosen = {name for group in groups for name in group.model_fields} - _FREE_TO_CHANGE
     values = guidance.settings.model_dump(
-        mode="json", include=chosen | {"holdout", "max_new_topics"}
+        mode="json", include=chosen | {"holdout", "max_new_topics", "incremental", "half_life"}
     )
     return {flag(name): value for name, value in values.items()} | {
         "stop words or phrases": digest(corpus.vocabulary.rules.as_json()),

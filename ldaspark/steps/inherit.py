@@ -1,7 +1,6 @@
 """The settings that a run takes over from its previous model, unless they are given."""
 
 import logging
-from collections.abc import Sequence
 
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import TextSettings, TrainSettings, flag
@@ -11,11 +10,12 @@ log = logging.getLogger(__name__)
 
 # The manifest has the least count of documents as it was resolved, and not as it was given.
 _TEXT_RULES = [name for name in TextSettings.model_fields if name != "min_doc_count"]
+_BREAKDOWNS = "date_column", "date_format", "period", "group_column"
 
 
 def inherited(settings: TrainSettings, previous: TrainedModel) -> TrainSettings:
     """Return the settings with the previous model's text rules, and log each that a flag changes."""
-    names: Sequence[str] = _TEXT_RULES
+    names = [*_TEXT_RULES, *(_BREAKDOWNS if settings.incremental else ())]
     before = previous.manifest.get("settings", {})
     now = settings.model_dump(mode="json")
     taken = {}

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ldaspark.errors import GateError
 from ldaspark.execution.source import Source
 from ldaspark.metrics import gate
-from ldaspark.model import store
+from ldaspark.model import origins, store
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import TrainSettings, flag
 from ldaspark.storage import root_of_runs
@@ -42,7 +42,11 @@ class ModelOutput(Output):
     def check_room_for_model(self, has_previous: bool) -> None:
         has_vectors = bool(self._settings.embedder or self._settings.embedding_column)
         self.check_room_for(
-            [*names_for(self._settings), *["changes"] * has_previous, *["embedding"] * has_vectors]
+            [
+                *names_for(self._settings),
+                *["changes", origins.TABLE] * has_previous,
+                *["embedding"] * has_vectors,
+            ]
         )
 
     def publish_model(self, model: TrainedModel, previous: TrainedModel | None) -> TrainedModel:

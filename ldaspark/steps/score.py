@@ -1,10 +1,12 @@
 """Score every row in one pass, and write all the tables that follow from the scores."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, Generic, NamedTuple
 
 from ldaspark.corpus.accounting import account
 from ldaspark.corpus.batches import HIDDEN, Encoded
+from ldaspark.corpus.columns import Columns
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, write_now
 from ldaspark.execution.dataset import Dataset, merged, summed
@@ -74,7 +76,9 @@ def score(
     context: Context,
     measures: Measures,
     folder: Location,
+    earlier: Dataset[sums.Sums] | None = None,
 ) -> Summary:
+    """Write the tables, and return what was tallied. `earlier` are sums for the shares to go on from."""
     of_documents = _Tables(registry.OF_DOCUMENTS, context)
     of_totals = _Tables(registry.OF_TOTALS, context)
     _check_partition(context, [*of_documents.all, *of_totals.all])
@@ -89,13 +93,29 @@ def score(
     )
     of_documents.write_small(summary, folder)
     if of_totals.all:
-        overall = sums.moments_of(summary.tally["ok"], summary.tally["overall"])
-        grouped = others.of_type(_Keyed).shuffle(nodes)
+        tally = summary.tally
+        keyed = others.of_type(_Keyed)
+        if earlier:
+            tally = summed([tally, earlier.map(partial(_overall, context.columns)).reduce(summed)])
+            keyed = keyed.union(earlier.map_partitions(partial(_scattered, nodes)))
+        overall = sums.moments_of(tally["ok"], tally["overall"])
+        grouped = keyed.shuffle(nodes)
         rows = grouped.map_partitions(lambda own: _of_totals(shared(), overall, own))
         found = write_now(backend, rows, folder, of_totals.schemas)
         of_totals.write_small(of_totals.merge(found), folder)
     others.unpersist()
     return summary
+
+
+def _overall(columns: Columns, own: sums.Sums) -> Tally:
+    """Tally the documents of some sums. Every breakdown has them all, so only the first one counts."""
+    if own.by != sums.breakdowns(columns)[0]:
+        return {}
+    return {"ok": int(own.documents.sum()), "overall": own.sums.sum(axis=0)}
+
+
+def _scattered(nodes: int, pieces: Iterable[sums.Sums]) -> Iterator[tuple[int, sums.Sums]]:
+    return (pair for piece in pieces for pair in sums.scatter(piece, nodes))
 
 
 def shared_context(backend: Backend, context: Context) -> Callable[[], Context]:

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,12 +11,13 @@ from numpy.typing import NDArray
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.layout import Layout, lay_out
+from ldaspark.gibbs.carried import Carried
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.loop import Sampler, sampler_for
 from ldaspark.gibbs.priors import shape_of_priors
 from ldaspark.metrics import lineage
 from ldaspark.metrics.lineage import Lineage
-from ldaspark.model import edits, steering, warm_start
+from ldaspark.model import edits, increments, origins, steering, warm_start
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import RefineSettings, SamplerSettings, TrainSettings
 from ldaspark.settings.limits import MAX_TOPICS
@@ -33,13 +35,18 @@ class NewTopics(NamedTuple):
     vocabulary: Vocabulary
     steered_as: list[str | None]
     guidance: Guidance
+    past: increments.Past | None = None
 
     def identify(self, estimate: Estimate) -> Lineage:
         vocabulary = self.vocabulary
         positions = list(range(len(self.steered_as)))
+        word_counts = vocabulary.counts
+        if self.past:
+            estimate = self.past.joined_to(estimate)
+            word_counts = word_counts + self.past.word_counts
         draft = TrainedModel(
             vocabulary.words,
-            vocabulary.counts,
+            word_counts,
             vocabulary.rules,
             estimate,
             positions,
@@ -75,52 +82,92 @@ class StartingPoint(NamedTuple):
 
 def start(backend: Backend, shards: Shards, guidance: Guidance) -> StartingPoint:
     """Start from the previous model if there is one, and otherwise from anchor words or at random."""
+    if guidance.previous:
+        return _warm_start(backend, shards, guidance, guidance.previous)
     began = time.perf_counter()
     settings = guidance.settings
-    previous = guidance.previous
     vocabulary = shards.vocabulary
-    entries = list(guidance.topics)
-    notes = {}
-    if previous:
-        todays_ids = Encoder(vocabulary.rules, vocabulary.words).ids_of_anothers(
-            previous.vocabulary
+    layout = checked_layout(backend, shards, settings)
+    steers, steered_as = steering.steer(guidance.topics, vocabulary.rules, vocabulary.words)
+    prior_shape = shape_of_priors(steers, len(vocabulary.words))
+    sampler = sampler_for(
+        settings, prior_shape, vocabulary.counts, shards.sample, evidence=shards.sample_evidence
+    )
+    topics = NewTopics(vocabulary, steered_as, guidance)
+    return StartingPoint(settings, sampler, layout, topics, None, {}, time.perf_counter() - began)
+
+
+def _warm_start(
+    backend: Backend, shards: Shards, guidance: Guidance, previous: TrainedModel
+) -> StartingPoint:
+    began = time.perf_counter()
+    settings = guidance.settings
+    vocabulary = shards.vocabulary
+    encoder = Encoder(vocabulary.rules, vocabulary.words)
+    todays_ids = encoder.ids_of_anothers(previous.vocabulary)
+    moved = warm_start.move_over(previous, todays_ids, vocabulary.counts)
+    share = increments.kept_share(settings.half_life)
+    notes: dict[str, Any] = {}
+    if settings.incremental:
+        moved = increments.whatever_today_has(moved)
+        trained = int(shards.counts["trained"])
+        notes[increments.ENTRY] = increments.account_after(
+            previous, trained, shards.fingerprint, share
         )
-        carried = warm_start.carry_over(previous, todays_ids, vocabulary.counts)
-        if previous.n_topics == settings.topics and BEFORE_EDITS in previous.manifest:
-            notes[BEFORE_EDITS] = previous.manifest[BEFORE_EDITS]
-        themes, n_added = _new_themes(carried, shards, settings)
-        if n_added:
-            log.info("New themes add %d to the %d topics.", n_added, settings.topics)
-            notes.setdefault(BEFORE_EDITS, settings.topics)
-            entries += [steering.TopicEntry()] * n_added
-            settings = settings.model_copy(update={"topics": len(entries)})
+    if previous.n_topics == settings.topics and BEFORE_EDITS in previous.manifest:
+        notes[BEFORE_EDITS] = previous.manifest[BEFORE_EDITS]
+
+    themes, n_added = _new_themes(moved, shards, settings)
+    entries = [*guidance.topics, *[steering.TopicEntry()] * n_added]
+    if n_added:
+        log.info("New themes add %d to the %d topics.", n_added, settings.topics)
+        notes.setdefault(BEFORE_EDITS, settings.topics)
+        settings = settings.model_copy(update={"topics": len(entries)})
     layout = checked_layout(backend, shards, settings)
     steers, steered_as = steering.steer(entries, vocabulary.rules, vocabulary.words)
     prior_shape = shape_of_priors(steers, len(vocabulary.words))
-    earlier = warm_start.refit(carried, themes, prior_shape, steered_as) if previous else None
-    sampler = sampler_for(
-        settings,
-        prior_shape,
-        vocabulary.counts,
-        shards.sample,
-        earlier,
-        evidence=shards.sample_evidence,
+
+    sources, _ = warm_start.continued(moved, len(themes), steered_as)
+    if settings.incremental:  # The earlier counts stay at their own size.
+        themes = [theme / moved.scale for theme in themes]
+        moved = moved._replace(by_topic=moved.by_topic / moved.scale, scale=1.0)
+    earlier = warm_start.refit(moved, themes, prior_shape, steered_as)
+    past = (
+        increments.past_of(moved, sources, earlier.priors, share) if settings.incremental else None
     )
-    topics = NewTopics(vocabulary, steered_as, guidance)
+    carried = past.carried() if past else _hold(moved, sources, encoder)
+    sampler = sampler_for(
+        settings, prior_shape, vocabulary.counts, shards.sample, earlier, carried=carried
+    )
+    topics = NewTopics(vocabulary, steered_as, guidance, past)
     return StartingPoint(
         settings, sampler, layout, topics, previous, notes, time.perf_counter() - began
     )
 
 
+def _hold(moved: warm_start.Moved, sources: Mapping[int, int], encoder: Encoder) -> Carried:
+    """Return the counts that hold each topic that goes on to its first subject."""
+    previous = moved.previous
+    first_selves = origins.stored(previous)
+    by_position = {
+        topic: first_selves[previous.topic_ids[source]] for topic, source in sources.items()
+    }
+    sizes = previous.shares * moved.word_counts.sum()
+    size_of = {topic: sizes[source] for topic, source in sources.items()}
+    return Carried(origins.holding_counts(by_position, size_of, encoder, moved.word_counts))
+
+
 def _new_themes(
-    carried: warm_start.Carried, shards: Shards, settings: TrainSettings
+    moved: warm_start.Moved, shards: Shards, settings: TrainSettings
 ) -> tuple[list[NDArray[np.float64]], int]:
     """Return the new themes, and the number of topics to add so that they displace no live one."""
-    if settings.max_new_topics is None:
-        return warm_start.one_new_theme(carried, settings.topics), 0
-    spare = max(settings.topics - carried.previous.n_topics + carried.n_gone, 0)
-    most = spare + min(settings.max_new_topics, MAX_TOPICS - settings.topics)
-    themes = warm_start.new_themes(carried, shards.vocabulary.doc_counts, shards.sample, most)
+    if settings.max_new_topics is None and not settings.incremental:
+        return warm_start.one_new_theme(moved, settings.topics), 0
+    spare = max(settings.topics - moved.previous.n_topics + moved.n_gone, 0)
+    most = spare + min(settings.max_new_topics or 0, MAX_TOPICS - settings.topics)
+    if not most:
+        return [], 0
+    themes = warm_start.new_themes(moved, shards.vocabulary.doc_counts, shards.sample, most)
     return themes, max(len(themes) - spare, 0)
 
 
@@ -136,7 +183,8 @@ def start_from_edits(
     """Start from the old model with the edits made, and go on with that model's own priors."""
     began = time.perf_counter()
     counts = shards.vocabulary.counts
-    if np.abs(counts - old.word_counts).sum() > old.word_counts.sum() / 2:
+    learned_from = old.manifest.get(increments.ENTRY)  # Such a model has no one corpus.
+    if not learned_from and np.abs(counts - old.word_counts).sum() > old.word_counts.sum() / 2:
         raise InputError(
             "The input is not the corpus that the model was trained on. Give that one, with the"
             " same --where; for new text, refine first and then train with --previous."
@@ -151,6 +199,7 @@ def start_from_edits(
     notes = {
         "edits": wanted.model_dump(mode="json"),
         "refined_from": old.digest,
+        **({increments.ENTRY: learned_from} if learned_from else {}),
         BEFORE_EDITS: old.manifest.get(BEFORE_EDITS, old.n_topics),
     }
     topics = EditedTopics(old, edited, next_id)

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from ldaspark.errors import InputError
 from ldaspark.storage.location import Location
-from ldaspark.storage.manifest import LATEST, MANIFEST, Manifest, manifest_of, resolve
+from ldaspark.storage.manifest import LATEST, MANIFEST, Manifest, manifest_of, now, resolve
 from ldaspark.storage.output import REFUSED, WORK, check_ours, remove_tables
 from ldaspark.storage.run_dates import date_in
 
@@ -34,6 +34,29 @@ def previous_model(previous: Location, root: Location | None) -> Location | None
         return resolve(previous)
     runs = _good_runs(previous)  # the pointer was lost while it was being replaced
     return previous / _latest(runs) if runs else None
+
+
+def run_before(root: Location, run: str) -> Location | None:
+    """Return the model that an incremental run builds on. Refuse one that later runs would not hold."""
+    runs = _good_runs(root) if root.is_folder() else {}
+    order = _in_order({run: {"finished": now()}} | runs)
+    *earlier, last = order
+    if last != run:
+        back = order[: order.index(run)][-1:]
+        again = (
+            f" Or run `ldaspark rollback --to {back[0]}`, and the nights after it with --overwrite."
+            if back
+            else ""
+        )
+        raise InputError(
+            f"The run {last} comes after {run}, and would lack what this one learns. Give these rows a"
+            f" later --run.{again}"
+        )
+    if not earlier and runs.get(run, {}).get("learned_from"):
+        raise InputError(
+            f"The run that {run} was built on is gone. Train on all rows, without --incremental."
+        )
+    return root / earlier[-1] if earlier else None
 
 
 def next_topic_id(root: Location) -> int:

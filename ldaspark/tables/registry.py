@@ -8,6 +8,7 @@ from ldaspark.tables.document_sample import DocumentSample
 from ldaspark.tables.emerging import Emerging
 from ldaspark.tables.findings import Findings
 from ldaspark.tables.scored import Scored
+from ldaspark.tables.share_sums import ShareSums
 from ldaspark.tables.shares import TopicsByGroup, TopicsByGroupOverTime, TopicsOverTime
 from ldaspark.tables.sums import Totals
 from ldaspark.tables.table import Table
@@ -25,6 +26,7 @@ OF_TOTALS: Sequence[type[Table[Totals]]] = (
     TopicsByGroup,
     TopicsByGroupOverTime,
     Findings,
+    ShareSums,
 )
 _OF_SCORES: Sequence[type[Table[Scored] | Table[Totals]]] = *OF_DOCUMENTS, *OF_TOTALS
 # These come from the model and its training, and not from scores.
@@ -40,7 +42,7 @@ _OF_A_MODEL = (
     ),
     *("priors.json", "text_rules.json"),
 )
-_OF_SOME_MODELS = "changes", "embedding"
+_OF_SOME_MODELS = "changes", "topic_origins", "embedding"
 
 ALL = (
     *(kind.name for kind in _OF_SCORES),

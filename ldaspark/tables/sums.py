@@ -88,10 +88,15 @@ def moments_of(count: int, sums: NDArray[np.int64]) -> Moments:
     return Moments(count, mean, np.maximum(squares - mean * mean, 0) * count / max(count - 1, 1))
 
 
-def sums_by(by: Breakdown, values: pa.Table, numbers: NDArray[np.int64]) -> Sums:
+def keys_of(values: pa.Table) -> NDArray[np.int64]:
     keys = _hashes(values.column(0))
     if values.num_columns > 1:
         keys = mixed(keys).view(np.int64) + _hashes(values.column(1))
+    return keys
+
+
+def sums_by(by: Breakdown, values: pa.Table, numbers: NDArray[np.int64]) -> Sums:
+    keys = keys_of(values)
     order = np.argsort(keys, kind="stable")
     distinct, documents = np.unique(keys, return_counts=True)
     firsts = starts_of(documents)[:-1]

@@ -14,7 +14,7 @@ from ldaspark.backends.choice import backend_for
 from ldaspark.commands.name import name_topics
 from ldaspark.gibbs.priors import Steer, shape_of_priors
 from ldaspark.metrics import gate
-from ldaspark.model import warm_start
+from ldaspark.model import origins, warm_start
 from ldaspark.settings import NightlySettings
 from ldaspark.storage import root_of_runs
 from ldaspark.storage.location import LocalLocation
@@ -166,10 +166,10 @@ def test_a_warm_start_keeps_topics_in_place_and_gives_surging_words_the_weakest(
         Encoder(old.rules, vocabulary).ids(old.vocabulary),
         np.bincount(np.concatenate(docs)),
     )
-    carried = warm_start.carry_over(old, ids, counts)
+    moved = warm_start.move_over(old, ids, counts)
     start = warm_start.refit(
-        carried,
-        warm_start.one_new_theme(carried, 4),
+        moved,
+        warm_start.one_new_theme(moved, 4),
         shape_of_priors([Steer()] * 4, 48),
         [None] * 4,
     )
@@ -216,3 +216,54 @@ def test_other_names_go_by_when_they_finished(tmp_path, names):
         root_of_runs.advance(root, name, keep=2)
         assert (root / "latest.json").read_json() == {"run": name}
     assert set(root.names()) == {"latest.json", *names[2:]}
+
+
+def test_the_wrong_table_is_refused_and_a_published_one_can_be_rolled_back(tmp_path, command):
+    first = night(None, tmp_path, 1, ("fruit", "space", "music"))
+    wrong = "fruit", "sea", "law"
+    with pytest.raises(GateError, match="--max-retired-share"):
+        night(None, tmp_path, 2, wrong)
+    night(None, tmp_path, 2, wrong, max_retired_share=1)
+    assert command("rollback", "--model", tmp_path).returncode == 0
+    night(None, tmp_path, 2, wrong, max_retired_share=1)  # as a scheduler may repeat it
+    assert ldaspark.load(tmp_path).manifest == first.manifest
+    assert ids(night(None, tmp_path, 3, ("fruit", "space", "music"), keep_runs=2)) == ids(first)
+    assert ldaspark.rollback(None, tmp_path).manifest == first.manifest
+    assert "no earlier run" in command("rollback", "--model", tmp_path).stderr
+
+
+def test_a_topic_that_creeps_to_another_subject_loses_its_id(tmp_path):
+    words = [f"w{number}x" for number in range(60)]
+    random = np.random.default_rng(0)
+    similarities = []
+    for day in range(1, 8):
+        sliding = [" ".join(random.choice(words[3 * day : 3 * day + 20], 30)) for _ in range(100)]
+        texts = [*sliding, *planted.texts(200, ("sea", "law"))]
+        model = ldaspark.train(None, texts, tmp_path, topics=3, run=f"n{day}", previous=tmp_path)
+        if day > 1:
+            changes = model.table("changes").to_pandas()
+            similarities.append(changes.origin_similarity.min())
+    assert min(similarities) >= 0.5
+    assert similarities[0] > similarities[1] > similarities[2]
+    assert model.manifest["next_topic_id"] == 4
+
+
+def test_naming_a_topic_makes_it_its_own_origin(tmp_path):
+    night(None, tmp_path, 1, planted.FOUR)
+    before = origins.stored(night(None, tmp_path, 2, planted.FOUR))
+    with backend_for(None) as backend:
+        named = name_topics(backend, backend.locate(tmp_path), {1: "Mine"})
+    assert origins.stored(named) == {**before, 1: origins.as_they_are(named)[1]} != before
+
+
+def test_text_rules_are_inherited_and_a_flag_wins(tmp_path, caplog):
+    caplog.set_level("INFO", "ldaspark")
+    (tmp_path / "stop.txt").write_text("whale\ne-mail\n")
+    first = night(
+        None, tmp_path / "runs", 1, planted.FOUR, stem=True, stop_words=tmp_path / "stop.txt"
+    )
+    (tmp_path / "stop.txt").unlink()
+    assert night(None, tmp_path / "runs", 2, planted.FOUR).rules == first.rules
+    third = night(None, tmp_path / "runs", 3, planted.FOUR, stem=False)
+    assert third.rules == first.rules._replace(stemmer=None)
+    assert "--stem is now off; it was on." in caplog.text

@@ -187,3 +187,22 @@ def test_a_session_keeps_only_the_last_few_models_that_it_has_scored(spark):
     first, *_ = (model.attach(frame) for model in models)
     assert len(rdd_dataset._REUSED[spark.sparkContext]) == rdd_dataset.MOST_REUSED
     assert first.first().top_weight == models[0].infer(["apple pear"]).max()
+
+
+def test_text_that_no_topic_fits_is_pointed_out_and_not_quoted(trained, tmp_path, caplog):
+    pd.DataFrame({"text": planted.texts(40)}).to_parquet(tmp_path / "usual.parquet")
+    ldaspark.infer(None, tmp_path / "usual.parquet", trained, tmp_path / "usual")
+    assert "far worse" not in caplog.text
+    pd.DataFrame({"text": planted.texts(40, ["law"])}).to_parquet(tmp_path / "other.parquet")
+    ldaspark.infer(None, tmp_path / "other.parquet", trained, tmp_path / "other")
+    ldaspark.infer(None, tmp_path / "other.parquet", trained)
+    assert caplog.text.count("far worse") == 2
+    theme = planted.table(tmp_path / "other", "emerging").iloc[0]
+    assert (len(theme.examples), len(theme.example_ids)) == (0, 5)
+
+
+def test_a_frame_that_changes_between_evaluations_is_named(spark, trained):
+    frame = spark.range(3000).where("java_method('java.lang.Math', 'random') < 0.5")
+    scores = ldaspark.infer(spark, frame.selectExpr("'apple' as text"), trained)
+    with pytest.raises(Exception, match="evaluated again"):
+        [scores.collect() for _ in range(3)]

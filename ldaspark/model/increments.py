@@ -1,0 +1,110 @@
+"""Learning from new rows alone: what a previous model hands on, and how tonight's counts join it."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ldaspark.arrays.offsets import starts_of
+from ldaspark.errors import InputError
+from ldaspark.gibbs.carried import Carried, apportioned, row_sums
+from ldaspark.gibbs.directions import LENGTH
+from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.kernels.counts import Counts, add, from_cells
+from ldaspark.gibbs.kernels.similarity import WHOLE_DOCUMENT
+from ldaspark.gibbs.priors import Priors
+from ldaspark.model.trained_model import TrainedModel
+from ldaspark.model.warm_start import Moved
+
+ENTRY = "learned_from"  # of the manifest
+_REMEMBERED_INPUTS = 5000
+_RESOLUTION = 1024  # of a token
+_FADED_AWAY = 0.01  # of an average topic's share
+_SOFTER_WORDS = 20
+_SHARPER_DOCUMENTS = 0.3
+_AGREEMENT = 0.8  # the usual cosine of a document's vector with its topic's direction
+
+
+class Past(NamedTuple):
+    """The earlier documents' counts, in today's words and positions."""
+
+    proportions: Counts  # of each word's tokens, by topic
+    word_counts: NDArray[np.int64]
+    vector_sums: NDArray[np.int64] | None
+    priors: Priors
+
+    def carried(self) -> Carried:
+        """Return what the sweeps need. Their priors keep early, rare words from being fixed for good."""
+        priors = self.priors.with_totals(self.priors.beta_totals * _SOFTER_WORDS)
+        priors = priors._replace(alpha=priors.alpha * _SHARPER_DOCUMENTS)
+        return Carried(apportioned(self.proportions, self.word_counts), self.vector_sums, priors)
+
+    def joined_to(self, tonight: Estimate) -> Estimate:
+        """Return the estimate of all the documents, in which the earlier counts keep their fractions."""
+        earlier = apportioned(self.proportions, self.word_counts * tonight.samples)
+        sums = add([earlier, tonight.count_sums], tonight.priors.n_topics)
+        return Estimate.of(sums, tonight.samples, self.priors)._replace(
+            directions=tonight.directions
+        )
+
+
+def kept_share(half_life: float | None) -> float:
+    """Return the share of the counts that one run hands on, without a power's last bits."""
+    return round(0.5 ** (1 / half_life), 7) if half_life else 1.0
+
+
+def faded(counts: NDArray[Any], share: float) -> NDArray[np.int64]:
+    """Scale counts down to whole numbers. Each remainder goes to the next, so small counts fade too."""
+    return np.diff(starts_of(np.rint(counts * share * _RESOLUTION).astype(np.int64)) // _RESOLUTION)
+
+
+def whatever_today_has(moved: Moved) -> Moved:
+    """Value each topic by its past alone, so that only one that has faded away gives way to a new theme."""
+    shares = moved.previous.shares
+    is_alive = shares >= _FADED_AWAY / len(shares)
+    return moved._replace(worth=shares * is_alive * moved.word_counts.sum())
+
+
+def past_of(moved: Moved, sources: Mapping[int, int], priors: Priors, share: float) -> Past:
+    """Return what a previous model hands on. `sources` has the previous position of each that goes on."""
+    previous = moved.previous
+    positions = np.full(previous.n_topics, -1)
+    positions[list(sources.values())] = list(sources)
+    cells = moved.by_topic.tocoo()
+    kept = positions[cells.col] >= 0
+    values = np.rint(cells.data[kept] / moved.scale * _RESOLUTION)
+    table = from_cells(cells.row[kept], positions[cells.col[kept]], values, cells.shape[0])
+    word_counts = faded(np.rint(row_sums(table) / _RESOLUTION), share)
+    vector_sums = None
+    if directions := previous.estimate.directions:
+        documents = previous.shares * share * account_of(previous)["documents"]
+        lengths = documents[directions.topics] * _AGREEMENT * LENGTH * WHOLE_DOCUMENT
+        vector_sums = np.zeros((priors.n_topics + 1, directions.vectors.shape[1]), np.int64)
+        sums = np.rint(directions.vectors * lengths[:, None]).astype(np.int64)
+        np.add.at(vector_sums, positions[directions.topics], sums)
+        vector_sums = vector_sums[:-1]  # The last row took the topics that do not go on.
+    return Past(table, word_counts, vector_sums, priors)
+
+
+def account_of(model: TrainedModel) -> dict[str, Any]:
+    """Return how many documents a model stands for, and the fingerprints of their inputs."""
+    corpus = model.manifest["corpus"]
+    own = {"documents": corpus["documents"], "inputs": [corpus.get("fingerprint")]}
+    return dict(model.manifest.get(ENTRY) or own)
+
+
+def account_after(
+    previous: TrainedModel, documents: int, fingerprint: str, share: float
+) -> dict[str, Any]:
+    """Return the manifest's entry, or refuse an input that is already counted."""
+    before = account_of(previous)
+    if fingerprint in before["inputs"]:
+        raise InputError(
+            f"{previous.folder} has already learned from these very rows, and they would count twice."
+            " Check --input and --where. To repeat a night, give its own --run with --overwrite."
+        )
+    return {
+        "documents": round(before["documents"] * share) + documents,
+        "inputs": [*before["inputs"], fingerprint][-_REMEMBERED_INPUTS:],
+    }
