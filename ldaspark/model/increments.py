@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.arrays.documents import Documents
 from ldaspark.arrays.offsets import starts_of
 from ldaspark.errors import InputError
+from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.carried import Carried, apportioned, row_sums
 from ldaspark.gibbs.directions import LENGTH
 from ldaspark.gibbs.estimate import Estimate
@@ -20,7 +22,7 @@ from ldaspark.model.warm_start import Moved
 ENTRY = "learned_from"  # of the manifest
 _REMEMBERED_INPUTS = 5000
 _RESOLUTION = 1024  # of a token
-_FADED_AWAY = 0.01  # of an average topic's share
+_SMALL = 0.1  # of an average topic's share
 _SOFTER_WORDS = 20
 _SHARPER_DOCUMENTS = 0.3
 _AGREEMENT = 0.8  # the usual cosine of a document's vector with its topic's direction
@@ -59,11 +61,18 @@ def faded(counts: NDArray[Any], share: float) -> NDArray[np.int64]:
     return np.diff(starts_of(np.rint(counts * share * _RESOLUTION).astype(np.int64)) // _RESOLUTION)
 
 
-def whatever_today_has(moved: Moved) -> Moved:
-    """Value each topic by its past alone, so that only one that has faded away gives way to a new theme."""
-    shares = moved.previous.shares
-    is_alive = shares >= _FADED_AWAY / len(shares)
-    return moved._replace(worth=shares * is_alive * moved.word_counts.sum())
+def valued_by_their_past(moved: Moved, tonight: Documents, usual_topics: int) -> Moved:
+    """Keep every topic that has a past, a name, or text in a sample of tonight's rows in its own words.
+
+    So only one that came with a passing theme, or has faded away, gives its place to a new theme.
+    """
+    previous = moved.previous
+    theta = fold_in.mixtures(previous.estimate, tonight)
+    tokens = np.rint(theta * tonight.lengths[:, None]).astype(np.int64).sum(axis=0)
+    shares = np.maximum(previous.shares, tokens / max(tokens.sum(), 1))
+    is_chosen = np.isin(previous.topic_ids, [*previous.named, *previous.hidden, *previous.merged])
+    is_alive = is_chosen | (shares >= _SMALL / usual_topics)
+    return moved._replace(worth=previous.shares * is_alive * moved.word_counts.sum())
 
 
 def past_of(moved: Moved, sources: Mapping[int, int], priors: Priors, share: float) -> Past:

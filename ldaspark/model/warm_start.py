@@ -74,15 +74,22 @@ def one_new_theme(moved: Moved, n_topics: int) -> list[NDArray[np.float64]]:
 
 
 def new_themes(
-    moved: Moved, doc_counts: NDArray[np.int64], sample: Documents, most: int
+    moved: Moved,
+    doc_counts: NDArray[np.int64],
+    sample: Documents,
+    most: int,
+    least: float | None = None,
 ) -> list[NDArray[np.float64]]:
-    """Return the word counts of up to `most` new themes, each of which could fill a topic."""
+    """Return the word counts of up to `most` new themes, each of which could fill a topic.
+
+    `least` is the share of the tokens that one must have, if that is more than usual.
+    """
     word_counts = moved.word_counts
     expected = moved.by_topic.sum(axis=1)
     weights = themes.surge_weights(word_counts, doc_counts, np.maximum(expected, moved.scale))
     weights *= word_counts > _SURGE_FACTOR * expected
     scale = word_counts.sum() / max(len(sample.words), 1)
-    least = _SURGE_SHARE * word_counts.sum() / moved.previous.n_topics
+    least = (least or _SURGE_SHARE / moved.previous.n_topics) * word_counts.sum()
     found = []
     for rows, counts in themes.themes(sample.keeping(weights[sample.words] > 0), weights, 3 * most):
         words = sample.take(rows).words

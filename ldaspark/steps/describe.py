@@ -160,10 +160,9 @@ def _score_documents(
 
 def _unfamiliar_share(corpus: Corpus, previous: TrainedModel) -> float:
     """Return how much less familiar tonight's text is to the previous model than its own was."""
-    ids = previous.encoder.ids_of_anothers(corpus.vocabulary.words)
-    sample = corpus.shards.sample.between(0, min(len(corpus.shards.sample.lengths), fit.DOCUMENTS))
-    known = sample.translated(ids)
-    now = fit.familiar_tokens(previous, known) / max(len(sample.words), 1)
+    known = corpus.shards.sample_in(previous.encoder, fit.DOCUMENTS)
+    n_tokens = corpus.shards.sample.starts[len(known.lengths)]
+    now = fit.familiar_tokens(previous, known) / max(int(n_tokens), 1)
     return max(1 - now / (previous.manifest["measures"].get("familiarity") or now or 1), 0)
 
 

@@ -42,6 +42,11 @@ class Shards(NamedTuple):
     def fingerprint(self) -> str:
         return fingerprint_in(self.counts)
 
+    def sample_in(self, encoder: Encoder, most: int) -> Documents:
+        """Return some of the sample in another model's words, without those that it lacks."""
+        some = self.sample.between(0, min(len(self.sample.lengths), most))
+        return some.translated(encoder.ids_of_anothers(self.vocabulary.words))
+
     def documents_by_task(
         self, layout: Layout, with_names: bool
     ) -> Dataset[tuple[int, sharding.ShardDocuments]]:

@@ -15,7 +15,7 @@ from ldaspark.gibbs.carried import Carried
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.loop import Sampler, sampler_for
 from ldaspark.gibbs.priors import shape_of_priors
-from ldaspark.metrics import lineage
+from ldaspark.metrics import fit, lineage
 from ldaspark.metrics.lineage import Lineage
 from ldaspark.model import edits, increments, origins, steering, warm_start
 from ldaspark.model.trained_model import TrainedModel
@@ -27,6 +27,8 @@ from ldaspark.steps.shard import Shards
 from ldaspark.text.vocabulary import Encoder
 
 log = logging.getLogger(__name__)
+
+_NIGHTLY_THEME = 0.5  # of an average topic's share
 
 
 class NewTopics(NamedTuple):
@@ -109,7 +111,8 @@ def _warm_start(
     share = increments.kept_share(settings.half_life)
     notes: dict[str, Any] = {}
     if settings.incremental:
-        moved = increments.whatever_today_has(moved)
+        tonight = shards.sample_in(previous.encoder, fit.DOCUMENTS)
+        moved = increments.valued_by_their_past(moved, tonight, _usual_topics(previous))
         trained = int(shards.counts["trained"])
         notes[increments.ENTRY] = increments.account_after(
             previous, trained, shards.fingerprint, share
@@ -145,6 +148,10 @@ def _warm_start(
     )
 
 
+def _usual_topics(previous: TrainedModel) -> int:
+    return int(previous.manifest.get(BEFORE_EDITS, previous.n_topics))
+
+
 def _hold(moved: warm_start.Moved, sources: Mapping[int, int], encoder: Encoder) -> Carried:
     """Return the counts that hold each topic that goes on to its first subject."""
     previous = moved.previous
@@ -167,7 +174,9 @@ def _new_themes(
     most = spare + min(settings.max_new_topics or 0, MAX_TOPICS - settings.topics)
     if not most:
         return [], 0
-    themes = warm_start.new_themes(moved, shards.vocabulary.doc_counts, shards.sample, most)
+    # Among one night's rows, a few stories on one event already stand out.
+    least = _NIGHTLY_THEME / _usual_topics(moved.previous) if settings.incremental else None
+    themes = warm_start.new_themes(moved, shards.vocabulary.doc_counts, shards.sample, most, least)
     return themes, max(len(themes) - spare, 0)
 
 
