@@ -10,7 +10,7 @@ import pyarrow as pa
 from ldaspark.corpus.columns import Columns, choose
 from ldaspark.execution.dataset import Dataset
 from ldaspark.execution.source import Relation, Source
-from ldaspark.inputs.records import ORIGIN
+from ldaspark.inputs.records import BATCH_BYTES, BATCH_ROWS, ORIGIN
 from ldaspark.settings import InputSettings
 from ldaspark.storage.snapshots import Snapshot
 
@@ -59,7 +59,29 @@ def _with_numbers(
     schema: pa.Schema, partition: int, tables: Iterable[pa.Table]
 ) -> Iterator[tuple[int, pa.Table]]:
     number = 0
-    for number, table in enumerate(tables, 1):
+    for number, table in enumerate(_packed(tables), 1):
         yield number, table
     if not number and not partition:
         yield 0, schema.empty_table()
+
+
+def _packed(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Join the small tables of small files, since every later step has a fixed cost for each batch."""
+    held: list[pa.Table] = []
+    rows = size = 0
+    for table in tables:
+        own_size = table.get_total_buffer_size()
+        is_full = rows + len(table) > BATCH_ROWS or size + own_size > BATCH_BYTES
+        if held and (is_full or table.schema != held[0].schema):
+            yield _joined(held)
+            held = []
+            rows = size = 0
+        held.append(table)
+        rows += len(table)
+        size += own_size
+    if held:
+        yield _joined(held)
+
+
+def _joined(tables: list[pa.Table]) -> pa.Table:
+    return tables[0] if len(tables) == 1 else pa.concat_tables(tables).combine_chunks()

@@ -496,3 +496,13 @@ def test_a_time_counts_in_its_columns_own_zone_on_every_file_system(reading):
     frame.to_parquet(folder / "a.parquet", coerce_timestamps="us")
     (row,), _ = read_there("a.parquet", keep_columns="at,month")
     assert (row[2].replace(tzinfo=None), row[3]) == (datetime(2026, 3, 1, 7), datetime(2026, 3, 1))
+
+
+def test_empty_partitions_cost_no_tasks_and_keep_the_rows_numbers(spark, tmp_path):
+    texts = planted.texts(30)
+    frame = spark.createDataFrame(
+        spark.sparkContext.parallelize([(t,) for t in texts], 60), "text string"
+    )
+    model = ldaspark.train(spark, frame, tmp_path, topics=2, iterations=2, keep_columns="text")
+    assert model.table("doc_topics").sort_by("doc_id")["text"].to_pylist() == texts
+    assert len(list((tmp_path / "doc_topics").glob("*.parquet"))) <= 8

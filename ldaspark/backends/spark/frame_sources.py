@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from functools import partial
 from typing import cast
 from urllib.parse import unquote
 
@@ -10,7 +9,7 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
 
-from ldaspark.backends.spark import frames, lake_tables, where
+from ldaspark.backends.spark import frames, internals, lake_tables, where
 from ldaspark.backends.spark.spark_backend import SparkBackend
 from ldaspark.errors import InputError
 from ldaspark.execution.dataset import Dataset
@@ -21,6 +20,9 @@ from ldaspark.inputs.records import FILE, OFFSET, ORIGIN
 from ldaspark.settings import InputSettings
 from ldaspark.storage.location import Location
 from ldaspark.storage.snapshots import Snapshot
+
+_TASKS_A_CORE = 4
+_TASK_BYTES = 16_000_000
 
 
 class FrameSource:
@@ -95,8 +97,24 @@ def _relation(
     backend: SparkBackend, frame: DataFrame, settings: InputSettings, origin: dict[str, Column]
 ) -> Relation:
     frame = where.filtered(frame, settings.where)  # first, or it would not be pushed down
-    read = partial(frames.read, backend.datasets, frame.withColumns(origin))
+    with_origin = frame.withColumns(origin)
+    if not backend.is_connect:
+        with_origin = with_origin.coalesce(_most_tasks(frame, backend.cores))
+    datasets: dict[str, Dataset[pa.Table]] = {}
+
+    def read(schema: pa.Schema) -> Dataset[pa.Table]:
+        """Plan each read once, since Spark may join other partitions the next time."""
+        if (key := str(schema)) not in datasets:
+            datasets[key] = frames.read(backend.datasets, with_origin, schema)
+        return datasets[key]
+
     return Relation(frames.schema_of(frame), read)
+
+
+def _most_tasks(frame: DataFrame, cores: int) -> int:
+    """Return how many tasks a frame is worth. Every step pays for each, even for an empty one."""
+    size = internals.estimated_bytes(frame)
+    return min(max(_TASKS_A_CORE * cores, (size or 0) // _TASK_BYTES), 2**31 - 1)
 
 
 def filter_rows(

@@ -54,6 +54,14 @@ def compute(rdd: "RDD[Item]") -> None:
     count()
 
 
+def estimated_bytes(frame: Any) -> int | None:
+    """Return a DataFrame's size as the optimiser has it, or None where that is only its default."""
+    with suppress(AttributeError, Py4JError):
+        size = int(str(frame._jdf.queryExecution().optimizedPlan().stats().sizeInBytes()))
+        return size if size < 2**55 else None
+    return None
+
+
 def shorten_turnaround(kind_of_task: type) -> None:
     """Spare a Python worker two chores that Spark gives it around every task, which saves 7%.
 
