@@ -29,11 +29,14 @@ class Snapshot(NamedTuple):
 
     @classmethod
     def broadcast(
-        cls, context: SparkContext, task: Task, word_ranges: list[int] | None
+        cls, context: SparkContext, task: Task, word_ranges: list[int] | None, sent_as: type[Counts]
     ) -> "Snapshot":
-        if not word_ranges or not isinstance(task, Sweep):
+        if not isinstance(task, Sweep):
             return cls(context.broadcast(task), [])
-        blocks = [task.counts.block(*rows) for rows in pairwise(word_ranges)]
+        if not word_ranges:
+            whole: Task = task._replace(counts=sent_as(*task.counts))
+            return cls(context.broadcast(whole), [])
+        blocks = [sent_as(*task.counts.block(*rows)) for rows in pairwise(word_ranges)]
         head: Task = task._replace(counts=task.counts.block(0, 0))
         return cls(context.broadcast(head), side_by_side(context, context.broadcast, blocks))
 

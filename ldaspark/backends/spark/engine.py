@@ -1,6 +1,7 @@
 """One round as one Spark job: broadcast, sweep, and bring back the deltas."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
@@ -10,11 +11,13 @@ from pyspark import RDD, Accumulator, AccumulatorParam
 
 from ldaspark.backends.spark import internals
 from ldaspark.backends.spark.broadcasts import Snapshot, side_by_side
+from ldaspark.backends.spark.compressed import Compressed
 from ldaspark.backends.spark.kept_shards import KeptShards
 from ldaspark.backends.spark.rdd_dataset import RddDataset
 from ldaspark.errors import DriftError
 from ldaspark.execution.dataset import Dataset, merged
 from ldaspark.execution.layout import Layout
+from ldaspark.gibbs.kernels.counts import Counts
 from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.gibbs.step import Outcome, Task, advance, combine
 
@@ -59,16 +62,19 @@ class SparkEngine:
         self._inbox = self._context.accumulator({}, _Keyed())
         self._snapshots: list[Snapshot] = []
         self._round = 0
+        self._sent_as = (
+            Counts if re.fullmatch(r"local(\[.*\])?", self._context.master) else Compressed
+        )
 
     def state(self) -> Dataset[Shard]:
         return self._parts.of(self._shards.whole()).of_type(Shard)
 
     def run(self, task: Task) -> list[Outcome]:
         self._round += 1
-        snapshot = Snapshot.broadcast(self._context, task, self._word_ranges)
+        snapshot = Snapshot.broadcast(self._context, task, self._word_ranges, self._sent_as)
         self._snapshots.append(snapshot)
         inbox = None if self._word_ranges else self._inbox
-        step = partial(_step, snapshot, inbox, self._round)
+        step = partial(_step, snapshot, inbox, self._sent_as, self._round)
         stored = self._shards.replace(self._shards.whole().mapPartitionsWithIndex(step))
         self._destroy_snapshots(but=1)  # The stored RDD still refers to its own.
         return self._merged(stored, self._word_ranges) if self._word_ranges else self._received()
@@ -91,8 +97,10 @@ class SparkEngine:
 
     def _merged(self, state: "RDD[Any]", bounds: list[int]) -> list[Outcome]:
         """Merge the deltas on the executors, by ranges of words, so the driver receives each cell once."""
-        pieces = state.flatMap(partial(_pieces, bounds)).partitionBy(len(bounds) - 1, int)
-        sums = pieces.mapPartitions(partial(_merge, self._n_topics))
+        pieces = state.flatMap(partial(_pieces, bounds, self._sent_as)).partitionBy(
+            len(bounds) - 1, int
+        )
+        sums = pieces.mapPartitions(partial(_merge, self._n_topics, self._sent_as))
         sums = internals.without_python_lineage(sums)
         # A job for each range lets the driver receive them side by side. The jobs share one shuffle.
         fetch = partial(state.context.runJob, sums, iter)
@@ -127,6 +135,7 @@ class FrameEngine:
 def _step(
     snapshot: Snapshot,
     inbox: "Accumulator[Inbox] | None",
+    sent_as: type[Counts],
     number: int,
     partition: int,
     items: Iterable[Any],
@@ -136,20 +145,23 @@ def _step(
     if inbox is None:
         yield outcome
     else:
-        inbox.add({(number, partition): outcome})
+        inbox.add({(number, partition): outcome._replace(delta=sent_as(*outcome.delta))})
     yield from shards
     internals.shorten_turnaround(type(task))
 
 
-def _pieces(bounds: list[int], item: Any) -> Iterator[tuple[int, Outcome]]:
+def _pieces(bounds: list[int], sent_as: type[Counts], item: Any) -> Iterator[tuple[int, Outcome]]:
     if isinstance(item, Outcome):
         for node in range(len(bounds) - 1):
-            delta = item.delta.between(bounds[node], bounds[node + 1])
+            delta = sent_as(*item.delta.between(bounds[node], bounds[node + 1]))
             yield node, Outcome(delta, 0, None) if node else item._replace(delta=delta)
 
 
-def _merge(n_topics: int, pieces: Iterable[tuple[int, Outcome]]) -> Iterator[Outcome]:
-    yield from merged(partial(combine, n_topics=n_topics), (piece for _, piece in pieces))
+def _merge(
+    n_topics: int, sent_as: type[Counts], pieces: Iterable[tuple[int, Outcome]]
+) -> Iterator[Outcome]:
+    for total in merged(partial(combine, n_topics=n_topics), (piece for _, piece in pieces)):
+        yield total._replace(delta=sent_as(*total.delta))
 
 
 def word_ranges(layout: Layout, max_results: float) -> list[int] | None:
