@@ -28,6 +28,19 @@ class Layout(NamedTuple):
     word_counts: NDArray[np.int64]
     needs: Needs
     on_threads: bool = False  # whether the driver itself sweeps
+    cores: int = 1
+
+    def for_shards(self, tokens_per_shard: NDArray[np.int64]) -> "Layout":
+        """Return the layout of a sample of the corpus, on no more cores than this one has."""
+        partitions = min(self.partitions, n_tasks(self.cores, tokens_per_shard))
+        counts = self.word_counts * (tokens_per_shard.sum() / self.word_counts.sum())
+        counts = np.ceil(counts).astype(np.int64)
+        return self._replace(
+            tasks=balanced(tokens_per_shard, partitions)[0],
+            partitions=partitions,
+            word_counts=counts,
+            needs=needs(counts, self.n_topics, len(tokens_per_shard), partitions),
+        )
 
     @classmethod
     def at_least(cls, n_tokens: float) -> "Layout":
@@ -60,7 +73,7 @@ def lay_out(
         )
     tasks, _ = balanced(tokens_per_shard, partitions)
     needed = needs(word_counts, n_topics, n_shards, partitions)
-    return Layout(tasks, partitions, n_topics, word_counts, needed, on_threads)
+    return Layout(tasks, partitions, n_topics, word_counts, needed, on_threads, cores)
 
 
 def reading_tasks(items: Sequence[Item], sizes: ArrayLike, cores: int) -> list[list[Item]]:

@@ -28,13 +28,16 @@ from ldaspark.gibbs.schedule import (
     Schedule,
     choose_kernel,
     cold_recipe,
+    has_momentum,
     plan,
+    sample_share,
 )
 from ldaspark.gibbs.step import Outcome, Recount, Start, Sweep, Task, total_of
 from ldaspark.settings import SamplerSettings
 
 _SCORE_EVERY = 10
 _LEARN_EVERY = 5
+START_TOKENS = 3_000_000  # of the sample that the start looks at
 _COASTING = 3  # sweeps
 
 
@@ -83,17 +86,35 @@ class Sampler(NamedTuple):
     earlier: Estimate | None = None
     settled: Priors | None = None  # to go on with, in place of annealing
     carried: Carried | None = None
+    sample_share: float | None = None  # of the corpus, in which it should first find the topics
 
     @property
     def n_topics(self) -> int:
         return self.prior_shape.n_topics
+
+    def for_a_sample(self, n_tokens: int) -> "Sampler":
+        """Return the sampler of a whole run on a sample of this size."""
+        recipe = cold_recipe(n_tokens, self.n_topics, bool(self.schedule.momentum))
+        return self._replace(
+            n_tokens=n_tokens, schedule=plan(self.settings, recipe, self.schedule.kernel)
+        )
+
+    def after(self, sampled: "Sampler", state: State) -> "Sampler":
+        """Return the sampler that goes on, with all the documents, from the end of a sample's run."""
+        return self._replace(
+            schedule=state.schedule.after_a_sample(),
+            earlier=sampled.estimate(state),
+            settled=state.learned,
+        )
 
     def start(self, engine: Engine) -> State:
         priors = self._priors_at(self.schedule.start)
         outcomes = engine.run(Start(self.settings.seed, self.n_words, priors, self.earlier))
         counts = add([each.delta for each in outcomes], priors.n_topics, pool.cores())
         vector_sums = total_of(outcome.vector_sums for outcome in outcomes)
-        return State(0, self.schedule, counts, self.settled, vector_sums=vector_sums)
+        return State(
+            self.schedule.first, self.schedule, counts, self.settled, vector_sums=vector_sums
+        )
 
     def rounds(self, engine: Engine, state: State) -> Iterator[State]:
         """Run the rest of the schedule, and yield the state after each round."""
@@ -260,14 +281,17 @@ def sampler_for(
     """
     n_tokens = int(word_counts.sum())
     mean_length = len(sample.words) / max(len(sample.lengths), 1)
-    kernel = choose_kernel(settings, n_tokens, mean_length)
-    # A shard's own changes, added to counts that have run ahead, could take those below zero.
-    has_momentum = kernel == "grouped" and settings.sweeps_per_merge == 1
-    recipe = WARM if earlier else cold_recipe(n_tokens, prior_shape.n_topics, has_momentum)
+    # The sample has no text twice, so it falls short of its size where most texts are copies.
+    is_repetitive = len(sample.words) < min(n_tokens, START_TOKENS) * 2 / 3
+    kernel = choose_kernel(settings, n_tokens, mean_length, is_repetitive)
+    runs_ahead = has_momentum(settings, kernel, n_tokens, is_repetitive)
+    recipe = WARM if earlier else cold_recipe(n_tokens, prior_shape.n_topics, runs_ahead)
+    share = None if earlier else sample_share(settings, n_tokens)
     is_informed = not earlier and settings.init == "anchors"
     are_short = len(sample.words) < SHORT_TEXT * len(sample.lengths)
     if is_informed and are_short and evidence and evidence.vectors.any():
         recipe = SHORT_TEXTS
+        share = None
         earlier = clusters.start(sample, evidence.vectors, prior_shape, len(word_counts))
     elif is_informed:
         earlier = anchors.start(sample, word_counts, prior_shape)
@@ -277,5 +301,13 @@ def sampler_for(
         settled = carried.priors
     schedule = plan(settings, recipe, kernel)
     return Sampler(
-        settings, schedule, prior_shape, len(word_counts), n_tokens, earlier, settled, carried
+        settings,
+        schedule,
+        prior_shape,
+        len(word_counts),
+        n_tokens,
+        earlier,
+        settled,
+        carried,
+        share,
     )

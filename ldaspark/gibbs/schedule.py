@@ -32,15 +32,51 @@ _COLD_SWEEPS = {False: (200, 110), True: (130, 90)}  # without momentum, and wit
 _COLD_SAMPLES = {False: (50, 10), True: (20, 10)}
 _MOMENTUM = 0.95
 _LARGE_CORPUS = 5_000_000  # tokens
+import os
+
+_SAMPLE_A_TOPIC = int(os.environ.get("SA", 60_000))  # tokens
+_LEAST_SAMPLE = int(os.environ.get("LS", 4_000_000))
+_SWEEPS_OF_ALL = eval(os.environ.get("SW", "5, 3"))  # after a sample: to settle, and to average
+MOST_SAMPLED = 0.4  # of the corpus
 
 
-def choose_kernel(settings: SamplerSettings, n_tokens: int, mean_length: float) -> str:
-    """Return "grouped" or "exact". The grouped kernel holds K numbers for each document of a shard."""
+def choose_kernel(
+    settings: SamplerSettings, n_tokens: int, mean_length: float, is_repetitive: bool
+) -> str:
+    """Return "grouped" or "exact". The grouped kernel holds K numbers for each document of a shard.
+
+    Under it, copies of one text move together and empty whole topics, so it is not for those.
+    """
     if settings.kernel:
         return settings.kernel
-    is_large = not settings.iterations and n_tokens >= _LARGE_CORPUS
     has_few_topics = settings.topics <= min(128 + 8 * mean_length, MAX_GROUPED_TOPICS)
-    return "grouped" if is_large and has_few_topics else "exact"
+    return (
+        "grouped"
+        if _is_large(settings, n_tokens) and has_few_topics and not is_repetitive
+        else "exact"
+    )
+
+
+def has_momentum(
+    settings: SamplerSettings, kernel: str, n_tokens: int, is_repetitive: bool
+) -> bool:
+    if settings.sweeps_per_merge > 1:  # A shard's own changes could take such counts below zero.
+        return False
+    has_many_topics = settings.topics > MAX_GROUPED_TOPICS and not settings.kernel
+    return kernel == "grouped" or (
+        has_many_topics and _is_large(settings, n_tokens) and not is_repetitive
+    )
+
+
+def _is_large(settings: SamplerSettings, n_tokens: int) -> bool:
+    return not settings.iterations and n_tokens >= _LARGE_CORPUS
+
+
+def sample_share(settings: SamplerSettings, n_tokens: int) -> float | None:
+    """Return the share of the corpus in which a cold run first finds its topics, if it has any to spare."""
+    share = max(_SAMPLE_A_TOPIC * settings.topics, _LEAST_SAMPLE) / n_tokens
+    has_own_length = settings.iterations or settings.samples or settings.stop_tolerance
+    return share if share <= MOST_SAMPLED and not has_own_length else None
 
 
 def cold_recipe(n_tokens: int, n_topics: int, has_momentum: bool = False) -> Recipe:
@@ -63,6 +99,13 @@ class Schedule(NamedTuple):
     step_factor: float | None
     kernel: str = "exact"  # or "grouped"
     momentum: float = 0.0
+    first: int = 0  # the sweeps that a sample of the documents has had before this
+
+    def after_a_sample(self) -> "Schedule":
+        """Return the schedule on which all the documents go on from the end of this one."""
+        settling, samples = _SWEEPS_OF_ALL
+        done = self.iterations
+        return self._replace(first=done, cooling=done, burn_in=done + settling, samples=samples)
 
     @property
     def iterations(self) -> int:

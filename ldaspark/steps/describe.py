@@ -212,7 +212,7 @@ def _account_of_the_run(
     schedule = start.sampler.schedule
     proportions = start.sampler.prior_shape.alpha[np.argsort(lineage.positions)]
     resolved = {
-        "iterations": schedule.iterations,
+        "iterations": chain.state.sweeps if chain.state.schedule.first else schedule.iterations,
         "samples": chain.state.schedule.samples,
         "kernel": chain.state.schedule.kernel,
         "start_temperature": schedule.start,
@@ -225,6 +225,7 @@ def _account_of_the_run(
         "input": corpus.summary.report,
         "corpus": corpus.sizes(),
         "sweeps": chain.state.sweeps,
+        "sweeps_of_a_sample": chain.state.schedule.first,
         "next_topic_id": lineage.next_id,
         "proportions": proportions.tolist() if np.ptp(proportions) else None,
     }

@@ -17,6 +17,7 @@ from ldaspark.execution.progress import Progress
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.loop import Sampler, State
 from ldaspark.gibbs.packed_shard import Shard
+from ldaspark.gibbs.schedule import MOST_SAMPLED
 from ldaspark.steps.file_sources import stored_table
 from ldaspark.steps.recovery import Recovery
 from ldaspark.steps.shard import Shards
@@ -40,6 +41,26 @@ class Chain(NamedTuple):
     checkpoint_seconds: float
 
 
+class _Stage(NamedTuple):
+    """Some documents, with the sampler that sweeps them and their place on the cores."""
+
+    shards: Shards
+    sampler: Sampler
+    layout: Layout
+
+    def of_a_sample(self) -> "_Stage | None":
+        if not self.sampler.sample_share:
+            return None
+        plan = self.shards.plan.of_a_sample(self.sampler.sample_share)
+        n_tokens = int(plan.buckets.tokens.sum())
+        if (
+            n_tokens > 1.5 * MOST_SAMPLED * self.sampler.n_tokens
+        ):  # as when it has a text's many copies
+            return None
+        layout = self.layout.for_shards(plan.tokens_per_shard)
+        return _Stage(self.shards._replace(plan=plan), self.sampler.for_a_sample(n_tokens), layout)
+
+
 def sample(
     backend: Backend,
     shards: Shards,
@@ -54,43 +75,68 @@ def sample(
     every round. So both are then tried again from the last checkpoint, and the rounds repeat exactly.
     """
     recovery = Recovery(backend, checkpoints)
+    whole = _Stage(shards, sampler, layout)
     while True:
-        with recovery.attempt(), _chain(backend, shards, sampler, layout, recovery) as chain:
-            return use(chain)
+        with recovery.attempt(), ExitStack() as engines:
+            return use(_chain(backend, whole, recovery, engines))
 
 
-@contextmanager
-def _chain(
-    backend: Backend, shards: Shards, sampler: Sampler, layout: Layout, recovery: Recovery
-) -> Iterator[Chain]:
-    """Sample to the end of the schedule. The chain's shards are held until the block is left."""
+def _chain(backend: Backend, whole: _Stage, recovery: Recovery, engines: ExitStack) -> Chain:
+    """Sample to the end: first a sample of the documents, if there is one, and then all of them.
+
+    The chain's shards are held until `engines` is closed.
+    """
     began = time.perf_counter()
-    checkpoints = recovery.checkpoints
-    with ExitStack() as engines:
-        if resumed := _resume(backend, sampler, layout, recovery, engines):
-            engine, state = resumed
-        else:
-            engine = engines.enter_context(
-                _engine(backend, shards.packed(layout), layout, recovery)
-            )
-            state = sampler.start(engine)
-            if state.counts.values.sum() != sampler.n_tokens:
-                raise InputChangedError
-        start_seconds = time.perf_counter() - began
+    first = whole.of_a_sample() or whole
+    resumed = _resume(backend, first, whole, recovery, engines)
+    stage, engine, state = resumed or (first, *_start(backend, first, recovery, engines))
+    if stage is not whole:
+        share = stage.sampler.n_tokens / whole.sampler.n_tokens
+        log.info("Finding the topics in a sample: %.0f%% of the tokens.", 100 * share)
+    start_seconds = time.perf_counter() - began
+    state = _rounds(backend, stage.sampler, engine, state, recovery)
 
-        for state in sampler.rounds(engine, state):  # noqa: B020
-            recovery.note_progress(state.sweeps)
-            _log_progress(state, sampler.n_tokens)
-            if checkpoints and checkpoints.due(state):
-                with checkpoints.saving(state) as folder:
-                    sampler.check(engine, state)
-                    rows = engine.state().map(lambda shard: Rows("shards", shard_row(shard)))
-                    write_now(backend, rows, folder, {"shards": SHARDS})
-        sampler.check(engine, state)
-        checkpoint_seconds = checkpoints.seconds if checkpoints else 0.0
-        yield Chain(
-            state, sampler.estimate(state), engine.state(), start_seconds, checkpoint_seconds
+    if stage is not whole:
+        log.info("Sweeping all the documents.")
+        began = time.perf_counter()
+        engines.close()
+        stage = whole._replace(sampler=whole.sampler.after(stage.sampler, state))
+        engine, started = _start(backend, stage, recovery, engines)
+        start_seconds += time.perf_counter() - began
+        state = _rounds(
+            backend, stage.sampler, engine, started._replace(trace=state.trace), recovery
         )
+    checkpoint_seconds = recovery.checkpoints.seconds if recovery.checkpoints else 0.0
+    return Chain(
+        state, stage.sampler.estimate(state), engine.state(), start_seconds, checkpoint_seconds
+    )
+
+
+def _start(
+    backend: Backend, stage: _Stage, recovery: Recovery, engines: ExitStack
+) -> tuple[ShardEngine, State]:
+    packed = stage.shards.packed(stage.layout)
+    engine = engines.enter_context(_engine(backend, packed, stage.layout, recovery))
+    state = stage.sampler.start(engine)
+    if state.counts.values.sum() != stage.sampler.n_tokens:
+        raise InputChangedError
+    return engine, state
+
+
+def _rounds(
+    backend: Backend, sampler: Sampler, engine: ShardEngine, state: State, recovery: Recovery
+) -> State:
+    checkpoints = recovery.checkpoints
+    for state in sampler.rounds(engine, state):  # noqa: B020
+        recovery.note_progress(state.sweeps)
+        _log_progress(state, sampler.n_tokens)
+        if checkpoints and checkpoints.due(state):
+            with checkpoints.saving(state) as folder:
+                sampler.check(engine, state)
+                rows = engine.state().map(lambda shard: Rows("shards", shard_row(shard)))
+                write_now(backend, rows, folder, {"shards": SHARDS})
+    sampler.check(engine, state)
+    return state
 
 
 @contextmanager
@@ -106,8 +152,8 @@ def _engine(
 
 
 def _resume(
-    backend: Backend, sampler: Sampler, layout: Layout, recovery: Recovery, engines: ExitStack
-) -> tuple[ShardEngine, State] | None:
+    backend: Backend, first: _Stage, whole: _Stage, recovery: Recovery, engines: ExitStack
+) -> tuple[_Stage, ShardEngine, State] | None:
     """Load the newest checkpoint whose counts agree with its shards, if there is one."""
     if not (checkpoints := recovery.checkpoints):
         return None
@@ -120,7 +166,9 @@ def _resume(
     )
     for folder in checkpoints.usable():
         try:
-            state = checkpoints.load(folder, sampler.n_words)
+            state = checkpoints.load(folder, whole.sampler.n_words)
+            stage = whole if state.schedule.first else first
+            _, sampler, layout = stage
             stored = stored_table(backend, folder / "shards")
             tables = stored.read(SHARDS)
             shards = tables.map_partitions(partial(_shards_by_task, layout)).shuffle(
@@ -136,7 +184,7 @@ def _resume(
             log.debug("Why", exc_info=True)
         else:
             log.info("Resuming after sweep %d.", state.sweeps)
-            return engine, state
+            return stage, engine, state
     return None
 
 
@@ -148,8 +196,9 @@ def _shards_by_task(layout: Layout, tables: Iterable[pa.Table]) -> Iterator[tupl
 
 def _log_progress(state: State, n_tokens: int) -> None:
     # The first round of all also compiles the kernels, so it counts only while it is alone.
-    recent = state.trace[-_PACE_ROUNDS - 1 :]
-    sweeps_before = recent[0].iteration if len(recent) > 1 else 0
+    first = state.schedule.first
+    recent = [row for row in state.trace[-_PACE_ROUNDS - 1 :] if row.iteration > first]
+    sweeps_before = recent[0].iteration if len(recent) > 1 else first
     seconds_per_sweep = sum(row.seconds for row in recent[1:] or recent) / (
         state.sweeps - sweeps_before
     )

@@ -15,6 +15,7 @@ from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset, summed
 from ldaspark.execution.layout import Layout
 from ldaspark.gibbs.evidence import Evidence
+from ldaspark.gibbs.loop import START_TOKENS
 from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.gibbs.space import Space
 from ldaspark.inputs import dates
@@ -130,7 +131,7 @@ def plan_shards(
 ) -> Shards:
     """Plan the shards in one pass, which also draws the start's sample and looks at the dates."""
     n_tokens = max(int(vocabulary.counts.sum()), 1)
-    sampled_share = 1.5 * start_sample.TOKENS / n_tokens
+    sampled_share = 1.5 * START_TOKENS / n_tokens
     languages = vocabulary.rules.languages
     cut = sharding.cut_for(n_tokens, wanted)
 

@@ -1,6 +1,6 @@
 """Real corpora of ten million tokens and more, made from Debian's packages with `apt-get download`.
 
-python scripts/benchmarks/large_corpora.py FOLDER    writes linux.parquet, headers.parquet and english.parquet
+python scripts/benchmarks/large_corpora.py FOLDER    writes linux.parquet, headers.parquet and prose.parquet
 """
 
 import gzip
@@ -38,7 +38,14 @@ def english() -> list[str]:
     return rows + _linux_files(lambda name: name.endswith(".rst") and "/translations/" not in name)
 
 
-CORPORA = {"linux": linux, "headers": headers, "english": english}
+def prose() -> list[str]:
+    """The English corpus and the informational RFCs, which apt finds only in Debian's non-free section."""
+    with _unpacked("doc-rfc-informational") as root:
+        files = (file for file in sorted(root.rglob("rfc*.txt.gz")) if not file.is_symlink())
+        return english() + _rows(gzip.decompress(file.read_bytes()) for file in files)
+
+
+CORPORA = {"linux": linux, "headers": headers, "prose": prose}
 
 
 def file_of(name: str, folder: Path) -> Path:

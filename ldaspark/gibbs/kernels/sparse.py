@@ -40,6 +40,7 @@ class _Word(NamedTuple):
     phi: NDArray[np.float32]  # (counts + beta) · inverse
     sums: NDArray[np.float32]  # running sums of a token's weights
     topic_mass: NDArray[np.float64]  # [K] n_k + B_k
+    least_mass: NDArray[np.float64]  # [K] which only momentum can take it to
     randoms: NDArray[np.float32]  # [2 x lanes] for the next sixteen tokens
 
 
@@ -67,7 +68,8 @@ def sweep(
     )
     lists.topics[:] = n_topics
     rows: Any = (aligned_zeros(lanes.padded(n_topics + 1), np.float32) for _ in range(6))
-    word = _Word(*rows, totals + priors.beta_totals, aligned_zeros(2 * WIDTH, np.float32))  # type: ignore[call-arg]
+    masses = totals + priors.beta_totals, priors.beta_totals / 2
+    word = _Word(*rows, *masses, aligned_zeros(2 * WIDTH, np.float32))  # type: ignore[call-arg]
     word.alpha[:n_topics] = priors.alpha
     word.beta[:n_topics] = priors.beta
     word.inverse[:n_topics] = 1 / word.topic_mass
@@ -92,7 +94,8 @@ def _with_masses(by_doc: Counts, own: DocumentPriors, n_topics: int) -> Counts:
 def _set_count(word: _Word, topic: Any, count: np.float32) -> float:
     """Set n_wk, and return the change in Σ_k α_k·φ_wk."""
     before = np.float64(word.phi[topic])
-    after = (count + word.beta[topic]) * word.inverse[topic]
+    # Under momentum, more tokens can leave a cell than the snapshot has in it.
+    after = (max(count, np.float32(0)) + word.beta[topic]) * word.inverse[topic]
     word.counts[topic] = count
     word.phi[topic] = after
     return float(word.alpha[topic] * (after - before))
@@ -101,7 +104,9 @@ def _set_count(word: _Word, topic: Any, count: np.float32) -> float:
 @inline
 def _move(word: _Word, topic: Any, step: int) -> float:
     word.topic_mass[topic] += step
-    word.inverse[topic] = np.float32(1) / np.float32(word.topic_mass[topic])
+    word.inverse[topic] = np.float32(1) / np.float32(
+        max(word.topic_mass[topic], word.least_mass[topic])
+    )
     return _set_count(word, topic, word.counts[topic] + np.float32(step))
 
 

@@ -1,0 +1,91 @@
+"""The fast path, on a corpus that is small but is treated as a large one."""
+
+import logging
+import pickle
+
+import numpy as np
+import planted
+import pytest
+
+import ldaspark
+from ldaspark.backends.spark.compressed import Compressed
+from ldaspark.gibbs import loop, schedule
+from ldaspark.gibbs.kernels.counts import Counts, from_cells
+
+TEXTS = planted.texts(1200)
+
+
+@pytest.fixture
+def large(monkeypatch):
+    monkeypatch.setattr(schedule, "_LARGE_CORPUS", 1000)
+    monkeypatch.setattr(schedule, "_LEAST_SAMPLE", 6000)
+    monkeypatch.setattr(schedule, "_SAMPLE_A_TOPIC", 500)
+    monkeypatch.setattr(schedule, "_COLD_SWEEPS", {False: (16, 16), True: (16, 16)})
+    monkeypatch.setattr(schedule, "_COLD_SAMPLES", {False: (4, 4), True: (4, 4)})
+
+
+@pytest.mark.parametrize("init", ["anchors", "random"])
+def test_the_grouped_kernel_with_momentum_recovers_planted_topics(init):
+    random = np.random.default_rng(0)
+    phi = random.dirichlet(np.full(400, 0.03), 10)
+    mixtures = random.dirichlet(np.full(10, 0.1), 2000) @ phi
+    docs = [[f"w{word}" for word in random.choice(400, 60, p=mixture)] for mixture in mixtures]
+    model = ldaspark.fit(docs, 10, kernel="grouped", init=init, shards=4, min_doc_count=1)
+    known = phi[:, [int(word[1:]) for word in model.vocabulary]]
+    overlaps = (np.sqrt(known) @ np.sqrt(model.topic_word).T).max(axis=1)
+    assert np.sort(overlaps)[0 if init == "anchors" else 2] > 0.97
+
+
+def test_a_sample_first_gives_one_model_on_every_backend(large, either, tmp_path):
+    model = ldaspark.train(either, TEXTS, tmp_path, topics=4, shards=3)
+    assert (model.manifest["sweeps_of_a_sample"], model.manifest["settings"]["kernel"]) == (
+        16,
+        "grouped",
+    )
+    assert sorted(planted.themes_of(model)) == sorted(planted.FOUR)
+    assert len(model.table("assignments")) == len(TEXTS)
+    assert model.digest == ldaspark.fit(TEXTS, 4, shards=3).digest
+    assert ldaspark.fit(TEXTS, 4, iterations=6).manifest["sweeps"] == 6
+
+
+@pytest.mark.parametrize(("stopped", "resumed"), [(8, 6), (17, 15), (20, 18)])
+def test_both_stages_resume(large, tmp_path, monkeypatch, caplog, stopped, resumed):
+    caplog.set_level(logging.INFO, "ldaspark")
+    real = loop.Sampler._plan_round
+    with monkeypatch.context() as patched:
+        patched.setattr(
+            loop.Sampler,
+            "_plan_round",
+            lambda self, state: real(self, state if state.sweeps < stopped else 1 / 0),
+        )
+        with pytest.raises(ZeroDivisionError):
+            ldaspark.train(None, TEXTS, tmp_path, topics=4, checkpoint_interval=3)
+    model = ldaspark.train(None, TEXTS, tmp_path, topics=4, checkpoint_interval=3)
+    assert f"Resuming after sweep {resumed}." in caplog.text
+    assert model.digest == ldaspark.fit(TEXTS, 4).digest
+
+
+def test_a_corpus_of_copies_gets_the_exact_kernel(large):
+    assert ldaspark.fit(TEXTS[:100] * 10, 4).manifest["settings"]["kernel"] == "exact"
+
+
+def test_many_topics_have_momentum_and_sound_counts(large):
+    model = ldaspark.fit(TEXTS, 600, shards=3)
+    assert np.isfinite(model.manifest["measures"]["log_likelihood"])
+    assert set(planted.themes_of(model)) >= set(planted.FOUR)
+
+
+@pytest.mark.parametrize("n_cells", [0, 5000])
+@pytest.mark.parametrize("n_topics", [100, 3000])
+def test_counts_survive_the_network(n_topics, n_cells):
+    random = np.random.default_rng(0)
+    words, topics = np.divmod(random.choice(200 * n_topics, n_cells, replace=False), n_topics)
+    counts = from_cells(
+        words, topics, random.zipf(1.8, n_cells) * random.choice([-1, 1], n_cells), 200
+    )
+    received = pickle.loads(pickle.dumps(Compressed(*counts)))
+    assert (type(received), received.equals(counts), received.topics.dtype) == (
+        Counts,
+        True,
+        np.uint16,
+    )
