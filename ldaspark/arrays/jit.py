@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.cpython.unsafe.numbers import trailing_zeros as trailing_zeros
 
 from ldaspark.arrays.machine_code import KernelCache
 

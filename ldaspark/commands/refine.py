@@ -66,7 +66,7 @@ def refine(
 
         embedder = embedder_of(backend, old, settings)
         given = read(source, settings, bool(embedder), bool(report))
-        documents = tokenise_for_training(backend, given, old.rules, settings)
+        documents = tokenise_for_training(backend, given, old.rules, settings, old.rules)
         pruning = {"min_doc_count": settings.min_doc_count}
         vocabulary = count_known_words(
             encode(backend, documents, old.encoder), old.vocabulary, old.rules, pruning

@@ -44,7 +44,9 @@ def train(
 
         given = read(source, settings, bool(embedder), for_reading=bool(report), resumed=resumed)
         rules = text_rules(backend, given, settings)
-        documents = tokenise_for_training(backend, given, rules, settings)
+        documents = tokenise_for_training(
+            backend, given, rules, settings, earlier.rules if earlier else None
+        )
         if earlier:
             vocabulary = grown_vocabulary(backend, documents, settings, earlier)
         else:

@@ -12,7 +12,7 @@ from ldaspark.arrays.offsets import Integers
 from ldaspark.errors import InputError
 from ldaspark.gibbs.evidence import Evidence
 from ldaspark.settings.limits import MAX_DOC_TOKENS
-from ldaspark.text.vocabulary import Tokens
+from ldaspark.text.tokens import Tokens
 
 STATUSES = "ok", "null_text", "empty_text", "no_known_words", "broken"
 OK, NULL, EMPTY, NO_WORDS, BROKEN = range(len(STATUSES))

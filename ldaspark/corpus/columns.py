@@ -13,6 +13,7 @@ from ldaspark.settings import InputSettings, TableSettings
 from ldaspark.storage import spark_types
 
 DEFAULT_IDS = "id", "doc_id"
+LANGUAGE = "language"
 
 
 class Columns(NamedTuple):
@@ -39,6 +40,14 @@ class Columns(NamedTuple):
         return list(dict.fromkeys([*self.kept, *(self.content if self.carries_text else [])]))
 
     @property
+    def language(self) -> str:
+        """The name of the column of detected languages, which gives way to one of the input's."""
+        return f"ldaspark_{LANGUAGE}" if LANGUAGE in map(plain, self.carried) else LANGUAGE
+
+    def type_of(self, name: str) -> pa.DataType:
+        return pa.string() if name == self.language else self.schema.field(name).type
+
+    @property
     def id_type(self) -> pa.DataType:
         return self.schema.field(self.id).type if self.id else pa.int64()
 
@@ -58,10 +67,14 @@ def choose(
     texts, tokens = _content(schema, settings)
     date, group = _breakdowns(settings).values()
     date = date and find_column(date, names, "--date-column")
-    groups = list(dict.fromkeys(find_columns(filter(None, [group]), names, "--group-column")))
+    detected = [] if LANGUAGE in map(plain, names) else [LANGUAGE]
+    groups = list(
+        dict.fromkeys(find_columns(filter(None, [group]), [*names, *detected], "--group-column"))
+    )
+    given_groups = [name for name in groups if name not in detected]
     kept = [
         *find_columns(settings.keep_columns, names, "--keep-columns"),
-        *filter(None, [date, *groups]),
+        *filter(None, [date, *given_groups]),
     ]
     found = (name for name in id_names if name in map(plain, names))
     wanted = settings.id_column or next(found, None)
@@ -76,7 +89,7 @@ def choose(
     roles = [
         ("--id-column", id_name),
         ("--date-column", date),
-        *(("--group-column", each) for each in groups),
+        *(("--group-column", each) for each in given_groups),
     ]
     for flag, column in roles:
         if column:

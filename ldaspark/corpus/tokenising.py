@@ -22,7 +22,6 @@ from ldaspark.corpus.batches import (
     Run,
     Tokenised,
     check_lengths,
-    no_columns,
 )
 from ldaspark.corpus.columns import Columns
 from ldaspark.errors import InputError
@@ -34,14 +33,21 @@ from ldaspark.text.many_texts import tokenise_all
 from ldaspark.text.rules import TextRules
 from ldaspark.text.stripping import without_handles, without_quotes
 from ldaspark.text.tokenizer import pack
+from ldaspark.text.tokens import Tokens
 from ldaspark.text.versions import tokenizer_for
-from ldaspark.text.vocabulary import Tokens
 
 # A list as Python, numpy or JSON prints it.
 _QUOTED = "|".join(rf"{quote}(?:[^{quote}\\\n]|\\.)*+{quote}" for quote in "'\"")
 _PRINTED_LIST = re.compile(rf"\s*+\[\s*+(?:(?:{_QUOTED})\s*+,?\s*+)*+\]\s*+")
 _LOOKED_AT = 40  # texts of a batch, for quoted replies
 _LOOKED_AT_BYTES = 16_000
+_SEARCHED_BYTES = 50_000
+_DAMAGE = {
+    # The first byte of a letter in UTF-8, and then the second, as Latin-1 or Windows-1252 shows them.
+    "misread": r"[ÃÂÐÑ][\x{80}-\x{bf}€‚ƒ„…†‡‰Œ‘’“”•–—™œŸ]|"
+    r"â[€\x{80}]|ð[Ÿ\x{9f}]|[äåæçèé][\x{80}-\x{9f}¡-ª¬-º][\x{80}-\x{bf}]",
+    "printed_bytes": r"""(?s)^\s*b(?:'.*'|".*")\s*$""",
+}
 
 
 class _Content(NamedTuple):
@@ -49,6 +55,7 @@ class _Content(NamedTuple):
     statuses: NDArray[np.int64]
     doc_hashes: NDArray[np.int64]
     counts: dict[str, int]
+    languages: pa.Array
 
 
 class Tokenising(NamedTuple):
@@ -69,7 +76,7 @@ class Tokenising(NamedTuple):
             else read.filter(pc.not_equal(read[PROBLEM].fill_null(""), SKIPPED))
         )
         broken = table[PROBLEM].is_valid().to_numpy()
-        tokens, found, doc_hashes, counts = (
+        tokens, found, doc_hashes, counts, languages = (
             self._of_tokens if self.columns.tokens else self._of_texts
         )(table)
         statuses = np.where(broken, BROKEN, found).astype(np.int8)
@@ -88,7 +95,7 @@ class Tokenising(NamedTuple):
             statuses,
             held_out,
             np.zeros_like(held_out),
-            self._kept(table),
+            self._kept(table, pc.if_else(np.isin(statuses, [OK, NO_WORDS]), languages, None)),
             self._evidence(table),
         )
         counts |= {"skipped_lines": len(read) - len(table)}
@@ -122,11 +129,10 @@ class Tokenising(NamedTuple):
         if len(columns) > 1:  # each row's texts, one after another
             by_row = np.arange(len(columns) * len(table)).reshape(len(columns), -1).T.ravel()
             texts = pa.concat_arrays(columns).take(by_row)
-        spellings, by_text = tokenise_all(tokenizer_for(self.rules), texts.fill_null(""))
-        documents = by_text._replace(starts=by_text.starts[:: len(columns)].copy())
+        tokens, languages, counts = tokenise_all(self.rules, texts.fill_null(""), len(columns))
 
         statuses = np.full(len(table), OK)
-        wordless = np.flatnonzero(documents.lengths == 0)
+        wordless = np.flatnonzero(tokens.documents.lengths == 0)
         for row, own in zip(wordless, self.texts(table.take(wordless)), strict=True):
             statuses[row] = NULL if not own else NO_WORDS if "".join(own).strip() else EMPTY
         doc_hashes = [hashes.SEED] * len(table)
@@ -135,7 +141,11 @@ class Tokenising(NamedTuple):
             pairs = zip(_bytes(table[name]), doc_hashes, strict=True)
             doc_hashes = [hashes.chained((data, is_raw), seed) for data, seed in pairs]
         return _Content(
-            Tokens(spellings, documents), statuses, hashes.signed(doc_hashes), self._signs(table)
+            tokens,
+            statuses,
+            hashes.signed(doc_hashes),
+            counts | self._signs(table) | _damage(texts),
+            languages,
         )
 
     def _signs(self, table: pa.Table) -> dict[str, int]:
@@ -177,7 +187,11 @@ class Tokenising(NamedTuple):
             for row in rows
         )
         return _Content(
-            Tokens.of(packed), np.array(statuses), hashes.signed(map(hashes.chained, encoded)), {}
+            Tokens.of(packed),
+            np.array(statuses),
+            hashes.signed(map(hashes.chained, encoded)),
+            {},
+            pa.nulls(len(rows), pa.string()),
         )
 
     def _split(self, text: str) -> Sequence[str]:
@@ -185,22 +199,31 @@ class Tokenising(NamedTuple):
             return [_unquoted(token) for token in re.findall(_QUOTED, text)]
         return re.split(r"\s+", text, flags=re.ASCII)
 
-    def _kept(self, table: pa.Table) -> pa.StructArray:
-        if not (names := self.columns.carried):
-            return no_columns(len(table))
+    def _kept(self, table: pa.Table, languages: pa.Array) -> pa.StructArray:
+        names = self.columns.carried
         arrays = [
             table[name].combine_chunks()
             if name in self.columns.kept or name == self.columns.tokens
             else self._decoded(table[name]).cast(pa.string())
             for name in names
         ]
-        return pa.StructArray.from_arrays(arrays, names)
+        return pa.StructArray.from_arrays([*arrays, languages], [*names, self.columns.language])
 
     def _evidence(self, table: pa.Table) -> Evidence:
         evidence = Evidence.none(len(table))
         if name := self.columns.embedding:
             evidence = evidence._replace(vectors=unit_vectors(table[name].combine_chunks()))
         return evidence
+
+
+def _damage(texts: pa.LargeStringArray) -> dict[str, int]:
+    """Estimate how many of the texts were damaged before they came, in each way."""
+    some = texts.take(np.arange(0, len(texts), texts.nbytes // _SEARCHED_BYTES + 1))
+    found = {
+        name: pc.sum(pc.match_substring_regex(some, pattern)).as_py() or 0
+        for name, pattern in _DAMAGE.items()
+    }
+    return {name: len(texts) * count // max(len(some), 1) for name, count in found.items()}
 
 
 def _share_left(stripped: str, text: str) -> float:

@@ -11,9 +11,9 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 from ldaspark.errors import InputError, suggestion
 from ldaspark.gibbs.priors import Steer
 from ldaspark.settings import TrainSettings
+from ldaspark.text.many_texts import tokenise_strings
 from ldaspark.text.rules import TextRules
-from ldaspark.text.versions import tokenizer_for
-from ldaspark.text.vocabulary import Encoder, Tokens
+from ldaspark.text.vocabulary import Encoder
 
 log = logging.getLogger(__name__)
 
@@ -105,11 +105,10 @@ def lay_out(entries: Sequence[TopicEntry], settings: TrainSettings) -> list[Topi
 
 
 def steer(entries: Sequence[TopicEntry], rules: TextRules, vocabulary: Sequence[str]) -> Steering:
-    tokenizer = tokenizer_for(rules)
     encoder = Encoder(rules, vocabulary)
 
     def ids(words: list[str], topic: str) -> frozenset[int]:
-        encoded, unknown = encoder(Tokens.of([tokenizer(word) for word in words]))
+        encoded, unknown = encoder(tokenise_strings(rules, words))
         for word, known, missing in zip(words, encoded.lengths, unknown, strict=True):
             if missing or not known:
                 log.warning(

@@ -28,10 +28,13 @@ from ldaspark.model.stored_space import embedder_for, evidence_of
 from ldaspark.storage.location import LocalLocation, Location
 from ldaspark.storage.manifest import Manifest, manifest_of
 from ldaspark.text.embedder import Embedder
+from ldaspark.text.many_texts import tokenise_strings
+from ldaspark.text.phrases import with_phrases
 from ldaspark.text.rules import TextRules
 from ldaspark.text.tokenizer import pack, unpack
+from ldaspark.text.tokens import Tokens
 from ldaspark.text.versions import tokenizer_for
-from ldaspark.text.vocabulary import Encoder, Tokens, with_phrases
+from ldaspark.text.vocabulary import Encoder
 
 _SCORED_AT_ONCE = 5000
 RANKED_WORDS = 100
@@ -136,16 +139,18 @@ class TrainedModel:
             )
 
     def _embedded(self, embedder: Embedder, rows: Sequence[Any]) -> pa.Array:
+        without_extras = tokenizer_for(self.rules).without_extras
         texts = [
-            row if isinstance(row, str) else " ".join(unpack(self._packed(row))) for row in rows
+            str(row) if isinstance(row, str | date) else " ".join(unpack(self._packed(row)))
+            for row in rows
         ]
-        texts = [tokenizer_for(self.rules).without_extras(text).strip() for text in texts]
+        texts = [without_extras(text).strip() for text in texts]
         vectors = iter(embedder.embed(list(filter(None, texts))))
         return as_column([next(vectors) if text else None for text in texts], len(texts))
 
     def explain(self, text: str | Sequence[str], embedding: Any = None) -> Explanation:
         """Return each word's likeliest topic, and the words that the model does not know."""
-        spellings, document = with_phrases(self._tokens([text]), self.rules)
+        spellings, document, _ = with_phrases(self._tokens([text]), self.rules)
         topics = list(zip(self.topic_ids, self.names, strict=True))
         words = likeliest_topics(
             spellings,
@@ -186,13 +191,17 @@ class TrainedModel:
         return self.folder
 
     def _tokens(self, texts: Sequence[Any]) -> Tokens:
-        return Tokens.of([*map(self._packed, texts)])
+        """Tokenise texts, or take lists of tokens as given."""
+        lists = [None if isinstance(row, str | date) else self._packed(row) for row in texts]
+        own = [str(row) if packed is None else "" for row, packed in zip(texts, lists, strict=True)]
+        tokens = tokenise_strings(self.rules, own)
+        if not any(lists):
+            return tokens
+        return Tokens.of(
+            [given or bytes(found) for given, found in zip(lists, tokens.packed(), strict=True)]
+        )
 
     def _packed(self, text: Any) -> bytes:
-        if isinstance(text, str):
-            return tokenizer_for(self.rules)(text)
-        if isinstance(text, date):  # a cell that a spreadsheet took for one
-            return tokenizer_for(self.rules)(str(text))
         if isinstance(text, bytes):
             raise InputError("infer takes text, not bytes. Decode them first.")
         if isinstance(text, dict):

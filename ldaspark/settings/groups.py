@@ -111,10 +111,12 @@ class InputSettings(Settings):
 class TextSettings(Settings):
     """Text rules and pruning"""
 
-    language: Words = setting(("en",), "stop-word languages, by code or name; `none` for no list")
+    language: Words = setting(
+        ("auto",), "languages that a text may be in, by code or name; `none` for no stop words"
+    )
     stop_words: FileOrValues = setting(None, "file of your own stop words")
     stem: bool = setting(False, "count a word's forms as one, by the Snowball stemmer")
-    phrases: bool = setting(False, "join pairs of words that belong together, as new_york")
+    phrases: bool = setting(False, "join two or three words that belong together, as new_york")
     token_pattern: str | None = setting(None, "regular expression for a token")
     min_word_length: int = setting(2, "shortest word kept, in characters", ge=1)
     keep_markup: bool = setting(False, "leave URLs, e-mail addresses and HTML in the text")
@@ -128,7 +130,12 @@ class TextSettings(Settings):
     min_doc_count: int | None = setting(
         None, "drop words in fewer documents; by default 5, less in a small corpus", ge=1
     )
-    max_doc_fraction: float = setting(1.0, "drop words in more of the documents", gt=0, le=1)
+    max_doc_fraction: float | None = setting(
+        None,
+        "drop words in more of the documents; by default, only the few that are in nearly all",
+        gt=0,
+        le=1,
+    )
     max_vocabulary: int = setting(200_000, "keep only the commonest words", ge=1, le=MAX_WORDS)
 
 

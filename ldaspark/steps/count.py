@@ -22,11 +22,20 @@ from ldaspark.settings import TextSettings
 from ldaspark.steps import repeats
 from ldaspark.steps.tokenise import TokenisedInput
 from ldaspark.text import vocabulary
-from ldaspark.text.languages import likely_language
+from ldaspark.text.detection import BY_SCRIPT
+from ldaspark.text.languages import likely_language, with_segmenters_of
 from ldaspark.text.rules import TextRules
-from ldaspark.text.vocabulary import Encoder, Tokens
+from ldaspark.text.tokens import Tokens
+from ldaspark.text.vocabulary import Encoder
 
 log = logging.getLogger(__name__)
+
+# A word is in nearly every text if it is in _NEARLY_ALL, or in _MOST and is _HEAVY among the tokens.
+_NEARLY_ALL = 0.9
+_MOST = 0.7
+_HEAVY = 0.05
+_MOST_DROPPED = 10
+_ENOUGH_DOCUMENTS = 50
 
 
 class Vocabulary(NamedTuple):
@@ -69,7 +78,7 @@ def _training_tokens(batch: Tokenised) -> Tokens:
     trains = batch.metadata.trains
     if not documents.lengths[~trains].any():
         return batch.tokens
-    return batch.tokens._replace(documents=documents.take(trains))
+    return batch.tokens.of_documents(trains)
 
 
 def _pruned(
@@ -79,8 +88,8 @@ def _pruned(
     settings: TextSettings,
     may_be_empty: bool,
 ) -> Vocabulary:
-    least = settings.min_doc_count or (1 if n_docs < 100 else 2 if n_docs < 1000 else 5)
-    most = math.floor(settings.max_doc_fraction * n_docs + 1e-9)
+    least = settings.min_doc_count or _least_documents(n_docs, rules)
+    most = math.floor((settings.max_doc_fraction or 1) * n_docs + 1e-9)
     counted = totals(tokens.map(partial(vocabulary.word_counts, rules=rules)), ["term", "word"])
     merge = partial(_merge, settings.max_vocabulary)
     groups = counted.map(lambda table: merge([_grouped(table, least, most)])).reduce(merge)
@@ -89,6 +98,16 @@ def _pruned(
         raise InputError(
             f"The vocabulary is empty: no word is in at least {least} and at most {most} of the"
             f" {n_docs:,} documents. Lower --min-doc-count, or raise --max-doc-fraction."
+        )
+    if settings.max_doc_fraction is None and (found := _in_nearly_all(best, n_docs)).any():
+        dropped = best.filter(found)
+        groups["common"] = _WordGroup(len(dropped), pc.sum(dropped["count"]).as_py(), dropped)
+        n_kept -= len(dropped)
+        kept_tokens -= groups["common"].tokens
+        best = best.filter(~found)
+        log.info(
+            "Left out, as nearly every text has them: %s. --max-doc-fraction 1 keeps them.",
+            ", ".join(dropped["word"].to_pylist()),
         )
     words = best["word"].to_pylist()
     counts = best["count"].to_numpy()
@@ -99,7 +118,8 @@ def _pruned(
     pruning["over_cap"] = {"words": n_kept - len(words), "tokens": kept_tokens - int(counts.sum())}
     if (
         not rules.as_given
-        and "none" not in settings.language
+        and len(rules.languages) == 1
+        and not rules.stop_lists
         and (code := likely_language(words[:30]))
     ):
         log.warning(
@@ -107,7 +127,26 @@ def _pruned(
             ", ".join(words[:6]),
             code,
         )
-    return Vocabulary(words, counts, best["doc_count"].to_numpy(), pruning, rules)
+    return Vocabulary(
+        words, counts, best["doc_count"].to_numpy(), pruning, with_segmenters_of(words, rules)
+    )
+
+
+def _least_documents(n_docs: int, rules: TextRules) -> int:
+    """Return the default. A segmenter's words are rarer than English ones, so they are pruned less."""
+    is_segmented = not set(rules.languages[:1]).isdisjoint(BY_SCRIPT)
+    return 1 if n_docs < 100 else 2 if n_docs < (50_000 if is_segmented else 1000) else 5
+
+
+def _in_nearly_all(words: pa.Table, n_docs: int) -> NDArray[np.bool_]:
+    """Mark the commonest words that would lead every topic. In a corpus that has little else, none is."""
+    counts = words["count"].to_numpy()
+    shares = counts / max(counts.sum(), 1)
+    fractions = words["doc_count"].to_numpy() / n_docs
+    found = (fractions >= _NEARLY_ALL) | ((fractions >= _MOST) & (shares >= _HEAVY))
+    found[_MOST_DROPPED:] = False
+    is_few = found.sum() <= len(found) / 10 and n_docs >= _ENOUGH_DOCUMENTS
+    return np.asarray(found & is_few)
 
 
 def encode(backend: Backend, documents: TokenisedInput, encoder: Encoder) -> Dataset[Encoded]:

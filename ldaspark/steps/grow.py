@@ -7,6 +7,7 @@ from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import TextSettings
 from ldaspark.steps.count import Vocabulary, count_known_words, count_words, encode
 from ldaspark.steps.tokenise import TokenisedInput
+from ldaspark.text.languages import with_segmenters_of
 from ldaspark.text.vocabulary import Encoder, terms_of
 
 _LEAST_DOCUMENTS = 2  # of one night that must have a new word
@@ -21,7 +22,7 @@ def grown_vocabulary(
         documents = documents._replace(rules=rules._replace(phrases=previous.rules.phrases))
     update = {"min_doc_count": settings.min_doc_count or _LEAST_DOCUMENTS}
     tonight = count_words(backend, documents, settings.model_copy(update=update), may_be_empty=True)
-    rules = tonight.rules
+    rules = documents.rules._replace(phrases=tonight.rules.phrases)
 
     words = [*previous.vocabulary, *tonight.words]
     counts = np.append(previous.word_counts, tonight.counts).tolist()
@@ -33,5 +34,6 @@ def grown_vocabulary(
             totals[term] = totals.get(term, 0) + count
     kept = sorted(totals, key=lambda term: (-totals[term], term))[: settings.max_vocabulary]
     words = [spellings[term] for term in kept]
+    rules = with_segmenters_of(words, rules)
     batches = encode(backend, documents, Encoder(rules, words))
     return count_known_words(batches, words, rules, tonight.pruning)

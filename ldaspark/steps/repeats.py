@@ -12,9 +12,10 @@ from ldaspark.execution.backend import Backend
 from ldaspark.execution.counting import commonest, totals
 from ldaspark.execution.dataset import Dataset
 from ldaspark.text import vocabulary
+from ldaspark.text.phrases import MOST_WORDS, content_words, pair_counts, with_phrases
 from ldaspark.text.rules import TextRules
 from ldaspark.text.stripping import line_key
-from ldaspark.text.vocabulary import Tokens
+from ldaspark.text.tokens import Tokens
 
 _PHRASE_NPMI = 0.5
 _PHRASE_COUNT = 10
@@ -27,6 +28,16 @@ _EVERY_TEXT = ""  # counted like a line
 
 
 def phrases(
+    backend: Backend, tokens: Dataset[Tokens], rules: TextRules
+) -> frozenset[tuple[str, str]]:
+    """Find the phrases of two words, and then those of three."""
+    pairs = _strong_pairs(backend, tokens, rules)
+    joined = tokens.map(partial(with_phrases, rules=rules._replace(phrases=pairs)))
+    longer = _strong_pairs(backend, joined, rules)
+    return pairs | {pair for pair in longer if len(content_words("_".join(pair))) == MOST_WORDS}
+
+
+def _strong_pairs(
     backend: Backend, tokens: Dataset[Tokens], rules: TextRules
 ) -> frozenset[tuple[str, str]]:
     """Find the pairs of neighbours that meet often, and far more often than chance would have it."""
@@ -49,13 +60,13 @@ def phrases(
         lift = joint * n_tokens * n_tokens / first / second
         return pairs.filter(np.log(lift) >= -_PHRASE_NPMI * np.log(joint))
 
-    sides = ["first", "second"]
+    sides = ["first", "link", "second"]
     best = (
-        totals(tokens.map(vocabulary.pair_counts), sides)
+        totals(tokens.map(pair_counts), sides)
         .map(strong)
         .reduce(partial(commonest, _MAX_PHRASES, sides))
     )
-    chosen = zip(*(best[side].to_pylist() for side in sides), strict=True)
+    chosen = ((row["first"], row["link"] + row["second"]) for row in best.to_pylist())
     return frozenset(pair for pair in chosen if "_".join(pair) not in rules.compound_stop_words)
 
 

@@ -21,6 +21,17 @@ log = logging.getLogger(__name__)
 _REPORTED = "rows", "broken_rows", "skipped_lines", "null_ids", "duplicate_ids"
 _MOST_COPIED = 100_000  # texts that are remembered
 _NODES = 256
+_DAMAGED_SHARE = 0.01
+_DAMAGE = {
+    "misread": (
+        "hold UTF-8 that was read as Latin-1, such as Ã© for é, which makes false words. Drop --encoding"
+        " if you gave it. Otherwise mend the column, as ftfy.fix_text does."
+    ),
+    "printed_bytes": (
+        "are bytes as Python prints them, b'...', whose escapes make false words such as xe2. Mend the"
+        " column with ast.literal_eval(text).decode()."
+    ),
+}
 _UNSTABLE_FRAME = (
     "The DataFrame gave other rows when it was evaluated again, as with rand(), limit() or sample(),"
     " and it has no ids to know them by. Add an `id` column, call localCheckpoint() on it first, or"
@@ -61,6 +72,10 @@ def summarise(batches: Dataset[Tokenised], has_ids: bool, max_bad_rows: int) -> 
             f"{summary.broken} Mend the file, or raise --max-bad-rows (now {max_bad_rows}) to skip"
             " and count such rows."
         )
+    return summary
+
+
+def warn_of_rows(summary: InputSummary) -> None:
     for name, message in [
         ("broken_rows", f"rows are broken and get no topics, such as {summary.broken}"),
         ("skipped_lines", "blank or title lines were skipped."),
@@ -69,7 +84,9 @@ def summarise(batches: Dataset[Tokenised], has_ids: bool, max_bad_rows: int) -> 
     ]:
         if summary.of(name):
             log.warning("%s %s", f"{summary.of(name):,}", message)
-    return summary
+    for name, message in _DAMAGE.items():
+        if (share := summary.of(name) / max(summary.of("rows"), 1)) >= _DAMAGED_SHARE:
+            log.warning("About %.0f%% of the texts %s", 100 * min(share, 1), message)
 
 
 def _count(has_ids: bool, nodes: int, batches: Iterable[Tokenised]) -> Iterator[tuple[int, Any]]:

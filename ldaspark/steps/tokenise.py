@@ -16,7 +16,7 @@ from ldaspark.steps import repeats, summarise
 from ldaspark.steps.file_sources import most_bad_rows
 from ldaspark.steps.read import Input
 from ldaspark.steps.summarise import InputSummary
-from ldaspark.text.languages import rules_for
+from ldaspark.text.languages import reads_alike, rules_for, settled
 from ldaspark.text.rules import TextRules
 
 log = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ def text_rules(backend: Backend, given: Input, settings: TextSettings) -> TextRu
     own = settings.stop_words or ""
     if own and isinstance(own, str):
         own = backend.read_text(own, "--stop-words")
-    rules = rules_for(settings, own if isinstance(own, str) else " ".join(map(str, own)))
+    rules = rules_for(settings, own if isinstance(own, str) else "\n".join(map(str, own)))
     if given.columns.tokens:
         for name in filter(vars(settings).get, _TEXT_ONLY):
             log.warning("%s is ignored: tokens are taken as given.", flag(name))
@@ -62,6 +62,29 @@ def tokenising(given: Input, rules: TextRules, holdout: float = 0) -> Tokenising
 
 
 def tokenise(given: Input, rules: TextRules, holdout: float = 0) -> TokenisedInput:
+    documents = _tokenised(given, rules, holdout)
+    summarise.warn_of_rows(documents.summary)
+    return documents
+
+
+def _in_its_own_languages(
+    documents: TokenisedInput, holdout: float, main: str | None
+) -> TokenisedInput:
+    """Fit new rules to the corpus's languages. Text that they would read otherwise is read again."""
+    counts = documents.summary.counts
+    rules = settled(documents.rules, counts, main)
+    if rules.stop_lists and rules.languages != ("en",):
+        shares = (
+            f"{code} {counts.get(f'in {code}', 0) / counts['rows']:.0%}" for code in rules.languages
+        )
+        log.info("Languages, of the texts that tell: %s.", ", ".join(shares))
+    if reads_alike(documents.rules, rules, counts):
+        return documents._replace(rules=rules)
+    documents.unpersist()
+    return _tokenised(documents.input, rules, holdout)
+
+
+def _tokenised(given: Input, rules: TextRules, holdout: float) -> TokenisedInput:
     cached = given.tables().map_on_all_cores(tokenising(given, rules, holdout).tokenise)
     summary = summarise.summarise(
         cached, bool(given.columns.id), most_bad_rows(given.relation.format, given.settings)
@@ -79,11 +102,21 @@ def with_ids(batches: Dataset[Tokenised], summary: InputSummary) -> Dataset[Toke
 
 
 def tokenise_for_training(
-    backend: Backend, given: Input, rules: TextRules, settings: TrainSettings | SelectSettings
+    backend: Backend,
+    given: Input,
+    rules: TextRules,
+    settings: TrainSettings | SelectSettings,
+    earlier: TextRules | None = None,
 ) -> TokenisedInput:
-    """Tokenise, and then decide which rows are trained on: not the held-out ones, nor perhaps copies."""
+    """Tokenise, and then decide which rows are trained on: not the held-out ones, nor perhaps copies.
+
+    The rules are fitted to the corpus, unless they are the `earlier` ones, whose main language stays.
+    """
     backend.check_fits(Layout.at_least(given.relation.size / _FILE_BYTES_PER_TOKEN))
     documents = tokenise(given, rules, settings.holdout)
+    if rules is not earlier:
+        main = earlier.languages[0] if earlier and earlier.stop_lists else None
+        documents = _in_its_own_languages(documents, settings.holdout, main)
     if not documents.summary.of("with_tokens"):
         raise InputError(
             f"The corpus is empty: none of its {documents.summary.of('rows'):,} rows has a word that is"

@@ -39,7 +39,7 @@ class DocTopics(RowTable[Scored]):
         for name, kind in _OF_NEW_DOCUMENTS.items() if is_new else ():
             is_taken = name in map(plain, columns.kept)
             whole = whole.append(pa.field(f"ldaspark_{name}" if is_taken else name, kind))
-        return whole
+        return whole.append(pa.field(columns.language, pa.string()))
 
     def rows(self, part: Scored) -> Iterator[pa.Table]:
         model = self.model
@@ -71,6 +71,7 @@ class DocTopics(RowTable[Scored]):
             columns.append(pa.repeat(model.model_id, len(lengths)))
             columns.append(part.n_unknown.astype(np.int32))
             columns.append(pa.array(part.novelty(model), from_pandas=True))
+        columns.append(metadata.kept.field(self.columns.language))
         yield pa.table(columns, schema=self.schema())
 
 

@@ -41,7 +41,7 @@ class Context(NamedTuple):
     def group_type(self) -> pa.DataType:
         """Several columns of groups share one table, in which they are all text."""
         groups = self.columns.groups
-        return self.columns.schema.field(groups[0]).type if len(groups) == 1 else pa.string()
+        return self.columns.type_of(groups[0]) if len(groups) == 1 else pa.string()
 
     def periods(self, kept: pa.StructArray) -> pa.Array:
         """Return the period of each row of the kept columns."""

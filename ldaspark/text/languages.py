@@ -1,6 +1,7 @@
 """From settings to text rules: stop lists and stemmers by language."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
 
 import regex
 import Stemmer
@@ -8,7 +9,7 @@ import stopwordsiso
 
 from ldaspark.errors import InputError, suggestion
 from ldaspark.settings import TextSettings
-from ldaspark.text import english, folding
+from ldaspark.text import english, folding, segmenters
 from ldaspark.text.rules import TextRules
 from ldaspark.text.stop_lists import stop_words
 from ldaspark.text.tokenizer import Tokenizer, unpack
@@ -16,8 +17,21 @@ from ldaspark.text.tokenizer import Tokenizer, unpack
 _OTHER_NAMES = {"bengali": "bn", "tagalog": "tl", "slovene": "sl", "farsi": "fa"}
 
 
+AUTO = "auto"
+# Their lists are short or loose, and would take texts from the widely written languages.
+_ONLY_BY_NAME = {"br", "eo", "ga", "gl", "ha", "ku", "la", "ms", "so", "st", "yo", "zu"}
+_WITHOUT_A_LIST = {"lo", "km", "my"}
+_SOME = 0.01  # of the documents
+
+
 def rules_for(settings: TextSettings, own_stop_words: str = "") -> TextRules:
-    codes = tuple(_code(name) for name in settings.language if name.lower() != "none")
+    """Return the rules to read a corpus by at first. `settled` fits them to what it is written in."""
+    is_auto = AUTO in map(str.lower, settings.language)
+    named = [_code(name) for name in settings.language if name.lower() not in ("none", AUTO)]
+    usual = (
+        ["en", *sorted(stopwordsiso.langs() - _ONLY_BY_NAME | _WITHOUT_A_LIST)] if is_auto else []
+    )
+    codes = tuple(dict.fromkeys([*named, *usual]))
     if settings.token_pattern:
         try:
             regex.compile(settings.token_pattern)
@@ -29,30 +43,89 @@ def rules_for(settings: TextSettings, own_stop_words: str = "") -> TextRules:
         min_word_length=settings.min_word_length,
         keep_markup=settings.keep_markup,
     )
-    own = "\n".join(line for line in own_stop_words.splitlines() if not line.startswith("# "))
-    listed = [word for code in codes for word in stop_words(code)]
     rules = rules._replace(
-        languages=codes,
+        languages=codes[:1] if is_auto else codes,
         strip_quotes="quotes" in settings.strip,
         strip_handles="handles" in settings.strip,
     )
-    words, compounds = _words_and_compounds(own, rules)
-    words += [folding.spelling(word, codes) for word in listed]
+    own, phrases = _entries(own_stop_words)
+    words, compounds = _words_and_compounds(" ".join(own), rules)
+    stop_words = frozenset(folding.term(word, rules.languages) for word in words)
     return rules._replace(
-        stop_words=frozenset(folding.term(word, codes) for word in words),
+        stop_words=stop_words | _listed(codes[0]) if len(codes) == 1 else stop_words,
         compound_stop_words=frozenset(compounds),
+        stop_lists=tuple((code, _listed(code)) for code in codes) if len(codes) > 1 else (),
+        stop_phrases=frozenset(phrases),
+        segmenters=segmenters.installed([segmenters.CHINESE, segmenters.OTHERS]),
     )
+
+
+@cache
+def _listed(code: str) -> frozenset[str]:
+    return frozenset(
+        folding.term(folding.spelling(word, [code]), [code]) for word in stop_words(code)
+    )
+
+
+def settled(rules: TextRules, counts: Mapping[str, int], main: str | None = None) -> TextRules:
+    """Fit the rules to the counts that reading a corpus by them gave. `main` overrides its main language."""
+    if rules.as_given:
+        return rules
+    told = {code: counts.get(f"in {code}", 0) for code, _ in rules.stop_lists}
+    n_texts = max(sum(told.values()), 1)
+    if told:
+        # A few foreign texts among many that are too short to tell do not make a corpus foreign.
+        ranked = [
+            code
+            for code in sorted(told, key=lambda code: -told[code])
+            if told[code] >= _SOME * counts["with_tokens"] > 0
+        ]
+        first = main if main in told else next(iter(ranked), rules.languages[0])
+        languages = tuple(dict.fromkeys([first, *ranked, *rules.languages]))
+        rules = rules._replace(languages=languages, stemmer=rules.stemmer and _stemmer(languages))
+    names = set(dict(rules.segmenters))
+    pieces = counts.get("unspaced_pieces", 0)
+    if (
+        pieces >= 1.5 * counts["with_tokens"]
+        and counts.get("long_unspaced_pieces", 0) < 0.05 * pieces
+    ):
+        names = set()  # The text is already parted by spaces.
+    is_korean = told.get("ko", 0) >= 5 * _SOME * n_texts or rules.languages == ("ko",)
+    if is_korean and not rules.token_pattern:
+        names.add(segmenters.KOREAN)
+    return rules._replace(segmenters=segmenters.installed(names))
+
+
+def reads_alike(first: TextRules, second: TextRules, counts: Mapping[str, int]) -> bool:
+    """Tell whether a corpus that gave these counts under the first rules has the same tokens under both."""
+    has_same_main = first.languages[:1] == second.languages[:1]
+    is_all_told = has_same_main or counts.get(f"in {second.languages[0]}") == counts["rows"]
+    return is_all_told and first.segmenters == second.segmenters
+
+
+def with_segmenters_of(words: Sequence[str], rules: TextRules) -> TextRules:
+    """Keep only the segmenters that these words can have come from, so that no other need be installed."""
+    text = " ".join(word for word in words if not word.isascii())
+    needed = {name for name, script in segmenters.SCRIPTS.items() if script.search(text)}
+    if segmenters.CHINESE in needed:  # Japanese has those characters too.
+        needed.add(segmenters.OTHERS)
+    return rules._replace(segmenters=tuple(each for each in rules.segmenters if each[0] in needed))
 
 
 def own_stop_words(rules: TextRules) -> list[str]:
     """Return a list of the user's that gives these rules' stop words again."""
-    codes = rules.languages
-    listed = {
-        folding.term(folding.spelling(word, codes), codes)
-        for code in codes
-        for word in stop_words(code)
-    }
-    return sorted(rules.stop_words - listed | rules.compound_stop_words)
+    listed = frozenset().union(*map(_listed, () if rules.stop_lists else rules.languages))
+    return sorted(rules.stop_words - listed | rules.compound_stop_words | rules.stop_phrases)
+
+
+def _entries(text: str) -> tuple[list[str], list[str]]:
+    """Split the user's list into words and phrases. One that is mostly long lines is parted by spaces."""
+    lines = (line for line in text.splitlines() if not line.startswith("# "))
+    entries = [entry.split() for line in lines for entry in regex.split(r"[,;、，\t]", line)]
+    if 2 * sum(len(entry) for entry in entries if len(entry) > 3) > sum(map(len, entries)):
+        return [word for entry in entries for word in entry], []
+    phrases = [" ".join(entry).lower() for entry in entries if len(entry) > 1]
+    return [entry[0] for entry in entries if len(entry) == 1], phrases
 
 
 def _words_and_compounds(text: str, rules: TextRules) -> tuple[list[str], list[str]]:
@@ -87,7 +160,7 @@ def likely_language(commonest: Sequence[str]) -> str | None:
 def _code(name: str) -> str:
     """Return the two-letter code for `de`, `de-AT`, `German` and the like."""
     typed = regex.split("[-_]", name.lower())[0]
-    codes = stopwordsiso.langs()
+    codes = stopwordsiso.langs() | _WITHOUT_A_LIST
     if typed in codes:
         return typed
     from babel import Locale  # which takes longer to load than a small job does to run
@@ -114,7 +187,7 @@ def _has_stemmer(code: str) -> bool:
 def _stemmer(codes: Sequence[str]) -> str:
     if not codes or not _has_stemmer(codes[0]):
         raise InputError(
-            "--stem uses the first --language, and Snowball has no stemmer for it."
-            f" Drop --stem, or put first one of: {', '.join(Stemmer.algorithms())}."
+            "--stem uses the corpus's main language, and Snowball has no stemmer for it."
+            f" Drop --stem, or give --language as one of: {', '.join(Stemmer.algorithms())}."
         )
     return codes[0]

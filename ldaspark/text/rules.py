@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 # Any change to how text becomes words needs a new version. `versions.py` keeps the earlier ones.
-VERSION = 3
+VERSION = 4
 
 
 class TextRules(NamedTuple):
@@ -22,14 +22,19 @@ class TextRules(NamedTuple):
     strip_quotes: bool = False
     boilerplate: frozenset[str] = frozenset()  # lines, as `stripping.line_key` gives them
     strip_handles: bool = False
+    # Each language that a text may be in, with its list. `languages` then starts with the main one.
+    stop_lists: tuple[tuple[str, frozenset[str]], ...] = ()
+    stop_phrases: frozenset[str] = frozenset()
+    segmenters: tuple[tuple[str, str], ...] = ()  # libraries, with their versions
 
     def as_json(self) -> dict[str, Any]:
         stored = {
             name: sorted(value) if isinstance(value, frozenset) else value
             for name, value in self._asdict().items()
         }
+        stored["stop_lists"] = [[code, sorted(words)] for code, words in self.stop_lists]
         # A model's id holds a digest of this, so an earlier version has only the entries that it had.
-        first_later = {1: "version", 2: "strip_handles"}.get(self.version)
+        first_later = {1: "version", 2: "strip_handles", 3: "stop_lists"}.get(self.version)
         return dict(
             list(stored.items())[: self._fields.index(first_later) if first_later else None]
         )
@@ -39,6 +44,10 @@ class TextRules(NamedTuple):
         values: dict[str, Any] = (
             {"version": 1} | stored | {"phrases": map(tuple, stored["phrases"])}
         )
+        values["stop_lists"] = (
+            (code, frozenset(words)) for code, words in stored.get("stop_lists", ())
+        )
+        values["segmenters"] = map(tuple, stored.get("segmenters", ()))
         for name, default in cls._field_defaults.items():
             if isinstance(default, frozenset | tuple):
                 values[name] = type(default)(values.get(name, ()))

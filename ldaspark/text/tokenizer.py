@@ -6,29 +6,36 @@ what a document's key is hashed from, and it costs Python one object a document,
 
 import re
 import string
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator
 
 import regex
 
-from ldaspark.text import folding, markup, stripping
+from ldaspark.text import folding, links, markup, segmenters, stripping
 from ldaspark.text.rules import TextRules
 
 END = b"\xff"  # never part of UTF-8
+_GAP = links.GAP.encode() + END
 MAX_WORD_LENGTH = 100
 _REMEMBERED = 500_000
 
-# Scripts written without spaces, which are cut into overlapping pairs of characters.
-_PAIRED = r"\p{Han}", r"\p{Hiragana}", r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_KATAKANA = r"\p{Katakana}\u30fc"
-_UNSPACED = "".join(_PAIRED) + _KATAKANA
+# Scripts that are written without spaces.
+_EAST = r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc"
+_SOUTH_EAST = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_UNSPACED = _EAST + _SOUTH_EAST
 UNSPACED = regex.compile(f"[{_UNSPACED}]")
 LETTER = rf"[\p{{L}}--[{_UNSPACED}]]"
-OTHER_RUNS = (
-    rf"|[[{_KATAKANA}]&&\p{{L}}]++|("
-    + "|".join(rf"[[{script}]&&\p{{L}}][[[{script}]&&\p{{L}}]\p{{M}}]*+" for script in _PAIRED)
-    + ")"
+_UNSPACED_RUN = "|".join(
+    rf"[[{script}]&&\p{{L}}][[[{script}]&&\p{{L}}]\p{{M}}]*+" for script in (_EAST, _SOUTH_EAST)
 )
+# Names that people type with a sign in them. `scan` keeps a piece whole wherever one may be.
+_SIGNED = (
+    r"(?<![a-z\d])(?:[cfjq]#|(?:v?c|g|j|notepad|clang|libstdc)\+\+|[a-z]{1,2}&[a-z]{1,2}(?![a-z\d]))"
+    r"|(?<=^|[^a-z\d.]|\basp|\bvb|\bado)\.net(?![a-z])"
+)
+# Arrows, bullets and trade marks are pictographs too, but are not typed for their meaning.
+_EMOJI = r"[\p{Extended_Pictographic}--[\x00-\u25ff\u3030\u303d]]"
+_EMOJI += r"|[\u231a\u231b\u23f0-\u23f3]|\p{Regional_Indicator}{2}"
+_HAS_A_SIGN = re.compile(r"[#+&]|\.net", re.IGNORECASE)
 # Marks that belong inside a word: in Ukrainian and Belarusian, Catalan, Hebrew, and French.
 _INNER_MARKS = (
     r"(?<=\p{Cyrillic})'(?=[яюєїеёі])|(?<=l)·(?=l)|(?<=\p{Hebrew})['\"](?=\p{Hebrew})"
@@ -43,7 +50,6 @@ _BROKEN_WORD = re.compile(
     r"[-\u00ad\u2010](?<=[^\W\d]{2}.)(?:(?<!\b[Ww]ell.)(?<!\b[Ss]elf.)|(?=\s*+(?:ness|less|ish)))"
     r"[ \t]*+\r?\n\s*+(?!(?:and|or|und|oder|en|of|och|og)\s)(?=([^\W\d]))"
 )
-_CHARACTER = regex.compile(r"\p{L}\p{M}*+")
 
 _MAILBOX = rf"[[\w.+\-]--[{_UNSPACED}]]"
 _ADDRESS = regex.compile(
@@ -71,7 +77,9 @@ class Tokenizer(dict[str, bytes]):
     """A tokeniser that splits text at spaces, and remembers the tokens of each piece.
 
     Nearly every piece has been seen before, so a document costs one lookup a piece and no regex.
-    These are today's rules. `versions.tokenizer_for` gives the ones that a stored model has.
+    What it remembers has the marks of `links` among the tokens. It knows one language's stop words:
+    `many_texts` chooses that for each text. These are today's rules.
+    `versions.tokenizer_for` gives the ones that a stored model has.
     """
 
     knows_spreadsheets = True  # their marks for no value, and their printed lists of tokens
@@ -82,6 +90,17 @@ class Tokenizer(dict[str, bytes]):
         self._custom = rules.token_pattern and regex.compile(rules.token_pattern, regex.IGNORECASE)
         self._lengths = range(rules.min_word_length, MAX_WORD_LENGTH + 1)
         self._run = regex.compile(self._run_pattern(), regex.V1)
+        self._marks = links.marks_for(rules.languages)
+        self._segmenters = dict(rules.segmenters)
+        segmenters.check(rules.segmenters)
+        phrases = (
+            r"[\s-]+".join(map(regex.escape, each.split()))
+            for each in sorted(rules.stop_phrases, reverse=True)
+        )
+        self._stop_phrases = rules.stop_phrases and regex.compile(
+            rf"(?<![{LETTER}\d])(?:{'|'.join(phrases)})(?![{LETTER}\d])",
+            regex.V1 | regex.IGNORECASE,
+        )
         self._turkish = not folding.DOTLESS.isdisjoint(rules.languages[:1])
         self._compounds = rules.compound_stop_words and regex.compile(
             rf"(?<![{LETTER}\d])\L<words>(?![{LETTER}\d])|\L<unspaced>",
@@ -94,11 +113,17 @@ class Tokenizer(dict[str, bytes]):
         """Return a text's packed tokens, before phrases and stems."""
         if self.rules.as_given:
             return pack(text.split())
+        return pack(token for token in unpack(self.marked(text)) if token not in links.LINKS)
+
+    def marked(self, text: str) -> bytes:
+        """Return a text's packed tokens with their marks."""
         text = self.stripped(text)
-        if self._custom:
-            found = (match[0] for match in self._custom.finditer(self._cleaned(text)))
-            return pack(word for word in found if self._is_kept(word))
-        return self.of_pieces(text)
+        if not self._custom:
+            return self.of_pieces(text)
+        text = self._cleaned(text)
+        return pack(
+            self._marked(text, self._custom, lambda found: [self._kept(found[0])], " \t\r\n-")
+        )
 
     def of_pieces(self, text: str) -> bytes:
         """Return the packed tokens of text that is already `stripped`."""
@@ -134,7 +159,9 @@ class Tokenizer(dict[str, bytes]):
             text = self._without_markup(text)
         if "\x1b" in text:
             text = _COLOUR.sub("", text)
-        return _BROKEN_WORD.sub(_joined, text) if "\n" in text else text
+        if "\n" in text:
+            text = _BROKEN_WORD.sub(_joined, text)
+        return self._stop_phrases.sub(" . ", text) if self._stop_phrases else text
 
     def _without_quotes(self, text: str) -> str:
         return stripping.without_quotes(text)
@@ -143,11 +170,16 @@ class Tokenizer(dict[str, bytes]):
         return markup.text_of(text)
 
     def _run_pattern(self) -> str:
+        return (
+            rf"(?P<whole>{_SIGNED}|{_EMOJI})|{self._spaced_pattern()}|(?P<unspaced>{_UNSPACED_RUN})"
+        )
+
+    def _spaced_pattern(self) -> str:
         marks = _INNER_MARKS
         if not _APOSTROPHE_IS_A_LETTER.isdisjoint(self.rules.languages):
             marks += "|'"
         rest = rf"[{LETTER}\p{{M}}\d]*+"
-        return rf"[{LETTER}\d]{rest}(?:(?:{marks})(?={LETTER}){rest})*+{OTHER_RUNS}"
+        return rf"[{LETTER}\d]{rest}(?:(?:{marks})(?={LETTER}){rest})*+"
 
     def _with_plain_marks(self, text: str) -> str:
         return text if text.isascii() else folding.with_one_spelling_of_marks(text)
@@ -155,20 +187,17 @@ class Tokenizer(dict[str, bytes]):
     def __missing__(self, piece: str) -> bytes:
         word = piece.strip(string.punctuation)
         # Most pieces, and several times quicker.
-        if word.isascii() and word.isalpha() and not self._turkish:
-            word = word.lower()
-            is_kept = len(word) in self._lengths and word not in self.rules.stop_words
-            packed = word.encode() + END if is_kept else b""
+        is_plain = word is piece or not _HAS_A_SIGN.search(piece)
+        if word.isascii() and word.isalpha() and is_plain and not self._turkish:
+            packed = self._kept(word.lower()).encode() + END
+            packed = _GAP * (piece[0] != word[0]) + packed + _GAP * (piece[-1] != word[-1])
         elif (
             piece.isascii()
             and piece.isalnum()
             and self._has_digits_in_words
             and self.cuts_ascii_plainly
         ):
-            word = piece.lower()
-            packed = (
-                word.encode() + END if self._is_kept(word) and not _NUMBER.fullmatch(word) else b""
-            )
+            packed = self._kept_unless_a_number(piece.lower()).encode() + END
         else:
             packed = pack(self._words(self._cleaned(piece)))
         if len(self) >= _REMEMBERED:
@@ -183,23 +212,62 @@ class Tokenizer(dict[str, bytes]):
         return _ADDRESS.sub(" ", text) if may_hold_address and not self.rules.keep_markup else text
 
     def _words(self, piece: str) -> Iterator[str]:
-        stop_words = self.rules.stop_words
         if self._compounds:
             piece = self._compounds.sub(" ", piece)
         if self._turkish:
             piece = _SUFFIX.sub("", piece)
-        for run in self._run.finditer(piece):
-            if not run[1]:
-                if self._is_kept(run[0]) and not _NUMBER.fullmatch(run[0]):
-                    yield run[0]
-                continue
-            characters = _CHARACTER.findall(run[0])
-            if len(characters) == 1 and run[0] not in stop_words:
-                yield run[0][:MAX_WORD_LENGTH]
-            for first, second in pairwise(characters):
-                grammar = first in stop_words and second in stop_words
-                if not grammar and first + second not in stop_words:
-                    yield (first + second)[:MAX_WORD_LENGTH]
+        return self._marked(piece, self._run, self._words_of_run, "")
 
-    def _is_kept(self, word: str) -> bool:
-        return len(word) in self._lengths and self.term(word) not in self.rules.stop_words
+    def _marked(
+        self,
+        text: str,
+        pattern: regex.Pattern,
+        words_of: Callable[[regex.Match], Iterable[str]],
+        blanks: str,
+    ) -> Iterator[str]:
+        """Yield the words of each match, and a gap for all between them but a hyphen and `blanks`."""
+        end = 0
+        for found in pattern.finditer(text):
+            between = text[end : found.start()].strip(blanks)
+            if between and (between != "-" or not end):
+                yield links.GAP
+            yield from words_of(found)
+            end = found.end()
+        if text[end:].strip(blanks):
+            yield links.GAP
+
+    def _words_of_run(self, run: regex.Match) -> Iterable[str]:
+        text = run[0]
+        if run["whole"]:
+            return [links.GAP if text in self.rules.stop_words else text]
+        name = self._segmenter_of(text, bool(run["unspaced"]))
+        if name not in self._segmenters:
+            return [self._kept(text, 1) if name else self._kept_unless_a_number(text)]
+        # One character is a word in Japanese and Korean. In Chinese and Thai it seldom has a subject.
+        shortest = 1 if name == segmenters.KOREAN or self.rules.languages[:1] == ("ja",) else None
+        found = segmenters.words_of(name, text)
+        return (self._kept(word, shortest) if may_count else links.GAP for word, may_count in found)
+
+    def _segmenter_of(self, text: str, is_unspaced: bool) -> str | None:
+        if not is_unspaced:
+            is_korean = not text.isascii() and segmenters.SCRIPTS[segmenters.KOREAN].search(text)
+            return (
+                segmenters.KOREAN if is_korean and segmenters.KOREAN in self._segmenters else None
+            )
+        is_japanese = self.rules.languages[:1] == ("ja",)
+        is_chinese = not is_japanese and not segmenters.SCRIPTS[segmenters.OTHERS].search(text)
+        return segmenters.CHINESE if is_chinese else segmenters.OTHERS
+
+    def _kept_unless_a_number(self, word: str) -> str:
+        return links.GAP if _NUMBER.fullmatch(word) else self._kept(word)
+
+    def _kept(self, word: str, shortest: int | None = None) -> str:
+        """Return the word, or the mark that it leaves if it is dropped."""
+        is_long_enough = len(word) in self._lengths or len(word) == shortest
+        if (
+            is_long_enough
+            and self.term(word) not in self.rules.stop_words
+            and word[0] != links.MARK
+        ):
+            return word
+        return self._marks.get(word, links.GAP)

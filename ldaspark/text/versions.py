@@ -5,12 +5,16 @@ Each version is told by how it differs from the next. None may change, and nothi
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from threading import get_ident
+
+import regex
 
 from ldaspark.text import folding, markup, stripping
 from ldaspark.text.rules import TextRules
-from ldaspark.text.tokenizer import LETTER, OTHER_RUNS, Tokenizer
+from ldaspark.text.tokenizer import LETTER, MAX_WORD_LENGTH, Tokenizer
 
 # Every quantifier is possessive or stops at the next `<`, so that matching is linear in the text.
 _TAG = re.compile(
@@ -20,7 +24,37 @@ _TAG = re.compile(
 )
 
 
-class _Version2(Tokenizer):
+# These scripts were cut into overlapping pairs of characters.
+_PAIRED = r"\p{Han}", r"\p{Hiragana}", r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_OTHER_RUNS = (
+    r"|[[\p{Katakana}\u30fc]&&\p{L}]++|("
+    + "|".join(rf"[[{script}]&&\p{{L}}][[[{script}]&&\p{{L}}]\p{{M}}]*+" for script in _PAIRED)
+    + ")"
+)
+_CHARACTER = regex.compile(r"\p{L}\p{M}*+")
+
+
+class _Version3(Tokenizer):
+    """No sign or emoji is part of a word, and text without spaces becomes pairs of characters."""
+
+    def _run_pattern(self) -> str:
+        return self._spaced_pattern() + _OTHER_RUNS
+
+    def _words_of_run(self, run: regex.Match) -> Iterator[str]:
+        if not run[1]:
+            yield self._kept_unless_a_number(run[0])
+            return
+        stop_words = self.rules.stop_words
+        characters = _CHARACTER.findall(run[0])
+        if len(characters) == 1 and run[0] not in stop_words:
+            yield run[0][:MAX_WORD_LENGTH]
+        for first, second in pairwise(characters):
+            grammar = first in stop_words and second in stop_words
+            if not grammar and first + second not in stop_words:
+                yield (first + second)[:MAX_WORD_LENGTH]
+
+
+class _Version2(_Version3):
     """Tags are matched and not parsed, any mark ends a word, and only known headers open a mail."""
 
     def _without_quotes(self, text: str) -> str:
@@ -31,7 +65,7 @@ class _Version2(Tokenizer):
         return _TAG.sub(" ", markup.unescaped(text))
 
     def _run_pattern(self) -> str:
-        return rf"[{LETTER}\d][{LETTER}\p{{M}}\d]*+{OTHER_RUNS}"
+        return rf"[{LETTER}\d][{LETTER}\p{{M}}\d]*+{_OTHER_RUNS}"
 
     def _with_plain_marks(self, text: str) -> str:
         return text
@@ -54,10 +88,10 @@ class _Version1(_Version2):
         return text if self.rules.keep_markup else self._without_markup(text)
 
     def _run_pattern(self) -> str:
-        return rf"{LETTER}[{LETTER}\p{{M}}]*+{OTHER_RUNS}"
+        return rf"{LETTER}[{LETTER}\p{{M}}]*+{_OTHER_RUNS}"
 
 
-_EARLIER = {1: _Version1, 2: _Version2}
+_EARLIER = {1: _Version1, 2: _Version2, 3: _Version3}
 
 
 def tokenizer_for(rules: TextRules) -> Tokenizer:
@@ -65,6 +99,6 @@ def tokenizer_for(rules: TextRules) -> Tokenizer:
     return _tokenizer(rules, get_ident())
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=16)
 def _tokenizer(rules: TextRules, thread: int) -> Tokenizer:
     return _EARLIER.get(rules.version, Tokenizer)(rules)

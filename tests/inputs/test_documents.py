@@ -29,7 +29,8 @@ TEXTS = planted.texts(8)
 QUICK = {"topics": 2, "iterations": 2, "engine": "threads"}
 
 
-def words(text, version=3, **settings):
+def words(text, version=4, **settings):
+    settings = {"language": "en"} | settings
     return unpack(
         tokenizer_for(rules_for(TextSettings.of(settings))._replace(version=version))(text)
     )

@@ -26,6 +26,8 @@ from ldaspark.steps import count, tokenise
 from ldaspark.steps.read import read as read_input
 from ldaspark.steps.shard import make_shards
 from ldaspark.text.rules import TextRules
+import planted
+import ldaspark
 
 RECORDS = [{"id": "007", "text": 'café "noir"\nbitter'}, {"id": "008", "text": "path\\"}]
 EXPECTED = [("007", "café noir bitter"), ("008", "path")]

@@ -11,16 +11,17 @@ from hypothesis import strategies as st
 import ldaspark
 from ldaspark import InputError
 from ldaspark.settings import TextSettings
-from ldaspark.text import vocabulary
+from ldaspark.text import many_texts, vocabulary
 from ldaspark.text.languages import likely_language, rules_for
-from ldaspark.text.many_texts import tokenise_all
+from ldaspark.text.many_texts import tokenise_all, tokenise_strings
 from ldaspark.text.rules import TextRules
 from ldaspark.text.tokenizer import MAX_WORD_LENGTH, pack, unpack
 from ldaspark.text.versions import tokenizer_for
 
 
 def tokens(text, own="", **settings):
-    return " ".join(unpack(tokenizer_for(rules_for(TextSettings.of(settings), own))(text)))
+    (packed,) = tokenise_strings(rules_for(TextSettings.of(settings), own), [text]).packed()
+    return " ".join(unpack(bytes(packed)))
 
 
 @pytest.mark.parametrize(
@@ -38,9 +39,9 @@ def tokens(text, own="", **settings):
             "Anglo-\nSaxon self-\nservice pre-\nand post-war, list -\nitem",
             "anglo saxon self service pre post war list item",
         ),
-        ("学校 机器学习", "学校 机器 器学 学习"),
+        ("学校 机器学习", "学校 机器 学习"),
         ("東京タワーiPhone", "東京 タワー iphone"),
-        ("กินข้าว", "กิน นข้ ข้า าว"),
+        ("กินข้าว", "กิน ข้าว"),
         ("\x1b[1;31mlate\x1b[0m", "late"),
         ("학교 사람", "학교 사람"),
         ("see https://a.example/x?y=z, www.b.example or jo.ann@c.example now", "see"),
@@ -55,7 +56,7 @@ def test_default_rules(text, expected):
 
 def test_options():
     assert tokens("der Hund and the dog", language="German") == "hund and the dog"
-    assert tokens("der Hund and the dog", language="de-AT,en") == "hund dog"
+    assert tokens("the war and the son", language="de-AT,en") == "war son"
     assert tokens("the dog Barks", own="# mine\r\nBARKS, dog\r\n", language="none") == "the"
     assert tokens("#Tag covid19 x", token_pattern=r"#?([A-Z0-9])+") == "#tag covid19"
     assert tokens("<b>bold</b> www.site.example", keep_markup=True) == "bold www site example"
@@ -110,13 +111,15 @@ FRAGMENTS = [
         "0m",
         "br",
         "!--",
-        "e-mail",
+        *("e-mail", "c#", "C++", "r&d", ".NET", "asp", "+", "of", "😂"),
     ),
 ]
 RULES = [
     TextRules(frozenset({"the"}), version=1),
     TextRules(frozenset({"the"}), version=2),
     TextRules(frozenset({"the"}), min_word_length=1),
+    TextRules(frozenset({"of"}), languages=("en",), stop_phrases=frozenset({"ab x"})),
+    TextRules(version=3),
     TextRules(keep_markup=True),
     TextRules(languages=("tr",)),
     TextRules(compound_stop_words=frozenset({"e-mail"}), strip_quotes=True),
@@ -133,9 +136,10 @@ RULES = [
 @example([f"ab{chr(code)}cd" for code in [*range(0x3001), 0xFEFF]], RULES[2])
 @example([" ".join(f"w{number}" for number in range(70_000)), "a" * 101], RULES[2])
 def test_many_texts_at_once_get_the_tokens_of_each(texts, rules):
-    found = tokenise_all(
-        tokenizer_for(rules), pa.array(["sliced off", *texts], pa.large_string())[1:]
-    )
+    found = tokenise_all(rules, pa.array(["sliced off", *texts], pa.large_string())[1:]).tokens
+    marked = [*map(tokenizer_for(rules).marked, texts)]
+    one_by_one = many_texts._expanded(np.arange(len(texts) + 1), 2 * np.arange(len(texts)), marked)
+    assert found.links.tolist() == one_by_one.links.tolist()
     assert list(map(bytes, found.packed())) == [*map(tokenizer_for(rules), texts)]
 
 

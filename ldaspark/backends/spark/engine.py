@@ -63,7 +63,7 @@ class SparkEngine:
         self._snapshots: list[Snapshot] = []
         self._round = 0
         self._sent_as = (
-            Counts if re.fullmatch(r"local(\[.*\])?", self._context.master) else Compressed
+            Counts if re.fullmatch(r"local(\[.*\])?", str(self._context.master)) else Compressed
         )
 
     def state(self) -> Dataset[Shard]:

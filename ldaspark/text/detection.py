@@ -1,0 +1,126 @@
+"""Each text's language, by its script and by the votes of the stop lists that the model stores."""
+
+import string
+from collections.abc import Sequence
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from ldaspark.text import folding, scan
+from ldaspark.text.rules import TextRules
+
+UNTOLD = -1
+# Chinese characters alone are Chinese, unless Japanese is the main language.
+_SCRIPTS = {
+    "ja": r"[\p{Hiragana}\p{Katakana}]",
+    "ko": r"\p{Hangul}",
+    "th": r"\p{Thai}",
+    "lo": r"\p{Lao}",
+    "km": r"\p{Khmer}",
+    "my": r"\p{Myanmar}",
+    "zh": r"\p{Han}",
+}
+BY_SCRIPT = tuple(_SCRIPTS)
+_PATTERNS = {code: regex.compile(pattern) for code, pattern in _SCRIPTS.items()}
+_ANY_SCRIPT = regex.compile("|".join(_SCRIPTS.values()))
+_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
+_LATIN = regex.compile(r"\p{Latin}")
+# The first wins a tie. A language that is not here needs one more vote, since its list may be long and loose.
+WIDELY_WRITTEN = (
+    "en",
+    "es",
+    "de",
+    "fr",
+    "pt",
+    "it",
+    "ru",
+    "nl",
+    "ar",
+    "id",
+    "sv",
+    "da",
+    "hi",
+    *BY_SCRIPT,
+)
+_SCRIPTS_WEIGHT = 3
+_LEAST_VOTES = 2
+_LEAST_FOREIGN = 0.1  # of a text's units, which the main language's list must lack
+_REMEMBERED = 500_000
+
+
+class Detector(dict[str, int]):
+    """It remembers which voter each unit is. Languages are numbered as in `codes`, the main one first."""
+
+    def __init__(self, rules: TextRules) -> None:
+        lists = dict(rules.stop_lists)
+        self.codes = [
+            *dict.fromkeys(
+                [rules.languages[0], *filter(lists.__contains__, WIDELY_WRITTEN), *lists]
+            )
+        ]
+        self._bits = {code: 1 << number for number, code in enumerate(self.codes)}
+        languages: dict[str, int] = {}
+        for code in self.codes:
+            for word in () if code in BY_SCRIPT else lists[code]:
+                if len(word) > 1 or not word.isascii():
+                    languages[word] = languages.get(word, 0) | self._bits[code]
+        scripts = [self._bits.get(code, 0) for code in BY_SCRIPT]
+        if self.codes[0] == "ja" or "zh" not in lists:
+            scripts[-1] = self._bits.get("ja", 0)
+        self._numbers = {word: number for number, word in enumerate(languages, 1 + len(scripts))}
+        # One word of another alphabet is enough to tell.
+        weights = [1 if word.isascii() or _LATIN.match(word) else 3 for word in languages]
+        self._voters = scan.Voters(
+            np.array([0, *scripts, *languages.values()], np.int64),
+            np.array([0, *[-_SCRIPTS_WEIGHT] * len(scripts), *weights], np.int64),
+        )
+        self._handicaps = np.array([0, *(code not in WIDELY_WRITTEN for code in self.codes[1:])])
+
+    def __missing__(self, unit: str) -> int:
+        if unit.isascii():
+            voter = self._numbers.get(unit.lower().strip(string.punctuation), 0)
+        elif _ANY_SCRIPT.search(unit):
+            voter = next(
+                number for number, script in enumerate(_PATTERNS.values(), 1) if script.search(unit)
+            )
+        else:
+            word = _WORD.search(folding.spelling(unit[:100], ()))
+            voter = self._numbers.get(folding.term(word[0], ()), 0) if word else 0
+        if len(self) >= _REMEMBERED:
+            self.clear()
+        if len(unit) < 100:
+            self[unit] = voter
+        return voter
+
+    def detect(
+        self, starts: NDArray[np.int64], codes: NDArray[np.int64], units: Sequence[str]
+    ) -> NDArray[np.int64]:
+        """Return the number of each text's language, or UNTOLD. The arguments are those that `scan` gives."""
+        known = self._numbers.get
+        voters = [
+            known(unit, 0) if unit.isalnum() and unit.isascii() else self[unit] for unit in units
+        ]
+        table = np.zeros((len(starts) - 1, len(self.codes) + 1), np.int32)
+        last_text = np.full(len(self._voters.weights), -1)
+        scan.count_votes(starts, codes, np.array(voters, np.int32), self._voters, last_text, table)
+        votes = table[:, :-1] - self._handicaps
+        if (
+            "ja" in self._bits and "zh" in self._bits
+        ):  # Kana make all of a text's characters Japanese.
+            japanese, chinese = map(self.codes.index, ("ja", "zh"))
+            votes[:, japanese] += votes[:, chinese] * (votes[:, japanese] > 0)
+        best = votes.argmax(axis=1)
+        best[table[:, -1] < _LEAST_FOREIGN * np.diff(starts)] = 0
+        return np.where(votes[np.arange(len(best)), best] >= _LEAST_VOTES, best, UNTOLD)
+
+
+def rules_of(code: str, rules: TextRules) -> TextRules:
+    """Return the rules for the texts of one language, which also drop the stop words of other scripts."""
+    lists = dict(rules.stop_lists)
+    own = lists[code]
+    others = [each for each in BY_SCRIPT if each != ("zh" if code == "ja" else "ja")]
+    if code in BY_SCRIPT or sum(map(str.isascii, own)) < len(own) / 5:
+        others.append("en")
+    stop_words = rules.stop_words.union(own, *(lists.get(each, ()) for each in others))
+    return rules._replace(languages=(code,), stop_words=stop_words, stop_lists=())

@@ -1,0 +1,74 @@
+"""Words in the scripts that have no spaces, and Korean nouns, by libraries whose versions a model records."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
+from threading import Lock
+from typing import Any
+
+import regex
+
+from ldaspark.errors import InputError
+
+CHINESE = "rjieba"
+OTHERS = "icu4py"  # for Japanese, Thai, Lao, Khmer and Burmese
+KOREAN = "kiwipiepy"
+
+SCRIPTS = {
+    CHINESE: regex.compile(r"\p{Han}"),
+    OTHERS: regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"),
+    KOREAN: regex.compile(r"\p{Hangul}"),
+}
+_NOUNS = "NNG", "NNP"
+# Unicode's normal form takes these vowels of Thai and Lao apart, and ICU's dictionaries have them whole.
+_WHOLE_VOWELS = {unicodedata.normalize("NFKC", vowel): vowel for vowel in "\u0e33\u0eb3"}
+_kiwis_lock = Lock()
+
+Versions = tuple[tuple[str, str], ...]
+
+
+def installed(names: Iterable[str]) -> Versions:
+    try:
+        return tuple((name, version(name)) for name in sorted(names))
+    except PackageNotFoundError as error:
+        extra = "[korean]" if error.name == KOREAN else ""
+        raise InputError(
+            f"This text needs {error.name} to find its words. Install it, on the executors too:"
+            f" pip install 'ldaspark{extra}'."
+        ) from None
+
+
+@cache
+def check(recorded: Versions) -> None:
+    """Refuse to go on with another version of a segmenter, which might give other words."""
+    for (name, wanted), (_, found) in zip(recorded, installed(dict(recorded)), strict=True):
+        if found != wanted:
+            raise InputError(
+                f"The model's words come from {name} {wanted}, and this Python has {found}. Run"
+                f" `pip install {name}=={wanted}`, on the executors too."
+            )
+
+
+def words_of(name: str, run: str) -> Iterator[tuple[str, bool]]:
+    """Cut a run of letters into words. Tell of each whether it may carry a subject."""
+    if name == CHINESE:
+        import rjieba
+
+        return ((word, True) for word in rjieba.cut(run))
+    if name == KOREAN:
+        with _kiwis_lock:
+            return iter([(part.form, part.tag in _NOUNS) for part in _kiwi().tokenize(run)])
+    from icu4py.breakers import WordBreaker
+
+    for apart, whole in _WHOLE_VOWELS.items():
+        run = run.replace(apart, whole)
+    # Japanese writes its endings and particles in hiragana.
+    return ((word, not "ぁ" <= min(word) <= max(word) <= "ゟ") for word in WordBreaker(run, "und"))
+
+
+@cache
+def _kiwi() -> Any:
+    from kiwipiepy import Kiwi
+
+    return Kiwi(num_workers=1)

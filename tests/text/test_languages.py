@@ -1,0 +1,148 @@
+"""Each document's own language, words without spaces, signs, phrases and damaged text."""
+
+import json
+import logging
+
+import pandas as pd
+import planted
+import pytest
+
+import ldaspark
+from ldaspark import InputError
+from ldaspark.text import segmenters
+
+ENGLISH = "The war is over, and the man and his son did not die in the battle"
+GERMAN = "Der Mann war mit dem Schiff nicht in dem Hafen, und die Welle war zu hoch"
+FRENCH = "Le navire est dans le port avec son capitaine et les marins de la ville"
+QUICK = {"topics": 2, "iterations": 2}
+
+
+def vocabulary(texts, **settings):
+    return set(ldaspark.fit(texts, **QUICK | settings).vocabulary)
+
+
+def test_each_document_gets_its_own_languages_rules(either, tmp_path):
+    texts = [ENGLISH, GERMAN, GERMAN, FRENCH, "Hafen", None]
+    model = ldaspark.train(either, texts, tmp_path, group_column="language", **QUICK)
+    assert {"war", "die", "man", "son"} <= set(model.vocabulary)
+    assert not {"der", "und", "avec", "the"} & set(model.vocabulary)
+    assert model.word_counts[model.vocabulary.index("war")] == 1
+    rows = model.table("doc_topics").sort_by("doc_id")
+    assert rows["language"].to_pylist() == ["en", "de", "de", "fr", "de", None]
+    assert set(model.table("topics_by_group")["group"].to_pylist()) == {"en", "de", "fr"}
+    assert (
+        ldaspark.load(tmp_path).infer(texts[:5]).tolist()
+        == rows["topic_distribution"].to_pylist()[:5]
+    )
+
+
+def test_a_list_narrows_the_choice_and_a_column_of_the_users_keeps_its_name():
+    frame = pd.DataFrame({"text": [ENGLISH, GERMAN, FRENCH], "language": "theirs"})
+    model = ldaspark.fit(frame, language="en,de", keep_columns="language", **QUICK)
+    assert "avec" in model.vocabulary
+    row = model.table("doc_topics").sort_by("doc_id").to_pylist()[1]
+    assert (row["language"], row["ldaspark_language"]) == ("theirs", "de")
+
+
+@pytest.mark.parametrize(
+    ("texts", "present", "absent"),
+    [
+        (["นักเรียนไปโรงเรียน", "ธนาคารขึ้นดอกเบี้ย ดื่มน้ำ"], "โรงเรียน ธนาคาร น้ำ", "ไป าร"),
+        (["程序员把数据库放在服务器上"], "程序员 数据库 服务器", "据库 把"),
+        (["机器学习 服务器 程序员", "机器学习 足球"], "机器学习 服务器", "机器"),
+        (["京都の寺を観光しました"], "京都 寺 観光", "の まし"),
+        (["ຂ້ອຍໄປໂຮງຮຽນທຸກມື້"], "ໂຮງຮຽນ", ""),
+        (["ខ្ញុំទៅសាលារៀនរាល់ថ្ងៃ"], "ខ្ញុំ", ""),
+        (["ကျွန်တော်ကျောင်းသွားတယ်"], "ကျောင်း", ""),
+        (
+            ["A C# job in R&D: C++, ASP.NET or .NET 4", "i++ at example.net"],
+            "c# r&d c++ .net asp net",
+            "i++",
+        ),
+        (["😂😂 great 👍🏽 ▪ ❤️", "😡"], "😂 😡 👍 ❤", "▪"),
+    ],
+)
+def test_real_words(texts, present, absent):
+    found = vocabulary(texts)
+    assert (set(present.split()) - found, set(absent.split()) & found) == (set(), set())
+
+
+def test_korean_nouns_lose_their_particles():
+    pytest.importorskip("kiwipiepy")
+    assert vocabulary(["학교에서 시험을 봤다", "학교의 수업은 어렵다"]) == {"학교", "시험", "수업"}
+
+
+def test_only_a_corpus_that_needs_a_segmenter_asks_for_it(monkeypatch):
+    real = segmenters.version
+    monkeypatch.setattr(
+        segmenters, "version", lambda name: real(name) if name != "kiwipiepy" else _missing(name)
+    )
+    assert ldaspark.fit([*planted.texts(), "the word 학교"], **QUICK).rules.segmenters == ()
+    with pytest.raises(InputError, match=r"pip install 'ldaspark\[korean\]'"):
+        vocabulary(["학교에서 시험을 봤다"])
+
+
+def _missing(name):
+    raise segmenters.PackageNotFoundError(name)
+
+
+def test_another_version_of_a_segmenter_is_refused(tmp_path):
+    ldaspark.train(None, ["程序员把数据库放在服务器上"], tmp_path, **QUICK)
+    rules = json.loads((tmp_path / "text_rules.json").read_text())
+    assert dict(rules["segmenters"])["rjieba"] == segmenters.version("rjieba")
+    model = ldaspark.load(tmp_path)
+    object.__setattr__(model, "rules", model.rules._replace(segmenters=(("rjieba", "0.0.1"),)))
+    with pytest.raises(InputError, match="pip install rjieba==0"):
+        model.infer(["数据库"])
+
+
+def test_a_word_in_nearly_every_text_is_left_out():
+    texts = [
+        f"XXXX {text} XXXX" if number % 20 else text for number, text in enumerate(planted.texts())
+    ]
+    assert "xxxx" not in vocabulary(texts)
+    assert "xxxx" in vocabulary(texts, max_doc_fraction=1)
+
+
+def test_phrases_are_words_that_stand_side_by_side():
+    sentences = (
+        "my balance has not changed",
+        "the Bank of England",
+        "in New York City",
+        "sorry, friend",
+    )
+    texts = [f"{text}. {sentences[number % 4]}." for number, text in enumerate(planted.texts(80))]
+    model = ldaspark.fit(texts, phrases=True, **QUICK)
+    assert {word for word in model.vocabulary if "_" in word} == {
+        "bank_of_england",
+        "new_york_city",
+    }
+    assert [each.word for each in model.explain("Bank of England, New. York").words] == [
+        "bank_of_england",
+        "new",
+        "york",
+    ]
+
+
+def test_a_stop_entry_of_two_words_removes_only_that_pair(tmp_path):
+    texts = ["my Credit  Card broke", "credit limit", "birthday card"]
+    model = ldaspark.fit(texts, stop_words=["credit card", "broke"], **QUICK)
+    assert dict(zip(model.vocabulary, model.word_counts, strict=True)) == dict.fromkeys(
+        ["birthday", "card", "credit", "limit"], 1
+    )
+    (tmp_path / "stop.txt").write_text("some words on a line\ncredit card\n")
+    assert vocabulary(texts, stop_words=tmp_path / "stop.txt") == {"broke", "limit", "birthday"}
+
+
+@pytest.mark.parametrize(
+    ("damage", "cure"),
+    [
+        (lambda text: text.encode().decode("latin-1"), "Latin-1"),
+        (lambda text: str(text.encode()), "literal_eval"),
+        (str, None),
+    ],
+)
+def test_text_that_was_damaged_before_it_came_is_named(caplog, damage, cure):
+    caplog.set_level(logging.WARNING, "ldaspark")
+    vocabulary([damage(f"{text} café’s SÃO") for text in planted.texts(20)])
+    assert [cure in message for message in caplog.messages] == [True] * bool(cure)
