@@ -1,0 +1,117 @@
+"""From the labels that some documents have to the topics that every document leans towards.
+
+It is a multinomial logistic regression on the TF-IDF of words and pairs, and on any vectors. It is fitted
+here, by a fixed number of steps, because a library's would have sums whose order depends on the CPU.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ldaspark.arrays.documents import Documents
+from ldaspark.gibbs.directions import LENGTH
+from ldaspark.gibbs.evidence import LEANINGS, WHOLE, Evidence
+from ldaspark.gibbs.kernels.algebra import Floats, times
+from ldaspark.gibbs.kernels.similarity import softmax
+
+_MOST_TERMS = 30_000
+_PAIR_WEIGHT = 0.5
+_VECTOR_WEIGHT = 2
+_MOST_WEIGHTS = 5_000_000
+_INVERSE_PENALTY = 30  # C
+_STEPS = 120
+_RATE = 0.4
+
+
+class Classifier(NamedTuple):
+    labels: list[str]
+    topics: NDArray[np.int64]  # [labels] the position of each one's topic
+    terms: NDArray[np.int64]  # [terms that it looks at] ascending
+    rarities: Floats  # [the same] their IDF
+    weights: Floats  # [those terms, the vectors' dimensions and a constant; labels]
+
+    def leanings(self, documents: Documents, evidence: Evidence | None) -> Evidence:
+        """Return the evidence with topics for labels: the document's own, or else the likeliest few."""
+        count = len(documents.lengths)
+        evidence = evidence or Evidence.none(count)
+        vectors = evidence.vectors
+        if len(self.terms) + vectors.shape[1] + 1 != len(self.weights):  # They were not given.
+            vectors = np.zeros((count, len(self.weights) - len(self.terms) - 1), np.int8)
+        probabilities = _probabilities(
+            times(_features(documents, vectors, self.terms, self.rarities), self.weights)
+        )
+        best = np.argsort(-probabilities, axis=1, kind="stable")[:, :LEANINGS]
+        found = np.zeros((count, 2, LEANINGS), np.int16)
+        found[:, 0, : best.shape[1]] = best
+        found[:, 1, : best.shape[1]] = np.rint(
+            np.take_along_axis(probabilities, best, axis=1) * (WHOLE - LEANINGS)
+        )
+        if evidence.labels.size:
+            given = evidence.labels.reshape(found.shape)
+            found = np.where(given[:, 1:, :1] > 0, given, found)
+        found[:, 0] = self.topics[found[:, 0]]
+        return evidence._replace(labels=found.reshape(count, 2 * LEANINGS))
+
+
+def fit(labels: list[str], documents: Documents, evidence: Evidence) -> Classifier:
+    """Fit a classifier to labelled documents, by Adam on all of them at once."""
+    count = len(documents.lengths)
+    owners, used = _terms(documents)
+    distinct, codes = np.unique(used, return_inverse=True)
+    doc_counts = np.bincount(np.unique(codes * count + owners) // count)
+    most = min(_MOST_TERMS, _MOST_WEIGHTS // len(labels))
+    kept = np.sort(np.argsort(-doc_counts, kind="stable")[:most])
+    terms = distinct[kept]
+    rarities = np.round(np.log((1 + count) / (1 + doc_counts[kept])) + 1, 3)
+    rarities = (rarities * np.where(terms >> 32, _PAIR_WEIGHT, 1)).astype(np.float32)
+    features = _features(documents, evidence.vectors, terms, rarities)
+    across = features.T.tocsr()
+    numbers, shares = evidence.labels.reshape(count, 2, LEANINGS).transpose(1, 0, 2)
+    targets = np.zeros((count, len(labels)), np.float32)
+    np.add.at(targets, (np.arange(count)[:, None], numbers), shares / np.float32(WHOLE))
+
+    weights, velocity, spread = np.zeros((3, features.shape[1], len(labels)), np.float32)
+    for step in range(_STEPS):
+        errors = _probabilities(times(features, weights)) - targets
+        gradient = times(across, errors) + weights / np.float32(_INVERSE_PENALTY)
+        velocity += np.float32(0.2) * (gradient - velocity)
+        # One scale for all of a word's labels, so that no weight grows for lack of a gradient.
+        spread += np.float32(0.05) * (np.abs(gradient).max(axis=1, keepdims=True) ** 2 - spread)
+        weights -= (
+            np.float32(_RATE * (1 - step / _STEPS))
+            * velocity
+            / (np.sqrt(spread) + np.float32(1e-6))
+        )
+    return Classifier(labels, np.arange(len(labels)), terms, rarities, weights)
+
+
+def _terms(documents: Documents) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Return the document and the number of each word, and of each pair of neighbours."""
+    owners = documents.owners().astype(np.int64)
+    words = documents.words.astype(np.int64)
+    is_pair = owners[1:] == owners[:-1]
+    pairs = (words[:-1] + 1) << 32 | words[1:]
+    return np.concatenate([owners, owners[1:][is_pair]]), np.concatenate([words, pairs[is_pair]])
+
+
+def _features(
+    documents: Documents, vectors: NDArray[np.number], terms: NDArray[np.int64], rarities: Floats
+) -> sparse.csr_array:
+    count = len(documents.lengths)
+    owners, used = _terms(documents)
+    places = np.minimum(np.searchsorted(terms, used), len(terms) - 1)
+    is_known = terms[places] == used
+    cells = np.ones(is_known.sum()), (owners[is_known], places[is_known])
+    bags = sparse.csr_array(cells, (count, len(terms)))
+    bags.data = np.sqrt(bags.data) * rarities[bags.indices]
+    owners = np.repeat(np.arange(count), np.diff(bags.indptr))
+    bags.data /= np.sqrt(np.bincount(owners, bags.data * bags.data, count))[owners]
+    others = sparse.csr_array(np.hstack([vectors * (_VECTOR_WEIGHT / LENGTH), np.ones((count, 1))]))
+    return sparse.hstack([bags, others], "csr")
+
+
+def _probabilities(scores: Floats) -> Floats:
+    weights = softmax(np.hstack([scores.max(axis=1, keepdims=True), scores]), 1)[:, 1:]
+    return np.asarray(weights / np.cumsum(weights, axis=1)[:, -1:])
