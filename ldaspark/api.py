@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from ldaspark.backends.choice import backend_for, on_either_backend, session_for
 from ldaspark.backends.opening import source_of
@@ -42,7 +42,7 @@ if TYPE_CHECKING:
 
 Model = TopicModel | Path
 
-Topics = int | Sequence[Mapping[str, object]] | Mapping[str, object]
+Topics = int | Literal["auto"] | Sequence[Mapping[str, object]] | Mapping[str, object]
 
 
 def fit(
@@ -60,7 +60,9 @@ def fit(
     """
     if settings.get("run"):
         raise InputError("`run` needs an output. Use ldaspark.train.")
-    chosen = _train_settings(naming_the_column(settings, embeddings) | {"topics": topics})
+    chosen = _train_settings(
+        naming_the_column(settings, embeddings) | {"topics": "auto" if topics is None else topics}
+    )
     data = rereadable(data)
     return on_either_backend(
         dict(chosen) | {"input": data, "report": report},

@@ -61,7 +61,7 @@ COMMANDS: dict[str, tuple[str, type[Settings], dict[str, str]]] = {
     "topics": ("print a model's topics", Settings, {"MODEL": _MODEL, "json": "print JSON"}),
     "name": (
         "name a model's topics, without retraining",
-        Settings,
+        settings.NamerSettings,
         {"model": _MODEL, "names": "CSV file of `topic,name`"},
     ),
     "forget": (
@@ -200,7 +200,11 @@ def common_flags(arguments: list[str]) -> dict[str, Any]:
 
 
 def required(own: dict[str, str]) -> list[str]:
-    return [name for name in own if name not in {*SWITCHES, "report", "scores", "cluster", "to"}]
+    return [
+        name
+        for name in own
+        if name not in {*SWITCHES, "report", "scores", "cluster", "to", "names"}
+    ]
 
 
 def _usage(own: dict[str, str], kind: type[Settings]) -> str:

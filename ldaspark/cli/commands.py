@@ -151,10 +151,15 @@ def topics(call: Call) -> None:
 
 def name(call: Call) -> None:
     from ldaspark.commands.name import name_topics
+    from ldaspark.model.namer import namer_for
     from ldaspark.steps.guidance import read_names
 
+    if not call["names"] and not call.settings.namer:
+        raise InputError("--names is required, or --namer. See `ldaspark name --help`.")
     root = call.backend.locate(call["model"])
-    name_topics(call.backend, root, read_names(call.backend, call["names"]))
+    name_topics(
+        call.backend, root, read_names(call.backend, call["names"]), namer_for(call.settings)
+    )
     _show(root, as_json=False)
 
 

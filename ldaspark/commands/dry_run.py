@@ -10,8 +10,8 @@ from ldaspark.gibbs.needs import Needs, needs
 from ldaspark.model import steering
 from ldaspark.settings import TrainSettings
 from ldaspark.steps.count import count_words
-from ldaspark.steps.embed import embed
-from ldaspark.steps.guidance import read_guidance
+from ldaspark.steps.embed import embed, topics_of_the_space
+from ldaspark.steps.guidance import laid_out, read_guidance
 from ldaspark.steps.read import read
 from ldaspark.steps.shard import Shards, make_shards
 from ldaspark.steps.start import checked_layout
@@ -33,8 +33,12 @@ def dry_run(
         backend, given, text_rules(backend, given, settings), settings
     )
     vocabulary = count_words(backend, documents, settings)
-    documents = embed(backend, documents, None, settings.topics)  # An embedder would take long.
+    documents = embed(
+        backend, documents, None, topics_of_the_space(settings)
+    )  # An embedder would take long.
     corpus = make_shards(backend, documents, vocabulary, settings)
+    guidance = laid_out(guidance, corpus)
+    settings = guidance.settings
     steering.steer(guidance.topics, vocabulary.rules, vocabulary.words)  # for its warnings
     if cluster:
         sizing = _on_a_cluster(cluster, corpus.shards, settings)
@@ -42,6 +46,7 @@ def dry_run(
         sizing = {"memory_bytes": checked_layout(backend, corpus.shards, settings).needs._asdict()}
     commonest = zip(vocabulary.words, vocabulary.counts[:_SHOWN_WORDS].tolist(), strict=False)
     return {
+        "topics": settings.topics,
         **corpus.summary.report,
         **corpus.sizes(),
         "statuses": corpus.statuses,

@@ -11,6 +11,7 @@ from ldaspark.settings import InferSettings
 from ldaspark.steps.accounts import account_of_scoring, checked_fit
 from ldaspark.steps.describe import versions
 from ldaspark.steps.new_documents import documents_to_score
+from ldaspark.steps.ranges import group_ranges
 from ldaspark.steps.score import Measures, score, shared_context
 from ldaspark.steps.surges import encode_with_surges, find_surges
 from ldaspark.steps.to_catalog import checked_catalog, publish_tables
@@ -27,6 +28,10 @@ def infer(
     backend: Backend, source: Source, model: TrainedModel, folder: Location, settings: InferSettings
 ) -> Location:
     """Read, tokenise, score and publish. Return the folder of the doc_topics table."""
+    if "passages" not in settings.model_fields_set and not settings.tokens_column:
+        settings = settings.model_copy(
+            update={"passages": model.manifest.get("settings", {}).get("passages")}
+        )
     catalog = checked_catalog(backend, settings.output_tables, "scores")
     check_apart(folder, source.addresses())
     with claimed(folder, "scores", settings.overwrite, partition=settings.partition) as output:
@@ -34,13 +39,16 @@ def infer(
         documents = documents_to_score(backend, source, model, settings)
         surges = find_surges(backend, documents, model)
         date_format = _date_format(documents, settings)
-        context = Context(model, documents.input.columns, settings, date_format, surges=surges)
+        columns = documents.input.columns
+        ranges = group_ranges(documents.batches, columns, settings, model)
+        n_documents = documents.summary.of("with_tokens")
+        context = Context(model, columns, settings, date_format, n_documents, surges, ranges)
         shared = shared_context(backend, context)
         are_bags = documents.input.are_bags
         batches = documents.batches.map(
             lambda batch: encode_with_surges(shared().model, shared().surges, are_bags, batch)
         )
-        step = fit.one_in(documents.summary.of("with_tokens"))
+        step = fit.one_in(n_documents)
         with output.staging() as staged:
             summary = score(backend, batches, context, Measures(partial(fit.tally, step)), staged)
 

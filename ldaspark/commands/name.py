@@ -1,7 +1,7 @@
 """Naming the topics of a finished model."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 import pyarrow as pa
@@ -10,54 +10,84 @@ import pyarrow.compute as pc
 from ldaspark.execution.backend import Backend, write_now
 from ldaspark.model import folder as files
 from ldaspark.model import origins, store
+from ldaspark.model.namer import Namer
 from ldaspark.model.names import with_names
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.steps.ask_names import described, stored_excerpts
 from ldaspark.steps.file_sources import stored_table
 from ldaspark.steps.to_catalog import publish_model
 from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import resolve
 from ldaspark.storage.output import Output, locked
 from ldaspark.storage.parts import Rows
+from ldaspark.tables import topic_tree
 
 log = logging.getLogger(__name__)
 
 
-def name_topics(backend: Backend, root: Location, given: Mapping[int, str]) -> TrainedModel:
-    """Rewrite the names in every table that has them, and publish those tables together."""
+def name_topics(
+    backend: Backend, root: Location, given: Mapping[int, str], namer: Namer | None = None
+) -> TrainedModel:
+    """Name the model that a path leads to, in its folder and in the catalog."""
     folder = resolve(root)
     if not folder.exists():
         files.open_model(folder)
     with locked(root) as lock:
         output = Output(folder, lock)
         output.recover()
-        model = with_names(store.load(folder), given, pins_generated=True)
-        manifest = model.manifest
-        rename = partial(_renamed, pa.array(model.topic_ids, pa.int32()), pa.array(model.names))
-        with output.staging() as staged:
-            topics = rename(files.read_topics(folder, manifest))
-            for column, marked in {"named": model.named, "review_name": model.to_review}.items():
-                topics = topics.drop_columns(list({column} & set(topics.column_names)))
-                topics = topics.append_column(
-                    column, [[each in marked for each in model.topic_ids]]
-                )
-            (staged / "topics").write_table(topics)
-            if origins.TABLE in manifest["tables"]:
-                named = [topic for topic, name in given.items() if name]
-                renewed = origins.renewed(origins.stored(model), model, named)
-                (staged / origins.TABLE).write_table(origins.as_table(renewed))
-            for name in manifest["tables"]:
-                if name != "topics" and not name.endswith(".json"):
-                    _rename_in(backend, folder / name, staged, rename)
-            others = {
-                path: found
-                for path, found in manifest.get("checksums", {}).items()
-                if not path.startswith("topics/")
-            }
-            manifest = manifest | {"checksums": others | files.checksums(staged)}
-        output.publish(manifest, partial=True)
-        if prefix := manifest.get("settings", {}).get("output_tables"):
+        model = rename(backend, output, given, namer)
+        if prefix := model.manifest.get("settings", {}).get("output_tables"):
             _rename_in_the_catalog(backend, prefix, folder, root)
-        return store.load(folder)
+        return model
+
+
+def rename(
+    backend: Backend,
+    output: Output,
+    given: Mapping[int, str],
+    namer: Namer | None,
+    excerpts: Mapping[int, Sequence[str]] | None = None,
+) -> TrainedModel:
+    """Rewrite the names in every table that has them, and publish those tables together."""
+    folder = output.folder
+    old = store.load(folder)
+    model = with_names(old, given, pins_generated=True)
+    manifest = model.manifest
+    tree = model.table(topic_tree.NAME) if topic_tree.NAME in manifest["tables"] else None
+    if namer:
+        model, tree = described(model, tree, namer, excerpts or stored_excerpts(model))
+    renamed = partial(_renamed, pa.array(model.topic_ids, pa.int32()), pa.array(model.names))
+    with output.staging() as staged:
+        topics = renamed(files.read_topics(folder, manifest))
+        columns = {
+            "named": [topic in model.named for topic in model.topic_ids],
+            "review_name": [topic in model.to_review for topic in model.topic_ids],
+            "description": pa.array(map(model.descriptions.get, model.topic_ids), pa.string()),
+        }
+        (staged / "topics").write_table(
+            pa.table(dict(zip(topics.column_names, topics.columns, strict=True)) | columns)
+        )
+        if tree:
+            (staged / topic_tree.NAME).write_table(renamed(tree))
+        if origins.TABLE in manifest["tables"]:
+            named = [topic for topic, name in given.items() if name]
+            renewed = origins.renewed(origins.stored(model), model, named)
+            (staged / origins.TABLE).write_table(origins.as_table(renewed))
+        for name in (
+            sorted(set(manifest["tables"]) - set(staged.names()))
+            if model.names != old.names
+            else ()
+        ):
+            if not name.endswith(".json"):
+                _rename_in(backend, folder / name, staged, renamed)
+        others = {
+            path: found
+            for path, found in manifest.get("checksums", {}).items()
+            if not path.startswith("topics/")
+        }
+        manifest = manifest | {"checksums": others | files.checksums(staged)}
+    output.publish(manifest, partial=True)
+    return store.load(folder)
 
 
 def _rename_in_the_catalog(backend: Backend, prefix: str, folder: Location, root: Location) -> None:

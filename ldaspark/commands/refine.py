@@ -9,13 +9,14 @@ from ldaspark.execution.backend import Backend, Path
 from ldaspark.execution.source import Source
 from ldaspark.inputs.embeddings import IN_MEMORY
 from ldaspark.model import edits
+from ldaspark.model.namer import namer_for, without_a_function
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import RefineSettings, TableSettings, TextSettings, TrainSettings
 from ldaspark.steps.count import count_known_words, encode
 from ldaspark.steps.describe import sample_and_describe
 from ldaspark.steps.embed import embed, embedder_of
 from ldaspark.steps.guidance import next_topic_id
-from ldaspark.steps.publish import model_output
+from ldaspark.steps.publish import ModelOutput, model_output
 from ldaspark.steps.read import read
 from ldaspark.steps.shard import make_shards
 from ldaspark.steps.start import start_from_edits
@@ -54,31 +55,49 @@ def refine(
     wanted = edits.spelled_out(wanted, old)
     edits.check(wanted, old)
     _check_apart_from(old, folder / chosen.run if chosen.run else folder)
-    settings = _settings(old, wanted, chosen)
+    namer = namer_for(chosen)
+    settings = _settings(old, wanted, without_a_function(chosen))
     with (
         model_output(folder, source, settings) as output,
-        extras(backend, output, settings, report),
+        extras(backend, output, settings, report, namer) as published,
     ):
         if finished := output.finished_model():
             _check_same_edits(finished, old, wanted)
-            return finished
-        output.check_room_for_model(has_previous=True)
+            published.model = finished
+        else:
+            published.model = _refine(
+                backend, source, old, wanted, output, settings, chosen, bool(report)
+            )
+    return published.model
 
-        embedder = embedder_of(backend, old, settings)
-        given = read(source, settings, bool(embedder), bool(report))
-        documents = tokenise_for_training(backend, given, old.rules, settings, old.rules)
-        pruning = {"min_doc_count": settings.min_doc_count}
-        vocabulary = count_known_words(
-            encode(backend, documents, old.encoder), old.vocabulary, old.rules, pruning
-        )
-        if old.space:
-            documents = embed(backend, documents, embedder, old.space)
-        corpus = make_shards(backend, documents, vocabulary, settings)
 
-        next_id = next_topic_id(old, old.folder and old.folder.parent, output.root)
-        starting = start_from_edits(backend, corpus.shards, settings, old, wanted, next_id, chosen)
-        model = sample_and_describe(backend, corpus, starting, output)
-        return output.publish_model(model, old)
+def _refine(
+    backend: Backend,
+    source: Source,
+    old: TrainedModel,
+    wanted: edits.Edits,
+    output: ModelOutput,
+    settings: TrainSettings,
+    chosen: RefineSettings,
+    has_report: bool,
+) -> TrainedModel:
+    output.check_room_for_model(has_previous=True)
+
+    embedder = embedder_of(backend, old, settings)
+    given = read(source, settings, bool(embedder or settings.namer), has_report)
+    documents = tokenise_for_training(backend, given, old.rules, settings, old.rules)
+    pruning = {"min_doc_count": settings.min_doc_count}
+    vocabulary = count_known_words(
+        encode(backend, documents, old.encoder), old.vocabulary, old.rules, pruning
+    )
+    if old.space:
+        documents = embed(backend, documents, embedder, old.space)
+    corpus = make_shards(backend, documents, vocabulary, settings)
+
+    next_id = next_topic_id(old, old.folder and old.folder.parent, output.root)
+    starting = start_from_edits(backend, corpus.shards, settings, old, wanted, next_id, chosen)
+    model = sample_and_describe(backend, corpus, starting, output)
+    return output.publish_model(model, old)
 
 
 def read_edits(backend: Backend, given: Path | Mapping[str, object]) -> edits.Edits:
@@ -107,7 +126,7 @@ def _settings(old: TrainedModel, wanted: edits.Edits, chosen: RefineSettings) ->
     values = {
         name: before[name] for name in _INHERITED & before.keys() if before[name] != defaults[name]
     }
-    given = chosen.model_dump(exclude_unset=True)
+    given = chosen.model_dump(exclude_unset=True, exclude={"namer"})
     for name in (
         ("text_column", "tokens_column") if given.keys() & {"text_column", "tokens_column"} else ()
     ):
@@ -120,4 +139,4 @@ def _settings(old: TrainedModel, wanted: edits.Edits, chosen: RefineSettings) ->
         "topics": n_topics,
         "iterations": _SETTLING_SWEEPS,
     }
-    return TrainSettings.of(values | given | plan)
+    return TrainSettings.of(values | given | plan).model_copy(update={"namer": chosen.namer})

@@ -16,6 +16,7 @@ from ldaspark.corpus.batches import Encoded
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.source import Source
+from ldaspark.metrics import topic_count
 from ldaspark.metrics.matching import recurrence
 from ldaspark.metrics.variation import variation
 from ldaspark.model import steering, store
@@ -39,8 +40,6 @@ from ldaspark.version import VERSION
 
 log = logging.getLogger(__name__)
 
-_NEAR_BEST = 1.02
-_NPMI_NOISE = 0.01
 _LEFT_OUT = 10  # one document in so many
 _STAMP = "_selected.json"
 _TABLE = pa.schema(
@@ -90,7 +89,7 @@ def select(
         for left_over in set(output.staged.names()) - model_names:
             (output.staged / left_over).delete()
 
-        best = recommend(rows)
+        best = topic_count.choose(corpus.shards.sample, tried)
         table = pa.Table.from_pylist(
             [row | {"recommended": row["topics"] == best} for row in rows], _TABLE
         )
@@ -145,14 +144,6 @@ def _resampled(corpus: Corpus, seed: int) -> Corpus:
     vocabulary = count_known_words(batches, whole.words, whole.rules, whole.pruning)
     n_shards = len(corpus.shards.plan.tokens_per_shard)
     return corpus._replace(shards=plan_shards(batches, vocabulary, n_shards))
-
-
-def recommend(rows: list[dict[str, Any]]) -> int:
-    """Return the smallest K that is about the most coherent, of those within 2% of the best perplexity."""
-    lowest = min(row["perplexity"] for row in rows)
-    fitting = [row for row in rows if row["perplexity"] <= lowest * _NEAR_BEST]
-    highest = max(row["npmi"] for row in fitting)
-    return int(min(row["topics"] for row in fitting if row["npmi"] >= highest - _NPMI_NOISE))
 
 
 def beyond(best: int, tried: Sequence[int]) -> list[int]:

@@ -53,8 +53,8 @@ class Tokenised(NamedTuple):
     metadata: RowMetadata
     tokens: Tokens
     runs: Sequence[Run] = ()  # until rows that have no ids are numbered
-    counts: dict[str, int] = {}  # noqa: RUF012  # for the census
-    broken: str | None = None  # why a row is
+    counts: dict[str, int] = {}  # noqa: RUF012  # to add to the summary
+    broken: str | None = None  # the fault of one broken row, as an example
 
 
 class Encoded(NamedTuple):
@@ -62,6 +62,7 @@ class Encoded(NamedTuple):
     documents: Documents
     n_unknown: NDArray[np.int64]
     surging: Documents | None = None  # in `infer`, the rows' words among the input's surging ones
+    pairs: NDArray[np.int64] = np.empty(0, np.int64)  # in training, those of `collocations`
 
     @property
     def statuses(self) -> NDArray[np.int8]:

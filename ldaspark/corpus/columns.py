@@ -9,7 +9,7 @@ from ldaspark.errors import InputError
 from ldaspark.inputs import embeddings
 from ldaspark.inputs.columnar import check_usable
 from ldaspark.inputs.records import find_column, find_columns, plain
-from ldaspark.settings import InputSettings, TableSettings
+from ldaspark.settings import InputSettings, SteeringSettings, TableSettings
 from ldaspark.storage import spark_types
 
 DEFAULT_IDS = "id", "doc_id"
@@ -29,6 +29,8 @@ class Columns(NamedTuple):
     embedding: str | None = None
     carries_text: bool = False  # whether batches hold the text, though doc_topics may not
     shows_text: bool = False  # whether tables may quote it
+    label: str | None = None
+    passages: int | None = None  # the words of one, if texts are cut into those
 
     @property
     def content(self) -> list[str]:
@@ -37,7 +39,8 @@ class Columns(NamedTuple):
     @property
     def carried(self) -> list[str]:
         """The columns that travel with each batch."""
-        return list(dict.fromkeys([*self.kept, *(self.content if self.carries_text else [])]))
+        texts = self.content if self.carries_text else []
+        return list(dict.fromkeys([*self.kept, *texts, *filter(None, [self.label])]))
 
     @property
     def language(self) -> str:
@@ -56,7 +59,9 @@ def named_in(settings: InputSettings) -> list[str]:
     """Return every column name that the settings may mean."""
     names = [*settings.text_column, settings.tokens_column or "tokens", *settings.keep_columns]
     names += [settings.id_column] if settings.id_column else DEFAULT_IDS
-    names += filter(None, [settings.embedding_column, *_breakdowns(settings).values()])
+    names += filter(
+        None, [settings.embedding_column, _label(settings), *_breakdowns(settings).values()]
+    )
     return [*names, *(part for name in names for part in name.split(","))]
 
 
@@ -83,12 +88,17 @@ def choose(
     if embedding:
         embedding = find_column(embedding, names, "--embedding-column")
         embeddings.check_column(schema.field(embedding))
-    read = dict.fromkeys(filter(None, [id_name, *texts, tokens, embedding, *kept]))
+    label = (wanted := _label(settings)) and find_column(wanted, names, "--label-column")
+    passages = settings.passages if isinstance(settings, TableSettings) else None
+    if passages and tokens:
+        raise InputError("--passages cuts text, and the input is tokens. Drop it.")
+    read = dict.fromkeys(filter(None, [id_name, *texts, tokens, embedding, label, *kept]))
     for name in read:
         check_usable(schema.field(name))
     roles = [
         ("--id-column", id_name),
         ("--date-column", date),
+        ("--label-column", label),
         *(("--group-column", each) for each in given_groups),
     ]
     for flag, column in roles:
@@ -103,6 +113,8 @@ def choose(
         date,
         groups,
         embedding,
+        label=label,
+        passages=passages,
     )
 
 
@@ -123,6 +135,10 @@ def _check_role(field: pa.Field, flag: str) -> None:
             f"The column {field.name!r} holds {shown}, which {flag} cannot use. Cast it to a"
             " string, or name another."
         )
+
+
+def _label(settings: InputSettings) -> str | None:
+    return settings.label_column if isinstance(settings, SteeringSettings) else None
 
 
 def _breakdowns(settings: InputSettings) -> dict[str, str | None]:

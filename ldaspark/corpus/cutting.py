@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from ldaspark.arrays.documents import Documents
 from ldaspark.arrays.offsets import starts_of
-from ldaspark.corpus.batches import Encoded, RowMetadata
+from ldaspark.corpus.batches import Encoded, RowMetadata, no_columns
+from ldaspark.corpus.passages import Passages
 from ldaspark.settings.limits import MAX_DOC_TOKENS
 
 WHOLE = -1
@@ -31,6 +32,11 @@ class Cut(NamedTuple):
         return cls(max(tokens // 2, _NEVER_CUT), int(np.clip(tokens // 32, *_PIECE)))
 
     def applies(self, batch: Encoded) -> NDArray[np.bool_]:
+        if passages := Passages.of(batch.metadata):
+            counts = np.bincount(
+                passages.rows[passages.spans[:, 2] > 0], minlength=len(batch.n_unknown)
+            )
+            return batch.metadata.trains & (counts > 1)
         return batch.metadata.trains & (batch.documents.lengths > self.over)
 
     def pieces(self, batch: Encoded) -> Pieces:
@@ -40,6 +46,8 @@ class Cut(NamedTuple):
         is_cut = self.applies(batch)
         if not is_cut.any():
             return Pieces(metadata, documents, np.full(len(is_cut), WHOLE))
+        if passages := Passages.of(metadata):
+            return _by_passages(batch, passages, is_cut)
         counts = np.where(is_cut, -(-documents.lengths // self.into), 1)
         rows = np.repeat(np.arange(len(counts)), counts)
         firsts = starts_of(counts)
@@ -53,3 +61,16 @@ class Cut(NamedTuple):
             Documents(starts, documents.words[np.argsort(pieces, kind="stable")]),
             np.where(is_cut[rows], places, WHOLE),
         )
+
+
+def _by_passages(batch: Encoded, passages: Passages, is_cut: NDArray[np.bool_]) -> Pieces:
+    """Make a piece of each passage that has a known word."""
+    has_words = passages.spans[:, 2] > 0
+    rows = passages.rows[has_words]
+    places = np.arange(len(rows)) - np.searchsorted(rows, rows)
+    metadata = batch.metadata._replace(kept=no_columns(len(is_cut))).take(rows)
+    return Pieces(
+        metadata._replace(keys=metadata.keys + places, digests=metadata.digests + places),
+        passages.documents(batch.documents).take(has_words),
+        np.where(is_cut[rows], places, WHOLE),
+    )

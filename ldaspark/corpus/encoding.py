@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ldaspark.arrays.documents import Documents
-from ldaspark.arrays.offsets import Integers
+from ldaspark.arrays.offsets import Integers, starts_of
 from ldaspark.corpus.batches import (
     NO_WORDS,
     OK,
@@ -14,17 +14,27 @@ from ldaspark.corpus.batches import (
     Tokenised,
     check_lengths,
 )
+from ldaspark.corpus.passages import Passages
 from ldaspark.errors import InputError
 from ldaspark.text.vocabulary import Encoder
 
 
 def encode(encoder: Encoder, are_bags: bool, batch: Tokenised) -> Encoded:
     """Replace tokens by word ids. Bags of words are shuffled, so either half is a fair sample."""
-    documents, n_unknown = encoder(batch.tokens)
+    metadata = batch.metadata
+    if passages := Passages.of(metadata):
+        tokens = batch.tokens._replace(documents=passages.documents(batch.tokens.documents))
+        documents, n_unknown = encoder(tokens)
+        spans = np.column_stack([passages.spans[:, :2], documents.lengths])
+        metadata = metadata._replace(kept=passages._replace(spans=spans).put_in(metadata.kept))
+        documents = documents._replace(starts=documents.starts[passages.firsts])
+        n_unknown = np.diff(starts_of(n_unknown)[passages.firsts])
+    else:
+        documents, n_unknown = encoder(batch.tokens)
     statuses = batch.metadata.statuses
     statuses = np.where((statuses == OK) & (documents.lengths == 0), np.int8(NO_WORDS), statuses)
     documents = documents.scrambled() if are_bags else documents
-    return Encoded(batch.metadata._replace(statuses=statuses), documents, n_unknown)
+    return Encoded(metadata._replace(statuses=statuses), documents, n_unknown)
 
 
 def from_counts(cell_starts: Integers, words: Integers, counts: NDArray[Any]) -> Documents:

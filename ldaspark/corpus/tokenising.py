@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ldaspark.corpus import hashes
+from ldaspark.corpus import hashes, passages
 from ldaspark.corpus.batches import (
     BROKEN,
     EMPTY,
@@ -24,6 +24,7 @@ from ldaspark.corpus.batches import (
     check_lengths,
 )
 from ldaspark.corpus.columns import Columns
+from ldaspark.corpus.passages import Passages
 from ldaspark.errors import InputError
 from ldaspark.gibbs.evidence import Evidence
 from ldaspark.inputs.decoding import decode
@@ -56,6 +57,7 @@ class _Content(NamedTuple):
     doc_hashes: NDArray[np.int64]
     counts: dict[str, int]
     languages: pa.Array
+    passages: Passages | None = None
 
 
 class Tokenising(NamedTuple):
@@ -76,7 +78,7 @@ class Tokenising(NamedTuple):
             else read.filter(pc.not_equal(read[PROBLEM].fill_null(""), SKIPPED))
         )
         broken = table[PROBLEM].is_valid().to_numpy()
-        tokens, found, doc_hashes, counts, languages = (
+        tokens, found, doc_hashes, counts, languages, own_passages = (
             self._of_tokens if self.columns.tokens else self._of_texts
         )(table)
         statuses = np.where(broken, BROKEN, found).astype(np.int8)
@@ -87,6 +89,7 @@ class Tokenising(NamedTuple):
         name = self.columns.id
         ids = table[name].combine_chunks() if name else pa.nulls(len(table), pa.int64())
         digests = hashes.digests(keys, ids) if name else keys
+        kept = self._kept(table, pc.if_else(np.isin(statuses, [OK, NO_WORDS]), languages, None))
         metadata = RowMetadata(
             ids,
             doc_hashes,
@@ -95,7 +98,7 @@ class Tokenising(NamedTuple):
             statuses,
             held_out,
             np.zeros_like(held_out),
-            self._kept(table, pc.if_else(np.isin(statuses, [OK, NO_WORDS]), languages, None)),
+            own_passages.put_in(kept) if own_passages else kept,
             self._evidence(table),
         )
         counts |= {"skipped_lines": len(read) - len(table)}
@@ -129,7 +132,13 @@ class Tokenising(NamedTuple):
         if len(columns) > 1:  # each row's texts, one after another
             by_row = np.arange(len(columns) * len(table)).reshape(len(columns), -1).T.ravel()
             texts = pa.concat_arrays(columns).take(by_row)
-        tokens, languages, counts = tokenise_all(self.rules, texts.fill_null(""), len(columns))
+        own_passages = None
+        if size := self.columns.passages:
+            (tokens, languages, counts), own_passages = passages.tokenise(
+                self.rules, map("\n".join, self.texts(table)), size
+            )
+        else:
+            tokens, languages, counts = tokenise_all(self.rules, texts.fill_null(""), len(columns))
 
         statuses = np.full(len(table), OK)
         wordless = np.flatnonzero(tokens.documents.lengths == 0)
@@ -146,6 +155,7 @@ class Tokenising(NamedTuple):
             hashes.signed(doc_hashes),
             counts | self._signs(table) | _damage(texts),
             languages,
+            own_passages,
         )
 
     def _signs(self, table: pa.Table) -> dict[str, int]:
@@ -203,7 +213,7 @@ class Tokenising(NamedTuple):
         names = self.columns.carried
         arrays = [
             table[name].combine_chunks()
-            if name in self.columns.kept or name == self.columns.tokens
+            if name in self.columns.kept or name not in self.columns.texts
             else self._decoded(table[name]).cast(pa.string())
             for name in names
         ]

@@ -4,7 +4,7 @@ import numpy as np
 
 from ldaspark.arrays.offsets import Integers
 from ldaspark.gibbs.directions import LENGTH, Directions
-from ldaspark.gibbs.evidence import Evidence
+from ldaspark.gibbs.evidence import LEANINGS, WHOLE, Evidence
 from ldaspark.gibbs.kernels.similarity import nearest, softmax
 from ldaspark.gibbs.priors import DocumentPriors, Priors
 
@@ -12,6 +12,10 @@ SHORT_TEXT = 32  # A vector has half of its full weight in a document of this ma
 _SHARPNESS = 20  # κ
 _TOPICS = 6  # A document leans towards this many topics.
 _LEAST_FLOOR = 0.002
+# α's mass for each token of a document that has a label, and of one whose label the classifier is sure of.
+_OF_A_LABEL = 12
+_OF_A_GUESS = 0.7
+_MOST_MASS = 1000  # tokens
 _STEPS = 2048  # Masses are whole 2,048ths of a token, which float32 adds to counts exactly.
 
 
@@ -23,6 +27,8 @@ def document_priors(
     A document's α leans towards the few topics whose directions are nearest to its own vector, and
     the more so the shorter it is.
     """
+    if evidence is not None and evidence.labels.size:
+        return _by_labels(priors, lengths, evidence)
     if directions is None or evidence is None or not evidence.vectors.size:
         return DocumentPriors.plain(priors, lengths)
     vectors = evidence.vectors
@@ -40,4 +46,21 @@ def document_priors(
         (priors.doc_scales(tokens) * floors).astype(np.float32),
         directions.topics[closest],
         masses.astype(np.float32),
+    )
+
+
+def _by_labels(priors: Priors, lengths: Integers, evidence: Evidence) -> DocumentPriors:
+    """Put a labelled document's α all on its labels' topics, and another's on those that are likely.
+
+    The less sure the classifier is, the more a document is left to its words and to the free topics.
+    """
+    topics, shares = evidence.labels.reshape(-1, 2, LEANINGS).transpose(1, 0, 2)
+    tokens = np.maximum(lengths, 1)
+    is_labelled = shares.sum(axis=1) == WHOLE
+    doubts = np.where(is_labelled, 0, 1 - shares[:, 0] / WHOLE)
+    totals = tokens * np.where(is_labelled, _OF_A_LABEL, _OF_A_GUESS * (1 - doubts))
+    masses = np.rint(shares / WHOLE * (np.minimum(totals, _MOST_MASS) * _STEPS)[:, None]) / _STEPS
+    scales = priors.doc_scales(tokens) * np.maximum(doubts * doubts, _LEAST_FLOOR)
+    return DocumentPriors(
+        scales.astype(np.float32), topics.astype(np.int32), masses.astype(np.float32)
     )

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ldaspark.arrays.offsets import Integers, starts_of
+from ldaspark.gibbs.classifier import Classifier
 from ldaspark.gibbs.directions import Directions
 from ldaspark.gibbs.kernels.counts import Counts
 from ldaspark.gibbs.priors import Priors
@@ -26,6 +27,7 @@ class Estimate(NamedTuple):
     topic_mass: NDArray[np.float64]  # [K] the denominator
     scoring: int = SCORING
     directions: Directions | None = None  # of a model that was trained with vectors
+    classifier: Classifier | None = None  # of one that was trained with labels
 
     @classmethod
     def of(cls, count_sums: Counts, samples: int, priors: Priors) -> "Estimate":

@@ -12,16 +12,22 @@ from numpy.typing import NDArray
 
 from ldaspark.arrays.offsets import Selection
 
+LEANINGS = 6
+WHOLE = 30_000  # which up to six labels share equally
+
 
 class Evidence(NamedTuple):
     """Each field has a row for every document: zeros if it has none, and no columns if none has any."""
 
     # As read, these are floats of length 1. A `Space` makes them int8, of length `LENGTH`.
     vectors: NDArray[np.number]
+    # LEANINGS numbers of labels, and then their shares of WHOLE. A `Classifier` turns the numbers
+    # into topics' positions, and gives shares that add up to less to a document that has no label.
+    labels: NDArray[np.int16]
 
     @classmethod
     def none(cls, n_docs: int) -> "Evidence":
-        return cls(np.zeros((n_docs, 0), np.int8))
+        return cls(np.zeros((n_docs, 0), np.int8), np.zeros((n_docs, 0), np.int16))
 
     @classmethod
     def joined(cls, parts: Sequence["Evidence"]) -> "Evidence":
@@ -34,7 +40,7 @@ class Evidence(NamedTuple):
         return cls(*(array.reshape(n_docs, len(array) // n_docs) for array in arrays))
 
     def take(self, rows: Selection | slice) -> "Evidence":
-        return Evidence(*(field[rows] for field in self))
+        return Evidence._make(field[rows] for field in self)
 
     @property
     def is_given(self) -> NDArray[np.bool_]:
@@ -44,4 +50,4 @@ class Evidence(NamedTuple):
     @property
     def numbers(self) -> NDArray[np.number]:
         """All of it as one matrix, to hash or to compare."""
-        return np.hstack(self)
+        return np.hstack(self) if self.labels.size else self.vectors

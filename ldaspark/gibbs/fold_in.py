@@ -114,6 +114,8 @@ def _chunks(
             phi, shortlists = whole
         own = starts[first : end + 1] - starts[first]
         some = None if evidence is None else evidence.take(slice(first, end))
+        if estimate.classifier:
+            some = estimate.classifier.leanings(documents.between(first, end), some)
         own_priors = document_priors(priors, estimate.directions, np.diff(own), some)
         chunk = Chunk(own, rows, phi, alpha[None], own_priors.scales, n_topics, shortlists)
         if own_priors.masses.size:

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from ldaspark.arrays import pool
 from ldaspark.arrays.documents import Documents
 from ldaspark.errors import DriftError
-from ldaspark.gibbs import anchors, clusters
+from ldaspark.gibbs import anchors, clusters, label_start
 from ldaspark.gibbs.carried import Carried
+from ldaspark.gibbs.classifier import Classifier
 from ldaspark.gibbs.directions import Directions
 from ldaspark.gibbs.document_priors import SHORT_TEXT
 from ldaspark.gibbs.estimate import Estimate
@@ -23,6 +24,7 @@ from ldaspark.gibbs.learning import learn
 from ldaspark.gibbs.priors import Priors, annealed, classical
 from ldaspark.gibbs.schedule import (
     INCREMENT,
+    LABELLED,
     SHORT_TEXTS,
     WARM,
     Schedule,
@@ -273,6 +275,7 @@ def sampler_for(
     go_on: bool = False,
     evidence: Evidence | None = None,
     carried: Carried | None = None,
+    classifier: Classifier | None = None,
 ) -> Sampler:
     """Put a sampler together. Every job does so through this function.
 
@@ -289,7 +292,11 @@ def sampler_for(
     share = None if earlier else sample_share(settings, n_tokens)
     is_informed = not earlier and settings.init == "anchors"
     are_short = len(sample.words) < SHORT_TEXT * len(sample.lengths)
-    if is_informed and are_short and evidence and evidence.vectors.any():
+    if is_informed and classifier and evidence:
+        recipe = LABELLED
+        share = None
+        earlier = label_start.start(classifier, sample, evidence, word_counts, prior_shape)
+    elif is_informed and are_short and evidence and evidence.vectors.any():
         recipe = SHORT_TEXTS
         share = None
         earlier = clusters.start(sample, evidence.vectors, prior_shape, len(word_counts))

@@ -74,6 +74,18 @@ class Priors(NamedTuple):
             special_topics=np.argsort(order)[self.special_topics],
         )
 
+    def of_topics(self, parents: NDArray[np.int64]) -> "Priors":
+        """Return priors in which each topic has those of the topic at this position."""
+        cells, topics = np.nonzero(self.special_topics[:, None] == parents)
+        special = self.special_words[cells], topics, self.special_beta[cells]
+        return Priors(
+            self.alpha[parents],
+            self.by_length,
+            self.beta[parents],
+            self.beta_totals[parents],
+            *special,
+        )
+
     def as_lists(self) -> dict[str, Any]:
         return {name: np.asarray(value).tolist() for name, value in self._asdict().items()}
 
@@ -102,11 +114,15 @@ class DocumentPriors(NamedTuple):
         none = len(lengths), 0
         return cls(priors.doc_scales(lengths), np.zeros(none, np.int32), np.zeros(none, np.float32))
 
+    def add_masses(self, rows: NDArray[np.float32]) -> None:
+        """Add the extra masses to a table that has a row for each document."""
+        for topics, masses in zip(self.topics.T, self.masses.T, strict=True):
+            rows[np.arange(len(rows)), topics] += masses
+
     def spelled_out(self, alpha: NDArray[np.float32]) -> NDArray[np.float32]:
         """Return α with a row for each document."""
         rows = self.scales[:, None] * alpha
-        for topics, masses in zip(self.topics.T, self.masses.T, strict=True):
-            rows[np.arange(len(rows)), topics] += masses
+        self.add_masses(rows)
         return rows
 
 

@@ -25,6 +25,7 @@ class Recipe(NamedTuple):
 COLD = Recipe(200, 0.3, 0.05)
 WARM = Recipe(50, 0.1, 0.05)
 INCREMENT = Recipe(30, 0.05, 0.05, samples=15)  # of new rows against carried counts
+LABELLED = Recipe(40, 0.3, 0.1)
 SHORT_TEXTS = Recipe(40, 0.3, 0.1)  # that have vectors, and start from their clusters
 # Topics with many tokens settle sooner. Between these two points the numbers are interpolated.
 _TOKENS_PER_TOPIC = 50_000, 200_000

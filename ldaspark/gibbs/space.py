@@ -18,6 +18,7 @@ from ldaspark.gibbs.kernels.algebra import times, times_sparse
 from ldaspark.gibbs.kernels.similarity import Floats, dots, nearest, softmax
 
 SAMPLE = 20_000  # vectors that a space is fitted to
+UNSMOOTHED = -1  # for a classifier, which tells apart what a walk would blur
 _DIMENSIONS = 96
 _AXES_SAMPLE = 5000
 _POWER_STEPS = 4
@@ -49,18 +50,21 @@ class Space(NamedTuple):
         placed = np.zeros((len(vectors), len(self.axes)), np.int8)
         if (rows := np.flatnonzero(vectors.any(axis=1))).size:
             points = unit(dots(vectors[rows].astype(np.float32) - self.mean, self.axes))
-            smoothed = times(_neighbours(points, self.landmarks), self.destinations)
-            placed[rows] = np.rint(unit(smoothed) * LENGTH)
+            if len(self.landmarks):
+                points = unit(times(_neighbours(points, self.landmarks), self.destinations))
+            placed[rows] = np.rint(points * LENGTH)
         return placed
 
 
 def fit(sample: NDArray[np.number], n_topics: int) -> Space:
-    """Fit a space to unit vectors, which come in an order that looks random."""
+    """Fit a space to unit vectors, which come in an order that looks random. `n_topics` may be UNSMOOTHED."""
     vectors = sample.astype(np.float32)
     # Slightly short of the mean, so that vectors which are all the same keep a direction.
     mean = times(np.full((1, len(vectors)), 0.99 / len(vectors)), vectors)
     vectors -= mean
     axes = _principal_axes(vectors[:_AXES_SAMPLE])
+    if n_topics == UNSMOOTHED:
+        return Space(mean, axes, axes[:0], axes[:0])
     points = unit(dots(vectors, axes))
 
     count = min(max(len(points) // _POINTS_A_LANDMARK, 8 * n_topics), _LANDMARKS)

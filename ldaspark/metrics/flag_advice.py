@@ -19,7 +19,11 @@ FLAGS = {
     ),
     "few_documents": (
         "a handful of documents carry it",
-        "read them, and cut up or leave out very long ones",
+        "read them, and train with --passages 200 if they are very long",
+    ),
+    "off_subject": (
+        "it was seeded, but is mostly about something else, so it did not get the name",
+        "seed it with more words, or raise --topics so that a small subject has room",
     ),
     "copies": ("most of its text is copies", "train with --duplicates once"),
 }

@@ -1,6 +1,6 @@
 """Ids and names for freshly trained topics, and what changed since the previous model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ldaspark.corpus.collocations import Collocations
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels.counts import from_cells
 from ldaspark.metrics.matching import match
@@ -48,12 +49,21 @@ class Lineage(NamedTuple):
     next_id: int
     changes: pa.Table | None = None
     origins: Origins | None = None  # unless every topic is its own
+    off_subject: Mapping[int, str] = {}  # the evidence, by position
 
 
 def identify(
-    model: TrainedModel, previous: TrainedModel | None, names: Mapping[int, str], next_id: int
+    model: TrainedModel,
+    previous: TrainedModel | None,
+    names: Mapping[int, str],
+    next_id: int,
+    collocations: Collocations | None = None,
+    off_subject: Collection[int] = (),
 ) -> Lineage:
-    """Give topics their ids and names. One that continues a previous topic keeps those, and its marks."""
+    """Give topics their ids and names. One that continues a previous topic keeps those, and its marks.
+
+    The topics at the positions `off_subject` do not get the names that they were steered by.
+    """
     before = origins.stored(previous) if previous else {}
     matches = {}
     to_review = set()
@@ -69,20 +79,32 @@ def identify(
     ids = []
     titles = []
     named = set()
+    unnamed = set()
+    descriptions = {}
     for topic, steered in enumerate(model.steered_as):
+        is_off_subject = topic in off_subject
         if previous and (pair := matches.get(topic)):
             ids.append(previous.topic_ids[pair.second])
-            steered = steered if steered != previous.steered_as[pair.second] else None
-            is_outgrown = pair.similarity < CONTINUED and ids[-1] not in previous.named
+            if is_off_subject and previous.names[pair.second] == steered:
+                unnamed.add(ids[-1])
+            had_it = steered == previous.steered_as[pair.second] and ids[-1] in previous.named
+            steered = None if had_it or is_off_subject else steered
+            has_drifted = pair.similarity < CONTINUED
+            is_outgrown = ids[-1] in unnamed or (has_drifted and ids[-1] not in previous.named)
+            if ids[-1] in previous.descriptions and not has_drifted:
+                descriptions[ids[-1]] = previous.descriptions[ids[-1]]
             titles.append(steered or ("" if is_outgrown else previous.names[pair.second]))
         else:
             ids.append(next_id)
+            steered = None if is_off_subject else steered
             titles.append(steered or "")
             next_id += 1
         named |= {ids[-1]} if steered else set()
-    model = replace(model, topic_ids=ids, names=titles, named=frozenset(named))
+    model = replace(
+        model, topic_ids=ids, names=titles, named=frozenset(named), descriptions=descriptions
+    )
     if previous:
-        marks = previous.named | named, previous.hidden, previous.merged
+        marks = previous.named - unnamed | named, previous.hidden, previous.merged
         named, hidden, merged = (frozenset(ids) & each for each in marks)  # type: ignore[assignment]
         model = replace(
             model,
@@ -92,7 +114,7 @@ def identify(
             to_review=previous.to_review | to_review,
         )
     order = np.argsort(ids)
-    model = with_names(_reordered(model, order), names)
+    model = with_names(_reordered(model, order), names, collocations=collocations)
     if not previous:
         return Lineage(model, np.argsort(order), next_id)
     fates = dict.fromkeys(ids, _Fate("new")) | dict.fromkeys(previous.topic_ids, _Fate("retired"))
@@ -105,11 +127,17 @@ def identify(
     return Lineage(model, np.argsort(order), next_id, _changes(model, previous, fates, now), now)
 
 
-def refined(model: TrainedModel, previous: TrainedModel, edited: Edited, next_id: int) -> Lineage:
+def refined(
+    model: TrainedModel,
+    previous: TrainedModel,
+    edited: Edited,
+    next_id: int,
+    collocations: Collocations,
+) -> Lineage:
     """Name a refined model's topics, whose ids the edits have fixed, and list what changed."""
     edits = edited.edits
     reshaped = {*edits.split, *(group[0] for group in edits.merge)} - model.named
-    model = with_names(model, dict.fromkeys(reshaped, "") | edits.names, pins_generated=True)
+    model = with_names(model, dict.fromkeys(reshaped, "") | edits.names, True, collocations)
     now = model.roots()
     before = previous.roots(model)
     fates = dict.fromkeys(model.topic_ids, _Fate("new"))
@@ -143,10 +171,12 @@ def _reordered(model: TrainedModel, order: NDArray[np.int64]) -> TrainedModel:
         directions = directions._replace(
             topics=np.argsort(order)[directions.topics].astype(np.int32)
         )
+    if classifier := model.estimate.classifier:
+        classifier = classifier._replace(topics=np.argsort(order)[classifier.topics])
     return replace(
         model,
         estimate=Estimate.of(sums, samples, priors.reordered(order))._replace(
-            directions=directions
+            directions=directions, classifier=classifier
         ),
         topic_ids=[model.topic_ids[topic] for topic in order],
         names=[model.names[topic] for topic in order],

@@ -20,7 +20,7 @@ from ldaspark.gibbs.evidence import Evidence
 from ldaspark.gibbs.kernels.algebra import times
 from ldaspark.gibbs.kernels.counts import from_cells
 from ldaspark.gibbs.loop import sampler_for
-from ldaspark.gibbs.priors import Priors, Steer, shape_of_priors
+from ldaspark.gibbs.priors import Steer, shape_of_priors
 from ldaspark.gibbs.step import WARM_PASSES
 from ldaspark.gibbs.threads import ThreadEngine
 from ldaspark.gibbs.transposing import pack
@@ -182,7 +182,7 @@ def apply(
         return found
 
     parents = np.searchsorted(old.topic_ids, [*(t for t in ids if t not in born.values()), *born])
-    priors = _inherited(priors, parents)._replace(alpha=shared_out(priors.alpha))
+    priors = priors.of_topics(parents)._replace(alpha=shared_out(priors.alpha))
     if directions:
         owners = np.array([became[topic][0] for topic in old.topic_ids])[directions.topics]
         whole = ~np.isin(owners, list(born))
@@ -192,6 +192,9 @@ def apply(
             ),
             topics=np.searchsorted(ids, [*owners[whole], *halves]).astype(np.int32),
         )
+    if classifier := old.estimate.classifier:
+        owners = np.array([became[topic][0] for topic in old.topic_ids])[classifier.topics]
+        classifier = classifier._replace(topics=np.searchsorted(ids, owners))
     hidden = (old.hidden - set(edits.show)) | set(edits.hide)
     hidden |= {new for topic, new in born.items() if topic in hidden}
     fresh = [None] * len(born)
@@ -199,7 +202,7 @@ def apply(
         old,
         estimate=Estimate.of(
             from_cells(merged.row, merged.col, merged.data, sums.n_rows), samples, priors
-        )._replace(scoring=old.estimate.scoring, directions=directions),
+        )._replace(scoring=old.estimate.scoring, directions=directions, classifier=classifier),
         topic_ids=ids,
         names=[*(old.names[at] for at in parents[: len(ids) - len(born)]), *[""] * len(born)],
         steered_as=[*(old.steered_as[at] for at in parents[: len(ids) - len(born)]), *fresh],
@@ -212,19 +215,6 @@ def apply(
         became,
         shared_out(np.array(gamma)) if gamma else np.full(len(ids), 1 / len(ids)),
         edits,
-    )
-
-
-def _inherited(priors: Priors, parents: NDArray[np.int64]) -> Priors:
-    """Return priors in which each topic has the β of its parent, given by its old position."""
-    cells, topics = np.nonzero(priors.special_topics[:, None] == parents)
-    special = priors.special_words[cells], topics, priors.special_beta[cells]
-    return Priors(
-        priors.alpha[parents],
-        priors.by_length,
-        priors.beta[parents],
-        priors.beta_totals[parents],
-        *special,
     )
 
 

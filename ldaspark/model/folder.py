@@ -16,7 +16,8 @@ from ldaspark.storage.manifest import FORMAT_VERSION, MANIFEST, Manifest, manife
 Value = TypeVar("Value")
 
 # What loading reads. The larger tables have Parquet's own checksums, page by page.
-CHECKED = "vocabulary", "topics", "word_topic_counts", "embedding", "priors.json", "text_rules.json"
+CHECKED = {"vocabulary", "topics", "word_topic_counts", "embedding", "classifier"}
+CHECKED |= {"priors.json", "text_rules.json"}
 
 
 def open_model(folder: Location) -> Manifest:

@@ -2,21 +2,19 @@
 
 import logging
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
+from ldaspark.corpus.collocations import Collocations
 from ldaspark.errors import InputError
 from ldaspark.inputs import delimited
 from ldaspark.inputs.records import BROKEN, UnreadLine, plain
+from ldaspark.model.generated_names import CHOSEN_FROM, options_for, words_of
 from ldaspark.model.trained_model import TrainedModel
 
 log = logging.getLogger(__name__)
 
-_WORDS = 3
-_CHOSEN_FROM = 10  # top words, which are those that `topics/` shows
 # A spreadsheet would run or round such a cell, so the report saves it behind an apostrophe.
 _GUARDED = re.compile(r"^'(?=['\s]*[=+\-@]|(?:0\d+|\d{12,}|\d+[eE]\d+)$)")
 
@@ -62,11 +60,15 @@ def names_of(given: Mapping[str, Any] | list[Any]) -> dict[int, str]:
 
 
 def with_names(
-    model: TrainedModel, given: Mapping[int, str], pins_generated: bool = False
+    model: TrainedModel,
+    given: Mapping[int, str],
+    pins_generated: bool = False,
+    collocations: Collocations | None = None,
 ) -> TrainedModel:
     """Apply a person's names, and generate one for each topic that has none or has outgrown its own.
 
-    A blank name hands the naming back. With `pins_generated`, a generated name stays in any case.
+    A blank name hands the naming back. With `pins_generated`, a generated name stays in any case,
+    as a language model's always does.
     """
     for topic in sorted(given.keys() - set(model.topic_ids)):
         log.warning("The names file has topic %d (%r), which the model lacks.", topic, given[topic])
@@ -75,54 +77,31 @@ def with_names(
         for topic, name in zip(model.topic_ids, model.names, strict=True)
     }
     named = frozenset(topic for topic in names if names[topic] and topic in {*model.named, *given})
-    taken = {frozenset(names[topic].split()) for topic in named}
+    descriptions = {topic: text for topic, text in model.descriptions.items() if names.get(topic)}
+    taken = {words_of(names[topic]) for topic in named}
     nameless = []
-    for position, words in enumerate(model.top_words(_CHOSEN_FROM)):
+    for position, words in enumerate(model.top_words(CHOSEN_FROM)):
         topic = model.topic_ids[position]
-        own = frozenset(names[topic].split())
+        own = words_of(names[topic])
         if topic not in named:
-            fits = own not in taken and own <= {*" ".join(words).split(), f"({topic})"}
-            if own and (pins_generated or fits):
+            fits = own not in taken and own <= words_of(" ".join([*words, f"({topic})"]))
+            if names[topic] and (pins_generated or fits or topic in descriptions):
                 taken.add(own)
             else:
                 nameless.append(position)
-    telling = _telling_words(model) if nameless else []
     for position in sorted(nameless, key=(-model.shares).__getitem__):
-        topic = model.topic_ids[position]
-        words = telling[position]
-        options = [[*words[: _WORDS - 1], word] for word in words[_WORDS - 1 :]] or [words]
-        options.append([*words[:_WORDS], f"({topic})"])
-        names[topic] = next(
-            name for name in map(" ".join, options) if frozenset(name.split()) not in taken
-        )
-        taken.add(frozenset(names[topic].split()))
+        options = options_for(model, position, collocations)
+        name = next(name for name in options if words_of(name) not in taken)
+        names[model.topic_ids[position]] = name
+        taken.add(words_of(name))
     # Giving a topic another name, or any name on purpose, counts as having reviewed it.
     before = dict(zip(model.topic_ids, model.names, strict=True))
     reviewed = {topic for topic in given if pins_generated or given[topic] != before.get(topic)}
     to_review = (model.to_review & named) - reviewed
-    return replace(model, names=list(names.values()), named=named, to_review=to_review)
-
-
-def _telling_words(model: TrainedModel) -> list[list[str]]:
-    """Rank each topic's top words by their probability times the share of their tokens that it has."""
-    ids = model.ranking[0][:, :_CHOSEN_FROM]
-    phi = model.ranking[1][:, :_CHOSEN_FROM]
-    owned = phi * model.estimate.topic_mass[:, None] / np.maximum(model.word_counts[ids], 1)
-    ranked = np.take_along_axis(ids, np.argsort(-phi * np.minimum(owned, 1), kind="stable"), axis=1)
-    return [distinct_words(model.vocabulary[word] for word in row) for row in ranked]
-
-
-def distinct_words(words: Iterable[str]) -> list[str]:
-    """Drop each word that repeats an earlier one, as `wars` does `war`, or `york` does `new_york`."""
-    kept: list[str] = []
-    for word in words:
-        if not any(_overlap(word, other) for other in kept):
-            kept.append(word)
-    return kept
-
-
-def _overlap(first: str, second: str) -> bool:
-    short, long = sorted([first, second], key=len)
-    return short in long.split("_") or (
-        len(short) > 2 and long.startswith(short) and len(long) - len(short) < 4
+    return replace(
+        model,
+        names=list(names.values()),
+        named=named,
+        to_review=to_review,
+        descriptions=descriptions,
     )

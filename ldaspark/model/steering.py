@@ -83,15 +83,21 @@ def entries_of(listed: Sequence[Any] | Mapping[str, Any], file: str) -> list[Top
     return entries
 
 
+def with_labels(entries: Sequence[TopicEntry], labels: Sequence[str]) -> list[TopicEntry]:
+    """Put a topic for each label first. The file may steer one, by an entry of that name."""
+    by_name = {entry.name: entry.model_copy(update={"count": 1}) for entry in entries}
+    labelled = [by_name.get(label) or TopicEntry(name=label) for label in labels]
+    return [*labelled, *(entry for entry in entries if entry.name not in labels)]
+
+
 def lay_out(entries: Sequence[TopicEntry], settings: TrainSettings) -> list[TopicEntry]:
     """Return one entry for each of the K topics: the background, the file's, and then ordinary ones."""
     if settings.proportions:
         return [TopicEntry(proportion=proportion) for proportion in settings.proportions]
     needed = sum(entry.count for entry in entries) + settings.background
     if needed > settings.topics:
-        raise InputError(
-            f"The topics file asks for {needed} topics in all. Raise --topics to that."
-        )
+        cause = "The labels need" if settings.label_column else "The topics file asks for"
+        raise InputError(f"{cause} {needed} topics in all. Raise --topics to that.")
     laid = [
         entry.model_copy(update={"name": f"{entry.name} {copy}"})
         if entry.name and entry.count > 1

@@ -10,7 +10,7 @@ from ldaspark.errors import InputError
 from ldaspark.gibbs.estimate import SCORING, Estimate
 from ldaspark.gibbs.priors import Priors
 from ldaspark.model import folder as files
-from ldaspark.model import stored_space
+from ldaspark.model import stored_classifier, stored_space
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.storage.checkpoints import counts_of, counts_table
 from ldaspark.storage.location import Location
@@ -75,6 +75,11 @@ def _read(folder: Location, manifest: Manifest) -> TrainedModel:
             folder, manifest, stored_space.TABLE, partial(stored_space.from_table, described)
         )
         estimate = estimate._replace(directions=directions)
+    if stored_classifier.TABLE in manifest.get("tables", ()):
+        classifier = files.part(
+            folder, manifest, stored_classifier.TABLE, stored_classifier.from_table
+        )
+        estimate = estimate._replace(classifier=classifier)
     with files.reading(folder / "topics"):
         rows = topics.to_pylist()
         named, hidden, merged, to_review = [
@@ -101,6 +106,7 @@ def _read(folder: Location, manifest: Manifest) -> TrainedModel:
         folder,
         space,
         to_review,
+        {row["topic"]: row["description"] for row in rows if row.get("description") is not None},
     )
 
 
@@ -135,6 +141,7 @@ def save(
         "steered_as": pa.array(model.steered_as, pa.string()),
         **topic_columns,
         **{name: [topic in marked for topic in model.topic_ids] for name, marked in marks.items()},
+        "description": pa.array(map(model.descriptions.get, model.topic_ids), pa.string()),
     }
     (folder / "topics").write_table(pa.table(topics))
     best, probabilities = (part[:, :_STORED_WORDS] for part in model.ranking)
@@ -154,6 +161,8 @@ def save(
     (folder / "word_topic_counts").write_table(counts_table(model.estimate.count_sums))
     (folder / "priors.json").write_json(model.estimate.priors.as_lists())
     (folder / "text_rules.json").write_json(model.rules.as_json())
+    if classifier := model.estimate.classifier:
+        (folder / stored_classifier.TABLE).write_table(stored_classifier.as_table(classifier))
     described = None
     if model.space and (directions := model.estimate.directions):
         (folder / stored_space.TABLE).write_table(stored_space.as_table(model.space, directions))

@@ -95,7 +95,8 @@ def description(space: Space, directions: Directions) -> dict[str, Any]:
 
 def from_table(described: dict[str, Any], table: pa.Table) -> tuple[Space, Directions]:
     def matrix(name: str) -> NDArray[np.float32]:
-        return np.stack(table["values"].filter(pc.equal(table["part"], name)).to_numpy())
+        rows = table["values"].filter(pc.equal(table["part"], name)).to_numpy()
+        return np.stack(rows) if len(rows) else np.empty((0, 0), np.float32)
 
     embedder = map(described.get, ["embedder", "embedder_digest", "embedder_revision"])
     space = Space._make([*map(matrix, _MATRICES), *embedder])

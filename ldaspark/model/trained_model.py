@@ -1,7 +1,7 @@
 """A trained model as plain arrays: what it knows, and how it scores a text."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -59,6 +59,7 @@ class TrainedModel:
     folder: Location | None = None  # with its tables
     space: Space | None = None  # if it was trained with sentence vectors
     to_review: frozenset[int] = frozenset()  # topics that have drifted since a person named them
+    descriptions: Mapping[int, str] = field(default_factory=dict)  # by id, from a language model
 
     def __repr__(self) -> str:
         return f"<TopicModel of {self.n_topics} topics over {len(self.vocabulary):,} words>"
@@ -228,6 +229,8 @@ class TrainedModel:
         if self.space and (directions := self.estimate.directions):
             for matrix in (*self.space[:4], *directions):
                 found.update(np.asarray(matrix).tobytes())
+        for part in (self.estimate.classifier or ())[1:]:
+            found.update(np.asarray(part).tobytes())
         return found.hexdigest()
 
     @cached_property

@@ -1,9 +1,10 @@
 """Every setting, declared once. Flags, TOML keys, help lines and range checks derive from here."""
 
-from ldaspark.settings.base import Settings, flag
+from ldaspark.settings.base import AUTO, Settings, flag
 from ldaspark.settings.groups import (
     InputSettings,
     JobSettings,
+    NamerSettings,
     NightlySettings,
     OutputSettings,
     ReportSettings,
@@ -21,10 +22,12 @@ from ldaspark.settings.jobs import (
 )
 
 __all__ = [
+    "AUTO",
     "EvaluateSettings",
     "InferSettings",
     "InputSettings",
     "JobSettings",
+    "NamerSettings",
     "NightlySettings",
     "OutputSettings",
     "RefineSettings",

@@ -2,7 +2,8 @@
 
 import difflib
 import os
-from collections.abc import Iterable, Mapping, Set
+import re
+from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -11,6 +12,7 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    WrapValidator,
 )
 
 from ldaspark.errors import InputError
@@ -42,11 +44,32 @@ def _file_or_values(value: Any) -> Any:
     return sorted(value) if isinstance(value, Set) else list(value)
 
 
+def _number_or_auto(value: Any, as_number: Callable[[Any], int]) -> int:
+    return AUTO if isinstance(value, str) and value.lower() == "auto" else as_number(value)
+
+
+def url_or_function(value: object) -> object:
+    if value is None or callable(value):
+        return value
+    if not re.fullmatch(r"https?://[^\s@?#/]+[^\s?#]*", str(value)):
+        raise InputError(
+            "--namer should be a URL such as http://localhost:8080/v1, with no password or query. A key"
+            " goes in the environment, as LDASPARK_NAMER_KEY."
+        )
+    return value
+
+
+def shown_namer(value: object) -> object:
+    return "a function" if callable(value) else value
+
+
 FileOrValues = Annotated[Any, BeforeValidator(_file_or_values)]
 # Column names are split at commas only once the input's own names are known.
 Columns = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Words = Annotated[tuple[str, ...], BeforeValidator(split_at_commas)]
 Topics = Annotated[int, Field(ge=2, le=MAX_TOPICS)]
+AUTO = 0  # as the number of topics, until it is chosen
+TopicsOrAuto = Annotated[int, Field(ge=2, le=MAX_TOPICS), WrapValidator(_number_or_auto)]
 RUN_NAME = r"^[A-Za-z0-9][\w.=+-]*$"
 TABLE_NAME = r"\w+(\.\w+)+"  # with its database, and perhaps its catalog
 Seed = Annotated[int, Field(ge=0)]
@@ -81,6 +104,8 @@ class Settings(BaseModel):
         except ValidationError as error:
             first = error.errors()[0]
             message = first["msg"].removeprefix("Value error, ")
+            if isinstance(own := first.get("ctx", {}).get("error"), InputError):
+                raise own from None  # which does not repeat the value
             if first["type"] == "missing":
                 message = f"{flag(str(first['loc'][0]))} is required"
             elif first["loc"]:

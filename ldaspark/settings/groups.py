@@ -2,10 +2,11 @@
 
 import codecs
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BeforeValidator,
+    PlainSerializer,
     field_validator,
     model_validator,
 )
@@ -19,11 +20,13 @@ from ldaspark.settings.base import (
     Seed,
     Settings,
     Temperature,
-    Topics,
+    TopicsOrAuto,
     Words,
     joined_by_commas,
     setting,
+    shown_namer,
     split_at_commas,
+    url_or_function,
 )
 from ldaspark.settings.limits import (
     MAX_GROUPED_TOPICS,
@@ -142,7 +145,7 @@ class TextSettings(Settings):
 class SamplerSettings(Settings):
     """The sampler"""
 
-    topics: Topics = setting(..., "number of topics, K")
+    topics: TopicsOrAuto = setting(..., "number of topics, K, or `auto` to have it chosen")
     iterations: int | None = setting(
         None,
         "sweeps in all; 200, fewer in a large corpus, 50 with --previous, or 30 with --incremental",
@@ -203,6 +206,9 @@ class SteeringSettings(Settings):
         (), "γ: one positive number a topic"
     )
     topics_file: FileOrValues = setting(None, "TOML or JSON file of named and seeded topics")
+    label_column: str | None = setting(
+        None, "column with a label, a list of labels or null; each gets a topic"
+    )
 
 
 class NightlySettings(Settings):
@@ -257,6 +263,10 @@ class TableSettings(Settings):
     group_column: Annotated[str | None, BeforeValidator(joined_by_commas)] = setting(
         None, "columns of categories, for shares by group"
     )
+    group_ranges: int = setting(
+        8, "ranges to cut a group column of many numbers into; 0 keeps each", ge=0, le=100
+    )
+    passages: int | None = setting(None, "cut texts into passages of about this many words", ge=10)
     distributions: bool = setting(
         True, "fill `topic_distribution`; without it, only doc_topic_weights/ has the weights"
     )
@@ -299,6 +309,15 @@ class CatalogSettings(Settings):
                 "it should be DB.PREFIX or CATALOG.DB.PREFIX, in letters, digits and _"
             )
         return prefix
+
+
+class NamerSettings(Settings):
+    """Names from a language model"""
+
+    namer: Annotated[Any, BeforeValidator(url_or_function), PlainSerializer(shown_namer)] = setting(
+        None, "URL of an OpenAI-compatible endpoint, which is sent topics' words and excerpts"
+    )
+    namer_model: str | None = setting(None, "the model that --namer should use")
 
 
 class OutputSettings(Settings):

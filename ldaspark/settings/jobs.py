@@ -13,6 +13,7 @@ from ldaspark.settings.groups import (
     CatalogSettings,
     InputSettings,
     JobSettings,
+    NamerSettings,
     NightlySettings,
     OutputSettings,
     ReportSettings,
@@ -24,6 +25,7 @@ from ldaspark.settings.groups import (
 
 
 class TrainSettings(
+    NamerSettings,
     CatalogSettings,
     ReportSettings,
     NightlySettings,
@@ -38,6 +40,8 @@ class TrainSettings(
     @classmethod
     def _topics_as_entries(cls, values: dict[str, Any]) -> dict[str, Any]:
         """Accept a description of every topic as `topics`, in place of their number."""
+        if values.get("label_column"):
+            values = {"topics": "auto"} | values
         topics = values.get("topics")
         listed = isinstance(topics, list | tuple) and all(isinstance(t, Mapping) for t in topics)
         if topics and (listed or isinstance(topics, Mapping)) and "topics_file" not in values:
@@ -54,6 +58,10 @@ class TrainSettings(
             raise ValueError("--proportions cannot go with --background or --topics-file; drop one")
         if self.max_new_topics is not None and (not self.previous or self.proportions):
             raise ValueError("--max-new-topics needs --previous, and cannot go with --proportions")
+        if self.label_column and (self.incremental or self.proportions):
+            raise ValueError(
+                "--label-column cannot go with --incremental or --proportions; drop one"
+            )
         if self.incremental and not self.previous:
             raise ValueError(
                 "--incremental needs --previous, which may be a root that has no run yet"
@@ -73,7 +81,9 @@ class TrainSettings(
         return self
 
 
-class RefineSettings(CatalogSettings, ReportSettings, TableSettings, OutputSettings, InputSettings):
+class RefineSettings(
+    NamerSettings, CatalogSettings, ReportSettings, TableSettings, OutputSettings, InputSettings
+):
     """Refining"""
 
     iterations: int = setting(60, "sweeps that fit the two halves of a split topic", ge=2)

@@ -20,3 +20,6 @@ def size(count: float) -> str:
 
 
 MAX_GROUPED_TOPICS = 512  # that the grouped kernel weighs for every word of a document
+
+
+MAX_LABELS = 1000

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ldaspark.corpus import encoding
+from ldaspark.corpus import collocations, encoding
 from ldaspark.corpus.batches import Encoded, Tokenised
 from ldaspark.corpus.sharding import NOTHING_LEFT
 from ldaspark.errors import InputError
@@ -149,11 +149,25 @@ def _in_nearly_all(words: pa.Table, n_docs: int) -> NDArray[np.bool_]:
     return np.asarray(found & is_few)
 
 
-def encode(backend: Backend, documents: TokenisedInput, encoder: Encoder) -> Dataset[Encoded]:
-    """Replace tokens by their ids in a vocabulary, and drop those that are not in it."""
+def encode(
+    backend: Backend, documents: TokenisedInput, encoder: Encoder, pairs_share: float = 0
+) -> Dataset[Encoded]:
+    """Replace tokens by their ids in a vocabulary, and drop those that are not in it.
+
+    The batches also get the pairs of words in `pairs_share` of their text.
+    """
     shared = backend.broadcast(encoder)
     are_bags = documents.input.are_bags
-    return documents.batches.map(lambda batch: encoding.encode(shared(), are_bags, batch))
+
+    def encoded(batch: Tokenised) -> Encoded:
+        found = encoding.encode(shared(), are_bags, batch)
+        return (
+            found._replace(pairs=collocations.pairs_in(batch, shared(), pairs_share))
+            if pairs_share
+            else found
+        )
+
+    return documents.batches.map(encoded)
 
 
 def count_known_words(

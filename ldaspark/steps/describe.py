@@ -25,13 +25,14 @@ from ldaspark.metrics.measures import Measuring, PreviousModel, Tally, measures_
 from ldaspark.model import origins, store
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.steps.earlier_shares import earlier_shares
+from ldaspark.steps.publish import ModelOutput
+from ldaspark.steps.ranges import group_ranges
 from ldaspark.steps.sample import Chain, sample
 from ldaspark.steps.score import Measures, Summary, score
 from ldaspark.steps.shard import Corpus
 from ldaspark.steps.start import StartingPoint
 from ldaspark.storage.checkpoints import Checkpoints, trace_table
 from ldaspark.storage.location import Location
-from ldaspark.storage.output import Output
 from ldaspark.storage.parts import Rows
 from ldaspark.tables import assignments, topic_tree, typical
 from ldaspark.tables.scored import Scored
@@ -45,20 +46,25 @@ def sample_and_describe(
     backend: Backend,
     corpus: Corpus,
     start: StartingPoint,
-    output: Output,
+    output: ModelOutput,
     checkpoints: Checkpoints | None = None,
 ) -> TrainedModel:
     """Sample a model, and write its tables to the output's staging folder."""
 
     def staged(chain: Chain) -> TrainedModel:
         with output.staging() as folder:
-            return _describe(backend, corpus, start, chain, folder)
+            return _describe(backend, corpus, start, chain, folder, output.excerpts)
 
     return sample(backend, corpus.shards, start.sampler, start.layout, checkpoints, staged)
 
 
 def _describe(
-    backend: Backend, corpus: Corpus, start: StartingPoint, chain: Chain, folder: Location
+    backend: Backend,
+    corpus: Corpus,
+    start: StartingPoint,
+    chain: Chain,
+    folder: Location,
+    excerpts: dict[int, list[str]],
 ) -> TrainedModel:
     """Write every table into the folder. The manifest is not written, but the returned model has it."""
     log.info("Measuring the topics and writing the tables.")
@@ -66,9 +72,19 @@ def _describe(
     lineage = start.topics.identify(chain.estimate)
     lineage = lineage._replace(model=replace(lineage.model, space=corpus.space))
     _write_assignments(backend, corpus, chain, start.layout, lineage, folder)
-    summary = _score_documents(backend, corpus, start, lineage.model, folder)
-    manifest = _write_topics(lineage.model, corpus, summary, folder)
-    (folder / "topic_tree").write_table(topic_tree.table(lineage.model))
+    ranges = group_ranges(corpus.shards.batches, corpus.columns, start.settings, start.previous)
+    context = Context(
+        lineage.model,
+        corpus.columns,
+        start.settings,
+        corpus.date_format,
+        corpus.statuses["ok"],
+        ranges=ranges,
+    )
+    summary = _score_documents(backend, corpus, start, context, folder)
+    excerpts |= typical.excerpts_in(summary.by_table[typical.TypicalDocuments.name], lineage.model)
+    manifest = _write_topics(lineage, corpus, summary, folder)
+    (folder / "topic_tree").write_table(topic_tree.table(lineage.model, start.previous))
     (folder / "trace").write_table(trace_table(chain.state))
     if lineage.origins:
         (folder / origins.TABLE).write_table(origins.as_table(lineage.origins))
@@ -83,6 +99,7 @@ def _describe(
 
     if start.previous and start.settings.incremental:
         manifest["measures"]["unfamiliar_share"] = _unfamiliar_share(corpus, start.previous)
+    manifest["group_ranges"] = ranges
     manifest["statuses"] = statuses_in(summary.tally)
     manifest["measures"]["log_likelihood"] = chain.state.trace[-1].log_likelihood
     manifest["timings"] = {
@@ -134,8 +151,9 @@ def _write_assignments(
 
 
 def _score_documents(
-    backend: Backend, corpus: Corpus, start: StartingPoint, model: TrainedModel, folder: Location
+    backend: Backend, corpus: Corpus, start: StartingPoint, context: Context, folder: Location
 ) -> Summary:
+    model = context.model
     settings = start.settings
     previous = (
         PreviousModel.of(model, start.previous) if start.previous and settings.holdout else None
@@ -149,7 +167,6 @@ def _score_documents(
         return measuring.tally(batch) | fit.familiarity(step, own, batch)
 
     measures = Measures(of_words, partial(_spread_over_documents, repeated))
-    context = Context(model, corpus.columns, settings, corpus.date_format, corpus.statuses["ok"])
     goes_on = start.previous if settings.incremental else None
     earlier = earlier_shares(backend, context, goes_on) if goes_on else None
     summary = score(backend, corpus.shards.batches, context, measures, folder, earlier)
@@ -184,12 +201,15 @@ def _spread_over_documents(repeated: NDArray[np.int64], scored: Scored) -> Tally
 
 
 def _write_topics(
-    model: TrainedModel, corpus: Corpus, summary: Summary, folder: Location
+    lineage: Lineage, corpus: Corpus, summary: Summary, folder: Location
 ) -> dict[str, Any]:
     """Write the model itself, with each topic's measures and flags. Return entries of the manifest."""
+    model = lineage.model
     overall, by_topic = measures_of(summary.tally, model)
     nearest = matching.nearest(model)
     raised = flags.by_words(model, nearest)
+    is_off_subject = np.isin(np.arange(model.n_topics), list(lineage.off_subject))
+    raised["off_subject"] = flags.Flagged(is_off_subject, lineage.off_subject.__getitem__)
     raised |= flags.by_documents(
         model,
         summary.tally,

@@ -17,7 +17,7 @@ from ldaspark.gibbs.space import Space
 from ldaspark.inputs.embeddings import one_width
 from ldaspark.model.stored_space import embedder_for, placed
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.settings import InputSettings
+from ldaspark.settings import InputSettings, TrainSettings
 from ldaspark.steps.compute_vectors import compute_vectors
 from ldaspark.steps.tokenise import TokenisedInput
 from ldaspark.storage.location import Location
@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 Batch = TypeVar("Batch", Tokenised, Encoded)
 
 _SHORT_TEXT = 16  # tokens on average, under which vectors are worth suggesting
+_USUAL_TOPICS = 40  # where their number is not chosen yet
 _ENOUGH_TEXTS = 100
 
 
@@ -82,6 +83,11 @@ def embed(
         summary=summary._replace(counts=summary.counts | {"null_vectors": n_missing}),
         space=found,
     )
+
+
+def topics_of_the_space(settings: TrainSettings) -> int:
+    """Return the number of topics that a new space should be smoothed for."""
+    return spaces.UNSMOOTHED if settings.label_column else settings.topics or _USUAL_TOPICS
 
 
 def place_vectors(

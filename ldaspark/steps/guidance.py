@@ -8,9 +8,17 @@ from typing import Any, NamedTuple
 
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
+from ldaspark.metrics import topic_count
 from ldaspark.model import names, steering, store
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.settings import SamplerSettings, SteeringSettings, TextSettings, TrainSettings, flag
+from ldaspark.settings import (
+    AUTO,
+    SamplerSettings,
+    SteeringSettings,
+    TextSettings,
+    TrainSettings,
+    flag,
+)
 from ldaspark.steps.inherit import inherited
 from ldaspark.steps.shard import Corpus
 from ldaspark.storage import root_of_runs
@@ -25,7 +33,7 @@ _FREE_TO_CHANGE = {"engine", "stop_words", "topics_file"}
 
 class Guidance(NamedTuple):
     settings: TrainSettings  # whose K may be that of a refined previous model
-    topics: Sequence[steering.TopicEntry]
+    topics: Sequence[steering.TopicEntry]  # those of the topics file, and after `laid_out` all K
     names: Mapping[int, str]
     previous: TrainedModel | None = None
     next_id: int = 0  # the first that no topic has had
@@ -61,8 +69,22 @@ def read_guidance(
             next_id = next_topic_id(previous, folder.parent, root)
         else:
             log.info("%s has no finished run yet, so this one starts cold.", settings.previous)
-    topics = steering.lay_out(entries, settings)
-    return Guidance(settings, topics, read_names(backend, settings.names), previous, next_id)
+    if settings.topics != AUTO:
+        steering.lay_out(entries, settings)  # so that too few topics are refused before any work
+    return Guidance(settings, entries, read_names(backend, settings.names), previous, next_id)
+
+
+def laid_out(guidance: Guidance, corpus: Corpus) -> Guidance:
+    """Return the guidance with an entry for each topic, now that the labels and the text are known."""
+    settings = guidance.settings
+    classifier = corpus.shards.classifier
+    entries = steering.with_labels(guidance.topics, classifier.labels if classifier else [])
+    needed = sum(entry.count for entry in entries) + settings.background
+    has_more_labels = classifier and guidance.previous and needed > settings.topics
+    if settings.topics == AUTO or has_more_labels:
+        chosen = 2 if classifier else topic_count.choose(corpus.shards.sample)
+        settings = settings.model_copy(update={"topics": max(chosen, needed)})
+    return guidance._replace(settings=settings, topics=steering.lay_out(entries, settings))
 
 
 def _previous_folder(
@@ -92,6 +114,8 @@ def next_topic_id(model: TrainedModel, *roots: Location | None) -> int:
 
 def _with_refined_topics(settings: TrainSettings, previous: TrainedModel) -> TrainSettings:
     """Keep the K that `refine` or new themes made, if a nightly command still states the one from before."""
+    if settings.topics == AUTO:
+        return settings.model_copy(update={"topics": previous.n_topics})
     before = previous.manifest.get(BEFORE_EDITS)
     if settings.topics != before or before == previous.n_topics or settings.proportions:
         return settings

@@ -9,8 +9,8 @@ from ldaspark.text.languages import own_stop_words
 log = logging.getLogger(__name__)
 
 # The manifest has the least count of documents as it was resolved, and not as it was given.
-_TEXT_RULES = [name for name in TextSettings.model_fields if name != "min_doc_count"]
-_BREAKDOWNS = "date_column", "date_format", "period", "group_column"
+_TEXT_RULES = [name for name in TextSettings.model_fields if name != "min_doc_count"] + ["passages"]
+_BREAKDOWNS = "date_column", "date_format", "period", "group_column", "group_ranges"
 
 
 def inherited(settings: TrainSettings, previous: TrainedModel) -> TrainSettings:

@@ -10,7 +10,7 @@ from ldaspark.execution.source import Source
 from ldaspark.metrics import gate
 from ldaspark.model import origins, store
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.settings import TrainSettings, flag
+from ldaspark.settings import AUTO, TrainSettings, flag
 from ldaspark.storage import root_of_runs
 from ldaspark.storage.location import Location
 from ldaspark.storage.lock import Lock
@@ -28,6 +28,9 @@ class ModelOutput(Output):
         super().__init__(given / settings.run if settings.run else given, lock)
         self.root = given if settings.run else None
         self._settings = settings
+        self.excerpts: dict[
+            int, list[str]
+        ] = {}  # of each topic's documents, for a namer; never stored
 
     def finished_model(self) -> TrainedModel | None:
         """Return the model if this very run has finished before, and otherwise make room for one."""
@@ -46,6 +49,7 @@ class ModelOutput(Output):
                 *names_for(self._settings),
                 *["changes", origins.TABLE] * has_previous,
                 *["embedding"] * has_vectors,
+                *["classifier"] * bool(self._settings.label_column),
             ]
         )
 
@@ -80,7 +84,11 @@ class ModelOutput(Output):
         manifest = manifest_of(self.folder) if settings.run else recovered
         if not manifest or manifest["ldaspark"] != "model" or settings.overwrite:
             return False
-        given = settings.model_dump(mode="json", exclude_unset=True, exclude={"output_tables"})
+        given = settings.model_dump(
+            mode="json", exclude_unset=True, exclude={"output_tables", "namer", "namer_model"}
+        )
+        if settings.topics == AUTO:
+            del given["topics"]
         changed = [
             flag(name) for name, value in given.items() if manifest["settings"].get(name) != value
         ]

@@ -7,13 +7,15 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from ldaspark.arrays.documents import Documents
-from ldaspark.corpus import sharding, start_sample
+from ldaspark.corpus import collocations, sharding, start_sample
 from ldaspark.corpus.accounting import account, fingerprint_in, statuses_in
 from ldaspark.corpus.batches import Encoded
+from ldaspark.corpus.collocations import Collocations
 from ldaspark.corpus.columns import Columns
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset, summed
 from ldaspark.execution.layout import Layout
+from ldaspark.gibbs.classifier import Classifier
 from ldaspark.gibbs.evidence import Evidence
 from ldaspark.gibbs.loop import START_TOKENS
 from ldaspark.gibbs.packed_shard import Shard
@@ -21,6 +23,7 @@ from ldaspark.gibbs.space import Space
 from ldaspark.inputs import dates
 from ldaspark.settings import SelectSettings, TableSettings, TrainSettings
 from ldaspark.steps.count import Vocabulary, encode
+from ldaspark.steps.labels import learn_labels, with_leanings
 from ldaspark.steps.summarise import InputSummary
 from ldaspark.steps.tokenise import TokenisedInput
 from ldaspark.text.vocabulary import Encoder
@@ -38,6 +41,8 @@ class Shards(NamedTuple):
     sample: Documents  # of bounded size, for the start
     sample_evidence: Evidence
     dates: dates.Clues
+    collocations: Collocations
+    classifier: Classifier | None = None  # if some documents have labels
 
     @property
     def fingerprint(self) -> str:
@@ -51,7 +56,10 @@ class Shards(NamedTuple):
     def documents_by_task(
         self, layout: Layout, with_names: bool
     ) -> Dataset[tuple[int, sharding.ShardDocuments]]:
-        return self.batches.map_partitions(
+        batches = self.batches
+        if self.classifier:
+            batches = batches.map(partial(with_leanings, self.classifier))
+        return batches.map_partitions(
             partial(sharding.by_task, self.plan, layout.tasks, with_names)
         )
 
@@ -101,6 +109,7 @@ class _BatchSummary(NamedTuple):
     counts: dict[str, int]
     sample: start_sample.Sample
     dates: dates.Clues
+    collocations: Collocations
 
 
 def make_shards(
@@ -109,10 +118,18 @@ def make_shards(
     vocabulary: Vocabulary,
     settings: TrainSettings | SelectSettings,
 ) -> Corpus:
-    batches = encode(backend, documents, Encoder(vocabulary.rules, vocabulary.words)).cache()
+    pairs_share = collocations.share_of(int(vocabulary.counts.sum()))
+    encoder = Encoder(vocabulary.rules, vocabulary.words)
+    batches = encode(backend, documents, encoder, pairs_share).cache()
     columns = documents.input.columns
+    classifier = None
+    if columns.label:
+        batches, classifier = learn_labels(backend, batches, columns.label)
+        if isinstance(settings, TrainSettings) and settings.background:  # which is topic 0
+            classifier = classifier._replace(topics=classifier.topics + 1)
     date_format = settings.date_format if isinstance(settings, TableSettings) else None
     shards = plan_shards(batches, vocabulary, settings.shards, columns.date, date_format)
+    shards = shards._replace(classifier=classifier)
     documents.unpersist()
     if columns.date:
         date_format = dates.decide(shards.dates, date_format, columns.date)
@@ -142,7 +159,11 @@ def plan_shards(
             clues = dates.clues_of(batch.metadata.kept.field(date_column), date_format, languages)
         buckets = sharding.bucket_sizes(cut.pieces(batch), wanted)
         return _BatchSummary(
-            buckets, account(batch) | counts, start_sample.of(batch, sampled_share), clues
+            buckets,
+            account(batch) | counts,
+            start_sample.of(batch, sampled_share),
+            clues,
+            collocations.counted(batch.pairs, collocations.share_of(n_tokens)),
         )
 
     whole = batches.map(summarise).reduce(_merge)
@@ -155,6 +176,7 @@ def plan_shards(
         whole.sample.pieces,
         whole.sample.evidence,
         whole.dates,
+        whole.collocations,
     )
 
 
@@ -164,6 +186,7 @@ def _merge(parts: Sequence[_BatchSummary]) -> _BatchSummary:
         summed([part.counts for part in parts]),
         start_sample.merge([part.sample for part in parts]),
         dates.merge_clues([part.dates for part in parts]),
+        collocations.merge([part.collocations for part in parts]),
     )
 
 
@@ -176,7 +199,7 @@ def _log_sizes(corpus: Corpus) -> None:
             ", ".join(f"{count:,} {status}" for status, count in corpus.statuses.items()),
         )
     if n_cut := corpus.shards.counts["cut"]:
-        log.info("Documents too long for a shard, and sampled in pieces: %d.", n_cut)
+        log.info("Documents that are sampled in pieces, for their length: %d.", n_cut)
     log.info(
         f"{sizes['documents']:,} of {n_rows:,} rows to train on: {sizes['tokens']:,} tokens,"
         f" {sizes['vocabulary']:,} words, {sizes['shards']} shard{'s' * (sizes['shards'] > 1)}."

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.corpus.collocations import Collocations
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.layout import Layout, lay_out
@@ -15,13 +16,12 @@ from ldaspark.gibbs.carried import Carried
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.loop import Sampler, sampler_for
 from ldaspark.gibbs.priors import shape_of_priors
-from ldaspark.metrics import fit, lineage
+from ldaspark.metrics import fit, lineage, subjects
 from ldaspark.metrics.lineage import Lineage
 from ldaspark.model import edits, increments, origins, steering, warm_start
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import RefineSettings, SamplerSettings, TrainSettings
 from ldaspark.settings.limits import MAX_TOPICS
-from ldaspark.steps.count import Vocabulary
 from ldaspark.steps.guidance import BEFORE_EDITS, Guidance
 from ldaspark.steps.shard import Shards
 from ldaspark.text.vocabulary import Encoder
@@ -34,14 +34,16 @@ _NIGHTLY_THEME = 0.5  # of an average topic's share
 class NewTopics(NamedTuple):
     """Topics that get their ids and names once they are sampled, from a previous model or afresh."""
 
-    vocabulary: Vocabulary
-    steered_as: list[str | None]
+    shards: Shards
+    steered: steering.Steering
     guidance: Guidance
     past: increments.Past | None = None
 
     def identify(self, estimate: Estimate) -> Lineage:
-        vocabulary = self.vocabulary
-        positions = list(range(len(self.steered_as)))
+        shards = self.shards
+        vocabulary = shards.vocabulary
+        steers, steered_as = self.steered
+        positions = list(range(len(steers)))
         word_counts = vocabulary.counts
         if self.past:
             estimate = self.past.joined_to(estimate)
@@ -50,13 +52,22 @@ class NewTopics(NamedTuple):
             vocabulary.words,
             word_counts,
             vocabulary.rules,
-            estimate,
+            estimate._replace(classifier=shards.classifier),
             positions,
             [],
-            self.steered_as,
+            steered_as,
         )
-        return lineage.identify(
-            draft, self.guidance.previous, self.guidance.names, self.guidance.next_id
+        guidance = self.guidance
+        strayed = subjects.off_subject(
+            draft, guidance.topics, steers, shards.sample, shards.sample_evidence
+        )
+        for position, reason in strayed.items():
+            log.warning("No topic is named %r. %s", steered_as[position], reason)
+        found = lineage.identify(
+            draft, guidance.previous, guidance.names, guidance.next_id, shards.collocations, strayed
+        )
+        return found._replace(
+            off_subject={int(found.positions[at]): text for at, text in strayed.items()}
         )
 
 
@@ -66,10 +77,13 @@ class EditedTopics(NamedTuple):
     old: TrainedModel
     edited: edits.Edited
     next_id: int
+    collocations: Collocations
 
     def identify(self, estimate: Estimate) -> Lineage:
         """Return the edited topics as they are. The sampler's own estimate would move every topic."""
-        return lineage.refined(self.edited.model, self.old, self.edited, self.next_id)
+        return lineage.refined(
+            self.edited.model, self.old, self.edited, self.next_id, self.collocations
+        )
 
 
 class StartingPoint(NamedTuple):
@@ -93,9 +107,14 @@ def start(backend: Backend, shards: Shards, guidance: Guidance) -> StartingPoint
     steers, steered_as = steering.steer(guidance.topics, vocabulary.rules, vocabulary.words)
     prior_shape = shape_of_priors(steers, len(vocabulary.words))
     sampler = sampler_for(
-        settings, prior_shape, vocabulary.counts, shards.sample, evidence=shards.sample_evidence
+        settings,
+        prior_shape,
+        vocabulary.counts,
+        shards.sample,
+        evidence=shards.sample_evidence,
+        classifier=shards.classifier,
     )
-    topics = NewTopics(vocabulary, steered_as, guidance)
+    topics = NewTopics(shards, steering.Steering(steers, steered_as), guidance)
     return StartingPoint(settings, sampler, layout, topics, None, {}, time.perf_counter() - began)
 
 
@@ -142,7 +161,7 @@ def _warm_start(
     sampler = sampler_for(
         settings, prior_shape, vocabulary.counts, shards.sample, earlier, carried=carried
     )
-    topics = NewTopics(vocabulary, steered_as, guidance, past)
+    topics = NewTopics(shards, steering.Steering(steers, steered_as), guidance, past)
     return StartingPoint(
         settings, sampler, layout, topics, previous, notes, time.perf_counter() - began
     )
@@ -211,7 +230,7 @@ def start_from_edits(
         **({increments.ENTRY: learned_from} if learned_from else {}),
         BEFORE_EDITS: old.manifest.get(BEFORE_EDITS, old.n_topics),
     }
-    topics = EditedTopics(old, edited, next_id)
+    topics = EditedTopics(old, edited, next_id, shards.collocations)
     return StartingPoint(settings, sampler, layout, topics, old, notes, time.perf_counter() - began)
 
 

@@ -66,7 +66,7 @@ class DocumentSample(SummaryTable[Scored, pa.Table]):
         )
         starts = starts_of(np.bincount(owners, minlength=len(rows)))
         kept = metadata.kept.take(rows)
-        groups = [hashes.as_texts(kept.field(name)) for name in self.columns.groups]
+        groups = [hashes.as_texts(self.context.groups(kept, name)) for name in self.columns.groups]
         return pa.table(
             {
                 "draw": draws[chosen],

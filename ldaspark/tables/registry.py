@@ -7,12 +7,14 @@ from ldaspark.tables.doc_topics import DocTopics, DocTopicWeights
 from ldaspark.tables.document_sample import DocumentSample
 from ldaspark.tables.emerging import Emerging
 from ldaspark.tables.findings import Findings
+from ldaspark.tables.passages import Passages
 from ldaspark.tables.scored import Scored
 from ldaspark.tables.share_sums import ShareSums
 from ldaspark.tables.shares import TopicsByGroup, TopicsByGroupOverTime, TopicsOverTime
 from ldaspark.tables.sums import Totals
 from ldaspark.tables.table import Table
 from ldaspark.tables.typical import TypicalDocuments
+from ldaspark.tables.wording import WordsByGroup, WordsOverTime
 
 OF_DOCUMENTS: Sequence[type[Table[Scored]]] = (
     DocTopics,
@@ -20,6 +22,9 @@ OF_DOCUMENTS: Sequence[type[Table[Scored]]] = (
     TypicalDocuments,
     Emerging,
     DocumentSample,
+    Passages,
+    WordsByGroup,
+    WordsOverTime,
 )
 OF_TOTALS: Sequence[type[Table[Totals]]] = (
     TopicsOverTime,
@@ -42,7 +47,7 @@ _OF_A_MODEL = (
     ),
     *("priors.json", "text_rules.json"),
 )
-_OF_SOME_MODELS = "changes", "topic_origins", "embedding"
+_OF_SOME_MODELS = "changes", "topic_origins", "embedding", "classifier"
 
 ALL = (
     *(kind.name for kind in _OF_SCORES),

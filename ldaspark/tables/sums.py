@@ -65,14 +65,6 @@ def breakdowns(columns: Columns) -> list[Breakdown]:
     return [each for each in every if each.fields]
 
 
-def groups_of(kept: pa.StructArray, columns: Columns, name: str) -> pa.Array:
-    """Return a column's groups. Several columns share one table, in which they are all text."""
-    values = kept.field(name)
-    if len(columns.groups) == 1:
-        return values
-    return pa.array(hashes.as_texts(values), pa.string())
-
-
 def whole_numbers(scored: Scored) -> NDArray[np.int64]:
     """Return each document's tokens, weights and squared weights, as [document, 3, K]."""
     theta = scored.theta
@@ -134,5 +126,5 @@ def of_batch(context: Context, scored: Scored, numbers: NDArray[np.int64]) -> It
     kept = scored.metadata.kept.take(scored.rows)
     periods = context.periods(kept)
     for by in breakdowns(context.columns):
-        groups = [groups_of(kept, context.columns, by.group_column)] if by.group_column else []
+        groups = [context.groups(kept, by.group_column)] if by.group_column else []
         yield sums_by(by, pa.table([*groups, *[periods] * by.by_period], by.fields), numbers)

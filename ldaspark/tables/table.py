@@ -1,11 +1,13 @@
 """What an output table declares. A new one is a file with a `Table`, and its line in `registry`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 import pyarrow as pa
 
+from ldaspark.corpus import hashes
 from ldaspark.corpus.columns import Columns
+from ldaspark.corpus.ranges import ranges_of
 from ldaspark.inputs import dates
 from ldaspark.metrics.novelty import Surges
 from ldaspark.model.trained_model import TrainedModel
@@ -24,6 +26,9 @@ class Context(NamedTuple):
     date_format: str | None = None
     n_documents: int = 0  # that have words
     surges: Surges | None = None  # of new documents
+    ranges: Mapping[
+        str, Sequence[float]
+    ] = {}  # their bounds, for each column of groups that is cut
 
     @property
     def is_of_new_documents(self) -> bool:
@@ -41,7 +46,20 @@ class Context(NamedTuple):
     def group_type(self) -> pa.DataType:
         """Several columns of groups share one table, in which they are all text."""
         groups = self.columns.groups
-        return self.columns.type_of(groups[0]) if len(groups) == 1 else pa.string()
+        return (
+            self.columns.type_of(groups[0]) if len(groups) == 1 and not self.ranges else pa.string()
+        )
+
+    def groups(self, kept: pa.StructArray, name: str) -> pa.Array:
+        """Return the group of each row of the kept columns."""
+        values = kept.field(name)
+        if name in self.ranges:
+            return ranges_of(values, self.ranges[name])
+        return (
+            values
+            if len(self.columns.groups) == 1
+            else pa.array(hashes.as_texts(values), pa.string())
+        )
 
     def periods(self, kept: pa.StructArray) -> pa.Array:
         """Return the period of each row of the kept columns."""

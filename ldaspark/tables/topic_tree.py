@@ -1,10 +1,12 @@
 """The table of the topics' hierarchy."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pyarrow as pa
 
-from ldaspark.model.names import distinct_words
+from ldaspark.model.generated_names import distinct_words
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.model.tree import joins_of
 
@@ -12,7 +14,46 @@ _NAME_WORDS = 3
 _KEPT_WORDS = 30
 
 
-def table(model: TrainedModel) -> pa.Table:
+NAME = "topic_tree"
+SCHEMA = pa.schema(
+    {
+        **dict.fromkeys(["node", "parent", "topic"], pa.int32()),
+        "name": pa.string(),
+        **dict.fromkeys(["share", "height"], pa.float64()),
+        "description": pa.string(),
+    }
+)
+
+
+def members(rows: Sequence[Mapping[str, Any]]) -> dict[int, frozenset[int]]:
+    """Return the ids of the topics in each family but the root. `rows` are in order of their nodes."""
+    found: dict[int, frozenset[int]] = {}
+    for row in rows:
+        if row["parent"] is not None:
+            own = found[row["node"]] if row["topic"] is None else {row["topic"]}
+            found[row["parent"]] = found.get(row["parent"], frozenset()) | own
+    return {node: ids for node, ids in found.items() if rows[node]["parent"] is not None}
+
+
+def table(model: TrainedModel, previous: TrainedModel | None = None) -> pa.Table:
+    """Return the tree. A family of the same topics as before keeps what a language model said of it."""
+    tree = _named_by_words(model)
+    if not previous or not previous.descriptions or NAME not in previous.manifest["tables"]:
+        return tree
+    before = previous.table(NAME).to_pylist()
+    known = {
+        ids: before[node]
+        for node, ids in members(before).items()
+        if before[node].get("description")
+    }
+    rows = tree.to_pylist()
+    for node, ids in members(rows).items():
+        if ids in known:
+            rows[node] |= {key: known[ids][key] for key in ("name", "description")}
+    return pa.Table.from_pylist(rows, SCHEMA)
+
+
+def _named_by_words(model: TrainedModel) -> pa.Table:
     """Return a row for each topic, and one for each family, which is named by its commonest words."""
     joins = joins_of(model)
     shares = model.shares.tolist()
@@ -45,5 +86,6 @@ def table(model: TrainedModel) -> pa.Table:
             "name": names,
             "share": shares,
             "height": [*[0.0] * model.n_topics, *(join.height for join in joins)],
+            "description": pa.nulls(len(parents), pa.string()),
         }
     )

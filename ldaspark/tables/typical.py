@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus.carried_texts import passages
+from ldaspark.model.trained_model import TrainedModel
 from ldaspark.tables.scored import Scored
 from ldaspark.tables.table import SummaryTable
 
@@ -61,7 +62,7 @@ class TypicalDocuments(SummaryTable[Scored, pa.Table]):
         )
         texts = (
             passages(metadata, rows, self.columns, self.model.rules, _PASSAGE)
-            if self.columns.shows_text
+            if self.columns.carries_text or self.columns.shows_text
             else None
         )
         return pa.table(
@@ -109,15 +110,16 @@ class TypicalDocuments(SummaryTable[Scored, pa.Table]):
             ranks += range(1, len(shown) + 1)
             first += len(documents)
         best = found.take(pa.array(rows, pa.int64()))
+        texts = best["passage"] if self.columns.shows_text else pa.nulls(len(best), pa.string())
         return pa.table(
             {
                 "topic": pa.array(self.model.topic_ids, pa.int32()).take(best["position"]),
                 "rank": pa.array(ranks, pa.int32()),
                 "doc_id": best["doc_id"],
                 "weight": best["weight"],
-                "excerpt": pc.utf8_slice_codeunits(best["passage"], 0, _EXCERPT),
+                "excerpt": pc.utf8_slice_codeunits(texts, 0, _EXCERPT),
                 "name": pa.array(self.model.names, pa.string()).take(best["position"]),
-                "passage": best["passage"],
+                "passage": texts,
             }
         )
 
@@ -133,6 +135,15 @@ def _best(
     order = order[np.sort(np.unique(keys[order] + positions[order], return_index=True)[1])]
     ranks = np.arange(len(order)) - starts_of(np.bincount(positions[order]))[positions[order]]
     return np.asarray(order[ranks < _CANDIDATES])
+
+
+def excerpts_in(found: pa.Table, model: TrainedModel) -> dict[int, list[str]]:
+    """Return the start of each topic's best texts, by its id, whether or not the table may show them."""
+    excerpts: dict[int, list[str]] = {}
+    texts = pc.utf8_slice_codeunits(found["passage"], 0, _EXCERPT).to_pylist()
+    for position, text in zip(found["position"].to_pylist(), texts, strict=True):
+        excerpts.setdefault(model.topic_ids[position], []).extend(filter(None, [text]))
+    return excerpts
 
 
 def words_by_topic(found: pa.Table) -> dict[int, list[NDArray[np.int32]]]:

@@ -42,17 +42,17 @@ class Encoder:
     """The map from tokens to their ids in a fixed vocabulary, whose words are spellings of terms."""
 
     def __init__(self, rules: TextRules, vocabulary: Sequence[str]) -> None:
-        self._rules = rules
+        self.rules = rules
         self._ids = {term: i for i, term in enumerate(terms_of(vocabulary, rules))}
 
     def ids(self, spellings: Sequence[str]) -> NDArray[np.int32]:
         """Return each spelling's word id, or −1 if it is not in the vocabulary."""
         known = self._ids.get
-        return np.array([known(term, -1) for term in terms_of(spellings, self._rules)], np.int32)
+        return np.array([known(term, -1) for term in terms_of(spellings, self.rules)], np.int32)
 
     def ids_of_anothers(self, words: Sequence[str]) -> NDArray[np.int32]:
         """Return the ids of another model's words, which other text rules may have spelled."""
-        rules = self._rules
+        rules = self.rules
         ids = self.ids(words)
         if rules.as_given:
             return ids
@@ -61,6 +61,6 @@ class Encoder:
 
     def __call__(self, tokens: Tokens) -> tuple[Documents, NDArray[np.int64]]:
         """Return each document's known words, and its number of unknown tokens."""
-        spellings, documents, _ = with_phrases(tokens, self._rules)
+        spellings, documents, _ = with_phrases(tokens, self.rules)
         known = documents.translated(self.ids(spellings))
         return known, documents.lengths - known.lengths

@@ -10,12 +10,14 @@ from datetime import date, datetime
 import deltalake
 import openpyxl
 import pandas as pd
+import planted
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from conftest import SESSIONS
 from pyarrow import orc
 
+import ldaspark
 from ldaspark import InputError
 from ldaspark.backends.choice import backend_for
 from ldaspark.backends.opening import source_of
@@ -26,8 +28,6 @@ from ldaspark.steps import count, tokenise
 from ldaspark.steps.read import read as read_input
 from ldaspark.steps.shard import make_shards
 from ldaspark.text.rules import TextRules
-import planted
-import ldaspark
 
 RECORDS = [{"id": "007", "text": 'café "noir"\nbitter'}, {"id": "008", "text": "path\\"}]
 EXPECTED = [("007", "café noir bitter"), ("008", "path")]

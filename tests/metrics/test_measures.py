@@ -10,7 +10,6 @@ from scipy import stats
 from sklearn.metrics import mutual_info_score
 
 from ldaspark import InputError
-from ldaspark.commands.select import recommend
 from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.cooccurrence import pair_counts
 from ldaspark.gibbs.estimate import Estimate
@@ -136,14 +135,6 @@ def test_a_text_scores_the_same_alone_twice_and_in_any_batch(model, monkeypatch)
 def test_phi_within_some_words_sums_to_one(model):
     words = np.arange(0, 48, 3)
     assert model.estimate.within(words).rows(words).sum(axis=0) == pytest.approx(1)
-
-
-def test_the_recommendation_prefers_fewer_topics_when_more_buy_nothing():
-    rows = [(10, 130, 0.3), (20, 101, 0.195), (50, 100, 0.2), (100, 100.5, 0.1)]
-    assert (
-        recommend([dict(zip(("topics", "perplexity", "npmi"), row, strict=True)) for row in rows])
-        == 20
-    )
 
 
 def test_shortlists_score_nearly_as_all_topics_do():

@@ -71,7 +71,7 @@ def sweep(
     )
     space.docs["scale"] = own.scales
     if own.masses.size:  # They weigh as tokens do, so they start out in the counts.
-        np.put_along_axis(space.doc_counts.reshape(-1, width), own.topics, own.masses, axis=1)
+        own.add_masses(space.doc_counts.reshape(-1, width))
     rows = space.floats[_ROWS:].reshape(-1, width)
     rows[_BETA_TOTALS] = 1e30  # in the padding, which must not count as a tiny topic
     rows[:_MOVED, :n_topics] = priors.alpha, priors.beta, priors.beta_totals, totals

@@ -75,7 +75,7 @@ def sweep(
         aligned_zeros(_BLOCK + _GROUPS * width + _BLOCK * (width + WIDTH), np.float32),
     )
     if own.masses.size:
-        np.put_along_axis(space.theta.reshape(-1, width), own.topics, own.masses, axis=1)
+        own.add_masses(space.theta.reshape(-1, width))
     rows = space.floats[_BLOCK : _BLOCK + _GROUPS * width].reshape(-1, width)
     inverse = 1 / (totals + priors.beta_totals)
     rows[_INVERSE, :n_topics] = inverse
