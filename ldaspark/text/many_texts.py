@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 import regex
 from numpy.typing import NDArray
 
+from ldaspark.arrays import runs
 from ldaspark.text import detection, links, scan
 from ldaspark.text.rules import TextRules
 from ldaspark.text.tokenizer import UNSPACED, Tokenizer
@@ -89,8 +90,9 @@ def tokenise_all(rules: TextRules, texts: pa.LargeStringArray, each: int = 1) ->
         ]
         tokens = _expanded(np.arange(len(texts) + 1), 2 * np.arange(len(texts)), marked)
     else:
-        if is_plain and not all(each.cuts_ascii_plainly for each in present.values()):
-            scanned = _scanned(stripped, False)
+        intricate = [number for number, own in present.items() if not own.cuts_ascii_plainly]
+        if is_plain and intricate:
+            scanned = _with_whole_pieces(scanned, stripped, np.isin(of_text, intricate))
         tokens = _tokens(scanned, of_text, present)
     return ManyTokens(tokens.joining(each), languages, counts)
 
@@ -107,6 +109,20 @@ def _scanned(texts: pa.LargeStringArray, is_plain: bool) -> Scanned:
         np.frombuffer(offsets, np.int64, len(texts) + 1).copy(),
         _byte_classes(is_plain),
     )
+
+
+def _with_whole_pieces(
+    scanned: Scanned, texts: pa.LargeStringArray, chosen: NDArray[np.bool_]
+) -> Scanned:
+    """Scan some texts again, and cut them only at spaces."""
+    starts, codes, units = scanned
+    new_starts, new_codes, new_units = _scanned(texts.filter(chosen), False)
+    order = np.where(chosen, len(texts) + np.cumsum(chosen) - 1, np.arange(len(texts)))
+    both = (
+        np.append(starts, starts[-1] + new_starts[1:]),
+        np.append(codes, new_codes + 2 * len(units)),
+    )
+    return *runs.gathered(*both, order), units + new_units
 
 
 def _tokens(

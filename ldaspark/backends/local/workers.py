@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import threading
 import time
+import warnings
 from concurrent.futures import Executor, Future
 from contextlib import suppress
 from importlib import import_module
@@ -25,6 +26,8 @@ class Workers:
     def ready_pool(self) -> Executor | None:
         """Return the pool once a worker has started, so that no item ever waits for one."""
         if not self._pool and self.count and time.monotonic() - self._began >= PATIENCE_SECONDS:
+            # loky replaces a worker whose memory has grown, which loses nothing.
+            warnings.filterwarnings("ignore", "A worker (stopped|was restarted)", module="loky")
             self._pool = loky.ProcessPoolExecutor(
                 self.count, initializer=_start, initargs=(os.getpid(),)
             )
