@@ -40,7 +40,6 @@ from ldaspark.settings import SamplerSettings
 _SCORE_EVERY = 10
 _LEARN_EVERY = 5
 START_TOKENS = 3_000_000  # of the sample that the start looks at
-_COASTING = 3  # sweeps
 
 
 class Engine(Protocol):
@@ -95,23 +94,18 @@ class Sampler(NamedTuple):
         return self.prior_shape.n_topics
 
     def for_a_sample(self, n_tokens: int) -> "Sampler":
-        """Return the sampler of a whole run on a sample of this size."""
-        recipe = cold_recipe(n_tokens, self.n_topics, bool(self.schedule.momentum))
-        return self._replace(
-            n_tokens=n_tokens, schedule=plan(self.settings, recipe, self.schedule.kernel)
-        )
+        return self._replace(n_tokens=n_tokens, schedule=self.schedule.of_a_sample())
 
     def after(self, sampled: "Sampler", state: State) -> "Sampler":
         """Return the sampler that goes on, with all the documents, from the end of a sample's run."""
-        return self._replace(
-            schedule=state.schedule.after_a_sample(),
-            earlier=sampled.estimate(state),
-            settled=state.learned,
-        )
+        schedule = state.schedule.after_a_sample(sampled.n_tokens / self.n_topics)
+        return self._replace(schedule=schedule, earlier=sampled.estimate(state))
 
     def start(self, engine: Engine) -> State:
         priors = self._priors_at(self.schedule.start)
-        outcomes = engine.run(Start(self.settings.seed, self.n_words, priors, self.earlier))
+        task = Start(self.settings.seed, self.n_words, priors, self.earlier)
+        # The sweeps that follow a sample make up for a rough first draw, which costs far less.
+        outcomes = engine.run(task._replace(passes=0) if self.schedule.first else task)
         counts = add([each.delta for each in outcomes], priors.n_topics, pool.cores())
         vector_sums = total_of(outcome.vector_sums for outcome in outcomes)
         return State(
@@ -187,7 +181,7 @@ class Sampler(NamedTuple):
     def _run_ahead(self, state: State, before: Counts) -> State:
         """Prepare the next snapshot. Momentum ends some sweeps before the samples are taken."""
         schedule = state.schedule
-        if not schedule.momentum or state.sweeps + _COASTING >= schedule.burn_in:
+        if not schedule.has_momentum_after(state.sweeps):
             return state._replace(ahead=None)
         return state._replace(
             ahead=run_ahead(state.counts, before, schedule.momentum, pool.cores())

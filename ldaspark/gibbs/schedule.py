@@ -33,12 +33,15 @@ _COLD_SWEEPS = {False: (200, 110), True: (130, 90)}  # without momentum, and wit
 _COLD_SAMPLES = {False: (50, 10), True: (20, 10)}
 _MOMENTUM = 0.95
 _LARGE_CORPUS = 5_000_000  # tokens
-import os
+_COASTING = 3  # sweeps without momentum, before the samples
 
-_SAMPLE_A_TOPIC = int(os.environ.get("SA", 60_000))  # tokens
-_LEAST_SAMPLE = int(os.environ.get("LS", 4_000_000))
-_SWEEPS_OF_ALL = eval(os.environ.get("SW", "5, 3"))  # after a sample: to settle, and to average
-MOST_SAMPLED = 0.4  # of the corpus
+# A sample in which to find the topics. It is of the size that they need, unless that is too much.
+_NEEDED_A_TOPIC = 90_000  # tokens
+_LEAST_A_TOPIC = 20_000
+_LEAST_SAMPLE = 4_000_000
+MOST_SAMPLED = 1 / 3  # of the corpus
+_SWEEPS_OF_A_SAMPLE = 65
+_SWEEPS_OF_ALL = 12  # after a sample of the size that is needed
 
 
 def choose_kernel(
@@ -75,9 +78,11 @@ def _is_large(settings: SamplerSettings, n_tokens: int) -> bool:
 
 def sample_share(settings: SamplerSettings, n_tokens: int) -> float | None:
     """Return the share of the corpus in which a cold run first finds its topics, if it has any to spare."""
-    share = max(_SAMPLE_A_TOPIC * settings.topics, _LEAST_SAMPLE) / n_tokens
-    has_own_length = settings.iterations or settings.samples or settings.stop_tolerance
-    return share if share <= MOST_SAMPLED and not has_own_length else None
+    if settings.iterations or settings.samples or settings.stop_tolerance:
+        return None
+    if MOST_SAMPLED * n_tokens < max(_LEAST_A_TOPIC * settings.topics, _LEAST_SAMPLE):
+        return None
+    return min(max(_NEEDED_A_TOPIC * settings.topics, _LEAST_SAMPLE) / n_tokens, MOST_SAMPLED)
 
 
 def cold_recipe(n_tokens: int, n_topics: int, has_momentum: bool = False) -> Recipe:
@@ -102,11 +107,24 @@ class Schedule(NamedTuple):
     momentum: float = 0.0
     first: int = 0  # the sweeps that a sample of the documents has had before this
 
-    def after_a_sample(self) -> "Schedule":
-        """Return the schedule on which all the documents go on from the end of this one."""
-        settling, samples = _SWEEPS_OF_ALL
+    def of_a_sample(self) -> "Schedule":
+        """Return the schedule of a sample, which only cools."""
+        burn_in = _SWEEPS_OF_A_SAMPLE - 1
+        return self._replace(cooling=burn_in, burn_in=burn_in, samples=1)
+
+    def after_a_sample(self, tokens_a_topic: float) -> "Schedule":
+        """Return the schedule on which all the documents go on. A thinner sample leaves them more to do.
+
+        They stay at the last temperature for a while, since learned priors would hold rare words still.
+        """
         done = self.iterations
-        return self._replace(first=done, cooling=done, burn_in=done + settling, samples=samples)
+        end = done + round(_SWEEPS_OF_ALL * math.sqrt(max(_NEEDED_A_TOPIC / tokens_a_topic, 1)))
+        return self._replace(
+            first=done, start=self.end, cooling=end - 3, burn_in=end - 2, samples=2
+        )
+
+    def has_momentum_after(self, sweeps: int) -> bool:
+        return bool(self.momentum) and sweeps + (1 if self.first else _COASTING) < self.burn_in
 
     @property
     def iterations(self) -> int:

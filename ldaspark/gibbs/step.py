@@ -33,6 +33,7 @@ class Start(NamedTuple):
     n_words: int
     priors: Priors
     earlier: Estimate | None = None
+    passes: int = WARM_PASSES  # that score a document against it
 
 
 class Sweep(NamedTuple):
@@ -177,7 +178,7 @@ def _first_topics(shard: Shard, task: Start) -> Integers:
     if task.earlier:
         documents, order = by_document(shard)
         topics[order] = fold_in.draw_topics(
-            task.earlier, documents, draws, WARM_PASSES, by_word=True, evidence=shard.evidence
+            task.earlier, documents, draws, task.passes, by_word=True, evidence=shard.evidence
         )
     else:
         # In proportion to β_wk, so priority words mostly start in their topics.

@@ -1,5 +1,6 @@
 """Whole processes, timed and weighed from outside."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -68,6 +69,11 @@ def timed(*line: object, **options: Any) -> Process:
             log.seek(0)
             raise RuntimeError(log.read()[-3000:])
     return Process(time.perf_counter() - began, peak)
+
+
+def of_release(checkout: Path) -> dict[str, Any]:
+    """Return the options that make `train` run another checkout."""
+    return {"cwd": checkout, "env": os.environ | {"PYTHONPATH": str(checkout)}}
 
 
 def train(start: list[Any], data: Path, *flags: object, **options: Any) -> Run:

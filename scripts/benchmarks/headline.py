@@ -2,11 +2,10 @@
 
 python scripts/benchmarks/headline.py FOLDER [--release CHECKOUT] [--sweeps 10]
 
-The default jobs are run whole. The peers run `--sweeps` sweeps, and their 200 are projected from those.
+The default jobs are run whole. tomotopy runs `--sweeps` sweeps, and its 200 are projected from those.
 """
 
 import argparse
-import os
 import sys
 import tempfile
 from pathlib import Path
@@ -19,8 +18,9 @@ from ldaspark.text.english import STOP_WORDS
 
 
 def at_200_sweeps(run: command.Run) -> float:
-    missing = 200 - run.manifest["sweeps"]
-    return run.process.seconds + missing * float(np.median(run.rounds))
+    """Project the job to 200 sweeps of all the documents, with none of a sample."""
+    of_all = run.rounds[run.manifest["sweeps_of_a_sample"] :]
+    return run.process.seconds - run.rounds.sum() + 200 * float(np.median(of_all))
 
 
 def tomotopy_seconds(data: Path, sweeps: int) -> float:
@@ -49,20 +49,12 @@ if __name__ == "__main__":
     theirs = tomotopy_seconds(data, options.sweeps)
     for name, start in {"no Spark": command.PLAIN, "spark-submit": command.SUBMITTED}.items():
         ours = command.train(start, data, "--topics", 100)
-        print(f"{name}: {ours}")
-        peers = {"tomotopy": theirs}
-        if release := options.release:
-            old_start = (
-                start if start is command.PLAIN else [*start[:-1], release / "jobs/train.py"]
-            )
-            where = {"cwd": release, "env": os.environ | {"PYTHONPATH": str(release)}}
-            flags = "--topics", 100, "--iterations", options.sweeps
-            old = command.train(old_start, data, *flags, **where)
-            peers["the release"] = at_200_sweeps(old)
-            print(f"  the release: {old}; {peers['the release']:.0f} s at 200 sweeps")
-        for peer, seconds in peers.items():
-            print(
-                f"  {seconds / ours.process.seconds:.1f} times as fast as {peer},"
-                f" and {seconds / at_200_sweeps(ours):.1f} times at equal sweeps",
-                flush=True,
-            )
+        print(
+            f"{name}: {ours}\n  {theirs / ours.process.seconds:.1f} times as fast as tomotopy,"
+            f" and {theirs / at_200_sweeps(ours):.1f} times at equal sweeps",
+            flush=True,
+        )
+        if options.release and start is command.PLAIN:
+            old = command.train(start, data, "--topics", 100, **command.of_release(options.release))
+            ratio = old.process.seconds / ours.process.seconds
+            print(f"  {ratio:.1f} times as fast as the release: {old}", flush=True)
