@@ -24,7 +24,7 @@ class Run(NamedTuple):
 def installed(peer: str) -> bool:
     if peer == "mallet":
         return shutil.which("mallet") is not None
-    modules = {"scikit-learn": "sklearn", "mllib": "pyspark"}
+    modules = {"scikit-learn": "sklearn"}
     return importlib.util.find_spec(modules.get(peer, peer)) is not None
 
 
@@ -80,7 +80,7 @@ def mallet(corpus: Corpus, n_topics: int, sweeps: int, threads: int, seed: int =
     return Run(seconds, phi, process_seconds)
 
 
-def _bags(corpus: Corpus) -> Any:
+def bags(corpus: Corpus) -> Any:
     docs = np.repeat(np.arange(len(corpus.train)), [len(doc) for doc in corpus.train])
     return sparse.csr_matrix((np.ones(len(docs)), (docs, np.concatenate(corpus.train))))
 
@@ -89,8 +89,8 @@ def scikit_learn(corpus: Corpus, n_topics: int, passes: int, threads: int) -> Ru
     from sklearn.decomposition import LatentDirichletAllocation
 
     model = LatentDirichletAllocation(n_topics, max_iter=passes, n_jobs=threads, random_state=1)
-    bags, began = _bags(corpus), time.perf_counter()
-    model.fit(bags)
+    matrix, began = bags(corpus), time.perf_counter()
+    model.fit(matrix)
     return Run(time.perf_counter() - began, model.components_)
 
 
@@ -98,20 +98,7 @@ def gensim(corpus: Corpus, n_topics: int, passes: int) -> Run:
     from gensim.matutils import Sparse2Corpus
     from gensim.models import LdaModel
 
-    bags, began = list(Sparse2Corpus(_bags(corpus).T)), time.perf_counter()
+    matrix, began = list(Sparse2Corpus(bags(corpus).T)), time.perf_counter()
     words = dict(enumerate(corpus.vocabulary))
-    model = LdaModel(bags, n_topics, words, passes=passes, eval_every=None, random_state=1)
+    model = LdaModel(matrix, n_topics, words, passes=passes, eval_every=None, random_state=1)
     return Run(time.perf_counter() - began, model.get_topics().astype(np.float64))
-
-
-def mllib(spark: Any, corpus: Corpus, n_topics: int, iterations: int) -> Run:
-    """The online optimiser, which is its default."""
-    from pyspark.ml.clustering import LDA
-    from pyspark.ml.linalg import SparseVector
-
-    rows = [(SparseVector(bag.shape[1], bag.indices, bag.data),) for bag in _bags(corpus)]
-    frame = spark.createDataFrame(rows, ["features"]).cache()
-    frame.count()
-    began = time.perf_counter()
-    model = LDA(k=n_topics, maxIter=iterations, seed=1).fit(frame)
-    return Run(time.perf_counter() - began, model.topicsMatrix().toArray().T)

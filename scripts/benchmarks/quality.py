@@ -1,6 +1,6 @@
 """Perplexity, coherence and recurrence with default settings, beside the peers, under one evaluator.
 
-python scripts/benchmarks/quality.py [--variational]    which adds MLlib, scikit-learn and gensim
+python scripts/benchmarks/quality.py [--variational]    which adds scikit-learn and gensim
 """
 
 import sys
@@ -13,8 +13,6 @@ import numpy as np
 import ours
 import peers
 from judge import Judge, recurrence
-
-from ldaspark.backends.spark.session import session
 
 SWEEPS = {"mallet": 1000, "tomotopy": 200, "topica": 200}
 
@@ -62,7 +60,5 @@ if __name__ == "__main__":
         show(f"ldaspark, {setting}", judge, [ours.train(sotu, 2, topics=50, **setting)])
     imdb, judge = beside_peers("imdb", 100)
     if "--variational" in sys.argv:
-        with session("benchmark", "local[2]", {}) as spark:
-            show("mllib, 100 iterations", judge, [peers.mllib(spark, imdb, 100, 100)])
         show("scikit-learn, 3 passes", judge, [peers.scikit_learn(imdb, 100, 3, 2)])
         show("gensim, 1 pass", judge, [peers.gensim(imdb, 100, 1)])
