@@ -47,6 +47,7 @@ def rules_for(settings: TextSettings, own_stop_words: str = "") -> TextRules:
         languages=codes[:1] if is_auto else codes,
         strip_quotes="quotes" in settings.strip,
         strip_handles="handles" in settings.strip,
+        segmenters=segmenters.installed([segmenters.CHINESE, segmenters.OTHERS]),
     )
     own, phrases = _entries(own_stop_words)
     words, compounds = _words_and_compounds(" ".join(own), rules)
@@ -56,7 +57,6 @@ def rules_for(settings: TextSettings, own_stop_words: str = "") -> TextRules:
         compound_stop_words=frozenset(compounds),
         stop_lists=tuple((code, _listed(code)) for code in codes) if len(codes) > 1 else (),
         stop_phrases=frozenset(phrases),
-        segmenters=segmenters.installed([segmenters.CHINESE, segmenters.OTHERS]),
     )
 
 
@@ -72,7 +72,6 @@ def settled(rules: TextRules, counts: Mapping[str, int], main: str | None = None
     if rules.as_given:
         return rules
     told = {code: counts.get(f"in {code}", 0) for code, _ in rules.stop_lists}
-    n_texts = max(sum(told.values()), 1)
     if told:
         # A few foreign texts among many that are too short to tell do not make a corpus foreign.
         ranked = [
@@ -90,7 +89,7 @@ def settled(rules: TextRules, counts: Mapping[str, int], main: str | None = None
         and counts.get("long_unspaced_pieces", 0) < 0.05 * pieces
     ):
         names = set()  # The text is already parted by spaces.
-    is_korean = told.get("ko", 0) >= 5 * _SOME * n_texts or rules.languages == ("ko",)
+    is_korean = told.get("ko", 0) > 5 * _SOME * counts["with_tokens"] or rules.languages == ("ko",)
     if is_korean and not rules.token_pattern:
         names.add(segmenters.KOREAN)
     return rules._replace(segmenters=segmenters.installed(names))

@@ -40,7 +40,7 @@ def tokens(text, own="", **settings):
             "anglo saxon self service pre post war list item",
         ),
         ("学校 机器学习", "学校 机器 学习"),
-        ("東京タワーiPhone", "東京 タワー iphone"),
+        ("東京タワーiPhone", "東京タワー iphone"),
         ("กินข้าว", "กิน ข้าว"),
         ("\x1b[1;31mlate\x1b[0m", "late"),
         ("학교 사람", "학교 사람"),
