@@ -15,8 +15,8 @@ _DOCUMENTS = 30_000  # that are looked at
 _CELLS = 1 << 21  # of θ at a time
 # Of a topic's documents, so many must have one of its words; or fewer, if one of those leads the topic.
 _ENOUGH = 1 / 3
-_ENOUGH_IF_LEADING = 1 / 5
-_LEADING = 3
+_ENOUGH_IF_LEADING = 1 / 10
+_LEADING = 5
 
 
 def off_subject(
@@ -38,12 +38,15 @@ def off_subject(
     )
     tops = np.concatenate([theta.argmax(axis=1) for theta in mixtures])
     owners = sample.owners()
+    by_topic = model.mean_counts()
     found = {}
     for position in seeded:
         words = list(steers[position].priority)
         n_led = int((tops == position).sum())
         n_holding = int((tops[np.unique(owners[np.isin(sample.words, words)])] == position).sum())
-        is_leading = np.isin(model.ranking[0][position, :_LEADING], words).any()
+        # By the counts alone, since the prior lifts a seed word wherever it is.
+        counts = by_topic[:, [position]].toarray().ravel()
+        is_leading = (counts > counts[words].max(initial=0)).sum() < _LEADING
         if n_holding < (_ENOUGH_IF_LEADING if is_leading else _ENOUGH) * n_led:
             found[position] = (
                 f"Only {n_holding:,} of {n_led:,} documents that it leads have a word that"

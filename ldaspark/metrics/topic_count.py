@@ -29,6 +29,7 @@ _ALIKE = 0.5  # the similarity at which a topic has recurred
 _EMPTY = 0.1  # of an average topic's share
 _LEAST_RECURRENCE = 0.6
 _MOST_FALL = 0.1  # of NPMI, from the best so far
+_FEW = 20  # Fewer topics may fail only because they join subjects at random.
 _PATIENCE = 2  # failures in a row that end the search
 
 
@@ -59,7 +60,7 @@ def choose(sample: Documents, candidates: Sequence[int] = LADDER) -> int:
         best_npmi = max(best_npmi, npmi)
         holds = recurrence >= _LEAST_RECURRENCE and npmi >= best_npmi - _MOST_FALL
         chosen = n_topics if holds else chosen
-        failures = 0 if holds else failures + 1
+        failures = 0 if holds or n_topics < _FEW else failures + 1
     if chosen is None:
         log.warning(
             "At no number of topics do most of them recur, so it is the least, %d. More text would help.",
