@@ -23,6 +23,7 @@ _MOST_WEIGHTS = 5_000_000
 _INVERSE_PENALTY = 30  # C
 _STEPS = 120
 _RATE = 0.4
+_COVERED = 0.5
 
 
 class Classifier(NamedTuple):
@@ -30,7 +31,9 @@ class Classifier(NamedTuple):
     topics: NDArray[np.int64]  # [labels] the position of each one's topic
     terms: NDArray[np.int64]  # [terms that it looks at] ascending
     rarities: Floats  # [the same] their IDF
-    weights: Floats  # [those terms, the vectors' dimensions and a constant; labels]
+    weights: (
+        Floats  # [those terms, the vectors' dimensions and a constant; labels, and none of them]
+    )
 
     def leanings(self, documents: Documents, evidence: Evidence | None) -> Evidence:
         """Return the evidence with topics for labels: the document's own, or else the likeliest few."""
@@ -42,6 +45,10 @@ class Classifier(NamedTuple):
         probabilities = _probabilities(
             times(_features(documents, vectors, self.terms, self.rarities), self.weights)
         )
+        # Where the labels cover everything, they get about half of the probability.
+        covered = np.maximum(1 - probabilities[:, -1:], 1e-6)
+        trust = np.minimum(covered / np.float32(_COVERED), 1)
+        probabilities = np.minimum(probabilities[:, :-1] / covered * trust * trust, 1)
         best = np.argsort(-probabilities, axis=1, kind="stable")[:, :LEANINGS]
         found = np.zeros((count, 2, LEANINGS), np.int16)
         found[:, 0, : best.shape[1]] = best
@@ -56,7 +63,7 @@ class Classifier(NamedTuple):
 
 
 def fit(labels: list[str], documents: Documents, evidence: Evidence) -> Classifier:
-    """Fit a classifier to labelled documents, by Adam on all of them at once."""
+    """Fit a classifier by Adam, on all the documents at once. Those with no label show what none covers."""
     count = len(documents.lengths)
     owners, used = _terms(documents)
     distinct, codes = np.unique(used, return_inverse=True)
@@ -69,12 +76,17 @@ def fit(labels: list[str], documents: Documents, evidence: Evidence) -> Classifi
     features = _features(documents, evidence.vectors, terms, rarities)
     across = features.T.tocsr()
     numbers, shares = evidence.labels.reshape(count, 2, LEANINGS).transpose(1, 0, 2)
-    targets = np.zeros((count, len(labels)), np.float32)
+    targets = np.zeros((count, len(labels) + 1), np.float32)
     np.add.at(targets, (np.arange(count)[:, None], numbers), shares / np.float32(WHOLE))
+    has_none = shares[:, 0] == 0
+    targets[:, -1] = has_none
+    # Together they weigh as the labelled ones do, and each too little to be learned by heart.
+    each = min((count - has_none.sum()) / max(has_none.sum(), 1), 1)
+    say = np.where(has_none, each, 1).astype(np.float32)[:, None]
 
-    weights, velocity, spread = np.zeros((3, features.shape[1], len(labels)), np.float32)
+    weights, velocity, spread = np.zeros((3, features.shape[1], len(labels) + 1), np.float32)
     for step in range(_STEPS):
-        errors = _probabilities(times(features, weights)) - targets
+        errors = (_probabilities(times(features, weights)) - targets) * say
         gradient = times(across, errors) + weights / np.float32(_INVERSE_PENALTY)
         velocity += np.float32(0.2) * (gradient - velocity)
         # One scale for all of a word's labels, so that no weight grows for lack of a gradient.

@@ -20,4 +20,4 @@ def from_table(table: pa.Table) -> Classifier:
     topics, terms, rarities, weights = (
         np.array(table[name][0].values) for name in Classifier._fields[1:]
     )
-    return Classifier(labels, topics, terms, rarities, weights.reshape(-1, len(labels)))
+    return Classifier(labels, topics, terms, rarities, weights.reshape(-1, len(labels) + 1))

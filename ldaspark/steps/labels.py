@@ -7,14 +7,14 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from ldaspark.arrays.documents import Documents
 from ldaspark.corpus import hashes, start_sample
 from ldaspark.corpus.batches import Encoded
 from ldaspark.errors import InputError
-from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset, summed
 from ldaspark.gibbs import classifier as classifiers
 from ldaspark.gibbs.classifier import Classifier
-from ldaspark.gibbs.evidence import LEANINGS, WHOLE
+from ldaspark.gibbs.evidence import LEANINGS, WHOLE, Evidence
 from ldaspark.gibbs.loop import START_TOKENS
 from ldaspark.inputs.records import MISSING
 from ldaspark.settings.limits import MAX_LABELS
@@ -22,15 +22,16 @@ from ldaspark.settings.limits import MAX_LABELS
 log = logging.getLogger(__name__)
 
 _FITTED_CELLS = 10_000_000  # documents times labels
+_UNLABELLED = 10  # rows for each labelled one
 _TOKENS = ""  # which is no label, and counts the labelled tokens
 
 
 def learn_labels(
-    backend: Backend, batches: Dataset[Encoded], column: str
+    batches: Dataset[Encoded], column: str, n_topics: int, n_tokens: int
 ) -> tuple[Dataset[Encoded], Classifier]:
     """Return the batches with their labels, and a classifier whose labels' topics are the first ones."""
     counts = batches.map(partial(_count, column)).reduce(_merge)
-    n_tokens = counts.pop(_TOKENS)
+    labelled_tokens = counts.pop(_TOKENS)
     if not counts:
         raise InputError(f"No row to train on has a label in {column!r}. Check --label-column.")
     if len(counts) > MAX_LABELS:
@@ -41,11 +42,22 @@ def learn_labels(
     log.info("%d labels, given %s times in all.", len(labels), f"{sum(counts.values()):,}")
     numbers = {label: number for number, label in enumerate(labels)}
     labelled = batches.map(partial(_with_labels, column, numbers)).cache()
-    share = 1.5 * START_TOKENS / max(n_tokens, 1)
-    sample = labelled.map(partial(_labelled_sample, share)).reduce(start_sample.merge)
+    share = 1.5 * START_TOKENS / max(labelled_tokens, 1)
+    sample = labelled.map(partial(_sample, True, share)).reduce(start_sample.merge)
     batches.unpersist()
     rows = np.arange(min(len(sample.keys), _FITTED_CELLS // len(labels)))
-    return labelled, classifiers.fit(labels, sample.pieces.take(rows), sample.evidence.take(rows))
+    documents = sample.pieces.take(rows)
+    evidence = sample.evidence.take(rows)
+    if n_topics > len(labels):
+        # A classifier that knew only the labels would claim the free topics' documents for them.
+        share = 1.5 * START_TOKENS / max(n_tokens - labelled_tokens, 1)
+        others = labelled.map(partial(_sample, False, share)).reduce(start_sample.merge)
+        rows = np.arange(
+            min(len(others.keys), _UNLABELLED * len(rows), _FITTED_CELLS // len(labels))
+        )
+        documents = Documents.joined([documents, others.pieces.take(rows)])
+        evidence = Evidence.joined([evidence, others.evidence.take(rows)])
+    return labelled, classifiers.fit(labels, documents, evidence)
 
 
 def with_leanings(classifier: Classifier, batch: Encoded) -> Encoded:
@@ -98,9 +110,9 @@ def _with_labels(column: str, numbers: Mapping[str, int], batch: Encoded) -> Enc
     return batch._replace(metadata=batch.metadata._replace(evidence=evidence))
 
 
-def _labelled_sample(share: float, batch: Encoded) -> start_sample.Sample:
+def _sample(with_labels: bool, share: float, batch: Encoded) -> start_sample.Sample:
     metadata = batch.metadata
-    has_none = metadata.evidence.labels[:, LEANINGS] == 0
+    is_other = (metadata.evidence.labels[:, LEANINGS] > 0) != with_labels
     # By their ids too, so that each of a text's copies has its say.
-    own = metadata._replace(left_out=metadata.left_out | has_none, keys=metadata.digests)
+    own = metadata._replace(left_out=metadata.left_out | is_other, keys=metadata.digests)
     return start_sample.of(batch._replace(metadata=own), share)

@@ -124,8 +124,10 @@ def make_shards(
     columns = documents.input.columns
     classifier = None
     if columns.label:
-        batches, classifier = learn_labels(backend, batches, columns.label)
-        if isinstance(settings, TrainSettings) and settings.background:  # which is topic 0
+        assert isinstance(settings, TrainSettings)
+        n_tokens = int(vocabulary.counts.sum())
+        batches, classifier = learn_labels(batches, columns.label, settings.topics, n_tokens)
+        if settings.background:  # which is topic 0
             classifier = classifier._replace(topics=classifier.topics + 1)
     date_format = settings.date_format if isinstance(settings, TableSettings) else None
     shards = plan_shards(batches, vocabulary, settings.shards, columns.date, date_format)
