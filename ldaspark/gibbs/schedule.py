@@ -41,7 +41,8 @@ _LEAST_A_TOPIC = 20_000
 _LEAST_SAMPLE = 4_000_000
 MOST_SAMPLED = 1 / 3  # of the corpus
 _SWEEPS_OF_A_SAMPLE = 65
-_SWEEPS_OF_ALL = 12  # after a sample of the size that is needed
+_THIN = 70_000  # tokens a topic
+_SWEEPS_OF_ALL = 24, 12  # after a thin sample, and after one of the size that is needed
 
 
 def choose_kernel(
@@ -118,9 +119,11 @@ class Schedule(NamedTuple):
         They stay at the last temperature for a while, since learned priors would hold rare words still.
         """
         done = self.iterations
-        end = done + round(_SWEEPS_OF_ALL * math.sqrt(max(_NEEDED_A_TOPIC / tokens_a_topic, 1)))
+        sweeps = round(float(np.interp(tokens_a_topic, (_THIN, _NEEDED_A_TOPIC), _SWEEPS_OF_ALL)))
+        samples = sweeps // 4 - 1
+        burn_in = done + sweeps - samples
         return self._replace(
-            first=done, start=self.end, cooling=end - 3, burn_in=end - 2, samples=2
+            first=done, start=self.end, cooling=burn_in - 1, burn_in=burn_in, samples=samples
         )
 
     def has_momentum_after(self, sweeps: int) -> bool:

@@ -17,7 +17,7 @@ from ldaspark.gibbs.kernels.counts import add, from_cells
 from ldaspark.gibbs.kernels.momentum import run_ahead
 from ldaspark.gibbs.kernels.tally import doc_histogram
 from ldaspark.gibbs.priors import Steer, annealed, shape_of_priors
-from ldaspark.gibbs.schedule import COLD, choose_kernel, cold_recipe, plan
+from ldaspark.gibbs.schedule import COLD, choose_kernel, cold_recipe, has_momentum, plan
 from ldaspark.gibbs.step import kernel_for
 from ldaspark.gibbs.threads import ThreadEngine
 from ldaspark.gibbs.transposing import pack
@@ -226,12 +226,13 @@ def test_a_document_of_a_million_tokens_among_short_ones():
 def test_a_large_corpus_gets_fewer_and_grouped_sweeps_unless_they_are_given():
     def schedule(n_tokens, n_topics, **given):
         settings = SamplerSettings.of({"topics": n_topics} | given)
-        kernel = choose_kernel(settings, n_tokens, mean_length=100)
-        return plan(settings, cold_recipe(n_tokens, n_topics, kernel), kernel)
+        kernel = choose_kernel(settings, n_tokens, mean_length=100, is_repetitive=False)
+        runs_ahead = has_momentum(settings, kernel, n_tokens, is_repetitive=False)
+        return plan(settings, cold_recipe(n_tokens, n_topics, runs_ahead), kernel)
 
     sizes = [(2_300_000, 100), (15_000_000, 500), (15_000_000, 100), (10**9, 100), (10**9, 1000)]
     schedules = [schedule(*size) for size in sizes]
-    assert [each.iterations for each in schedules] == [200, 130, 103, 90, 110]
+    assert [each.iterations for each in schedules] == [200, 130, 103, 90, 90]
     assert [each.kernel for each in schedules] == ["exact", *["grouped"] * 3, "exact"]
     assert schedule(10**9, 100, iterations=200) == schedule(1000, 100)
     with pytest.raises(InputError, match="up to 512 topics"):
