@@ -2,10 +2,13 @@
 
 from functools import partial
 
+import numpy as np
+
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.source import Source
 from ldaspark.inputs import dates
 from ldaspark.metrics import fit
+from ldaspark.metrics.measures import Tally
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import InferSettings
 from ldaspark.steps.accounts import account_of_scoring, checked_fit
@@ -21,6 +24,7 @@ from ldaspark.storage.manifest import heading
 from ldaspark.storage.output import check_apart, claimed
 from ldaspark.tables.doc_topics import DocTopics
 from ldaspark.tables.registry import names_for
+from ldaspark.tables.scored import Scored
 from ldaspark.tables.table import Context
 
 
@@ -50,7 +54,8 @@ def infer(
         )
         step = fit.one_in(n_documents)
         with output.staging() as staged:
-            summary = score(backend, batches, context, Measures(partial(fit.tally, step)), staged)
+            measures = Measures(partial(fit.tally, step), _tokens_by_topic)
+            summary = score(backend, batches, context, measures, staged)
 
         manifest = heading("scores") | account_of_scoring(documents.summary, summary.tally)
         manifest |= {
@@ -60,6 +65,7 @@ def infer(
                 "finished": model.manifest.get("finished"),
                 "topic_ids": model.topic_ids,
             },
+            "shares": _shares(summary.tally),
             "fit": checked_fit(model, summary.tally),
             "versions": versions(backend),
         }
@@ -67,6 +73,19 @@ def infer(
         if catalog:
             publish_tables(backend, catalog, folder, manifest, model.model_id, settings.partition)
         return folder / DocTopics(context).path
+
+
+def _tokens_by_topic(scored: Scored) -> Tally:
+    """Tally whole hundredths of a token, whose sum does not depend on the order."""
+    rows, positions, weights = scored.cells
+    tokens = np.zeros(scored.theta.shape[1], np.int64)
+    np.add.at(tokens, positions, np.rint(100 * weights * scored.lengths[rows]).astype(np.int64))
+    return {"by_topic": tokens}
+
+
+def _shares(tally: Tally) -> list[float]:
+    tokens = tally.get("by_topic", np.zeros(0))
+    return list((tokens / max(tokens.sum(), 1)).round(6).tolist())
 
 
 def _date_format(documents: TokenisedInput, settings: InferSettings) -> str | None:

@@ -133,13 +133,19 @@ def periods_of(
     values: pa.Array, written: str, period: str, languages: tuple[str, ...] = ()
 ) -> pa.Array:
     """Return the start of each value's period, or null where the value is no date."""
+    times = times_of(values, written, languages)
+    return pc.floor_temporal(times, unit=period).cast(period_type(period))
+
+
+def times_of(values: pa.Array, written: str, languages: tuple[str, ...] = ()) -> pa.Array:
+    """Return each value as a clock in its own place shows it, or null where it is no date."""
     if not pa.types.is_temporal(values.type):
         coded = _texts(values).dictionary_encode()
         times = [_read(text, written, languages) for text in coded.dictionary.to_pylist()]
         values = pa.array(times, pa.timestamp("us")).take(coded.indices)
     elif getattr(values.type, "tz", None):
         values = _local_times(values)
-    return pc.floor_temporal(values.cast(pa.timestamp("us")), unit=period).cast(period_type(period))
+    return values.cast(pa.timestamp("us"))
 
 
 def _local_times(instants: pa.Array) -> pa.Array:

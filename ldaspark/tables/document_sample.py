@@ -9,26 +9,30 @@ from numpy.typing import NDArray
 
 from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus import hashes
-from ldaspark.corpus.carried_texts import passages
-from ldaspark.settings import ReportSettings, TableSettings
+from ldaspark.corpus.carried_texts import passages, texts_of
+from ldaspark.inputs.dates import times_of
+from ldaspark.settings import InferSettings, ReportSettings, TableSettings
 from ldaspark.settings.limits import REPORT_DOCUMENTS
+from ldaspark.tables.passages import stretches_of
 from ldaspark.tables.scored import Scored
 from ldaspark.tables.table import SummaryTable
 
 LONGEST = 50_000  # characters of a text
 _BYTES_A_DOCUMENT = 3000  # on average, past which the sample holds fewer
 _FOR_EACH_TOPIC = 3
+_NOVEL = 2000
 _LEAST_WEIGHT = 0.02
+_PASSAGES = pa.list_(pa.struct({"end": pa.int64(), "topic": pa.int32()}))
 
 
 class DocumentSample(SummaryTable[Scored, pa.Table]):
-    """The sample is the documents with the lowest hashes, and the lowest few that each topic leads."""
+    """The sample is the documents with the lowest hashes: of all, of each topic, and of the novel."""
 
     name = "document_sample"
 
     @classmethod
     def is_wanted(cls, settings: TableSettings) -> bool:
-        return isinstance(settings, ReportSettings)
+        return isinstance(settings, ReportSettings | InferSettings)
 
     def is_written(self) -> bool:
         return super().is_written() and self.columns.shows_text
@@ -52,53 +56,88 @@ class DocumentSample(SummaryTable[Scored, pa.Table]):
                 "groups": pa.list_(pa.string()),
                 "topics": pa.list_(pa.int32()),
                 "weights": pa.list_(pa.float64()),
+                "time": pa.timestamp("us"),
+                "language": pa.string(),
+                "passages": _PASSAGES,
             }
         )
 
     def summarise(self, part: Scored) -> pa.Table:
         metadata = part.metadata
         draws = metadata.digests[part.rows].view(np.uint64) / 2.0**64
-        chosen = np.flatnonzero((draws <= self.share) | (_ranks(part.top, draws) < _FOR_EACH_TOPIC))
+        positions = np.where(part.is_surging[part.rows], self.model.n_topics, part.top)
+        chosen = np.flatnonzero((draws <= self.share) | self._covers(positions, draws))
         rows = part.rows[chosen]
         theta = part.theta[chosen]
-        owners, positions = np.nonzero(
+        owners, held = np.nonzero(
             theta >= np.minimum(theta.max(axis=1, keepdims=True), _LEAST_WEIGHT)
         )
         starts = starts_of(np.bincount(owners, minlength=len(rows)))
         kept = metadata.kept.take(rows)
         groups = [hashes.as_texts(self.context.groups(kept, name)) for name in self.columns.groups]
+        texts, stretches = self._texts(part, rows)
+        dates, times = self._dates(kept)
         return pa.table(
             {
                 "draw": draws[chosen],
-                "position": part.top[chosen],
+                "position": positions[chosen],
                 "doc_id": metadata.ids.take(rows),
-                "text": pa.array(
-                    passages(metadata, rows, self.columns, self.model.rules, LONGEST), pa.string()
-                ),
-                "date": pa.array(
-                    hashes.as_texts(kept.field(self.columns.date))
-                    if self.columns.date
-                    else [None] * len(rows),
-                    pa.string(),
-                ),
+                "text": pa.array(texts, pa.string()),
+                "date": dates,
                 "period": self.context.periods(kept),
                 "groups": pa.array(
                     [[each[at] for each in groups] for at in range(len(rows))],
                     pa.list_(pa.string()),
                 ),
                 "topics": pa.ListArray.from_arrays(
-                    starts, np.array(self.model.topic_ids, np.int32)[positions]
+                    starts, np.array(self.model.topic_ids, np.int32)[held]
                 ),
-                "weights": pa.ListArray.from_arrays(starts, theta[owners, positions]),
+                "weights": pa.ListArray.from_arrays(starts, theta[owners, held]),
+                "time": times,
+                "language": kept.field(self.columns.language),
+                "passages": pa.array(stretches, _PASSAGES),
             }
         )
+
+    def _covers(
+        self, positions: NDArray[np.int64], draws: NDArray[np.float64]
+    ) -> NDArray[np.bool_]:
+        """Tell which are the first few of their topic. The novel documents count as one more topic."""
+        return _ranks(positions, draws) < np.where(
+            positions < self.model.n_topics, _FOR_EACH_TOPIC, _NOVEL
+        )
+
+    def _dates(self, kept: pa.StructArray) -> tuple[pa.Array, pa.Array]:
+        if not self.columns.date:
+            return pa.nulls(len(kept), pa.string()), pa.nulls(len(kept), pa.timestamp("us"))
+        values = kept.field(self.columns.date)
+        times = times_of(values, str(self.context.date_format), self.model.rules.languages)
+        return pa.array(hashes.as_texts(values), pa.string()), times
+
+    def _texts(
+        self, part: Scored, rows: NDArray[np.int64]
+    ) -> tuple[list[str], list[list[dict[str, int]]]]:
+        """Return the texts, and where their passages end. Nothing is stripped from texts with passages."""
+        stretches: dict[int, list[dict[str, int]]] = {row: [] for row in rows.tolist()}
+        if not self.columns.passages:
+            texts = passages(part.metadata, rows, self.columns, self.model.rules, LONGEST)
+            return texts, list(stretches.values())
+        found = stretches_of(self.model, part, rows)
+        topics = pa.array(self.model.topic_ids, pa.int32()).take(found.positions).to_pylist()
+        for row, (start, end), topic in zip(
+            found.rows.tolist(), found.spans.tolist(), topics, strict=True
+        ):
+            if start < LONGEST:
+                stretches[row].append({"end": min(end, LONGEST), "topic": topic})
+        texts = ["\n".join(own)[:LONGEST] for own in texts_of(part.metadata, rows, self.columns)]
+        return texts, list(stretches.values())
 
     def merge(self, summaries: Sequence[pa.Table]) -> pa.Table:
         table = pa.concat_tables(summaries).sort_by([("draw", "ascending"), ("text", "ascending")])
         draws = table["draw"].to_numpy()
         bytes_before = starts_of(pc.binary_length(table["text"]).to_numpy())[:-1]
         fits = (np.arange(len(table)) < self.size) & (bytes_before < self.size * _BYTES_A_DOCUMENT)
-        covers = _ranks(table["position"].to_numpy(), draws) < _FOR_EACH_TOPIC
+        covers = self._covers(table["position"].to_numpy(), draws)
         return table.filter((fits & (draws <= self.share)) | covers)
 
     def rows(self, summary: pa.Table) -> pa.Table:

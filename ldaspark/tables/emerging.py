@@ -22,7 +22,6 @@ _WORDS = 10
 _EXAMPLES = 5
 _LISTED = 1000  # documents of a theme
 _EXCERPT = 300  # characters
-_LEAST_SURGE = 0.02  # of a document's tokens
 _LEAST_TOKENS = 5  # beyond what was expected, in a whole theme
 
 
@@ -53,7 +52,7 @@ class Emerging(SummaryTable[Scored, Novel]):
 
     def summarise(self, part: Scored) -> Novel:
         """Return the documents that have surging words. `merge` keeps a sample of them."""
-        rows = np.flatnonzero(part.surge > _LEAST_SURGE * (part.documents.lengths + part.n_unknown))
+        rows = np.flatnonzero(part.is_surging)
         assert part.surging
         sample = pa.table(
             {

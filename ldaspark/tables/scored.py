@@ -13,6 +13,7 @@ from ldaspark.metrics.novelty import Surges, novelty
 from ldaspark.model.trained_model import TrainedModel
 
 _CELLS = 1 << 21  # of θ at a time
+_LEAST_SURGE = 0.02  # of a document's tokens
 LEAST_WEIGHT = 0.01
 
 
@@ -40,6 +41,10 @@ class Scored(NamedTuple):
     @property
     def top_weights(self) -> NDArray[np.float64]:
         return self.theta[np.arange(len(self.top)), self.top]
+
+    @property
+    def is_surging(self) -> NDArray[np.bool_]:
+        return self.surge > _LEAST_SURGE * (self.documents.lengths + self.n_unknown)
 
     def mostly_hidden(self, model: TrainedModel) -> NDArray[np.bool_]:
         """Tell which of the rows with topics have over half of their weight in hidden ones."""
