@@ -32,6 +32,7 @@ def render(model: Location, n_documents: int, scores: Location | None = None) ->
     held = f"{len(library.rows):,} of the {data['documents']['total']:,}"
     log.info("The report holds the text of %s documents; see --report-documents.", held)
     title = "a model" if isinstance(model, TemporaryLocation) else model.name
+    data["title"] = title
     return environment.get_template("page.html").render(
         data=data, documents=library.packed(), imports={"imports": imports}, title=title
     )

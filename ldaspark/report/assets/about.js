@@ -14,7 +14,8 @@ const STATUSES = {
 };
 
 export function about() {
-  const { corpus, finished, input, measures, statuses, sweeps, versions } = data.manifest;
+  const { corpus, finished, measures, sweeps, versions } = data.manifest;
+  const { isScores, rows: nRows, statuses } = data.subject;
   const points = data.trace.map(([x, value]) => ({ x, label: x, value }));
   const explained = [
     [
@@ -41,7 +42,7 @@ export function about() {
     data.manifest.embedding && note("Sentence vectors of the documents helped to choose their topics."),
     pair(
       card(
-        plural(input.rows, "input row"),
+        plural(nRows, isScores ? "scored row" : "input row"),
         table(
           "Input rows",
           ["Rows", "What became of them"],
@@ -64,6 +65,7 @@ export function about() {
       ),
       lines([{ name: "Log-likelihood of a word", points }], {
         title: "Log-likelihood by sweep",
+        meaning: "How well the topics fitted the text after each sweep through it. Higher is better.",
         width: widthFor(1),
         format: (value) => value.toFixed(2),
       }),

@@ -1,6 +1,7 @@
 // A chart of bars. On the page it is a table, which fits any width; as a file it is a drawing.
 import { withInterval } from "data";
 import { el, svg } from "dom";
+import { LINE, paragraph, wrapped } from "frame";
 import { csvButton, pictureButtons, saveBar } from "saving";
 import { bareTable } from "tables";
 
@@ -26,25 +27,35 @@ function track({ value, low, high, baseline, href, name }, top) {
   );
 }
 
+const interval = (x1, x2, y) => svg("line", { x1, x2, y1: y, y2: y, stroke: "#1c2430" });
+const baseline = (x, y) => svg("rect", { x, y: y - 8, width: 2, height: 16, fill: "#b34700" });
+
 function picture(rows, top) {
   const x = (value) => LABELS + (TRACK * value) / top;
-  const drawing = rows.map((row, at) =>
-    svg(
+  let height = 0;
+  const drawing = rows.map((row) => {
+    const lines = wrapped(row.name, LABELS - 8);
+    const transform = `translate(0 ${height})`;
+    height += ROW + LINE * (lines.length - 1);
+    return svg(
       "g",
-      { transform: `translate(0 ${at * ROW})` },
-      svg("text", { x: LABELS - 8, y: 15, "text-anchor": "end" }, [...row.name].slice(0, 38).join("")),
+      { transform },
+      paragraph(lines, { x: LABELS - 8, y: 15, "text-anchor": "end" }),
       svg("rect", { x: LABELS, y: 4, width: x(row.value) - LABELS, height: 14, fill: "#6f9fdc" }),
-      row.high != null && svg("line", { x1: x(row.low), x2: x(row.high), y1: 11, y2: 11, stroke: "#1c2430" }),
-      row.baseline != null &&
-        svg("rect", { x: x(row.baseline), y: 2, width: 2, height: 18, fill: "#b34700" }),
+      row.high != null && interval(x(row.low), x(row.high), 11),
+      row.baseline != null && baseline(x(row.baseline), 11),
       svg("text", { x: LABELS + TRACK + 8, y: 15 }, withInterval(row)),
-    ),
-  );
-  return { drawing, width: LABELS + TRACK + 160, height: rows.length * ROW + 6 };
+    );
+  });
+  const key = [
+    rows[0]?.high != null && [interval(0, 26, 6), "95% interval"],
+    rows[0]?.baseline != null && [baseline(12, 6), "Its share in all the other groups"],
+  ];
+  return { drawing, width: LABELS + TRACK + 170, height, key: key.filter(Boolean) };
 }
 
 // A row has a `name` and a `value`, and perhaps a `label` to show, an interval, a `baseline` and an `href`.
-export function bars(title, rows, format = withInterval) {
+export function bars(caption, rows, format = withInterval) {
   const top = Math.max(...rows.map((row) => Math.max(row.high ?? row.value, row.baseline ?? 0)), 1e-9);
   const numbers = ["value", "low", "high", "baseline"].filter((key) => rows.some((row) => row[key] != null));
   const asRows = () => [
@@ -58,8 +69,8 @@ export function bars(title, rows, format = withInterval) {
       "bars",
     ),
     saveBar(
-      csvButton(title, asRows),
-      pictureButtons(title, () => picture(rows, top)),
+      csvButton(caption.title, asRows),
+      pictureButtons(caption, () => picture(rows, top)),
     ),
   ];
 }

@@ -1,7 +1,16 @@
 // Charts of lines, each with its numbers as a table.
-import { count, percent, periodName, withInterval } from "data";
+import {
+  count,
+  data,
+  OF_A_DOCUMENT,
+  OF_THE_WORDS,
+  percent,
+  periodName,
+  WHY_SHARES_DIFFER,
+  withInterval,
+} from "data";
 import { el, folded, note, svg, text } from "dom";
-import { documentsAddress } from "route";
+import { linkTo } from "library";
 import { pictureButtons, saveBar } from "saving";
 import { table } from "tables";
 
@@ -18,6 +27,7 @@ const LEFT = 48;
 const BOTTOM = 226;
 const HEIGHT = 250;
 const SAVED_WIDTH = 900;
+const REACH = 9; // pixels from a point within which a click is on it
 
 export const MOST_LINES = STROKES.length;
 export const widthFor = (share) =>
@@ -67,20 +77,22 @@ function plot(all, { width, format, floor }) {
     svg("line", { x1: LEFT, x2: right, y1: y(level), y2: y(level), stroke: "#e3e7ed" }),
     svg("text", { x: LEFT - 6, y: y(level) + 4, "text-anchor": "end" }, format(level)),
   ]);
+  // A point's target ends halfway to its neighbours, so that no two overlap.
   // A keyboard reaches the same documents through the table of numbers.
-  function dot(point, fill) {
-    const look = {
-      class: "point",
-      cx: x(point),
-      cy: y(point.value),
-      r: 3,
-      fill,
-      stroke: "#000",
-      "stroke-opacity": 0,
-      "stroke-width": 10,
-    };
-    const circle = svg("circle", look, svg("title", {}, `${point.label}: ${format(point.value)}`));
-    return point.href ? svg("a", { href: point.href, tabindex: -1 }, circle) : circle;
+  function target(point, own, name) {
+    const middle = y(point.value);
+    const others = points
+      .filter((other) => other.x === point.x)
+      .map((other) => (y(other.value) + middle) / 2);
+    const top = Math.max(middle - REACH, ...others.filter((level) => level < middle));
+    const bottom = Math.min(middle + REACH, ...others.filter((level) => level > middle));
+    const half = Math.min(REACH, (right - LEFT) / own.length / 2);
+    const area = svg(
+      "rect",
+      { class: "point", x: x(point) - half, y: top, width: 2 * half, height: bottom - top, fill: "none" },
+      svg("title", {}, `${name}, ${point.label}: ${format(point.value)}`),
+    );
+    return point.href ? svg("a", { href: point.href, tabindex: -1 }, area) : area;
   }
   const drawn = all.map(({ points: own }, at) => [
     own[0].low !== undefined &&
@@ -92,21 +104,19 @@ function plot(all, { width, format, floor }) {
     svg("polyline", { points: path(own, "value"), ...stroke(at) }),
   ]);
   const dots = all.map(({ points: own }, at) =>
-    own.map((point) => dot(point, own.length > 40 ? "none" : STROKES[at][0])),
+    own.length > 40
+      ? []
+      : own.map((point) => svg("circle", { cx: x(point), cy: y(point.value), r: 3, fill: STROKES[at][0] })),
   );
-  return [grid, labelsAlong(first, x, width), drawn, dots];
+  const targets = all.map(({ name, points: own }) => own.map((point) => target(point, own, name)));
+  return [grid, labelsAlong(first, x, width), drawn, dots, targets];
 }
 
 function picture(all, options) {
-  const legend = all.map(({ name }, at) => {
-    const level = HEIGHT + 14 + 18 * at;
-    return [
-      svg("line", { x1: LEFT, x2: LEFT + 26, y1: level, y2: level, ...stroke(at) }),
-      svg("text", { x: LEFT + 32, y: level + 4 }, name),
-    ];
-  });
-  const drawing = [plot(all, { ...options, width: SAVED_WIDTH }), legend];
-  return { drawing, width: SAVED_WIDTH, height: HEIGHT + 12 + 18 * all.length };
+  const key = all.map(({ name }, at) => [svg("line", { x1: 0, x2: 26, y1: 6, y2: 6, ...stroke(at) }), name]);
+  if (all[0].points[0]?.low !== undefined)
+    key.push([svg("rect", { width: 26, height: 12, fill: STROKES[0][0], opacity: 0.15 }), "95% interval"]);
+  return { drawing: plot(all, { ...options, width: SAVED_WIDTH }), width: SAVED_WIDTH, height: HEIGHT, key };
 }
 
 // A line has a `name` and `points`, each with `x`, `label` and `value`, and perhaps an interval and an `href`.
@@ -127,12 +137,13 @@ export function lines(all, options) {
         all.map((line, at) => el("span", {}, sample(at), text(line.name))),
       ),
     svg("svg", { viewBox: `0 0 ${options.width} ${HEIGHT}`, "aria-hidden": "true" }, plot(all, options)),
-    saveBar(pictureButtons(options.title, () => picture(all, options))),
+    saveBar(pictureButtons(options, () => picture(all, options))),
   );
 }
 
-function numbersOverTime(all) {
-  const linked = (point) => el("a", { href: point.href }, withInterval(point));
+function numbersOverTime(title, all) {
+  const linked = (point) =>
+    point.href ? el("a", { href: point.href }, withInterval(point)) : withInterval(point);
   const rows = all[0].points.map((point, at) => [
     point.label,
     count(point.documents),
@@ -144,12 +155,7 @@ function numbersOverTime(all) {
       points.map((point) => [point.label, point.documents, name, point.value, point.low, point.high]),
     ),
   ];
-  return table(
-    "Shares over time",
-    ["Period", "Documents", ...all.map((line) => text(line.name))],
-    rows,
-    asRows,
-  );
+  return table(title, ["Period", "Documents", ...all.map((line) => text(line.name))], rows, asRows);
 }
 
 // Each of the series has a topic's `id` and `name`, and its `values` from `valuesOf`.
@@ -158,23 +164,24 @@ export function overTime(series, leftOut, width) {
     ...value,
     x: Date.parse(`${value.label.replace(" ", "T")}${value.label.length > 10 ? "Z" : ""}`),
     label: periodName(value.label),
-    href: documentsAddress({ topic, period: value.label }),
+    href: linkTo({ topic, period: value.label }),
   });
   const all = series.map(({ id, name, values }) => ({
     name,
     points: values.map((value) => dated(value, id)),
   }));
-  const meaning =
-    all[0].points[0].low === undefined
-      ? "Its share of the words in each period."
-      : "Its share of the average document. The band is a 95% interval: where it is wide, there were too few documents to be sure.";
+  const hasIntervals = all[0].points[0].low !== undefined;
+  const meaning = hasIntervals ? OF_A_DOCUMENT : OF_THE_WORDS;
+  const title = `Share by ${data.period}: ${all.map(({ name }) => name).join("; ")}`;
   return [
     note(
       meaning,
+      hasIntervals &&
+        " The band is a 95% interval: where it is wide, there were too few documents to be sure.",
       " Choose a point to read its documents.",
       leftOut > 0 && ` ${count(leftOut)} earlier or undated periods are only in the model's table.`,
     ),
-    lines(all, { title: "Share over time", width, format: percent, floor: 0 }),
-    folded("The numbers", () => numbersOverTime(all)),
+    lines(all, { title, meaning: `${meaning} ${WHY_SHARES_DIFFER}`, width, format: percent, floor: 0 }),
+    folded("The numbers", () => numbersOverTime(title, all)),
   ];
 }

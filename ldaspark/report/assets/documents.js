@@ -1,9 +1,9 @@
 // The documents: search their text, and filter them by topic, period and group.
-import { byId, count, data, largest, percent, periodName, plural, topWords } from "data";
-import { button, card, caution, choice, controls, el, heading, joined, note, refill } from "dom";
+import { byId, count, data, languageName, largest, percent, periodName, plural, topWords } from "data";
+import { button, card, caution, choice, controls, el, heading, joined, note, refill, text } from "dom";
 import { nameOf } from "edits";
 import { entry } from "entries";
-import { coverage, weightOf } from "library";
+import { coverage, foldedText, groupOf, languages, library, select, weightOf } from "library";
 import { link, missingTopic, options } from "list";
 import { readingView } from "reading";
 import { address, adjust, current, go } from "route";
@@ -11,35 +11,32 @@ import { csvButton, saveBar } from "saving";
 import { parse, patternOf } from "search";
 
 const AT_A_TIME = 30;
-const GOOD_PART = 0.2; // of a document, from which it counts for a topic that does not lead it
 const ANY = ["", "any"];
+const ORDERS = [
+  ["", "best match"],
+  ["newest", "newest"],
+  ["oldest", "oldest"],
+];
 
-// An empty group cannot stand in an address, where it would mean any group.
-export const groupValue = (group) => group || "(blank)";
-
-function groupOf(document, column) {
-  const group = document.groups[data.groups.findIndex((each) => each.column === column)];
-  return group == null ? "(none)" : groupValue(group);
+function byDate(sign) {
+  const when = ({ date, period }) => (/^\d{4}-/.test(date) ? date : period);
+  return (a, b) => {
+    const [first, second] = [when(a), when(b)];
+    return first && second ? sign * ((first > second) - (first < second)) : !first - !second;
+  };
 }
 
-function found(
-  all,
-  { search = "", topic: id, period, until = period, column = data.groups[0]?.column, group },
-) {
-  const query = parse(search);
-  const topic = byId.get(Number(id ?? Number.NaN));
-  const tests = [
-    topic && ((each) => each.mixture[0]?.topic === topic || weightOf(each, topic) >= GOOD_PART),
-    period && ((each) => each.period !== null && period <= each.period && each.period <= until),
-    group && ((each) => groupOf(each, column) === group),
-    !query.isEmpty && ((each) => query.matches(each.folded)),
-  ].filter(Boolean);
-  const hits = all.filter((each) => tests.every((test) => test(each)));
-  const scores = new Map(
-    hits.map((each) => [each, (query.hasPhrase(each.folded) ? 2 : 0) + (topic ? weightOf(each, topic) : 0)]),
-  );
+function found(state) {
+  const query = parse(state.search ?? "");
+  const topic = byId.get(Number(state.topic ?? Number.NaN));
+  const { documents, isInPassing } = select(state);
+  const hits = documents.filter((each) => query.isEmpty || query.matches(foldedText(each)));
+  const score = (each) => (query.isEmpty ? 0 : 2 * query.rank(foldedText(each))) + weightOf(each, topic);
+  const scores = new Map(hits.map((each) => [each, score(each)]));
   hits.sort((a, b) => scores.get(b) - scores.get(a));
-  return { hits, pattern: query.isEmpty ? topic && patternOf(topWords(topic, 15)) : query.marks };
+  if (state.sort) hits.sort(byDate(state.sort === "newest" ? -1 : 1));
+  const words = data.emerging?.[state.theme]?.top_words ?? (topic ? topWords(topic, 15) : []);
+  return { hits, isInPassing, pattern: query.isEmpty ? patternOf(words) : query.marks };
 }
 
 function theirTopics(hits) {
@@ -70,9 +67,9 @@ function asRows(hits) {
   ];
 }
 
-function results(all) {
+function results() {
   const state = current();
-  const { hits, pattern } = found(all, state);
+  const { hits, isInPassing, pattern } = found(state);
   const shown = Number(state.shown) || AT_A_TIME;
   const more = button("Show more", () => go({ shown: shown + 3 * AT_A_TIME }), { id: "more" });
   return [
@@ -81,22 +78,23 @@ function results(all) {
       { role: "status" },
       hits.length ? `${plural(hits.length, "document")}.` : "No document on this page matches.",
     ),
+    isInPassing && note("None of these is mostly about the topic. They only touch on it."),
     hits.length > 0 && [theirTopics(hits), saveBar(csvButton("Documents", () => asRows(hits)))],
     hits.slice(0, shown).map((each) => entry(each, pattern, address({ ...state, document: each.number }))),
     hits.length > shown && note(`These are the first ${count(shown)}. `, more),
   ];
 }
 
-function filters(all, state) {
+function filters(state) {
   const withChosen = (values, chosen) => [...new Set([...values, chosen])].filter(Boolean).sort();
   const periods = withChosen(
-    all.map((each) => each.period),
+    library.map((each) => each.period),
     state.period,
   ).map((period) => [period, periodName(period)]);
   const groupChoice = ({ column }, at) => {
     const chosen = (state.column ?? data.groups[0].column) === column ? state.group : "";
     const groups = withChosen(
-      all.map((each) => groupOf(each, column)),
+      library.map((each) => groupOf(each, column)),
       chosen,
     ).map((group) => [group, group]);
     return choice(`group-${at}`, column, [ANY, ...groups], chosen, (group) => go({ column, group }));
@@ -108,17 +106,26 @@ function filters(all, state) {
       choice("period", "Period", [ANY, ...periods], state.period, (period) => go({ period, until: null })),
     state.period && choice("until", "to", later, state.until ?? state.period, (until) => go({ until })),
     data.groups.map(groupChoice),
+    languages.length > 1 &&
+      choice(
+        "language",
+        "Language",
+        [ANY, ...languages.map(([code]) => [code, languageName(code)])],
+        state.language,
+        (language) => go({ language }),
+      ),
+    periods.length > 0 && choice("sort", "Order", ORDERS, state.sort, (sort) => go({ sort })),
   ];
 }
 
-export function documentsView(state, all) {
-  if (state.document) return readingView(state, all);
+export function documentsView(state) {
+  if (state.document) return readingView(state);
   if (state.topic && !byId.has(Number(state.topic))) return missingTopic(state.topic);
-  if (!all.length) return [heading("Documents"), caution(coverage())];
-  const list = el("div", { id: "results" }, results(all));
+  if (!library.length) return [heading("Documents"), caution(coverage())];
+  const list = el("div", { id: "results" }, results());
   function oninput({ target }) {
     adjust({ search: target.value, shown: null });
-    refill(list, results(all));
+    refill(list, results());
   }
   const onkeydown = ({ key }) => key === "Enter" && list.querySelector(".open")?.click();
   const hint = "Words, or a “phrase in quotes”";
@@ -131,5 +138,20 @@ export function documentsView(state, all) {
     oninput,
     onkeydown,
   });
-  return [heading("Documents"), note(coverage()), controls(field, filters(all, state)), card("Found", list)];
+  const theme = data.emerging?.[state.theme];
+  const ofTheme =
+    theme &&
+    note(
+      "Only those of the emerging theme ",
+      text(theme.top_words.join(" ")),
+      ". ",
+      el("a", { href: address({ ...state, theme: null }) }, "Show all"),
+    );
+  return [
+    heading("Documents"),
+    note(coverage()),
+    ofTheme,
+    controls(field, filters(state)),
+    card("Found", list),
+  ];
 }

@@ -1,7 +1,8 @@
 // The controls that edit a topic, and the view that saves the edits.
 import { byId, data, largest } from "data";
-import { bullets, button, card, choice, el, heading, joined, note } from "dom";
+import { bullets, button, card, caution, choice, el, heading, joined, note, text } from "dom";
 import {
+  areStored,
   asToml,
   clear,
   editCount,
@@ -24,7 +25,28 @@ function checkbox(id, label, checked, disabled, change) {
   return el("label", {}, el("input", { id, type: "checkbox", checked, disabled, onchange }), ` ${label}`);
 }
 
-export function editor(topic) {
+const unstored = () =>
+  !areStored() &&
+  caution("This browser does not let the page keep your edits. Save them under Edits before you close it.");
+
+const mayHide = (topic) =>
+  confirm(`“${nameOf(topic)}” would be hidden too, as part of a hidden topic. Go on?`);
+
+function mergeAsked(id, into) {
+  const topic = byId.get(id);
+  const hides = isHidden(byId.get(pathOf(into).at(-1))) && !isHidden(topic);
+  if (!hides || mayHide(topic)) merge(id, into);
+  else set("into", id, edits.into[id]);
+}
+
+function hideAsked(topic, on) {
+  const parts = largest.filter((other) => other !== topic && pathOf(other.id).at(-1) === topic.id);
+  const hidden = on && parts.filter((part) => !isHidden(part)).every(mayHide);
+  set("hidden", topic.id, hidden === topic.hidden ? undefined : hidden);
+}
+
+// `onRename` is called at each letter, while the field stays as it is.
+export function editor(topic, onRename) {
   const { id } = topic;
   const isLeaving = id in edits.into;
   const renameBy = (setter) => (event) => {
@@ -33,11 +55,12 @@ export function editor(topic) {
       .replace(/\p{Cc}/gu, " ")
       .trim();
     setter("names", id, name === topic.name ? undefined : name);
+    if (setter === setQuietly) onRename();
   };
   const field = { id: "rename", type: "text", value: nameOf(topic), disabled: isLeaving };
   const nearest = topic.nearest.map((other) => byId.get(other));
   const others = [...new Set([...nearest, ...largest])].filter((other) => !pathOf(other.id).includes(id));
-  const mergeInto = (into) => (into ? merge(id, Number(into)) : set("into", id));
+  const mergeInto = (into) => (into ? mergeAsked(id, Number(into)) : set("into", id));
   return el(
     "div",
     { class: "controls editor", role: "group", "aria-label": "Edit this topic" },
@@ -51,9 +74,8 @@ export function editor(topic) {
     checkbox("split", "Split in two", Boolean(edits.split[id]), isMerging(id), (on) =>
       set("split", id, on || undefined),
     ),
-    checkbox("hide", "Hide", isHidden(topic), isLeaving, (on) =>
-      set("hidden", id, on === topic.hidden ? undefined : on),
-    ),
+    checkbox("hide", "Hide", isHidden(topic), isLeaving, (on) => hideAsked(topic, on)),
+    unstored(),
   );
 }
 
@@ -75,6 +97,24 @@ function made() {
   );
 }
 
+function earlierDrafts() {
+  function use(id, name) {
+    setQuietly("earlierNames", id);
+    set("names", id, name);
+  }
+  return Object.entries(edits.earlierNames)
+    .filter(([id, name]) => name && name !== nameOf(byId.get(Number(id))))
+    .map(([id, name]) => [
+      button("Use", () => use(id, name), { class: "use" }),
+      " ",
+      button("Drop", () => set("earlierNames", id)),
+      " ",
+      text(name),
+      " for ",
+      link(byId.get(Number(id))),
+    ]);
+}
+
 function suggested() {
   const { merge: pairs = [], split = [] } = data.manifest.suggestions ?? {};
   const areOpen = (ids) => ids.every((id) => byId.has(id) && !isMerging(id) && !edits.split[id]);
@@ -86,7 +126,7 @@ function suggested() {
   const merges = pairs
     .filter(areOpen)
     .map(([kept, other]) => [
-      button("Accept", () => merge(other, kept)),
+      button("Accept", () => mergeAsked(other, kept)),
       " Merge ",
       named([kept, other]),
       ", which share many words",
@@ -104,6 +144,7 @@ function suggested() {
 
 export function editsView() {
   const ideas = suggested();
+  const drafts = earlierDrafts();
   const saver = (id, file, make, disabled) =>
     button(`Save ${file}`, () => save(file, make()), { id, disabled });
   const undoAll = button("Undo all", () => confirm("Undo all edits?") && clear(), { id: "clear" });
@@ -112,9 +153,16 @@ export function editsView() {
     el(
       "p",
       { class: "lead" },
-      "Rename, merge, split or hide a topic on its own page. This browser remembers the edits; the model changes only when you run a command below.",
+      "Rename, merge, split or hide a topic on its own page. The model changes only when you run a command below.",
     ),
+    unstored() || note("This browser remembers the edits."),
     card("So far", editCount() ? [bullets(made()), undoAll] : note("None.")),
+    drafts.length > 0 &&
+      card(
+        "Earlier drafts",
+        note("The model's names have changed since you typed these, so they are not in use."),
+        bullets(drafts),
+      ),
     ideas.length > 0 && card("Suggested", bullets(ideas)),
     card(
       "Make a new model with them",

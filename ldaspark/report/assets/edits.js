@@ -3,20 +3,43 @@ import { data } from "data";
 import { asCsv } from "saving";
 
 const KEY = `ldaspark ${data.manifest.finished}`;
-const blank = () => ({ names: {}, into: {}, split: {}, hidden: {} });
+const KINDS = ["names", "into", "split", "hidden"];
+const blank = () => ({
+  names: {},
+  into: {},
+  split: {},
+  hidden: {},
+  earlierNames: {},
+  namesDigest: data.namesDigest,
+});
 
 export const edits = blank();
 
-// Where the browser allows this page no storage, edits last until it is closed.
+// Once the browser has refused this page its storage, the edits are only in this tab.
+let isRefused = false;
+export const areStored = () => !isRefused;
+
 function ifAllowed(use) {
   try {
-    use(localStorage);
+    if (!isRefused) use(localStorage);
   } catch (error) {
     if (!(error instanceof DOMException || error instanceof SyntaxError)) throw error;
+    isRefused = error instanceof DOMException;
   }
 }
 
-const load = () => ifAllowed((storage) => Object.assign(edits, blank(), JSON.parse(storage.getItem(KEY))));
+// Drafts that were made before the model's names last changed are offered, and not applied.
+function load() {
+  ifAllowed((storage) => {
+    const stored = JSON.parse(storage.getItem(KEY));
+    Object.assign(edits, blank(), stored, { namesDigest: data.namesDigest });
+    if (stored && stored.namesDigest !== data.namesDigest) {
+      Object.assign(edits.earlierNames, edits.names);
+      edits.names = {};
+    }
+  });
+}
+
 const announce = () => dispatchEvent(new Event("edited"));
 
 // Each change starts from what is stored, which another tab may have added to.
@@ -33,6 +56,7 @@ addEventListener("storage", ({ key }) => {
     announce();
   }
 });
+addEventListener("beforeunload", (event) => isRefused && editCount() > 0 && event.preventDefault());
 
 // A value of undefined takes the edit back. Nothing is drawn again, so that typing goes on.
 export function setQuietly(kind, id, value) {
@@ -67,7 +91,7 @@ export function merge(id, into) {
 export const nameOf = (topic) => edits.names[topic.id] || topic.name;
 export const isHidden = (topic) => edits.hidden[topic.id] ?? topic.hidden;
 export const isMerging = (id) => id in edits.into || Object.values(edits.into).includes(Number(id));
-export const editCount = () => Object.values(edits).reduce((sum, kind) => sum + Object.keys(kind).length, 0);
+export const editCount = () => KINDS.reduce((sum, kind) => sum + Object.keys(edits[kind]).length, 0);
 
 // A merge rules some other edits out. They are kept, and count again if it is undone.
 export const isOnHold = (kind, id) =>

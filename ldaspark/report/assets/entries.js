@@ -1,21 +1,24 @@
 // A document in a list: where it is from, and a few lines of it with some words marked.
-import { data, percent, periodName } from "data";
+import { data, languageName, percent, periodName } from "data";
 import { el, joined, note, text } from "dom";
 import { isHidden } from "edits";
+import { languages } from "library";
 import { link } from "list";
+import { spansOf } from "search";
 
 const SHOWN = 320; // characters
 const BEFORE_A_MARK = 80;
 
 export function marked(passage, pattern) {
-  if (!pattern) return passage;
-  return passage.split(pattern).map((part, at) => (at % 2 ? el("mark", {}, part) : part));
+  const bounds = [0, ...spansOf(passage, pattern).flat(), passage.length];
+  const parts = bounds.slice(1).map((end, at) => passage.slice(bounds[at], end));
+  return parts.map((part, at) => (at % 2 ? el("mark", {}, part) : part));
 }
 
 // The part around the first mark, cut at spaces.
 function snippet(whole, pattern) {
   const passage = whole.replace(/\s+/g, " ");
-  const found = pattern ? passage.search(pattern) : 0;
+  const found = spansOf(passage, pattern)[0]?.[0] ?? 0;
   const start = found < SHOWN - BEFORE_A_MARK ? 0 : found - BEFORE_A_MARK;
   let part = passage.slice(start, start + SHOWN);
   if (start > 0) part = `…${part.replace(/^\S{0,40} /, "")}`;
@@ -27,7 +30,8 @@ export function origin(document) {
     (group, at) => group !== null && [text(data.groups[at].column), ": ", text(group)],
   );
   const date = document.date ?? (document.period && periodName(document.period));
-  return [date && text(date), ...groups].filter(Boolean);
+  const language = languages.length > 1 && document.language && languageName(document.language);
+  return [date && text(date), ...groups, language].filter(Boolean);
 }
 
 export function entry(document, pattern, href) {
@@ -38,7 +42,11 @@ export function entry(document, pattern, href) {
     { class: "document" },
     note(
       joined(
-        [el("a", { class: "open", href }, "Document ", text(document.id)), ...origin(document), ...topics],
+        [
+          el("a", { class: "open", id: `document-${document.number}`, href }, "Document ", text(document.id)),
+          ...origin(document),
+          ...topics,
+        ],
         " · ",
       ),
     ),

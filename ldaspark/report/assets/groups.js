@@ -1,11 +1,21 @@
 // One group, and the topics that mark it off from the others.
 import { bars } from "bars";
-import { count, data, percent, plural, valuesOf, withInterval } from "data";
-import { groupValue } from "documents";
+import {
+  count,
+  data,
+  groupValue,
+  OF_A_DOCUMENT,
+  percent,
+  plural,
+  valuesOf,
+  WHY_SHARES_DIFFER,
+  withInterval,
+} from "data";
 import { card, caution, choice, controls, el, heading, note, text } from "dom";
 import { nameOf } from "edits";
-import { link } from "list";
-import { address, documentsAddress, go } from "route";
+import { linkTo } from "library";
+import { link, weakBadge } from "list";
+import { address, go } from "route";
 
 const groupsOf = (column) => data.groups.find((each) => each.column === (column ?? each.column));
 
@@ -40,8 +50,12 @@ function rowsOf(groups, at) {
         0,
       ),
       name: nameOf(topic),
-      label: [link(topic), isFound(topic) && el("span", { class: "badge change" }, "beyond chance")],
-      href: documentsAddress({ topic: topic.id, column, group: groupValue(labels[at]) }),
+      label: [
+        link(topic),
+        weakBadge(topic),
+        isFound(topic) && el("span", { class: "badge change" }, "beyond chance"),
+      ],
+      href: linkTo({ topic: topic.id, column, group: groupValue(labels[at]) }),
     };
   });
 }
@@ -62,7 +76,16 @@ export function groupsView(state) {
     const format = (row) => [withInterval(row), note(`others ${percent(row.baseline)}`)];
     return card(
       `It has ${title}`,
-      some.length ? bars(`${group} has ${title}`, some, format) : note("Nothing."),
+      some.length
+        ? bars(
+            {
+              title: `${column} ${group} has ${title} these topics`,
+              meaning: `${OF_A_DOCUMENT} ${WHY_SHARES_DIFFER}`,
+            },
+            some,
+            format,
+          )
+        : note("Nothing."),
     );
   }
   const asOptions = (names) => names.map((name) => [name, name]);
@@ -77,7 +100,7 @@ export function groupsView(state) {
     ),
     note(
       "It has ",
-      el("a", { href: documentsAddress({ column, group }) }, plural(documents[at], "document")),
+      el("a", { href: linkTo({ column, group }) }, plural(documents[at], "document")),
       ` of ${count(total)}. A bar is the topic's share of the average document in this group, and leads to those documents.`,
       " The black line is its 95% interval, and the orange mark its share in all the others.",
       leftOut > 0 && ` ${plural(leftOut, "smaller group")} can be found only in the model's table.`,

@@ -1,19 +1,36 @@
 // The list of topics, with its search; and the link by which any view names a topic.
-import { changeOf, data, largest, percent, plural, topWords } from "data";
+import { byId, changeOf, data, largest, percent, plural, topWords } from "data";
 import { caution, choice, el, heading, joined, note, refill, text } from "dom";
 import { edits, isHidden, nameOf } from "edits";
 import { address, adjust, current, documentsAddress, go } from "route";
-import { fold, stem } from "search";
+import { fold, formsOf, isUnspaced } from "search";
 
 const ORDERS = { share: () => 0, npmi: (a, b) => b.npmi - a.npmi, id: (a, b) => a.id - b.id };
-const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
 
 export const link = (topic) =>
   el("a", { href: address({ view: "topics", topic: topic.id }) }, text(nameOf(topic)));
 export const options = (topics) => topics.map((topic) => [topic.id, `${nameOf(topic)} (${topic.id})`]);
 export const flagName = (flag) => flag.replace("_", " ");
+export const isWeak = (topic) => topic.flags.includes("weak");
+export const weakBadge = (topic) => isWeak(topic) && el("span", { class: "badge" }, "weak");
+
+function goneTopic({ name, status, words_removed: words, previous_share: share, became }) {
+  const heirs = (became ?? []).filter((id) => byId.has(id)).map((id) => link(byId.get(id)));
+  return [
+    heading(text(name), el("span", { class: "badge change" }, status)),
+    el(
+      "p",
+      {},
+      `The last model had this topic, with ${percent(share)} of its words. `,
+      heirs.length > 0 && ["It is now part of ", joined(heirs), "."],
+    ),
+    el("p", {}, "Its main words were ", joined(words.map(text)), "."),
+  ];
+}
 
 export function missingTopic(id) {
+  const change = changeOf.get(Number(id));
+  if (change && !change.share) return goneTopic(change);
   const why =
     data.topics.length < data.nTopics
       ? "It may be one of the smallest, which are left out."
@@ -41,8 +58,8 @@ function match(topic, term) {
   if (term === String(topic.id)) return { rank: -1 };
   const words = [...nameOf(topic).split(" "), ...topic.words.map(([word]) => word)];
   const tests = [
-    (part) => stem(part) === stem(term),
-    (part) => part.startsWith(term) || (UNSPACED.test(term) && part.includes(term)),
+    (part) => formsOf(term).includes(part),
+    (part) => part.startsWith(term) || (isUnspaced(term) && part.includes(term)),
   ];
   for (const [kind, test] of tests.entries()) {
     const at = words.findIndex((word) => [word, ...word.split(/[_ ]/)].some((part) => test(fold(part))));

@@ -9,7 +9,6 @@ import { editCount } from "edits";
 import { emergingView } from "emerging";
 import { findingsView } from "findings";
 import { groupsView } from "groups";
-import { library } from "library";
 import { overview } from "overview";
 import { address, current } from "route";
 import { summaryView } from "summary";
@@ -18,9 +17,9 @@ import { treeView } from "tree";
 
 const VIEWS = [
   { name: "overview", title: "Overview", make: overview },
-  { name: "topics", title: "Topics", make: topicsView, readsDocuments: true },
-  { name: "documents", title: "Documents", make: documentsView, readsDocuments: true },
-  { name: "table", title: "Table", make: summaryView, readsDocuments: true },
+  { name: "topics", title: "Topics", make: topicsView },
+  { name: "documents", title: "Documents", make: documentsView },
+  { name: "table", title: "Table", make: summaryView },
   data.tree.length > 0 && { name: "tree", title: "Families", make: treeView },
   data.findings.length > 0 && { name: "findings", title: "Findings", make: findingsView },
   data.emerging && { name: "emerging", title: "Emerging", make: emergingView },
@@ -37,7 +36,7 @@ const MISSING = {
 };
 const PAGE_TITLE = document.title;
 
-let drawnPlace;
+let drawn; // the state that is on the screen
 
 function tab(view, chosen) {
   const edits = view.name === "edits" && editCount() > 0 && ` (${editCount()})`;
@@ -49,21 +48,34 @@ function tab(view, chosen) {
   );
 }
 
-async function draw(event) {
+const placeOf = ({ view = "overview", topic, document }) =>
+  [view, view === "topics" && topic, document].join();
+
+// A field that is drawn afresh gets its cursor back, and any spaces that were being typed at its ends.
+function goOnTyping(before, field) {
+  if (before.selectionStart == null || before.value.trim() !== (before.value.trim() && field.value)) return;
+  field.value = before.value;
+  field.setSelectionRange(before.selectionStart, before.selectionEnd, before.selectionDirection);
+}
+
+// Where the focus goes in another place: to the document that was left, or to the search for a topic.
+function entrance(state) {
+  if (drawn?.document && !state.document) return document.getElementById(`document-${drawn.document}`);
+  return state.view === "topics" && !state.topic && document.getElementById("search");
+}
+
+function draw(event) {
   const state = current();
   const view = VIEWS.find(({ name }) => name === (state.view ?? "overview")) ?? MISSING;
-  const hash = location.hash;
-  const documents = view.readsDocuments ? await library : [];
-  if (hash !== location.hash) return;
-
-  const focused = document.activeElement.id;
+  const remembered = event && history.state;
+  const focused = document.activeElement;
   const listScroll = document.getElementById("list")?.scrollTop ?? 0;
   const pageScroll = scrollY;
   refill(
     document.querySelector("nav"),
     VIEWS.map((each) => tab(each, view)),
   );
-  refill(document.querySelector("main"), view.make(state, documents));
+  refill(document.querySelector("main"), view.make(state));
   const title = document.querySelector("h2");
   const words = [...title.childNodes]
     .filter((node) => !node.classList?.contains("badge"))
@@ -72,18 +84,22 @@ async function draw(event) {
 
   const list = document.getElementById("list");
   if (list) {
-    list.scrollTop = listScroll;
-    list.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+    list.scrollTop = remembered?.listScroll ?? listScroll;
+    if (!remembered) list.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
   }
-  const place = [view.name, view.name === "topics" && state.topic, state.document].join();
-  const isSamePlace = place === drawnPlace;
-  if (drawnPlace) ((isSamePlace && document.getElementById(focused)) || title).focus({ preventScroll: true });
-  scrollTo(0, (event && history.state?.scrollY) ?? (isSamePlace ? pageScroll : 0));
-  drawnPlace = place;
+  const isSamePlace = drawn && placeOf(state) === placeOf(drawn);
+  const next = isSamePlace ? document.getElementById(focused.id) : entrance(state);
+  (next || (drawn && title))?.focus({ preventScroll: true });
+  if (isSamePlace && next && !event) goOnTyping(focused, next);
+  scrollTo(0, remembered?.scrollY ?? (isSamePlace ? pageScroll : 0));
+  if (!remembered && !isSamePlace && next?.matches?.(".open")) next.scrollIntoView({ block: "center" });
+  drawn = state;
 }
 
 // Each entry of the history keeps how far it was scrolled, for Back to return there.
-const rememberScroll = () => history.replaceState({ scrollY }, "");
+function rememberScroll() {
+  history.replaceState({ scrollY, listScroll: document.getElementById("list")?.scrollTop }, "");
+}
 history.scrollRestoration = "manual";
 for (const kind of ["click", "change"]) addEventListener(kind, rememberScroll, true);
 addEventListener("hashchange", draw);

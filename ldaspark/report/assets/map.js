@@ -1,17 +1,22 @@
 // The topics laid out by their words. A label is drawn only where it covers no other.
-import { largest } from "data";
+import { largest, OF_THE_WORDS } from "data";
 import { svg } from "dom";
 import { isHidden, nameOf } from "edits";
+import { paragraph, widthOf, wrapped } from "frame";
 import { address } from "route";
 import { pictureButtons, saveBar } from "saving";
 
 const MOST_LABELS = 80;
 const SAVED_WIDTH = 1100;
+const LABEL_WIDTH = 170;
+const LINE = 14;
+const CAPTION = {
+  title: "A map of the topics",
+  meaning: `Each circle is a topic, and neighbours share words. The axes mean nothing. Size: ${OF_THE_WORDS}`,
+};
 
 function picture(width) {
   const height = Math.min(width * 1.1, 520);
-  const pen = document.createElement("canvas").getContext("2d");
-  pen.font = "12px system-ui, sans-serif";
   const taken = [];
   const circles = [];
   const labels = [];
@@ -32,17 +37,23 @@ function picture(width) {
     const target = { href: address({ view: "topics", topic: topic.id }), tabindex: -1 };
     circles.push(svg("a", target, svg("circle", look, svg("title", {}, nameOf(topic)))));
 
-    const name = [...nameOf(topic)].slice(0, 28).join("");
-    const half = pen.measureText(name).width / 2 + 4;
+    const lines = wrapped(nameOf(topic), LABEL_WIDTH);
+    const half = Math.max(...lines.map((line) => widthOf(line))) * 0.55 + 4;
+    const depth = LINE * (lines.length - 1);
     const middle = Math.min(Math.max(x, half), width - half);
     const isFree = (level) =>
+      level > LINE &&
+      level + depth < height &&
       taken.every(
-        (box) => Math.abs(box.middle - middle) > box.half + half || Math.abs(box.level - level) > 17,
+        (box) =>
+          Math.abs(box.middle - middle) > box.half + half ||
+          level > box.bottom + 17 ||
+          level + depth < box.level - 17,
       );
-    const level = [y + 4, y - 10, y + 18].find(isFree);
+    const level = [y + 4 - depth / 2, y - 10 - depth, y + 18].find(isFree);
     if (level !== undefined && taken.length < MOST_LABELS) {
-      taken.push({ middle, half, level });
-      labels.push(svg("text", { x: middle, y: level, "text-anchor": "middle" }, name));
+      taken.push({ middle, half, level, bottom: level + depth });
+      labels.push(paragraph(lines, { x: middle, y: level, "text-anchor": "middle" }, LINE));
     }
   }
   return { drawing: [circles, labels], width, height };
@@ -52,6 +63,6 @@ export function map(width) {
   const { drawing, height } = picture(width);
   return [
     svg("svg", { class: "map", viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" }, drawing),
-    saveBar(pictureButtons("A map of the topics", () => picture(SAVED_WIDTH))),
+    saveBar(pictureButtons(CAPTION, () => picture(SAVED_WIDTH))),
   ];
 }

@@ -1,5 +1,6 @@
 // Files to take away: a table as CSV, and a chart as SVG or PNG.
-import { button, el, svg } from "dom";
+import { button, el } from "dom";
+import { framed } from "frame";
 
 const PNG_SCALE = 3;
 // A spreadsheet would run the first kind of text as a formula, and would drop digits from the second.
@@ -7,17 +8,17 @@ const FORMULA = /^['\s]*[=+\-@]/;
 const NOT_A_NUMBER = /^(0\d+|\d{12,}|\d+e\d+)$/i;
 const NOT_IN_XML = /[^\t\n\r\u0020-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
 const LONGEST_CELL = 32000;
+const LONGEST_NAME = 80;
 
 export function save(name, content) {
   const href = URL.createObjectURL(new Blob([content]));
   el("a", { href, download: name }).click();
 }
 
-const fileName = (title, extension) =>
-  `${title
-    .replace(/[^\p{L}\p{N}]+/gu, "-")
-    .toLowerCase()
-    .slice(0, 60)}.${extension}`;
+function fileName(title, extension) {
+  const words = title.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+  return `${[...words.join("-")].slice(0, LONGEST_NAME).join("")}.${extension}`;
+}
 
 function cell(value) {
   if (typeof value === "number") return String(value);
@@ -34,21 +35,8 @@ export function csvButton(title, makeRows) {
   return button("CSV", act, { class: "save", "aria-label": `Save as CSV: ${title}` });
 }
 
-// A picture is a drawing with its `width` and `height`. The file adds a title and a white ground.
-function asSvg(title, { drawing, width, height }) {
-  const whole = svg(
-    "svg",
-    {
-      width,
-      height: height + 30,
-      viewBox: `0 -30 ${width} ${height + 30}`,
-      "font-family": "sans-serif",
-      "font-size": 12,
-    },
-    svg("rect", { y: -30, width, height: height + 30, fill: "#fff" }),
-    svg("text", { x: 4, y: -10, "font-size": 15, "font-weight": "bold" }, title),
-    drawing,
-  );
+function asSvg(caption, picture) {
+  const whole = framed(caption, picture);
   for (const link of whole.querySelectorAll("a")) link.replaceWith(...link.childNodes);
   return new XMLSerializer().serializeToString(whole).replace(NOT_IN_XML, " ");
 }
@@ -62,11 +50,12 @@ async function asPng(markup) {
   return new Promise((resolve) => canvas.toBlob(resolve));
 }
 
-export function pictureButtons(title, makePicture) {
+export function pictureButtons(caption, makePicture) {
+  const { title } = caption;
   const makers = { png: asPng, svg: (markup) => markup };
   return Object.entries(makers).map(([extension, make]) => {
     const kind = extension.toUpperCase();
-    const act = async () => save(fileName(title, extension), await make(asSvg(title, makePicture())));
+    const act = async () => save(fileName(title, extension), await make(asSvg(caption, makePicture())));
     return button(kind, act, { class: "save", "aria-label": `Save as ${kind}: ${title}` });
   });
 }

@@ -3,14 +3,15 @@ import { largest, percent, topWords } from "data";
 import { card, el, heading, note, text } from "dom";
 import { isHidden, nameOf } from "edits";
 import { trendOf } from "findings";
+import { library } from "library";
 import { badges, link } from "list";
 import { table } from "tables";
 
 const EXAMPLE = 200; // characters
 
-export function summaryView(_, all) {
+export function summaryView() {
   function example(topic) {
-    const whole = [...(all[topic.documents[0]]?.text ?? "").slice(0, 4 * EXAMPLE).replace(/\s+/g, " ")];
+    const whole = [...(library[topic.documents[0]]?.text ?? "").slice(0, 4 * EXAMPLE).replace(/\s+/g, " ")];
     return whole.slice(0, EXAMPLE).join("") + (whole.length > EXAMPLE ? "…" : "");
   }
   const words = (topic) => topWords(topic).join(", ");
@@ -22,7 +23,7 @@ export function summaryView(_, all) {
     el("bdi", { class: "note" }, example(topic)),
   ]);
   const asRows = () => [
-    ["topic", "name", "share", "trend", "top words", "example", "hidden"],
+    ["topic", "name", "share", "trend", "top words", "example", "hidden", "flags", "description"],
     ...largest.map((topic) => [
       topic.id,
       nameOf(topic),
@@ -31,6 +32,8 @@ export function summaryView(_, all) {
       words(topic),
       example(topic),
       isHidden(topic) ? "yes" : "",
+      topic.flags.join(", "),
+      topic.description,
     ]),
   ];
   return [

@@ -1,0 +1,38 @@
+"""The documents that a page is about: those that the model was trained on, or some that it scored."""
+
+from typing import Any, NamedTuple
+
+from ldaspark.errors import InputError
+from ldaspark.model.folder import reading
+from ldaspark.model.trained_model import TrainedModel
+from ldaspark.storage.location import Location
+from ldaspark.storage.manifest import Manifest, manifest_name, manifest_of
+
+
+class Subject(NamedTuple):
+    """An output, or one of its partitions."""
+
+    folder: Location
+    manifest: Manifest
+    partition: str | None = None
+
+    def location(self, table: str) -> Location:
+        return self.folder / (f"{table}/{self.partition}" if self.partition else table)
+
+    def rows(self, table: str) -> list[dict[str, Any]]:
+        """Return a table's rows, or none if this output does not have it."""
+        place = self.location(table)
+        with reading(place):
+            return place.read_table().to_pylist() if place.exists() else []
+
+    def was_scored_by(self, model: TrainedModel) -> bool:
+        """Tell whether these scores are this model's, and have all that a page about them needs."""
+        return bool(self.manifest.get("shares")) and self.manifest["model_id"] == model.model_id
+
+
+def scores_in(folder: Location) -> Subject:
+    """Return an output of `infer`, or the last of its partitions."""
+    if not (folder / "emerging").exists():
+        raise InputError(f"{folder} has no table `emerging`. Give --scores an output of `infer`.")
+    partition = max((name for name in (folder / "emerging").names() if "=" in name), default=None)
+    return Subject(folder, manifest_of(folder, manifest_name(partition)) or {}, partition)

@@ -1,0 +1,44 @@
+"""The forms that a search takes for one word."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+import Stemmer
+
+from ldaspark.text.rules import TextRules
+
+_WORD = re.compile(r"[^\W\d_]{2,30}")
+_ENDING = re.compile(r"(?:ies|ie|y|es|e|s)\Z")
+
+
+def word_forms(texts: Iterable[str], rules: TextRules) -> list[list[str]]:
+    """Return the texts' words that the model's stemmer joins, or else English singulars with plurals.
+
+    Two words are singular and plural only if the stemmer agrees, which it does not for "new" and "news".
+    """
+    if not rules.stemmer and "en" not in (rules.languages or ("en",)):
+        return []
+    words = {word for text in texts for word in _WORD.findall(text.lower())}
+    if (rules.stemmer or "en").startswith("en"):
+        words |= {_other_number(word) for word in words if word.isascii() and len(word) > 2}
+    listed = sorted(words)
+    stems = Stemmer.Stemmer(rules.stemmer or "en", 0).stemWords(listed)
+    forms = defaultdict(list)
+    for word, stem in zip(listed, stems, strict=True):
+        forms[stem, None if rules.stemmer else _ENDING.sub("", word)].append(word)
+    return [own for own in forms.values() if len(own) > 1]
+
+
+def _other_number(word: str) -> str:
+    """Return a regular plural's singular, or the reverse, so that either can be typed."""
+    changes = (
+        ("ies$", "y"),
+        ("(?<=ss|ch|sh)es$|(?<=x)es$|(?<![su])s$", ""),
+        ("(?<![aeiou])y$", "ies"),
+        ("(?<=ss|ch|sh|us)$|(?<=x)$", "es"),
+    )
+    for ending, other in changes:
+        if re.search(ending, word):
+            return re.sub(ending, other, word, count=1)
+    return f"{word}s"
