@@ -1,27 +1,21 @@
-"""The page, in headless Chromium."""
+"""The page, in a headless browser."""
 
 import csv
 import io
 import itertools
-import os
 import shutil
-import tempfile
 from pathlib import Path
 from xml.etree import ElementTree
 
 import planted
 import pytest
 from axe_core_python.selenium import Axe
-from selenium import webdriver
+from browsing import DESKTOP, PHONE
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
 import ldaspark
-
-pytestmark = pytest.mark.skipif(
-    not shutil.which("chromedriver"), reason="chromedriver is not installed"
-)
 
 MARKUP = "</script><img src=x onerror=\"document.title='run'\"><b>bold</b>"
 VIEWS = (
@@ -38,7 +32,6 @@ VIEWS = (
     "edits",
     "about",
 )
-DESKTOP, PHONE = (1400, 900), (390, 800)
 
 
 def corpus(seed, extra):
@@ -70,69 +63,9 @@ def model(tmp_path_factory):
     )
 
 
-@pytest.fixture(scope="module")
-def browser():
-    options = webdriver.ChromeOptions()
-    for flag in ("headless", "disable-gpu", "disable-background-networking"):
-        options.add_argument(f"--{flag}")
-    if os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
-        yield driver
-
-
-class Page:
-    def __init__(self, browser, folder, file, **settings):
-        self.browser, self.file = browser, file
-        ldaspark.load(folder).report(file, **settings)
-
-    def open(self, view, size=DESKTOP):
-        metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": False}
-        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
-        self.browser.get("about:blank")
-        self.browser.get(f"{self.file.as_uri()}#view={view}")
-        WebDriverWait(self.browser, 20, 0.02).until(lambda _: self("nav a"))
-
-    def download(self, button):
-        """Click a button, and return the bytes of the file that it saves."""
-        folder = Path(tempfile.mkdtemp(dir=self.file.parent))
-        behaviour = {"behavior": "allow", "downloadPath": str(folder)}
-        self.browser.execute_cdp_cmd("Browser.setDownloadBehavior", behaviour)
-        self(button)[0].click()
-        saved = WebDriverWait(self.browser, 20, 0.05).until(
-            lambda _: [
-                each
-                for each in folder.iterdir()
-                if each.suffix in (".csv", ".png", ".svg", ".toml")
-            ]
-        )
-        return saved[0].read_bytes()
-
-    def run(self, script):
-        """Once what the last action set off has been drawn."""
-        self.browser.execute_async_script(
-            "setTimeout(() => requestAnimationFrame(arguments[0]), 20)"
-        )
-        return self.browser.execute_script(script)
-
-    def __call__(self, selector):
-        return self.run(
-            f"return [...document.querySelectorAll({selector!r})].filter((each) => each.checkVisibility())"
-        )
-
-    def texts(self, selector):
-        return [each.get_attribute("textContent") for each in self(selector)]
-
-    def press(self, *keys):
-        ActionChains(self.browser).send_keys(*keys).perform()
-
-
 @pytest.fixture
-def page(browser, model, tmp_path):
-    yield Page(browser, model.folder.path, tmp_path / "report.html")
-    assert browser.get_log("browser") == []
-    browser.execute_script("localStorage.clear()")
+def page(show, model):
+    return show(model.folder.path)
 
 
 @pytest.mark.parametrize("size", [DESKTOP, PHONE])
@@ -177,10 +110,11 @@ def test_the_overview_says_what_was_read_what_stands_out_and_what_changed(page):
             or a["bottom"] < b["top"]
             or b["bottom"] < a["top"]
         )
-    page.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
-    printed = page("nav, button"), len(page(".bars tr"))
-    page.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
-    assert printed == ([], 5)
+    page.run(
+        "[...document.styleSheets[0].cssRules]"
+        ".find((rule) => rule.conditionText === 'print').media.mediaText = 'all'"
+    )
+    assert (page("nav, button"), len(page(".bars tr"))) == ([], 5)
 
 
 def test_search_and_the_history(page, model):
@@ -265,9 +199,9 @@ def test_a_point_a_finding_and_a_bar_lead_to_their_documents(page):
         assert (page.texts("h2"), chosen[0] != "", any(chosen[1:])) == (["Documents"], True, True)
 
 
-def test_a_sample_covers_every_topic_and_says_so(browser, model, tmp_path, caplog):
+def test_a_sample_covers_every_topic_and_says_so(show, model, caplog):
     caplog.set_level("INFO", "ldaspark")
-    page = Page(browser, model.folder.path, tmp_path / "report.html", report_documents=20)
+    page = show(model.folder.path, report_documents=20)
     assert "20 of the 400 documents" in caplog.text
     for topic in set(model.table("doc_topics")["top_topic"].to_pylist()):
         page.open(f"documents&topic={topic}")
@@ -278,12 +212,12 @@ def test_a_sample_covers_every_topic_and_says_so(browser, model, tmp_path, caplo
 def test_tables_and_charts_are_saved(page, model):
     page.open("topics&topic=0")
     page("#rename")[0].send_keys(Keys.CONTROL, "a", Keys.NULL, "=1+1 é")
-    assert page.download("figure [aria-label*=PNG]").startswith(b"\x89PNG")
+    assert page.download("figure [aria-label*=PNG]")[1].startswith(b"\x89PNG")
     assert "=1+1 é" in "".join(
-        ElementTree.fromstring(page.download("[aria-label*=SVG]")).itertext()
+        ElementTree.fromstring(page.download("[aria-label*=SVG]")[1]).itertext()
     )
     page.open("table")  # with the name, although its field was never left
-    data = page.download("[aria-label*=CSV]")
+    data = page.download("[aria-label*=CSV]")[1]
     rows = {row["topic"]: row for row in csv.DictReader(io.StringIO(data.decode("utf-8-sig")))}
     assert (data[:3], len(rows), rows["0"]["name"]) == (b"\xef\xbb\xbf", 5, "'=1+1 é")
     assert float(rows["0"]["share"]) == pytest.approx(model.shares[0], rel=1e-3)
@@ -335,7 +269,7 @@ def test_emerging_themes_and_the_page_inside_a_notebook(browser, model, tmp_path
     wait.until(lambda _: browser.find_element("link text", "Emerging")).click()
     wait.until(lambda _: "20 documents" in browser.find_element("tag name", "main").text)
     assert set(browser.find_element("tag name", "h3").text.split()) <= set(planted.WORDS["law"])
-    assert browser.get_log("browser") == []
+    browser.switch_to.default_content()
 
 
 def test_topics_and_groups_are_compared(page, model):
@@ -362,7 +296,7 @@ def test_edits_survive_a_reload_and_become_files_that_the_commands_read(
         page(control)[0].click()
     page.open("edits")
     for button, file in [("#save-edits", "edits.toml"), ("#save-names", "names.csv")]:
-        (tmp_path / file).write_bytes(page.download(button))
+        (tmp_path / file).write_bytes(page.download(button)[1])
     assert f"{kept},\"'=cmd" in (tmp_path / "names.csv").read_text()
     copy = shutil.copytree(model.folder.path, tmp_path / "copy")
     assert command("name", "--model", copy, "--names", tmp_path / "names.csv").returncode == 0
@@ -381,11 +315,9 @@ def test_edits_survive_a_reload_and_become_files_that_the_commands_read(
     )
 
 
-def test_a_released_model_opens(browser, tmp_path):
-    page = Page(
-        browser, Path(__file__).parents[1] / "fixtures/format-1/model", tmp_path / "report.html"
-    )
+@pytest.mark.parametrize("version", [1, 3])
+def test_a_released_model_opens(show, version):
+    page = show(Path(__file__).parents[1] / f"fixtures/format-{version}/model")
     for view in VIEWS:
         page.open(view)
         assert page("h2")
-    assert browser.get_log("browser") == []
