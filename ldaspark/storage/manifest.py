@@ -5,7 +5,7 @@ from typing import Any
 
 from ldaspark.storage.location import Location
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MANIFEST = "manifest.json"
 PARTITIONS = "_manifests"  # in an output that is written a partition at a time
 LATEST = "latest.json"
