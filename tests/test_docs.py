@@ -66,8 +66,8 @@ def test_the_walk_from_a_first_model_to_a_finding(tmp_path, monkeypatch, capsys)
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
     printed = capsys.readouterr().out
     prose = re.sub(r"```.*?```", "", page, flags=re.DOTALL)
-    quoted = re.findall(r"^    (.+)$", prose, re.MULTILINE)
-    assert (len(quoted), [line for line in quoted if line not in printed]) == (7, [])
+    quoted = re.findall(r"^    (?!ldaspark )(.+)$", prose, re.MULTILINE)
+    assert (len(quoted), [line for line in quoted if line not in printed]) == (9, [])
     assert ("8 families" in printed, "'trend'" in printed) == (True, True)
 
 

@@ -101,7 +101,7 @@ def test_a_drifted_topic_is_named_anew_or_marked_for_review():
     added = ["kiwi papaya guava lime " * 8, "", "remix vinyl synth loop " * 8, ""]
     texts = [added[at % 4] + text for at, text in enumerate(TEXTS)]
     second = ldaspark.fit(texts, 4, previous=first)
-    assert set(second.names[music].split()) <= set(added[2].split())
+    assert set(second.names[music].replace(",", "").split()) <= set(added[2].split())
     assert (second.names[fruit], second.to_review) == ("Fruit", {fruit})
     assert second.table("topics")["review_name"].to_pylist() == [at == fruit for at in range(4)]
     assert second.refine(texts, {"names": {fruit: "Fruit"}}).to_review == set()

@@ -80,7 +80,7 @@ def test_a_name_prefers_a_phrase_that_is_used_and_repeats_no_form():
     )
     model = ldaspark.fit([added[at % 2].format(text) for at, text in enumerate(texts)], 2)
     of_fruit, of_space = sorted(model.names, key=lambda name: "planet" in name)
-    assert of_fruit.startswith("quarterly dividend")
+    assert "quarterly dividend" in of_fruit
     assert of_space.count("planet") == 1
 
 

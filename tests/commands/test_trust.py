@@ -79,7 +79,7 @@ def test_the_start_copes_with_the_edges(texts, settings, monkeypatch):
 
 
 def test_the_sample_is_bounded_and_the_same_in_any_order_and_batching(monkeypatch):
-    monkeypatch.setattr(start_sample, "TOKENS", 3000)
+    monkeypatch.setattr(start_sample, "START_TOKENS", 3000)
     rows = [{"id": at, "text": text} for at, text in enumerate([*TEXTS, " ".join(TEXTS[::4])])]
     seen, real = [], anchors.start
     monkeypatch.setattr(anchors, "start", lambda *given: seen.append(given[0]) or real(*given))
@@ -90,7 +90,9 @@ def test_the_sample_is_bounded_and_the_same_in_any_order_and_batching(monkeypatc
 
 
 def test_names_tell_topics_apart_and_only_automatic_ones_are_renewed():
-    model = ldaspark.fit([f"film film film {text}" for text in TEXTS], 4, priors="fixed")
+    model = ldaspark.fit(
+        [f"film film film {text}" for text in TEXTS], 4, priors="fixed", max_doc_fraction=1
+    )
     assert all(words[0] == "film" for words in model.top_words())
     assert sum("film" in name for name in model.names) < 4
     stale = replace(

@@ -36,7 +36,7 @@ JSONL = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECO
 
 
 def described(batch, kept):
-    spellings, documents = batch.tokens
+    spellings, documents, _ = batch.tokens
     for at, (doc_id, carried) in enumerate(
         zip(batch.metadata.ids.to_pylist(), batch.metadata.kept.to_pylist(), strict=True)
     ):
@@ -395,7 +395,7 @@ def test_stems_phrases_pruning_and_the_cap(either):
 
 
 def test_warnings_for_empty_rows_and_the_wrong_language(either, caplog):
-    prepare(either, ["der Hund und die Katze ist nicht mit dem Ball", "", "the"])
+    prepare(either, ["der Hund und die Katze ist nicht mit dem Ball", "", "the"], language="en")
     assert "--language de" in caplog.text
     assert "Most rows end up empty" in caplog.text
 
@@ -496,7 +496,7 @@ def test_a_time_counts_in_its_columns_own_zone_on_every_file_system(reading):
         {"text": ["aa"], "at": [instant], "month": pd.period_range("2026-03", periods=1, freq="M")}
     )
     frame.to_parquet(folder / "a.parquet", coerce_timestamps="us")
-    (row,), _ = read_there("a.parquet", keep_columns="at,month")
+    (row,) = read_there(folder / "a.parquet", keep_columns="at,month")
     assert (row[2].replace(tzinfo=None), row[3]) == (datetime(2026, 3, 1, 7), datetime(2026, 3, 1))
 
 

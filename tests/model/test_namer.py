@@ -51,7 +51,8 @@ def server(monkeypatch):
 
 def test_topics_and_families_are_named_once_and_a_person_wins(server, either, tmp_path):
     settings = {"topics": 4, "namer": server.url, "names": {2: "Mine"}}
-    model = ldaspark.train(either, planted.texts(), tmp_path / "first", **settings)
+    (tmp_path / "in.txt").write_text("\n".join(planted.texts()))
+    model = ldaspark.train(either, tmp_path / "in.txt", tmp_path / "first", **settings)
     expected = [f"On {words[0]}" for words in model.top_words()]
     assert model.names == [*expected[:2], "Mine", expected[3]]
     assert set(model.table("doc_topics")["top_topic_name"].to_pylist()) == set(model.names)
