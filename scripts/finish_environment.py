@@ -87,6 +87,9 @@ def compile_kernels() -> None:
         ldaspark.evaluate(None, few, model, **given)
         with tempfile.TemporaryDirectory() as folder:
             ldaspark.infer(None, few, model, folder, **given)
+    labels = ["one", "other", None] * (len(few) // 3)
+    rows = {"text": [*few[1:], "nous avons vu les enfants dans une rue"], "label": labels}
+    ldaspark.fit(rows, 20, iterations=2, label_column="label")
 
 
 def compile_imported_modules() -> None:
