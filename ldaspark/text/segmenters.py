@@ -1,7 +1,7 @@
 """Words in the scripts that have no spaces, and Korean nouns, by libraries whose versions a model records."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from threading import Lock
@@ -20,6 +20,7 @@ SCRIPTS = {
     OTHERS: regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"),
     KOREAN: regex.compile(r"\p{Hangul}"),
 }
+_HIRAGANA = regex.compile("[ぁ-ゟー]+")
 _NOUNS = "NNG", "NNP"
 # Unicode's normal form takes these vowels of Thai and Lao apart, and ICU's dictionaries have them whole.
 _WHOLE_VOWELS = {unicodedata.normalize("NFKC", vowel): vowel for vowel in "\u0e33\u0eb3"}
@@ -50,21 +51,32 @@ def check(recorded: Versions) -> None:
             )
 
 
-def words_of(name: str, run: str) -> Iterator[tuple[str, bool]]:
-    """Cut a run of letters into words. Tell of each whether it may carry a subject."""
+def words_of(name: str, run: str) -> Iterable[str]:
+    """Cut a run of letters into words. A Korean one that is no noun comes out empty."""
     if name == CHINESE:
         import rjieba
 
-        return ((word, True) for word in rjieba.cut(run))
+        return list(rjieba.cut(run))
     if name == KOREAN:
         with _kiwis_lock:
-            return iter([(part.form, part.tag in _NOUNS) for part in _kiwi().tokenize(run)])
-    from icu4py.breakers import WordBreaker
-
+            return [part.form * (part.tag in _NOUNS) for part in _kiwi().tokenize(run)]
     for apart, whole in _WHOLE_VOWELS.items():
         run = run.replace(apart, whole)
-    # Japanese writes its endings and particles in hiragana.
-    return ((word, not "ぁ" <= min(word) <= max(word) <= "ゟ") for word in WordBreaker(run, "und"))
+    return _word_breaker()(run)
+
+
+def is_an_ending(word: str) -> bool:
+    """Tell whether a word is all hiragana, in which Japanese writes its endings and particles."""
+    return bool(_HIRAGANA.fullmatch(word))
+
+
+@cache
+def _word_breaker() -> Callable[[str], Iterable[str]]:
+    from icu4py.breakers import WordBreaker
+    from icu4py.locale import Locale
+
+    locale = Locale("und")
+    return lambda run: WordBreaker(run, locale)
 
 
 @cache

@@ -7,6 +7,7 @@ what a document's key is hashed from, and it costs Python one object a document,
 import re
 import string
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
 
 import regex
 
@@ -93,6 +94,10 @@ class Tokenizer(dict[str, bytes]):
         self._marks = links.marks_for(rules.languages)
         self._segmenters = dict(rules.segmenters)
         segmenters.check(rules.segmenters)
+        # One character is a word in Japanese and Korean. In Chinese and Thai it seldom has a subject.
+        shortest = 1 if rules.languages[:1] == ("ja",) else None
+        self._kept_unspaced = lru_cache(_REMEMBERED)(partial(self._kept_segment, shortest))
+        self._kept_korean = lru_cache(_REMEMBERED)(partial(self._kept_segment, 1))
         phrases = (
             r"[\s-]+".join(map(regex.escape, each.split()))
             for each in sorted(rules.stop_phrases, reverse=True)
@@ -243,10 +248,11 @@ class Tokenizer(dict[str, bytes]):
         name = self._segmenter_of(text, bool(run["unspaced"]))
         if name not in self._segmenters:
             return [self._kept(text, 1) if name else self._kept_unless_a_number(text)]
-        # One character is a word in Japanese and Korean. In Chinese and Thai it seldom has a subject.
-        shortest = 1 if name == segmenters.KOREAN or self.rules.languages[:1] == ("ja",) else None
-        found = segmenters.words_of(name, text)
-        return (self._kept(word, shortest) if may_count else links.GAP for word, may_count in found)
+        kept = self._kept_korean if name == segmenters.KOREAN else self._kept_unspaced
+        return map(kept, segmenters.words_of(name, text))
+
+    def _kept_segment(self, shortest: int | None, word: str) -> str:
+        return links.GAP if segmenters.is_an_ending(word) else self._kept(word, shortest)
 
     def _segmenter_of(self, text: str, is_unspaced: bool) -> str | None:
         if not is_unspaced:

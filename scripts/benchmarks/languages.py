@@ -1,0 +1,31 @@
+"""The topics of a corpus with default settings, the speed of its tokenising, and NMI with its labels.
+
+python scripts/benchmarks/languages.py CORPUS.parquet TOPICS
+"""
+
+import sys
+import time
+from collections import Counter
+
+import pandas as pd
+from sklearn.metrics import normalized_mutual_info_score
+
+import ldaspark
+from ldaspark.text.many_texts import tokenise_strings
+
+if __name__ == "__main__":
+    corpus = pd.read_parquet(sys.argv[1])
+    texts = list(corpus.text)
+    model = ldaspark.fit(texts, int(sys.argv[2]))
+    rows = model.table("doc_topics").to_pandas().sort_values("doc_id")
+    print(Counter(rows.language).most_common(6))
+    for name, words in zip(model.names, model.top_words(7), strict=True):
+        print(f"[{name}]", *words)
+    if "label" in corpus:
+        print(f"NMI {normalized_mutual_info_score(corpus.label, rows.top_topic.fillna(-1)):.3f}")
+
+    # Other rules get a new tokeniser, which remembers no word.
+    unused = model.rules._replace(stop_words=model.rules.stop_words | {"unused"})
+    began = time.process_time()
+    n_words = len(tokenise_strings(unused, texts).documents.words)
+    print(f"{n_words / (time.process_time() - began):,.0f} words kept a second on one core")
