@@ -14,6 +14,7 @@ from ldaspark.text.phrases import Pair
 CHOSEN_FROM = 20  # top words
 _LOOSE_WORDS = 3
 _LOOSE_FROM = 10  # top words, which are those that `topics/` shows
+_OF_LESSER_WORDS = 0.3
 _LEAST_USES = 3  # of a phrase, in the sample
 _LEAST_WEIGHT = 0.1  # of a phrase's uses in a topic, against those of the topic's most telling word
 
@@ -59,6 +60,8 @@ def _phrases(
     uses = collocations.counts[places] * (collocations.keys[places] == keys)
     own_uses = uses / collocations.share * np.maximum(owned[first], owned[second])
     weights = own_uses * np.sqrt(owned[first] * owned[second]) * (uses >= _LEAST_USES)
+    # A pair of lesser words is often one company or country among the topic's many.
+    weights *= np.where(np.maximum(first, second) < _LOOSE_FROM, 1, _OF_LESSER_WORDS)
     found = np.flatnonzero(weights > least)
     for best in found[np.argsort(-weights[found], kind="stable")].tolist():
         one, other = (model.vocabulary[ids[side[best]]] for side in (first, second))
