@@ -60,9 +60,9 @@ export function select({ topic: id, period, until, column, group, language, them
 // The address of some documents, or null if the page has none of them.
 export const linkTo = (filters) => (select(filters).documents.length ? documentsAddress(filters) : null);
 
-// Each language with its documents, the commonest first.
+// Each language with its documents, the commonest first. A stray few are more likely misjudged than foreign.
 export const languages = [...Map.groupBy(library, (each) => each.language)]
-  .filter(([code]) => code)
+  .filter(([code, own]) => code && own.length >= library.length / 200)
   .sort((a, b) => b[1].length - a[1].length);
 
 export function coverage() {
