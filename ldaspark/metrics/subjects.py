@@ -16,7 +16,7 @@ _CELLS = 1 << 21  # of θ at a time
 # Of a topic's documents, so many must have one of its words; or fewer, if one of those leads the topic.
 _ENOUGH = 1 / 3
 _ENOUGH_IF_LEADING = 1 / 10
-_LEADING = 5
+_LEADING = 10
 
 
 def off_subject(
