@@ -19,6 +19,8 @@ from ldaspark.inputs import columnar
 from ldaspark.inputs.records import ORIGIN
 from ldaspark.storage import spark_types
 
+Step = Callable[[Iterable[pa.RecordBatch]], Iterable[pa.Table]]
+
 
 def column(name: str) -> Column:
     """Return the column of this name, which may hold dots, spaces or backticks."""
@@ -50,7 +52,7 @@ def schema_of(frame: DataFrame, zone: str | None = None) -> pa.Schema:
 
 def mapped(
     frame: DataFrame,
-    step: Callable[[Iterable[pa.RecordBatch]], Iterable[pa.Table]],
+    step: Step,
     schema: pa.Schema,
     for_a_file: bool = False,
 ) -> DataFrame:
@@ -70,6 +72,8 @@ def mapped(
             wire_fields.append((name, types.wire_type(declared[name].dataType)))
             results.append(types.restored(sql.col(name), original).alias(field.name))
     wire = pa.schema(wire_fields)
+    if any("." in name or "`" in name for name in frame.columns):
+        frame, step = _by_position(frame, step)
 
     def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for table in step(batches):
@@ -123,4 +127,14 @@ def tables_of(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[
 def read(datasets: Datasets, frame: DataFrame, schema: pa.Schema) -> Dataset[pa.Table]:
     """Return these columns of a DataFrame, and those of ORIGIN, as Arrow tables."""
     schema = pa.schema([*schema, *ORIGIN])
-    return datasets.of_frame(narrowed(frame, schema), partial(tables_of, schema))
+    return datasets.of_frame(*_by_position(narrowed(frame, schema), partial(tables_of, schema)))
+
+
+def _by_position(frame: DataFrame, step: Step) -> tuple[DataFrame, Step]:
+    """Rename the columns on their way to a step, since `mapInArrow` takes a dot for a nested field."""
+    names = frame.columns
+
+    def renamed(batches: Iterable[pa.RecordBatch]) -> Iterable[pa.Table]:
+        return step(pa.RecordBatch.from_arrays(batch.columns, names) for batch in batches)
+
+    return frame.toDF(*(f"c{at}" for at in range(len(names)))), renamed
