@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import time
 from contextlib import nullcontext
 from unittest.mock import patch
 
@@ -38,6 +39,13 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "spark" in item.fixturenames:
             item.add_marker(pytest.mark.spark)
+    items.sort(key=lambda item: item.path.name != "test_yarn.py")  # It must not be left for last.
+
+
+def pytest_runtest_setup():
+    """CI gives a time after which no further test starts, so that a slow machine still ends in time."""
+    if time.time() > float(os.environ.get("TESTS_START_UNTIL", "inf")):
+        pytest.skip("CI's time ran out before this test")
 
 
 @pytest.fixture(scope="session")

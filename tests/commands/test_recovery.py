@@ -129,7 +129,7 @@ def test_an_input_that_changed_is_named_and_not_retried(
     write(0)
     data = spark.read.text(str(folder)).toDF("text") if as_frame else folder
     with (
-        pytest.raises(InputError, match="input changed"),
+        pytest.raises(InputError, match="gave other rows" if as_frame else "input changed"),
         at_sweep(3, rewrite_and_lose_every_block),
     ):
         ldaspark.train(spark, data, tmp_path / "model", format="lines", **SETTINGS)

@@ -39,6 +39,7 @@ def test_blocks_and_the_greedy_pairing_agree_with_the_whole_table(monkeypatch):
     assert matching.match(first, second) == best
 
 
+@pytest.mark.slow
 def test_no_table_grows_with_the_square_of_the_topics():
     texts = ["apple pear plum", "comet star orbit", "cello drum harp"]
     ldaspark.fit(texts, 600, iterations=2)  # loads the kernels

@@ -119,6 +119,7 @@ def test_grouping_of_shards_does_not_matter_but_the_seed_does():
     assert not one.count_sums.equals(other.count_sums)
 
 
+@pytest.mark.slow
 def test_a_generic_cpu_gives_the_same_bits():
     simd = np.show_config("dicts")["SIMD Extensions"]
     script = (

@@ -246,8 +246,10 @@ def test_a_topic_leads_to_its_family_findings_and_wording(page, model):
     assert len(page("details[open]")) == 1
     page.open(f"topics&topic={topic_of(model, 'fruit')}")
     page("#detail a[href*=findings]")[0].click()
-    Select(page("#kind")[0]).select_by_value("trend")
-    assert [" fell from " in text for text in page.texts("main li")] == [True]
+    assert not all("week" in text for text in page.texts("main li"))
+    Select(page("#kind")[0]).select_by_value("period")
+    assert {"common in the week" in text for text in page.texts("main li")} == {True}
+    assert set(page.texts("main li > a:first-child")) == {model.names[topic_of(model, "fruit")]}
     page.open("findings&group=desk: science")
     assert {"in science" in text for text in page.texts("main li")} == {True}
 
