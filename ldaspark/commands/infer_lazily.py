@@ -104,9 +104,8 @@ def infer_lazily(
     def measure(batch: Tokenised) -> Tally:
         without_evidence = batch.metadata._replace(evidence=Evidence.none(len(batch.metadata.keys)))
         encoded = encode_with_surges(shared(), None, False, batch)
-        return account(encoded) | fit.tally(
-            step, shared(), encoded._replace(metadata=without_evidence)
-        )
+        words_alone = encoded._replace(metadata=without_evidence)
+        return account(words_alone) | fit.tally(step, shared(), words_alone)
 
     tally = documents.batches.map(measure).reduce(summed)
     account_of_scoring(documents.summary, tally)

@@ -25,9 +25,7 @@ def _hash_of_evidence(batch: Encoded) -> int:
     numbers = batch.metadata.evidence.numbers
     if not numbers.size:
         return 0
-    return hashes.total(
-        mixed(hashes.of_rows(numbers).astype(np.int64) + batch.metadata.digests).view(np.int64)
-    )
+    return hashes.total(mixed(hashes.of_rows(numbers) + batch.metadata.digests).view(np.int64))
 
 
 def statuses_in(counts: Mapping[str, int]) -> dict[str, int]:
