@@ -149,7 +149,7 @@ def test_the_other_jobs_and_steering(model, tmp_path):
     merged = ldaspark.refine(None, TEXTS, model, edits, tmp_path / "m", embeddings=VECTORS)
     before, after = (each.table("doc_topics")["top_topic"].to_numpy() for each in (model, merged))
     assert (after == np.where(before == 1, 0, before)).all()
-    topics = [{"name": "Sea", "priority_words": ["whale", "reef"]}, {"count": 3}]
+    topics = [{"name": "Sea", "priority_words": planted.WORDS["sea"][::2]}, {"count": 3}]
     steered = ldaspark.fit(TEXTS, topics, embeddings=VECTORS, iterations=12)
     assert steered.table("doc_topics")["top_topic_name"][3].as_py() == "Sea"
     texts = planted.texts(400)
