@@ -15,7 +15,7 @@ import tempfile
 from pathlib import Path
 
 PREFIX = Path(sys.prefix)
-_UNUSED_IN_PYTHON = "idlelib", "ensurepip", "lib2to3", "tkinter", "turtledemo"
+_UNUSED_IN_PYTHON = "idlelib", "ensurepip", "lib2to3", "tkinter", "turtledemo", "test"
 _UNUSED_IN_PACKAGES = (
     *("pip", "pip-*", "wheel", "wheel-*", "pyarrow/include"),
     *("onnxruntime/transformers", "onnxruntime/quantization", "onnxruntime/tools"),
@@ -28,7 +28,13 @@ _UNUSED_IN_PACKAGES = (
     "babel/locale-data/*_[A-Z0-9][A-Z0-9]*.dat",  # regions, where only languages are asked for
     *(("setuptools*", "_distutils_hack", "distutils-*") if sys.version_info < (3, 12) else ()),
 )
+_SOURCES_OF_BUILDS = (
+    *("pyi", "typed", "pxd", "pyx", "pxi", "tp"),
+    *("h", "c", "cc", "cpp", "a", "build", "cmake"),
+)
+_NOTES_OF_INSTALLERS = "WHEEL", "REQUESTED", "RECORD", "INSTALLER"
 _UNUSED = (
+    *("etc/conda", "*-conda-linux-gnu"),
     *("include", "conda-meta", "man", "share", "lib/terminfo", "lib/pkgconfig", "lib/*.a"),
     *(
         "lib/tcl*",
@@ -42,7 +48,8 @@ _UNUSED = (
     *(f"lib/python3*/{name}" for name in _UNUSED_IN_PYTHON),
     *(f"lib/python3*/site-packages/{name}" for name in _UNUSED_IN_PACKAGES),
     *(f"lib/python3*/**/{name}" for name in ("tests", "__pycache__")),
-    *(f"lib/python3*/**/*.{ending}" for ending in ("pyi", "pxd", "pyx", "pxi", "h", "cc", "a")),
+    *(f"lib/python3*/**/*.{ending}" for ending in _SOURCES_OF_BUILDS),
+    *(f"lib/python3*/site-packages/*.dist-info/{name}" for name in _NOTES_OF_INSTALLERS),
 )
 # What a job loads besides ldaspark's own modules, if it is installed.
 _LIBRARIES = "pandas", "onnxruntime", "tokenizers"
