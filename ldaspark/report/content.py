@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 from sklearn.manifold import TSNE
+from threadpoolctl import threadpool_limits
 
 from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import HIDDEN
@@ -230,6 +231,7 @@ def _map(alike: NDArray[np.float64]) -> list[list[float]]:
         learning_rate=10,
         random_state=0,
     )
-    points = np.nan_to_num(layout.fit_transform(distances).astype(float))
+    with threadpool_limits(1):  # On a busy machine, threads mostly wait for each other.
+        points = np.nan_to_num(layout.fit_transform(distances).astype(float))
     points -= (points.max(axis=0) + points.min(axis=0)) / 2
     return list((points / np.maximum(np.ptp(points, axis=0), 1e-9) + 0.5).round(3).tolist())
