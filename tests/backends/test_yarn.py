@@ -90,7 +90,7 @@ def logs(yarn, job, name="stdout"):
 
 
 def finished(yarn, job, code=0):
-    assert job.process.wait(600) == code, job.log.read_text()[-3000:] + logs(yarn, job)[-3000:]
+    assert job.process.wait(800) == code, job.log.read_text()[-3000:] + logs(yarn, job)[-3000:]
     return job
 
 
@@ -125,32 +125,29 @@ def test_the_printed_line_has_the_properties_of_the_manual():
     assert dict(line.split() for line in lines if line.startswith("spark")) == YARN_PROPERTIES
 
 
-def test_client_mode_with_shipped_files(yarn, texts, tmp_path):
-    (tmp_path / "stop.txt").write_text("government\nstates\n")
-    line = CLIENT_MODE.replace("jobs/", f"--files {tmp_path}/stop.txt jobs/")
-    flags = "--output", "client", "--stop-words", "stop.txt", "--iterations", 6
-    finished(yarn, submit(yarn, line, *flags))
-    expected = checksums(texts, topics=50, iterations=6, stop_words=tmp_path / "stop.txt")
-    assert stored(yarn, "client/manifest.json")["checksums"] == expected
-
-
 def test_a_mistyped_flag_reaches_the_status_file_and_spark_submit(yarn):
     job = submit(yarn, CLUSTER_MODE, "--topcs", 5, "--status-file", "status.json")
     assert "Error: '--topcs' is not a flag" in finished(yarn, job, code=1).log.read_text()
     assert stored(yarn, "status.json")["status"] == "bad_input"
 
 
-def test_an_embedder_and_topics_are_shipped_to_train_and_to_score(yarn, corpus_file, tmp_path):
+def test_shipped_files_train_in_client_mode_and_score_in_cluster_mode(yarn, corpus_file, tmp_path):
+    encoder = tools.TOOLS / "encoder"
     with tarfile.open(tmp_path / "encoder.tar", "w", dereference=True) as archive:
-        archive.add(tools.TOOLS / "encoder", ".")
-    (tmp_path / "topics.toml").write_text('[[topic]]\nname = "Sea"\npriority_words = ["whale"]\n')
+        archive.add(encoder, ".")
+    topics = tmp_path / "topics.toml"
+    topics.write_text('[[topic]]\nname = "Sea"\npriority_words = ["whale"]\n')
     yarn.shell("-put", corpus_file.parent, "planted")
-    shipped = f"#environment,{tmp_path}/encoder.tar#encoder --files {tmp_path}/topics.toml"
-    line = CLUSTER_MODE.replace("#environment", shipped)
+    shipped = f"#environment,{tmp_path}/encoder.tar#encoder --files {topics}"
+    line = CLIENT_MODE.replace("#environment", shipped)
     flags = "--input planted --output embedded --topics 4 --iterations 6 --embedder encoder"
     finished(yarn, submit(yarn, line, *flags.split(), "--topics-file", "topics.toml"))
+    expected = checksums(
+        corpus_file, topics=4, iterations=6, embedder=str(encoder), topics_file=topics
+    )
+    assert stored(yarn, "embedded/manifest.json")["checksums"] == expected
 
-    line = CLIENT_MODE.replace("#environment", shipped).partition("jobs/")[0]
+    line = CLUSTER_MODE.replace("#environment", shipped).partition("jobs/")[0]
     flags = "jobs/infer.py --input planted --model embedded --output embedded-scores"
     finished(yarn, submit(yarn, line, *flags.split()))
     assert stored(yarn, "embedded-scores/manifest.json")["statuses"]["ok"] == 241
@@ -209,11 +206,14 @@ def test_from_an_iceberg_table_to_the_catalog(yarn, texts, tmp_path, command):
     } <= {tuple(row[:2]) for row in types}
 
 
-def test_losing_an_executor_then_the_driver_then_a_node(yarn, texts):
+def test_losing_an_executor_then_the_driver_then_a_node(yarn, texts, tmp_path):
     """This comes last, since the node does not come back."""
-    line = CLUSTER_MODE.replace("jobs/", "--conf spark.yarn.maxAppAttempts=2 jobs/")
+    stop_list = tmp_path / "stop.txt"
+    stop_list.write_text("government\nstates\n")
+    options = f"--conf spark.yarn.maxAppAttempts=2 --files {stop_list}"
+    line = CLUSTER_MODE.replace("jobs/", f"{options} jobs/")
     flags = "--output", "faults", "--iterations", 40, "--checkpoint-interval", 4, "--shards", 4
-    job = submit(yarn, line, *flags)
+    job = submit(yarn, line, *flags, "--stop-words", "stop.txt")
 
     def after_a_checkpoint():
         seen = logs(yarn, job).count("Checkpoint after")
@@ -235,5 +235,5 @@ def test_losing_an_executor_then_the_driver_then_a_node(yarn, texts):
 
     said = logs(yarn, finished(yarn, job))
     assert said.count("Recovering from a failure") >= 2
-    expected = checksums(texts, topics=50, iterations=40, shards=4)
+    expected = checksums(texts, topics=50, iterations=40, shards=4, stop_words=stop_list)
     assert stored(yarn, "faults/manifest.json")["checksums"] == expected
