@@ -70,6 +70,7 @@ def test_worker_processes_give_the_same_tables(model, monkeypatch):
     assert ldaspark.infer(None, TEXTS, model)["doc_id"].to_pylist() == list(range(240))
 
 
+@pytest.mark.slow
 def test_tables_last_as_long_as_the_model_unless_it_is_saved(tmp_path):
     model = ldaspark.fit(TEXTS, 4, iterations=10, report=tmp_path / "report.html")
     model.save(tmp_path / "saved")
@@ -142,6 +143,7 @@ def test_words_and_names_stay_text_in_a_notebook():
         assert "&lt;img/src=x&gt;<span>$</span>" in page
 
 
+@pytest.mark.slow
 def test_a_notebook_shows_progress_and_then_the_topics():
     shown = []
     with run_kernel() as kernel:

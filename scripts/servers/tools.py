@@ -81,14 +81,16 @@ _INSTALLERS = {
 
 
 def install() -> None:
-    """Fetch what is missing, and pack the environment from today's source."""
+    """Fetch what is missing, and meanwhile pack the environment from today's source."""
     TOOLS.mkdir(exist_ok=True)
-    for name, installer in _INSTALLERS.items():
-        if not (TOOLS / f"{name}.done").exists():
-            shutil.rmtree(TOOLS / name, ignore_errors=True)
-            installer(TOOLS / name)
-            (TOOLS / f"{name}.done").touch()
-    subprocess.run([ROOT / "scripts/pack_env.sh", ENVIRONMENT, "embed"], check=True)
+    with subprocess.Popen([ROOT / "scripts/pack_env.sh", ENVIRONMENT, "embed"]) as packing:
+        for name, installer in _INSTALLERS.items():
+            if not (TOOLS / f"{name}.done").exists():
+                shutil.rmtree(TOOLS / name, ignore_errors=True)
+                installer(TOOLS / name)
+                (TOOLS / f"{name}.done").touch()
+    if packing.returncode:
+        sys.exit("The environment could not be packed.")
 
 
 def installed() -> bool:

@@ -15,6 +15,7 @@ from ldaspark.storage.location import LocalLocation
 QUICK = {"topics": 4, "iterations": 4, "engine": "threads"}
 
 
+@pytest.mark.slow
 def test_runs_keep_their_history_and_scores_join_to_todays_names(on_spark, corpus_file, tmp_path):
     database = "bi_" + type(on_spark).__module__.replace(".", "_")
     root = tmp_path / "it's ${runs}"

@@ -102,6 +102,7 @@ def test_later_rounds_store_only_the_topics(spark):
     assert set(spark._jsc.getPersistentRDDs()) <= others
 
 
+@pytest.mark.slow
 def test_large_items_are_shuffled_whole_in_small_records(spark):
     def large(number):
         return number % 2, np.full(12_000_000, number, np.uint8)

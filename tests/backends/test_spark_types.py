@@ -84,6 +84,7 @@ def shown(frame, names, key):
     return {name: (types[name], values) for name, values in zip(names, columns, strict=True)}
 
 
+@pytest.mark.slow
 def test_every_type_is_kept_with_its_value_and_type(
     on_spark, frame, trained, tmp_path, mounted, request
 ):

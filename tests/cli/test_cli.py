@@ -56,6 +56,7 @@ def test_flags_win_over_the_file_and_unknown_keys_are_named(command, tmp_path):
     assert "Did you mean 'topics'" in command("train", "--config", config).stderr
 
 
+@pytest.mark.slow
 def test_topics_and_report_need_no_jvm(command, tmp_path):
     result = command("topics", STORED, JAVA_HOME="/nowhere")
     assert [line.split()[0] for line in result.stdout.splitlines()] == ["0", "1", "2", "3"]
@@ -87,6 +88,7 @@ def test_a_missing_column_gives_one_line_before_any_jvm(command, corpus_file, tm
     assert "Did you mean 'text'" in result.stderr
 
 
+@pytest.mark.slow
 def test_every_command_runs_with_no_java(command, corpus_file, tmp_path):
     model, small = tmp_path / "model", ["--input", corpus_file, "--iterations", 8]
     (tmp_path / "edits.toml").write_text("hide = [0]")
@@ -152,6 +154,7 @@ def test_a_corpus_past_the_machine_is_refused_with_the_line_to_use(command, tmp_
     )
 
 
+@pytest.mark.slow
 def test_the_status_file_and_a_reader_that_leaves(command, corpus_file, tmp_path):
     line = (
         "train",
@@ -186,6 +189,7 @@ def test_the_status_file_and_a_reader_that_leaves(command, corpus_file, tmp_path
 
 
 @pytest.mark.process
+@pytest.mark.slow
 def test_files_that_java_could_not_see_are_read(command, tmp_path):
     for name in ("plain.txt", "café.txt"):
         (tmp_path / name).write_text("apples and plums")
@@ -209,6 +213,7 @@ def test_names_cannot_steer_a_terminal():
 
 
 @pytest.mark.process
+@pytest.mark.slow
 def test_a_terminal_a_signal_and_a_resumed_run_with_no_spark(
     command, trained, corpus_file, tmp_path
 ):

@@ -30,6 +30,7 @@ def test_fit_runs_inside_a_pools_worker():
 
 
 @pytest.mark.skipif(pool.cores() < 2, reason="one core starts no workers")
+@pytest.mark.slow
 def test_workers_end_with_a_killed_parent():
     line = [sys.executable, "-c", MANY_BATCHES + "fit(2000)"]
     parent = psutil.Popen(line, cwd=TESTS, stderr=subprocess.PIPE)
@@ -56,6 +57,7 @@ def test_an_accented_word_on_an_ascii_terminal(command, tmp_path):
     assert r"caf\xe9" in result.stdout
 
 
+@pytest.mark.slow
 def test_a_run_that_was_stopped_in_its_report_is_finished_by_the_same_command(
     command, corpus_file, tmp_path, monkeypatch
 ):

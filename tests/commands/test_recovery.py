@@ -55,6 +55,7 @@ def assert_same(folder, trained):
         assert ours.to_pylist() == theirs.to_pylist()
 
 
+@pytest.mark.slow
 def test_resuming_in_the_averaging_phase_past_a_torn_checkpoint(
     spark, trained, corpus_file, mounted, caplog
 ):

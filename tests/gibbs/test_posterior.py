@@ -121,6 +121,7 @@ def _setup(case, sweep):
 
 @pytest.mark.parametrize("kernel", [dense, sparse], ids=["dense", "sparse"])
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.slow
 def test_kernel_draws_from_the_posterior(case, kernel):
     assert p_value(case, plainly(kernel)) > 1e-3
     assert long_run_distance(case, plainly(kernel)) < 4.5
@@ -146,6 +147,7 @@ def test_a_sampler_that_never_moves_fails():
     assert long_run_distance("annealed", lambda shard, *_: shard.topics, 400) > 100
 
 
+@pytest.mark.slow
 def test_kernels_agree_where_lists_span_vectors_and_all_slots_are_open():
     """Too large to enumerate, so the two kernels' mean log-likelihoods are compared."""
     random = np.random.default_rng(1)

@@ -168,6 +168,7 @@ def test_short_texts_without_vectors_are_told_of_them(caplog):
 
 
 @needs_runtime
+@pytest.mark.slow
 def test_an_embedder_runs_once_even_if_the_run_is_resumed(either, tmp_path, monkeypatch, caplog):
     caplog.set_level(logging.INFO, "ldaspark")
     texts = [" ".join(text.split()[:4]) for text in planted.texts(120)] + [None, "apple"] * 2

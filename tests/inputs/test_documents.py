@@ -152,6 +152,7 @@ def pdf_file(text):
     return data.getvalue()
 
 
+@pytest.mark.slow
 def test_a_folder_of_documents_of_several_kinds(either, tmp_path):
     cue = "1\n00:00:01,000 --> 00:00:02,000\n<i>{}</i>\n"
     files = {
@@ -307,6 +308,7 @@ CONDITIONS = {
 
 
 @pytest.mark.parametrize("where", CONDITIONS)
+@pytest.mark.slow
 def test_where_gives_the_same_rows_everywhere(either, tmp_path, trained, where):
     columns = zip(
         ["4", "4.5", "", "1", "3", "10"],
@@ -324,6 +326,7 @@ def test_where_gives_the_same_rows_everywhere(either, tmp_path, trained, where):
     assert sorted(row["doc_id"] for row in found) == CONDITIONS[where]
 
 
+@pytest.mark.slow
 def test_where_needs_no_java(command, tmp_path):
     (tmp_path / "in.csv").write_text("rating,text\n" + each("5,{0}\n1,{0}\n"))
     flags = "--input", tmp_path / "in.csv", "--topics", 2, "--dry-run", "--where"

@@ -170,6 +170,7 @@ def test_saved_files_read_as_clean_ones(reading, name, data, settings):
     assert read_there(write(folder, {name: data}), **settings) == EXPECTED
 
 
+@pytest.mark.slow
 def test_catalog_tables(on_spark):
     on_spark.createDataFrame(RECORDS).write.saveAsTable("reviews", mode="overwrite")
     assert read(on_spark, "reviews", format="table", where="id = '008'")[0] == EXPECTED[1:]

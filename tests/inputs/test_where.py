@@ -208,6 +208,7 @@ def test_a_partitions_date_is_like_text_and_a_nested_key_has_its_dotted_name(
 
 
 @pytest.mark.process
+@pytest.mark.slow
 def test_the_command_moves_to_spark_for_what_only_spark_evaluates(command, corpus_file):
     result = command(
         "train", "--input", corpus_file, "--topics", 2, "--dry-run", "--where", "id rlike '0$'"

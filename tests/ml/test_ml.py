@@ -61,6 +61,7 @@ def script(estimator, texts, path):
     }
 
 
+@pytest.mark.slow
 def test_one_script_runs_against_both(texts, tmp_path):
     assert script(LDA, texts, str(tmp_path / "ours")) == script(
         clustering.LDA, texts, str(tmp_path / "theirs")

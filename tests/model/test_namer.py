@@ -49,6 +49,7 @@ def server(monkeypatch):
         own.shutdown()
 
 
+@pytest.mark.slow
 def test_topics_and_families_are_named_once_and_a_person_wins(server, either, tmp_path):
     settings = {"topics": 4, "namer": server.url, "names": {2: "Mine"}}
     (tmp_path / "in.txt").write_text("\n".join(planted.texts()))

@@ -39,9 +39,13 @@ def _firefox(downloads):
     return webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver")))
 
 
-@pytest.fixture(
-    scope="module", params=["chromium", pytest.param("firefox", marks=pytest.mark.firefox)]
-)
+BROWSERS = [
+    pytest.param("chromium", marks=pytest.mark.slow),
+    pytest.param("firefox", marks=pytest.mark.firefox),
+]
+
+
+@pytest.fixture(scope="module", params=BROWSERS)
 def browser(request, tmp_path_factory):
     if request.param == "chromium" and not shutil.which("chromedriver"):
         pytest.skip("chromedriver is not installed")

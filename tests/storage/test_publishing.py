@@ -137,6 +137,7 @@ def test_fifty_races(tmp_path):
     races.races(LocalLocation(tmp_path))
 
 
+@pytest.mark.slow
 def test_a_run_that_is_stopped_past_its_lease_publishes_nothing(tmp_path, corpus_file, monkeypatch):
     line = [
         "train",
