@@ -145,11 +145,14 @@ def _cache_folder() -> Iterator[str | None]:
 def _downloaded(name: str, revision: str | None, cache: str | None) -> Path:
     from huggingface_hub import snapshot_download
 
+    wanted = [*_NETWORKS, _TOKENIZER, *FILES]
+    # The hub would look for its token in the home folder, and fail where that cannot be read.
+    token = os.environ.get("HF_TOKEN", False) if cache else None
     try:
-        wanted = [*_NETWORKS, _TOKENIZER, *FILES]
-        return Path(
-            snapshot_download(name, revision=revision, allow_patterns=wanted, cache_dir=cache)
+        folder = snapshot_download(
+            name, revision=revision, allow_patterns=wanted, cache_dir=cache, token=token
         )
+        return Path(folder)
     except Exception as error:  # the hub's errors are those of whichever HTTP library it uses
         raise InputError(
             f"The embedder {name} is no folder here, and the model hub did not give it"

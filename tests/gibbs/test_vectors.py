@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import shutil
 from importlib.util import find_spec
 
@@ -271,3 +272,12 @@ def test_the_revision_is_stored_and_scikit_learn_transforms_with_the_embedder():
     unheard, known = lda.transform(["a trumpet solo", "violin piano"])
     assert unheard.argmax() == known.argmax()
     assert unheard.max() > 0.5
+
+
+@needs_runtime
+@pytest.mark.slow
+def test_an_embedder_is_fetched_where_there_is_no_home(command, corpus_file, tmp_path):
+    flags = "--topics", 4, "--iterations", 2, "--embedder", MINI_LM, "--where", "id < '020'"
+    result = command("train", "--input", corpus_file, "--output", tmp_path, *flags, HOME=os.devnull)
+    assert result.returncode == 0, result.stderr
+    assert ldaspark.load(tmp_path).manifest["embedding"]["embedder"] == MINI_LM
