@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from selenium import webdriver
-from selenium.webdriver import ActionChains
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
 import ldaspark
@@ -116,3 +116,8 @@ class Page:
 
     def press(self, *keys):
         ActionChains(self.browser).send_keys(*keys).perform()
+
+    def type_over(self, selector, *keys):
+        field = self(selector)[0]
+        field.send_keys(Keys.CONTROL, "a")  # Firefox holds Control down until the call ends.
+        field.send_keys(*keys)

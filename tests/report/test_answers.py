@@ -78,7 +78,7 @@ def test_search_matches_words_and_puts_the_exact_ones_first(page):
     }
     found = {}
     for query in expected:
-        page("#search")[0].send_keys(Keys.CONTROL, "a", Keys.NULL, query)
+        page.type_over("#search", query)
         found[query] = hits(page)
     assert (found, page.texts("mark")) == (expected, ["café"])
 
@@ -154,7 +154,7 @@ def test_weakness_and_looseness_are_judged_against_the_model():
 
 
 def rename(page, *keys):
-    page("#rename")[0].send_keys(Keys.CONTROL, "a", Keys.NULL, *keys)
+    page.type_over("#rename", *keys)
 
 
 def test_agreed_names_win_over_older_drafts(show, model, tmp_path, command):

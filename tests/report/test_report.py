@@ -211,7 +211,7 @@ def test_a_sample_covers_every_topic_and_says_so(show, model, caplog):
 
 def test_tables_and_charts_are_saved(page, model):
     page.open("topics&topic=0")
-    page("#rename")[0].send_keys(Keys.CONTROL, "a", Keys.NULL, "=1+1 é")
+    page.type_over("#rename", "=1+1 é")
     assert page.download("figure [aria-label*=PNG]")[1].startswith(b"\x89PNG")
     assert "=1+1 é" in "".join(
         ElementTree.fromstring(page.download("[aria-label*=SVG]")[1]).itertext()
@@ -229,7 +229,7 @@ def test_no_edit_is_lost_to_another_tab_a_merge_or_a_double_click(page, model):
     first_tab = page.browser.current_window_handle
     page.browser.switch_to.new_window("tab")
     page.open(f"topics&topic={other}")
-    page("#rename")[0].send_keys(Keys.CONTROL, "a", Keys.NULL, "Zebras", Keys.TAB)
+    page.type_over("#rename", "Zebras", Keys.TAB)
     page.browser.close()
     page.browser.switch_to.window(first_tab)
     WebDriverWait(page.browser, 20, 0.05).until(lambda _: "Zebras" in page.texts(".topic b"))
@@ -287,7 +287,7 @@ def test_edits_survive_a_reload_and_become_files_that_the_commands_read(
 ):
     name, (kept, gone, parted, hidden) = '=cmd|"a", \\b', model.topic_ids[:4]
     page.open(f"topics&topic={kept}")
-    page("#rename")[0].send_keys(Keys.CONTROL, "a", Keys.NULL, name, Keys.TAB)
+    page.type_over("#rename", name, Keys.TAB)
     assert page.run("return document.activeElement.id") == "merge"
     page.open(f"topics&topic={gone}")
     Select(page("#merge")[0]).select_by_value(str(kept))
