@@ -7,11 +7,14 @@ jobs import. A node unpacks an archive file by file, so their number matters as 
 import compileall
 import importlib
 import logging
+import os
 import pkgutil
 import py_compile
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterable
+from itertools import product
 from pathlib import Path
 
 PREFIX = Path(sys.prefix)
@@ -53,6 +56,7 @@ _UNUSED = (
 )
 # What a job loads besides ldaspark's own modules, if it is installed.
 _LIBRARIES = "pandas", "onnxruntime", "tokenizers"
+_EVERY_WIDTH = range(16, 513, 16)  # Past 512 topics, one kernel serves every number.
 _RARELY_LOADED = "__main__", "plots", "sklearn"
 
 
@@ -99,6 +103,33 @@ def compile_kernels() -> None:
     ldaspark.fit(rows, 20, iterations=2, label_column="label")
 
 
+def compile_sweeps(numbers_of_topics: Iterable[int]) -> None:
+    """Compile the two kernels that are unrolled along a row of topics, for each width of that row."""
+    import numpy as np
+
+    from ldaspark.arrays.documents import Documents
+    from ldaspark.gibbs.kernels import dense, grouped
+    from ldaspark.gibbs.kernels.draws import stream
+    from ldaspark.gibbs.kernels.tally import word_delta
+    from ldaspark.gibbs.packed_shard import topic_type
+    from ldaspark.gibbs.priors import DocumentPriors, Steer, annealed, shape_of_priors
+    from ldaspark.gibbs.transposing import pack
+
+    one_token = pack(0, Documents(np.array([0, 1]), np.zeros(1, np.int32)))
+    for n_topics, doc_type in product(numbers_of_topics, (np.uint16, np.uint32)):
+        shard = one_token._replace(
+            docs=np.zeros(1, doc_type), topics=np.zeros(1, topic_type(n_topics))
+        )
+        counts = word_delta([], [shard], 1, n_topics)
+        priors = annealed(shape_of_priors([Steer()] * n_topics, 1), 1, 1.0, 1.0)
+        plain = DocumentPriors.plain(priors, shard.doc_lengths)
+        leaning = plain._replace(
+            topics=np.zeros((1, 1), np.int32), masses=np.ones((1, 1), np.float32)
+        )
+        for kernel, own in product((dense, grouped), (plain, leaning)):
+            kernel.sweep(shard, counts, counts.totals(n_topics), priors, own, stream(0))
+
+
 def compile_imported_modules() -> None:
     """Write bytecode that does not depend on a file's time, which unpacking may not keep."""
     import ldaspark
@@ -123,4 +154,5 @@ if __name__ == "__main__":
     logging.disable(logging.WARNING)
     remove_unused()
     compile_kernels()
+    compile_sweeps([*map(int, os.environ.get("TOPICS", "").split())] or _EVERY_WIDTH)
     compile_imported_modules()

@@ -2,6 +2,7 @@
 # Pack Python, ldaspark, its libraries and its compiled kernels for `--archives FILE#environment`.
 #   scripts/pack_env.sh [FILE [EXTRA]...]        as in: scripts/pack_env.sh env.tar.gz embed documents
 # It needs micromamba, mamba or conda. Run it on Linux, and on the cluster's type of CPU if you can.
+# It compiles for any number of topics, or sooner for those in TOPICS, as in TOPICS="50 100".
 # The archive's Python has the same minor version as PYTHON, or python3.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)

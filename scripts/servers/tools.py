@@ -1,5 +1,6 @@
 """What the test servers are made of, fetched into .venv-tools/ by Maven, npm, uv and micromamba."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -83,7 +84,8 @@ _INSTALLERS = {
 def install() -> None:
     """Fetch what is missing, and meanwhile pack the environment from today's source."""
     TOOLS.mkdir(exist_ok=True)
-    with subprocess.Popen([ROOT / "scripts/pack_env.sh", ENVIRONMENT, "embed"]) as packing:
+    line = [ROOT / "scripts/pack_env.sh", ENVIRONMENT, "embed"]
+    with subprocess.Popen(line, env=os.environ | {"TOPICS": "50"}) as packing:
         for name, installer in _INSTALLERS.items():
             if not (TOOLS / f"{name}.done").exists():
                 shutil.rmtree(TOOLS / name, ignore_errors=True)
