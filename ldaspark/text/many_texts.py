@@ -116,7 +116,7 @@ def _with_whole_pieces(
 ) -> Scanned:
     """Scan some texts again, and cut them only at spaces."""
     starts, codes, units = scanned
-    new_starts, new_codes, new_units = _scanned(texts.filter(chosen), False)
+    new_starts, new_codes, new_units = _scanned(texts.filter(pa.array(chosen)), False)
     order = np.where(chosen, len(texts) + np.cumsum(chosen) - 1, np.arange(len(texts)))
     both = (
         np.append(starts, starts[-1] + new_starts[1:]),
