@@ -2,6 +2,7 @@
 
 import string
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import regex
@@ -22,8 +23,7 @@ _SCRIPTS = {
     "zh": r"\p{Han}",
 }
 BY_SCRIPT = tuple(_SCRIPTS)
-_PATTERNS = {code: regex.compile(pattern) for code, pattern in _SCRIPTS.items()}
-_ANY_SCRIPT = regex.compile("|".join(_SCRIPTS.values()))
+_SCRIPT = regex.compile("|".join(f"({pattern})" for pattern in _SCRIPTS.values()))
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 _LATIN = regex.compile(r"\p{Latin}")
 # The first wins a tie. A language that is not here needs one more vote, since its list may be long and loose.
@@ -47,6 +47,13 @@ _SCRIPTS_WEIGHT = 3
 _LEAST_VOTES = 2
 _LEAST_FOREIGN = 0.1  # of a text's units, which the main language's list must lack
 _REMEMBERED = 500_000
+
+
+@cache
+def _script_of(character: str) -> int:
+    """Return the place of a character's script in BY_SCRIPT, or the place past its end."""
+    found = _SCRIPT.match(character)
+    return found.lastindex - 1 if found else len(BY_SCRIPT)
 
 
 class Detector(dict[str, int]):
@@ -80,10 +87,8 @@ class Detector(dict[str, int]):
     def __missing__(self, unit: str) -> int:
         if unit.isascii():
             voter = self._numbers.get(unit.lower().strip(string.punctuation), 0)
-        elif _ANY_SCRIPT.search(unit):
-            voter = next(
-                number for number, script in enumerate(_PATTERNS.values(), 1) if script.search(unit)
-            )
+        elif (script := min(map(_script_of, unit))) < len(BY_SCRIPT):
+            voter = 1 + script
         else:
             word = _WORD.search(folding.spelling(unit[:100], ()))
             voter = self._numbers.get(folding.term(word[0], ()), 0) if word else 0

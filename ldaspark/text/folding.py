@@ -1,9 +1,18 @@
 """Which differences of case and spelling do not make another word."""
 
+import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import regex
+
+
+def _replacer(old: str, new: str) -> Callable[[str], str]:
+    """Return what `str.translate` would do, which is slow over the characters that it leaves alone."""
+    table = dict(zip(old, new, strict=True))
+    return partial(re.compile(f"[{old}]").sub, lambda found: table[found[0]])
+
 
 # Joiners, soft hyphens, direction marks and the like; Arabic's stretching stroke; and the dot that
 # folding leaves behind the i of a Turkish İ. A zero-width space parts words, so it stays.
@@ -15,17 +24,20 @@ _OPTIONAL_MARKS = regex.compile(
     r"[[\u0591-\u05c7\u0610-\u061a\u064b-\u065f\u0670\u06d6-\u06ed]&&\p{M}]|(?<=\p{Cyrillic})[\u0300\u0301]",
     regex.V1,
 )
-_PUNCTUATION = str.maketrans("’ʼ‘‐", "'''-")
+# ASCII, Thai, Lao, kana and the common Chinese characters, which have none of either.
+_ALL_SHOWN = re.compile(r"[ -~\u0e00-\u0eff\u3000-\u30ff\u4e00-\u9fff]*")
+_PUNCTUATION = _replacer("’ʼ‘‐", "'''-")
 # Arabic's forms of alef, yeh, kaf and teh marbuta; and Greek's accents, which capitals lack.
-_VARIANTS = str.maketrans("أإآٱىیکةάέήίόύώϊϋΐΰ", "ااااييكهαεηιουωιυιυ")
+_VARIANTS = _replacer("أإآٱىیکةάέήίόύώϊϋΐΰ", "ااااييكهαεηιουωιυιυ")
 _LANGUAGES_VARIANTS = {
-    "ru": str.maketrans("ё", "е"),
-    "ro": str.maketrans("şţ", "șț"),
-    "tr": str.maketrans("âîû", "aiu"),
+    "ru": _replacer("ё", "е"),
+    "ro": _replacer("şţ", "șț"),
+    "tr": _replacer("âîû", "aiu"),
 }
 _TYPED_APOSTROPHE = regex.compile(r"(?<=\p{Cyrillic})[`´′ʹ\"”](?=[яюєїЯЮЄЇ])")
 _CATALAN_DOT = regex.compile(r"(?<=[lL])[•∙‧](?=[lL])")
-_HEBREW_MARKS = str.maketrans("׳״", "'\"")
+_HEBREW_MARKS = _replacer("׳״", "'\"")
+_MISTYPED = re.compile('[`´′ʹ"”•∙‧׳״]')  # any mark of those three
 DOTLESS = frozenset({"tr", "az"})  # where I is the capital of ı
 
 
@@ -34,22 +46,27 @@ def spelling(text: str, languages: Sequence[str]) -> str:
     dotless = bool(languages) and languages[0] in DOTLESS
     if text.isascii() and not dotless:
         return text.lower()
-    text = unicodedata.normalize("NFKC", text).translate(_PUNCTUATION)
+    text = _PUNCTUATION(unicodedata.normalize("NFKC", text))
     lower = (text.replace("I", "ı") if dotless else text).lower()
-    return unicodedata.normalize("NFKC", _OPTIONAL_MARKS.sub("", INVISIBLE.sub("", lower)))
+    if not _ALL_SHOWN.fullmatch(lower):
+        lower = _OPTIONAL_MARKS.sub("", INVISIBLE.sub("", lower))
+    return unicodedata.normalize("NFKC", lower)
 
 
 def with_one_spelling_of_marks(text: str) -> str:
     """Replace the marks that people type inside words for lack of the right key."""
+    if not _MISTYPED.search(text):
+        return text
     text = _TYPED_APOSTROPHE.sub("'", text)
-    return _CATALAN_DOT.sub("·", text).translate(_HEBREW_MARKS)
+    return _HEBREW_MARKS(_CATALAN_DOT.sub("·", text))
 
 
 def term(spelled: str, languages: Sequence[str]) -> str:
     """Return what a spelling is counted as: `strasse` for `straße`."""
     if spelled.isascii():
         return spelled
-    folded = unicodedata.normalize("NFKC", spelled.casefold()).translate(_VARIANTS)
+    folded = _VARIANTS(unicodedata.normalize("NFKC", spelled.casefold()))
     for code in languages:
-        folded = folded.translate(_LANGUAGES_VARIANTS.get(code, {}))
+        if code in _LANGUAGES_VARIANTS:
+            folded = _LANGUAGES_VARIANTS[code](folded)
     return folded

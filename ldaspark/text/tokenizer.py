@@ -6,7 +6,7 @@ what a document's key is hashed from, and it costs Python one object a document,
 
 import re
 import string
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 
 import regex
@@ -216,7 +216,7 @@ class Tokenizer(dict[str, bytes]):
         may_hold_address = "@" in text or ":" in text or "www." in text
         return _ADDRESS.sub(" ", text) if may_hold_address and not self.rules.keep_markup else text
 
-    def _words(self, piece: str) -> Iterator[str]:
+    def _words(self, piece: str) -> list[str]:
         if self._compounds:
             piece = self._compounds.sub(" ", piece)
         if self._turkish:
@@ -229,17 +229,19 @@ class Tokenizer(dict[str, bytes]):
         pattern: regex.Pattern,
         words_of: Callable[[regex.Match], Iterable[str]],
         blanks: str,
-    ) -> Iterator[str]:
-        """Yield the words of each match, and a gap for all between them but a hyphen and `blanks`."""
+    ) -> list[str]:
+        """Return the words of each match, and a gap for all between them but a hyphen and `blanks`."""
+        words = []
         end = 0
         for found in pattern.finditer(text):
             between = text[end : found.start()].strip(blanks)
             if between and (between != "-" or not end):
-                yield links.GAP
-            yield from words_of(found)
+                words.append(links.GAP)
+            words += words_of(found)
             end = found.end()
         if text[end:].strip(blanks):
-            yield links.GAP
+            words.append(links.GAP)
+        return words
 
     def _words_of_run(self, run: regex.Match) -> Iterable[str]:
         text = run[0]

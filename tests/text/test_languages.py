@@ -9,7 +9,7 @@ import pytest
 
 import ldaspark
 from ldaspark import InputError
-from ldaspark.text import segmenters
+from ldaspark.text import folding, segmenters
 
 ENGLISH = "The war is over, and the man and his son did not die in the battle"
 GERMAN = "Der Mann war mit dem Schiff nicht in dem Hafen, und die Welle war zu hoch"
@@ -146,3 +146,10 @@ def test_text_that_was_damaged_before_it_came_is_named(caplog, damage, cure):
     caplog.set_level(logging.WARNING, "ldaspark")
     vocabulary([damage(f"{text} café’s SÃO") for text in planted.texts(20)])
     assert [cure in message for message in caplog.messages] == [True] * bool(cure)
+
+
+def test_text_that_skips_the_search_for_invisible_marks_has_none():
+    skipped = "".join(filter(folding._ALL_SHOWN.fullmatch, map(chr, range(0x10000))))
+    assert "京" in skipped
+    assert not folding.INVISIBLE.search(skipped)
+    assert not folding._OPTIONAL_MARKS.search(skipped)
