@@ -26,13 +26,13 @@ from ldaspark.gibbs.schedule import (
     INCREMENT,
     LABELLED,
     SHORT_TEXTS,
-    WARM,
     Schedule,
     choose_kernel,
     cold_recipe,
     has_momentum,
     plan,
     sample_share,
+    warm_recipe,
 )
 from ldaspark.gibbs.step import Outcome, Recount, Start, Sweep, Task, total_of
 from ldaspark.settings import SamplerSettings
@@ -282,8 +282,11 @@ def sampler_for(
     is_repetitive = len(sample.words) < min(n_tokens, START_TOKENS) * 2 / 3
     kernel = choose_kernel(settings, n_tokens, mean_length, is_repetitive)
     runs_ahead = has_momentum(settings, kernel, n_tokens, is_repetitive)
-    recipe = WARM if earlier else cold_recipe(n_tokens, prior_shape.n_topics, runs_ahead)
-    share = None if earlier else sample_share(settings, n_tokens)
+    recipe = cold_recipe(n_tokens, prior_shape.n_topics, runs_ahead)
+    share = sample_share(settings, n_tokens)
+    if earlier:
+        recipe = warm_recipe(bool(share) and not go_on, runs_ahead)
+        share = None
     is_informed = not earlier and settings.init == "anchors"
     are_short = len(sample.words) < SHORT_TEXT * len(sample.lengths)
     if is_informed and classifier and evidence:

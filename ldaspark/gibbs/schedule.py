@@ -24,6 +24,7 @@ class Recipe(NamedTuple):
 
 COLD = Recipe(200, 0.3, 0.05)
 WARM = Recipe(50, 0.1, 0.05)
+_WARM_AND_LARGE = Recipe(20, 0.1, 0.05, samples=3)
 INCREMENT = Recipe(30, 0.05, 0.05, samples=15)  # of new rows against carried counts
 LABELLED = Recipe(40, 0.3, 0.1)
 SHORT_TEXTS = Recipe(40, 0.3, 0.1)  # that have vectors, and start from their clusters
@@ -93,6 +94,13 @@ def cold_recipe(n_tokens: int, n_topics: int, has_momentum: bool = False) -> Rec
         for ends in (_COLD_SWEEPS, _COLD_SAMPLES)
     )
     return COLD._replace(iterations=sweeps, samples=samples, momentum=_MOMENTUM * has_momentum)
+
+
+def warm_recipe(has_tokens_to_spare: bool, has_momentum: bool) -> Recipe:
+    """Return the recipe of a start from an earlier model, which in a large corpus stands for a sample."""
+    if not has_tokens_to_spare:
+        return WARM
+    return _WARM_AND_LARGE._replace(momentum=_MOMENTUM * has_momentum)
 
 
 class Schedule(NamedTuple):

@@ -148,7 +148,7 @@ class SamplerSettings(Settings):
     topics: TopicsOrAuto = setting(..., "number of topics, K, or `auto` to have it chosen")
     iterations: int | None = setting(
         None,
-        "sweeps in all; 200, fewer in a large corpus, 50 with --previous, or 30 with --incremental",
+        "sweeps in all; 200, 50 with --previous, 30 with --incremental, and fewer in a large corpus",
         ge=1,
     )
     samples: int | None = setting(None, "last sweeps that φ is averaged over; a quarter", ge=1)

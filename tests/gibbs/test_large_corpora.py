@@ -39,6 +39,16 @@ def test_the_grouped_kernel_with_momentum_recovers_planted_topics(init):
     assert np.sort(overlaps)[0 if init == "anchors" else 2] > 0.97
 
 
+def test_last_nights_model_stands_for_the_sample(large, tmp_path):
+    first = ldaspark.train(None, TEXTS[:1000], tmp_path / "first", topics=4)
+    model = ldaspark.train(
+        None, TEXTS[200:], tmp_path / "next", topics=4, previous=tmp_path / "first"
+    )
+    assert (model.manifest["sweeps_of_a_sample"], model.manifest["sweeps"]) == (0, 20)
+    assert model.topic_ids == first.topic_ids
+    assert planted.themes_of(model) == planted.themes_of(first)
+
+
 def test_a_sample_first_gives_one_model_on_every_backend(large, either, tmp_path):
     model = ldaspark.train(either, TEXTS, tmp_path, topics=4, shards=3)
     assert (model.manifest["sweeps_of_a_sample"], model.manifest["settings"]["kernel"]) == (
