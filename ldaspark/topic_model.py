@@ -38,7 +38,7 @@ class TopicModel(TrainedModel):
 
         Without `documents` it holds only what scoring needs: no id and no text.
         """
-        with backend_for(session_for({"output": path})) as backend:
+        with backend_for(session_for({"model": path})) as backend:
             save(self, backend.locate(path), overwrite, documents)
 
     def register(self, spark: "SparkSession", name: str, **settings: Any) -> None:
@@ -108,7 +108,7 @@ class TopicModel(TrainedModel):
     ) -> writer.Inline | None:
         """Write the report to an HTML file or, with no path, return it for a notebook to show."""
         n_documents = ReportSettings.of(settings).report_documents
-        with backend_for(session_for({"report": path, "output": scores})) as backend:
+        with backend_for(session_for({"report": path, "input": scores})) as backend:
             scored = backend.locate(scores) if scores else None
             if path is None:
                 return writer.inline(self.checked_folder(), n_documents, scored)
