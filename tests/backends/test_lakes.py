@@ -38,4 +38,5 @@ def test_iceberg_and_delta(tmp_path):
 def test_a_kafka_stream_is_scored_by_attach_by_sql_and_by_a_pipeline(trained, tmp_path):
     with kafka.kafka(tmp_path) as broker:
         job = Path(__file__).with_name("on_kafka.py")
-        run(job, broker.url, json.dumps(broker.properties), trained)
+        helpers = str(Path(__file__).parents[1])
+        run(job, broker.url, json.dumps(broker.properties), trained, PYTHONPATH=helpers)
