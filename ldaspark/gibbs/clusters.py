@@ -24,7 +24,11 @@ _TEMPERATURE = 1.0
 
 
 def start(
-    sample: Documents, vectors: NDArray[np.number], prior_shape: Priors, n_words: int
+    sample: Documents,
+    vectors: NDArray[np.number],
+    prior_shape: Priors,
+    n_words: int,
+    outweigh_words: bool,
 ) -> Estimate:
     """Return a model that has no counts, so that tokens draw their first topics by their vectors."""
     n_topics = prior_shape.n_topics
@@ -37,7 +41,7 @@ def start(
     )
     _, centres = max(tries, key=lambda each: each[0])
     estimate = Estimate.of(trimmed(room_for(n_words, 0)), 1, prior_shape)
-    return estimate._replace(directions=Directions.of(centres, _TEMPERATURE))
+    return estimate._replace(directions=Directions.of(centres, _TEMPERATURE, outweigh_words))
 
 
 def moved_to_means(points: Floats, owners: NDArray[np.int32], centres: Floats) -> Floats:

@@ -17,7 +17,8 @@ class Directions(NamedTuple):
     vectors: Floats  # [directions, dimensions]
     topics: NDArray[np.int32]  # [directions] the position of each one's topic
     temperature: float
+    outweigh_words: bool = False  # as they must where words would part the topics by language
 
     @classmethod
-    def of(cls, sums: NDArray[np.number], temperature: float) -> "Directions":
-        return cls(unit(sums), np.arange(len(sums), dtype=np.int32), temperature)
+    def of(cls, sums: NDArray[np.number], temperature: float, outweigh_words: bool) -> "Directions":
+        return cls(unit(sums), np.arange(len(sums), dtype=np.int32), temperature, outweigh_words)

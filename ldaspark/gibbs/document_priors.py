@@ -15,6 +15,7 @@ _LEAST_FLOOR = 0.002
 # α's mass for each token of a document that has a label, and of one whose label the classifier is sure of.
 _OF_A_LABEL = 12
 _OF_A_GUESS = 0.7
+_OF_A_VECTOR = 4  # where it outweighs the words
 _MOST_MASS = 1000  # tokens
 _STEPS = 2048  # Masses are whole 2,048ths of a token, which float32 adds to counts exactly.
 
@@ -25,7 +26,7 @@ def document_priors(
     """Return the documents' priors. One that brings nothing gets the plain prior.
 
     A document's α leans towards the few topics whose directions are nearest to its own vector, and
-    the more so the shorter it is.
+    the more so the shorter it is. In a corpus of several languages it leans on them at any length.
     """
     if evidence is not None and evidence.labels.size:
         return _by_labels(priors, lengths, evidence)
@@ -34,13 +35,17 @@ def document_priors(
     vectors = evidence.vectors
     tokens = np.maximum(lengths, 1)
     has_vector = vectors.any(axis=1)
-    relative = tokens / SHORT_TEXT
-    weights = has_vector / (1 + relative * relative)
+    if directions.outweigh_words:
+        weights = has_vector.astype(np.float64)
+        totals = np.minimum(_OF_A_VECTOR * tokens, _MOST_MASS) * weights
+    else:
+        relative = tokens / SHORT_TEXT
+        weights = has_vector / (1 + relative * relative)
+        # A very low temperature must not round the vector away.
+        totals = np.maximum(directions.temperature * tokens, 0.02) * weights
     floors = np.maximum((1 - weights) * (1 - weights), _LEAST_FLOOR)
     closest, products = nearest(vectors, directions.vectors, _TOPICS)
     shares = softmax(products, _SHARPNESS / LENGTH)
-    # A very low temperature must not round the vector away.
-    totals = np.maximum(directions.temperature * tokens, 0.02) * weights
     masses = np.rint(shares * (totals * _STEPS)[:, None]) / _STEPS
     return DocumentPriors(
         (priors.doc_scales(tokens) * floors).astype(np.float32),

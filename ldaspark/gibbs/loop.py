@@ -88,6 +88,7 @@ class Sampler(NamedTuple):
     settled: Priors | None = None  # to go on with, in place of annealing
     carried: Carried | None = None
     sample_share: float | None = None  # of the corpus, in which it should first find the topics
+    vectors_outweigh_words: bool = False
 
     @property
     def n_topics(self) -> int:
@@ -244,7 +245,8 @@ class Sampler(NamedTuple):
             return None
         sums = total_of([state.vector_sums, self.carried.vector_sums if self.carried else None])
         assert sums is not None
-        return Directions.of(sums, state.schedule.temperature(state.sweeps))
+        temperature = state.schedule.temperature(state.sweeps)
+        return Directions.of(sums, temperature, self.vectors_outweigh_words)
 
     def _priors(self, state: State) -> Priors:
         return state.learned or self._priors_at(state.schedule.temperature(state.sweeps))
@@ -270,11 +272,13 @@ def sampler_for(
     evidence: Evidence | None = None,
     carried: Carried | None = None,
     classifier: Classifier | None = None,
+    vectors_outweigh_words: bool = False,
 ) -> Sampler:
     """Put a sampler together. Every job does so through this function.
 
     It starts from `earlier`, with that model's own priors if it is to `go_on`; or else from the
-    anchor words of the `sample`, or at random. Short texts start from clusters of the sample's vectors.
+    anchor words of the `sample`, or at random. Short texts, and those whose vectors outweigh their
+    words, start from clusters of the sample's vectors.
     """
     n_tokens = int(word_counts.sum())
     mean_length = len(sample.words) / max(len(sample.lengths), 1)
@@ -293,10 +297,17 @@ def sampler_for(
         recipe = LABELLED
         share = None
         earlier = label_start.start(classifier, sample, evidence, word_counts, prior_shape)
-    elif is_informed and are_short and evidence and evidence.vectors.any():
+    elif (
+        is_informed
+        and (are_short or vectors_outweigh_words)
+        and evidence
+        and evidence.vectors.any()
+    ):
         recipe = SHORT_TEXTS
         share = None
-        earlier = clusters.start(sample, evidence.vectors, prior_shape, len(word_counts))
+        earlier = clusters.start(
+            sample, evidence.vectors, prior_shape, len(word_counts), vectors_outweigh_words
+        )
     elif is_informed:
         earlier = anchors.start(sample, word_counts, prior_shape)
     settled = earlier.priors if earlier and go_on else None
@@ -314,4 +325,5 @@ def sampler_for(
         settled,
         carried,
         share,
+        vectors_outweigh_words,
     )

@@ -90,6 +90,7 @@ def description(space: Space, directions: Directions) -> dict[str, Any]:
         "embedder_digest": space.embedder_digest,
         "embedder_revision": space.embedder_revision,
         "temperature": directions.temperature,
+        "outweigh_words": directions.outweigh_words,
     }
 
 
@@ -101,4 +102,5 @@ def from_table(described: dict[str, Any], table: pa.Table) -> tuple[Space, Direc
     embedder = map(described.get, ["embedder", "embedder_digest", "embedder_revision"])
     space = Space._make([*map(matrix, _MATRICES), *embedder])
     topics = table["position"].drop_null().to_numpy()
-    return space, Directions(matrix("directions"), topics, described["temperature"])
+    outweigh_words = described.get("outweigh_words", False)
+    return space, Directions(matrix("directions"), topics, described["temperature"], outweigh_words)

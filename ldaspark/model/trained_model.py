@@ -227,8 +227,10 @@ class TrainedModel:
         for array in self.estimate.count_sums:
             found.update(array.tobytes())
         if self.space and (directions := self.estimate.directions):
-            for matrix in (*self.space[:4], *directions):
+            for matrix in (*self.space[:4], *directions[:3]):
                 found.update(np.asarray(matrix).tobytes())
+            if directions.outweigh_words:
+                found.update(b"outweigh_words")
         for part in (self.estimate.classifier or ())[1:]:
             found.update(np.asarray(part).tobytes())
         return found.hexdigest()

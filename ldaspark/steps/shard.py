@@ -26,6 +26,7 @@ from ldaspark.steps.count import Vocabulary, encode
 from ldaspark.steps.labels import learn_labels, with_leanings
 from ldaspark.steps.summarise import InputSummary
 from ldaspark.steps.tokenise import TokenisedInput
+from ldaspark.text import languages
 from ldaspark.text.vocabulary import Encoder
 
 log = logging.getLogger(__name__)
@@ -43,6 +44,7 @@ class Shards(NamedTuple):
     dates: dates.Clues
     collocations: Collocations
     classifier: Classifier | None = None  # if some documents have labels
+    mixes_languages: bool = False
 
     @property
     def fingerprint(self) -> str:
@@ -131,7 +133,8 @@ def make_shards(
             classifier = classifier._replace(topics=classifier.topics + 1)
     date_format = settings.date_format if isinstance(settings, TableSettings) else None
     shards = plan_shards(batches, vocabulary, settings.shards, columns.date, date_format)
-    shards = shards._replace(classifier=classifier)
+    mixes_languages = languages.is_mixed(vocabulary.rules, documents.summary.counts)
+    shards = shards._replace(classifier=classifier, mixes_languages=mixes_languages)
     documents.unpersist()
     if columns.date:
         date_format = dates.decide(shards.dates, date_format, columns.date)
@@ -151,14 +154,14 @@ def plan_shards(
     """Plan the shards in one pass, which also draws the start's sample and looks at the dates."""
     n_tokens = max(int(vocabulary.counts.sum()), 1)
     sampled_share = 1.5 * START_TOKENS / n_tokens
-    languages = vocabulary.rules.languages
+    codes = vocabulary.rules.languages
     cut = sharding.cut_for(n_tokens, wanted)
 
     def summarise(batch: Encoded) -> _BatchSummary:
         counts = {"trained": batch.metadata.trains.sum(), "cut": cut.applies(batch).sum()}
         clues = dates.Clues()
         if date_column:
-            clues = dates.clues_of(batch.metadata.kept.field(date_column), date_format, languages)
+            clues = dates.clues_of(batch.metadata.kept.field(date_column), date_format, codes)
         buckets = sharding.bucket_sizes(cut.pieces(batch), wanted)
         return _BatchSummary(
             buckets,

@@ -113,6 +113,7 @@ def start(backend: Backend, shards: Shards, guidance: Guidance) -> StartingPoint
         shards.sample,
         evidence=shards.sample_evidence,
         classifier=shards.classifier,
+        vectors_outweigh_words=shards.mixes_languages,
     )
     topics = NewTopics(shards, steering.Steering(steers, steered_as), guidance)
     return StartingPoint(settings, sampler, layout, topics, None, {}, time.perf_counter() - began)
@@ -159,12 +160,24 @@ def _warm_start(
     )
     carried = past.carried() if past else _hold(moved, sources, encoder)
     sampler = sampler_for(
-        settings, prior_shape, vocabulary.counts, shards.sample, earlier, carried=carried
+        settings,
+        prior_shape,
+        vocabulary.counts,
+        shards.sample,
+        earlier,
+        carried=carried,
+        vectors_outweigh_words=_vectors_outweigh_words(previous, shards),
     )
     topics = NewTopics(shards, steering.Steering(steers, steered_as), guidance, past)
     return StartingPoint(
         settings, sampler, layout, topics, previous, notes, time.perf_counter() - began
     )
+
+
+def _vectors_outweigh_words(previous: TrainedModel, shards: Shards) -> bool:
+    """Keep an earlier model's choice, so that one night's mix of languages does not move every topic."""
+    directions = previous.estimate.directions
+    return directions.outweigh_words if directions else shards.mixes_languages
 
 
 def _usual_topics(previous: TrainedModel) -> int:
@@ -223,7 +236,15 @@ def start_from_edits(
     prior_shape = earlier.priors.with_totals(np.ones(settings.topics))._replace(
         alpha=edited.proportions, by_length=True
     )
-    sampler = sampler_for(settings, prior_shape, counts, shards.sample, earlier, go_on=True)
+    sampler = sampler_for(
+        settings,
+        prior_shape,
+        counts,
+        shards.sample,
+        earlier,
+        go_on=True,
+        vectors_outweigh_words=_vectors_outweigh_words(old, shards),
+    )
     notes = {
         "edits": wanted.model_dump(mode="json"),
         "refined_from": old.digest,

@@ -95,6 +95,12 @@ def settled(rules: TextRules, counts: Mapping[str, int], main: str | None = None
     return rules._replace(segmenters=segmenters.installed(names))
 
 
+def is_mixed(rules: TextRules, counts: Mapping[str, int]) -> bool:
+    """Tell whether a twentieth of a corpus's documents are in other languages than its main one."""
+    foreign = sum(counts.get(f"in {code}", 0) for code in rules.languages[1:])
+    return foreign > 5 * _SOME * counts.get("with_tokens", 0)
+
+
 def reads_alike(first: TextRules, second: TextRules, counts: Mapping[str, int]) -> bool:
     """Tell whether a corpus that gave these counts under the first rules has the same tokens under both."""
     has_same_main = first.languages[:1] == second.languages[:1]

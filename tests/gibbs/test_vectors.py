@@ -83,6 +83,24 @@ def test_vectors_place_texts_whose_words_say_nothing(model):
     assert (THEMES[nearest] == themes[0]).all()
 
 
+def test_topics_follow_the_vectors_across_languages(either, tmp_path):
+    """Each language has many words of its own, and few that tell the theme."""
+    random = np.random.default_rng(0)
+    openings = "the and of this with", "der und nicht mit dem", "le les avec dans est"
+    texts = [
+        " ".join(
+            [*[openings[row % 3]] * 3, *(f"w{row % 3}x{n}" for n in random.integers(60, size=50))]
+        )
+        + f" theme{row % 3}x{theme}"
+        for row, theme in enumerate(THEMES)
+    ]
+    ldaspark.train(either, texts, tmp_path / "first", embeddings=VECTORS, **SETTINGS)
+    first = ldaspark.load(tmp_path / "first")
+    assert is_by_theme(first.infer(texts, VECTORS).argmax(axis=1).tolist())
+    english = {"embeddings": VECTORS[::3], "previous": tmp_path / "first", "max_retired_share": 1}
+    assert ldaspark.fit(texts[::3], **english, **SETTINGS).estimate.directions.outweigh_words
+
+
 def test_every_backend_gives_one_model_and_the_same_scores(either, model, tmp_path):
     table = pa.table({"id": range(400), "text": TEXTS, "v": list(VECTORS)})
     pq.write_table(table.take(np.arange(400)[::-1]), tmp_path / "in.parquet")
@@ -202,7 +220,7 @@ def test_another_embedder_or_none_is_refused(tmp_path):
 
 def test_a_vector_counts_for_less_in_a_longer_text_and_a_null_one_for_nothing():
     priors = annealed(shape_of_priors([Steer()] * 8, 10), 1000, 0.25, 0.25)
-    directions = Directions.of(np.eye(8, 16), temperature=0.25)
+    directions = Directions.of(np.eye(8, 16), temperature=0.25, outweigh_words=False)
     given = np.zeros((3, 16), np.int8)
     given[:2, 5] = 127
     own = document_priors(
