@@ -1,6 +1,6 @@
 """Generated corpora through Spark `local[2]`, from files to tables. They need 20 bytes of disk a token.
 
-python scripts/benchmarks/scale.py [TOKENS:TOPICS:SWEEPS ...]
+python scripts/benchmarks/scale.py [TOKENS:TOPICS ...]
 """
 
 import sys
@@ -11,11 +11,9 @@ import command
 import generated
 
 if __name__ == "__main__":
-    for size in sys.argv[1:] or ["1e8:1000:8", "1e7:100:10", "1e8:100:10", "1e9:100:10"]:
-        tokens, topics, sweeps = (int(float(part)) for part in size.split(":"))
+    for size in sys.argv[1:] or ["1e7:100", "1e8:100", "1e9:100"]:
+        tokens, topics = (int(float(part)) for part in size.split(":"))
         with tempfile.TemporaryDirectory() as scratch:
             data = generated.write(Path(scratch), tokens)
-            run = command.train(
-                command.LOCAL_SPARK, data, "--topics", topics, "--iterations", sweeps
-            )
+            run = command.train(command.LOCAL_SPARK, data, "--topics", topics)
             print(f"K = {topics}, {run}", flush=True)
