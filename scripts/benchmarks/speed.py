@@ -1,6 +1,6 @@
 """Tokens a second in rounds on one core, on IMDB, beside tomotopy, MALLET and topica.
 
-python scripts/benchmarks/speed.py [--repeats 3] [--avx2]
+python scripts/benchmarks/speed.py [--repeats 3] [--avx2 | --topics K]
 """
 
 import argparse
@@ -59,12 +59,15 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--avx2", action="store_true", help="hold ldaspark and tomotopy to AVX2")
+    parser.add_argument("--topics", type=int, help="race MALLET alone, at this K")
     options = parser.parse_args()
     if options.avx2 and not AVX2.items() <= os.environ.items():  # both read it as they load
         sys.exit(subprocess.call([sys.executable, *sys.argv], env=os.environ | AVX2))
     imdb = corpora.prepare(corpora.texts("imdb"))
     if options.avx2:
         race(imdb, 100, 30, options.repeats, ["tomotopy"])
+    elif options.topics:
+        race(imdb, options.topics, 12, options.repeats, ["mallet"])
     else:
         for n_topics, sweeps in RACES:
             race(imdb, n_topics, sweeps, options.repeats, ["tomotopy", "mallet", "topica"])
