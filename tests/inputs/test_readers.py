@@ -76,6 +76,8 @@ def test_mail_keeps_the_text_after_a_picture(tmp_path):
     ],
 )
 def test_a_charset_means_what_it_means_to_a_browser(tmp_path, declared, real, text):
+    if real == "cp949":
+        pytest.importorskip("kiwipiepy")  # Korean needs its extra.
     head = f"From: a@b.c\nContent-Type: text/plain; charset={declared}\n"
     body = b64encode(f"apple {text}".encode(real)).decode()
     file = saved(tmp_path, "a.eml", f"{head}Content-Transfer-Encoding: base64\n\n{body}")
