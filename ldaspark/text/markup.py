@@ -15,7 +15,7 @@ _TAG = re.compile(
     r"""<(?:[!?][^<>]*+|/?[a-z][a-z0-9:-]*+(?:\s[^<>=]*+=(?:\s*+"[^"<]*+"|[^<>])*+|\s*+/?))>""",
     re.IGNORECASE,
 )
-_OPENING = re.compile(r"<(!--|script\b|style\b)?", re.IGNORECASE)
+_OPENING = re.compile(r"<(!--|(?a:script|style)\b)?", re.IGNORECASE)
 _CLOSINGS = {"!--": "-->", "script": "</script>", "style": "</style>"}
 
 
