@@ -3,12 +3,14 @@
 import string
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from ldaspark.text import folding, scan
+from ldaspark.arrays.jit import kernel, trailing_zeros
+from ldaspark.text import folding
 from ldaspark.text.rules import TextRules
 
 UNTOLD = -1
@@ -46,7 +48,13 @@ WIDELY_WRITTEN = (
 _SCRIPTS_WEIGHT = 3
 _LEAST_VOTES = 2
 _LEAST_FOREIGN = 0.1  # of a text's units, which the main language's list must lack
-_REMEMBERED = 500_000
+
+
+class Voters(NamedTuple):
+    """The words that tell a language. The first is none, and stands for every other unit."""
+
+    languages: NDArray[np.int64]  # a bit for each one that it speaks for; the main one's is lowest
+    weights: NDArray[np.int64]  # negative for one that counts each time, and not once in a text
 
 
 @cache
@@ -56,8 +64,8 @@ def _script_of(character: str) -> int:
     return found.lastindex - 1 if found else len(BY_SCRIPT)
 
 
-class Detector(dict[str, int]):
-    """It remembers which voter each unit is. Languages are numbered as in `codes`, the main one first."""
+class Detector:
+    """A detector for the units of one table. Languages are numbered as in `codes`, the main one first."""
 
     def __init__(self, rules: TextRules) -> None:
         lists = dict(rules.stop_lists)
@@ -78,37 +86,35 @@ class Detector(dict[str, int]):
         self._numbers = {word: number for number, word in enumerate(languages, 1 + len(scripts))}
         # One word of another alphabet is enough to tell.
         weights = [1 if word.isascii() or _LATIN.match(word) else 3 for word in languages]
-        self._voters = scan.Voters(
+        self._voters = Voters(
             np.array([0, *scripts, *languages.values()], np.int64),
             np.array([0, *[-_SCRIPTS_WEIGHT] * len(scripts), *weights], np.int64),
         )
         self._handicaps = np.array([0, *(code not in WIDELY_WRITTEN for code in self.codes[1:])])
+        self._voter_of_unit = np.empty(0, np.int32)
 
-    def __missing__(self, unit: str) -> int:
+    def _voter(self, unit: str) -> int:
         if unit.isascii():
-            voter = self._numbers.get(unit.lower().strip(string.punctuation), 0)
-        elif (script := min(map(_script_of, unit))) < len(BY_SCRIPT):
-            voter = 1 + script
-        else:
-            word = _WORD.search(folding.spelling(unit[:100], ()))
-            voter = self._numbers.get(folding.term(word[0], ()), 0) if word else 0
-        if len(self) >= _REMEMBERED:
-            self.clear()
-        if len(unit) < 100:
-            self[unit] = voter
-        return voter
+            return self._numbers.get(unit.lower().strip(string.punctuation), 0)
+        if (script := min(map(_script_of, unit))) < len(BY_SCRIPT):
+            return 1 + script
+        word = _WORD.search(folding.spelling(unit[:100], ()))
+        return self._numbers.get(folding.term(word[0], ()), 0) if word else 0
 
     def detect(
-        self, starts: NDArray[np.int64], codes: NDArray[np.int64], units: Sequence[str]
+        self, starts: NDArray[np.int64], codes: NDArray[np.int32], units: Sequence[str]
     ) -> NDArray[np.int64]:
         """Return the number of each text's language, or UNTOLD. The arguments are those that `scan` gives."""
         known = self._numbers.get
-        voters = [
-            known(unit, 0) if unit.isalnum() and unit.isascii() else self[unit] for unit in units
-        ]
+        if new := units[len(self._voter_of_unit) :]:
+            voters = [
+                known(unit, 0) if unit.isalnum() and unit.isascii() else self._voter(unit)
+                for unit in new
+            ]
+            self._voter_of_unit = np.append(self._voter_of_unit, np.array(voters, np.int32))
         table = np.zeros((len(starts) - 1, len(self.codes) + 1), np.int32)
         last_text = np.full(len(self._voters.weights), -1)
-        scan.count_votes(starts, codes, np.array(voters, np.int32), self._voters, last_text, table)
+        _count_votes(starts, codes, self._voter_of_unit, self._voters, last_text, table)
         votes = table[:, :-1] - self._handicaps
         if (
             "ja" in self._bits and "zh" in self._bits
@@ -129,3 +135,27 @@ def rules_of(code: str, rules: TextRules) -> TextRules:
         others.append("en")
     stop_words = rules.stop_words.union(own, *(lists.get(each, ()) for each in others))
     return rules._replace(languages=(code,), stop_words=stop_words, stop_lists=())
+
+
+@kernel
+def _count_votes(
+    starts: NDArray[np.int64],
+    codes: NDArray[np.int32],
+    voter_of_unit: NDArray[np.int32],
+    voters: Voters,
+    last_text: NDArray[np.int64],
+    votes: NDArray[np.int32],
+) -> None:
+    """Fill each text's row: its votes by language, and at the end its units that speak only for others."""
+    for text in range(len(starts) - 1):
+        foreign = 0
+        for at in range(np.uint64(starts[text]), np.uint64(starts[text + 1])):
+            voter = np.uint32(voter_of_unit[np.uint64(codes[at] >> 1)])
+            bits = voters.languages[voter]
+            foreign += (bits != 0) & (bits & 1 == 0)
+            if bits and (last_text[voter] != text or voters.weights[voter] < 0):
+                last_text[voter] = text
+                while bits:
+                    votes[text, trailing_zeros(bits)] += abs(voters.weights[voter])
+                    bits &= bits - 1
+        votes[text, votes.shape[1] - 1] = foreign

@@ -1,13 +1,11 @@
 """Many texts tokenised at once, to the same tokens that `Tokenizer` gives each of them.
 
-A kernel cuts the texts into units, and the plain tokeniser is asked only about the distinct ones.
+A kernel cuts the texts into units, and the plain tokeniser is asked only about the new ones.
 """
 
-import string
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from threading import get_ident
 from typing import NamedTuple
 
 import numpy as np
@@ -17,19 +15,26 @@ import regex
 from numpy.typing import NDArray
 
 from ldaspark.arrays import runs
-from ldaspark.text import detection, links, scan
+from ldaspark.text import detection
+from ldaspark.text.lexicon import Lexicon
 from ldaspark.text.rules import TextRules
-from ldaspark.text.tokenizer import UNSPACED, Tokenizer
+from ldaspark.text.scan import Scanned, TableFullError, UnitTable
+from ldaspark.text.tokenizer import UNSPACED, Tokenizer, unpack
 from ldaspark.text.tokens import Tokens
 from ldaspark.text.versions import tokenizer_for
 
 # Every text that `Tokenizer.stripped` changes matches this, unless whole lines are being stripped:
-# an entity, a tag, a terminal's colour, or a hyphen at the end of a line.
-_MAY_NEED_STRIPPING = r"&[^\s&;(),]+;|<[^\s<=0-9]|\x1b|[-\x{ad}\x{2010}][ \t]*\r?\n"
+# an entity, a tag, a terminal's colour, or a word with a hyphen at the end of a line.
+_MAY_NEED_STRIPPING = (
+    r"&#?[\w\x{80}-\x{10ffff}]+;"
+    r"|<[!?]|<(?i:script|style)|</?[A-Za-z\x{80}-\x{10ffff}][A-Za-z0-9:-]*(?:[^A-Za-z0-9:/.-]|/>)"
+    r"|\x1b|[A-Za-z_\x{80}-\x{10ffff}][-\x{ad}\x{2010}][ \t]*\r?\n"
+)
 # A run that is longer than words are: five characters of Chinese or Japanese, or eleven of the others.
 _LONG_RUN = regex.compile(r"[\p{Han}\p{Hiragana}]{5}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{11}")
-
-Scanned = tuple[NDArray[np.int64], NDArray[np.int64], list[str]]
+_CAPACITY = 1 << 19  # distinct units, unless one batch has more
+_REMEMBERED = 400_000  # units, after which a reader starts afresh
+_REMEMBERED_BYTES = 16_000_000
 
 
 class ManyTokens(NamedTuple):
@@ -38,63 +43,104 @@ class ManyTokens(NamedTuple):
     counts: dict[str, int]  # from which `languages.settled` tells what the corpus is written in
 
 
-class _Polyglot(dict[int, Tokenizer]):
-    """A detector, and a tokeniser for each language that it has found, by that one's number."""
+class _Reader:
+    """All that is remembered of the units that some rules have read. One thread at a time uses it."""
 
-    def __init__(self, rules: TextRules) -> None:
+    def __init__(self, rules: TextRules, capacity: int) -> None:
         self._rules = rules
-        self.detector = detection.Detector(rules)
+        self.capacity = capacity
+        self._table = UnitTable(capacity)
+        self._lexicon = Lexicon()
+        self._detector = detection.Detector(rules) if rules.stop_lists else None
+        self._tokenizers: dict[int, Tokenizer] = {}  # of the languages that it has found
+        self._unspaced = np.empty(0, np.uint8)  # of each unit, as `_unspaced_kind` gives it
 
-    def __missing__(self, number: int) -> Tokenizer:
-        self[number] = Tokenizer(detection.rules_of(self.detector.codes[number], self._rules))
-        return self[number]
+    @property
+    def is_full(self) -> bool:
+        return len(self._table.units) > _REMEMBERED or self._table.nbytes > _REMEMBERED_BYTES
+
+    def read(self, texts: pa.LargeStringArray, each: int) -> ManyTokens:
+        main = self._tokenizer(0)
+        stripped = _stripped(main, texts)
+        is_plain = bool(self._detector) or main.cuts_ascii_plainly
+        scanned = self._table.scan(stripped, is_plain)
+        counts = self._unspaced_pieces(scanned)
+        numbers = np.zeros(len(texts) // each, np.int64)
+        languages = _only_language(self._rules, len(numbers))
+        if detector := self._detector:
+            found = detector.detect(scanned.starts[::each].copy(), scanned.codes, self._table.units)
+            told = Counter(found[found != detection.UNTOLD].tolist())
+            counts |= {f"in {detector.codes[number]}": count for number, count in told.items()}
+            numbers = np.maximum(found, 0)
+            languages = pa.array(detector.codes).take(numbers)
+        of_text = np.repeat(numbers, each)
+
+        present = {number: self._tokenizer(number) for number in np.unique(numbers).tolist()}
+        if self._rules.token_pattern:
+            pairs = zip(of_text.tolist(), texts.to_pylist(), strict=True)
+            tokens = Lexicon.of_whole_texts([unpack(present[n].marked(text)) for n, text in pairs])
+        else:
+            intricate = [number for number, own in present.items() if not own.cuts_ascii_plainly]
+            if is_plain and intricate:
+                scanned = self._with_whole_pieces(scanned, stripped, np.isin(of_text, intricate))
+            tokens = self._lexicon.tokens(scanned, self._table.units, of_text, present)
+        return ManyTokens(tokens.joining(each), languages, counts)
+
+    def _tokenizer(self, language: int) -> Tokenizer:
+        if not self._detector:
+            return tokenizer_for(self._rules)
+        if language not in self._tokenizers:
+            code = self._detector.codes[language]
+            self._tokenizers[language] = Tokenizer(detection.rules_of(code, self._rules))
+        return self._tokenizers[language]
+
+    def _with_whole_pieces(
+        self, scanned: Scanned, texts: pa.LargeStringArray, chosen: NDArray[np.bool_]
+    ) -> Scanned:
+        """Scan some texts again, and cut them only at spaces."""
+        again = self._table.scan(texts.filter(pa.array(chosen)), False)
+        order = np.where(chosen, len(texts) + np.cumsum(chosen) - 1, np.arange(len(texts)))
+        starts = np.append(scanned.starts, scanned.starts[-1] + again.starts[1:])
+        return Scanned(*runs.gathered(starts, np.append(scanned.codes, again.codes), order))
+
+    def _unspaced_pieces(self, scanned: Scanned) -> dict[str, int]:
+        """Count the pieces in scripts that need no spaces, and those that are too long for one word."""
+        new = self._table.units[len(self._unspaced) :]
+        kinds = [0 if unit.isascii() else _unspaced_kind(unit) for unit in new]
+        self._unspaced = np.append(self._unspaced, np.array(kinds, np.uint8))
+        if not self._unspaced.any():
+            return {}
+        found = self._unspaced.take(scanned.codes >> 1)
+        count, n_long = int(np.count_nonzero(found)), int(np.count_nonzero(found == 2))
+        return {"unspaced_pieces": count, "long_unspaced_pieces": n_long} if count else {}
 
 
-@lru_cache(maxsize=8)
-def _polyglot(rules: TextRules, thread: int) -> _Polyglot:
-    return _Polyglot(rules)
+@lru_cache(maxsize=4)
+def _idle_readers(rules: TextRules) -> list[_Reader]:
+    return []
 
 
 def tokenise_all(rules: TextRules, texts: pa.LargeStringArray, each: int = 1) -> ManyTokens:
     """Return the tokens of texts that are valid UTF-8 and not null. A document is `each` of them in a row."""
-    n_docs = len(texts) // each
-    only = rules.languages[0] if len(rules.languages) == 1 else None
-    languages = pa.repeat(pa.scalar(only, pa.string()), n_docs)
     if rules.as_given:
         tokens = Tokens.of([*map(tokenizer_for(rules), texts.to_pylist())])
-        return ManyTokens(tokens.joining(each), languages, {})
+        return ManyTokens(tokens.joining(each), _only_language(rules, len(texts) // each), {})
 
-    polyglot = _polyglot(rules, get_ident()) if rules.stop_lists else None
-    tokenizers = polyglot if polyglot is not None else {0: tokenizer_for(rules)}
-    stripped = _stripped(tokenizers[0], texts)
-    is_plain = polyglot is not None or tokenizers[0].cuts_ascii_plainly
-    scanned = _scanned(stripped, is_plain)
-    counts = _unspaced_pieces(scanned)
-    numbers = np.zeros(n_docs, np.int64)
-    if polyglot is not None:
-        starts, codes, units = scanned
-        found = polyglot.detector.detect(starts[::each].copy(), codes, units)
-        names = polyglot.detector.codes
-        counts |= {
-            f"in {names[n]}": count for n, count in Counter(found.tolist()).items() if n >= 0
-        }
-        numbers = np.maximum(found, 0)
-        languages = pa.array(names).take(numbers)
-    of_text = np.repeat(numbers, each)
-
-    present = {number: tokenizers[number] for number in np.unique(numbers).tolist()}
-    if rules.token_pattern:
-        marked = [
-            present[n].marked(text)
-            for n, text in zip(of_text.tolist(), texts.to_pylist(), strict=True)
-        ]
-        tokens = _expanded(np.arange(len(texts) + 1), 2 * np.arange(len(texts)), marked)
-    else:
-        intricate = [number for number, own in present.items() if not own.cuts_ascii_plainly]
-        if is_plain and intricate:
-            scanned = _with_whole_pieces(scanned, stripped, np.isin(of_text, intricate))
-        tokens = _tokens(scanned, of_text, present)
-    return ManyTokens(tokens.joining(each), languages, counts)
+    # A reader is put back only after success, since an error may leave it half changed.
+    idle = _idle_readers(rules)
+    try:
+        reader = idle.pop()
+    except IndexError:
+        reader = _Reader(rules, _CAPACITY)
+    while True:
+        try:
+            found = reader.read(texts, each)
+        except TableFullError:
+            reader = _Reader(rules, 2 * reader.capacity)
+        else:
+            if not reader.is_full:
+                idle.append(reader)
+            return found
 
 
 def tokenise_strings(rules: TextRules, texts: Sequence[str]) -> Tokens:
@@ -102,86 +148,14 @@ def tokenise_strings(rules: TextRules, texts: Sequence[str]) -> Tokens:
     return tokenise_all(rules, encoded.view(pa.large_string())).tokens
 
 
-def _scanned(texts: pa.LargeStringArray, is_plain: bool) -> Scanned:
-    _, offsets, data = texts.buffers()
-    return scan.units_of(
-        np.frombuffer(data or b"", np.uint8).copy(),
-        np.frombuffer(offsets, np.int64, len(texts) + 1).copy(),
-        _byte_classes(is_plain),
-    )
+def _only_language(rules: TextRules, n_docs: int) -> pa.Array:
+    only = rules.languages[0] if len(rules.languages) == 1 else None
+    return pa.repeat(pa.scalar(only, pa.string()), n_docs)
 
 
-def _with_whole_pieces(
-    scanned: Scanned, texts: pa.LargeStringArray, chosen: NDArray[np.bool_]
-) -> Scanned:
-    """Scan some texts again, and cut them only at spaces."""
-    starts, codes, units = scanned
-    new_starts, new_codes, new_units = _scanned(texts.filter(pa.array(chosen)), False)
-    order = np.where(chosen, len(texts) + np.cumsum(chosen) - 1, np.arange(len(texts)))
-    both = (
-        np.append(starts, starts[-1] + new_starts[1:]),
-        np.append(codes, new_codes + 2 * len(units)),
-    )
-    return *runs.gathered(*both, order), units + new_units
-
-
-def _tokens(
-    scanned: Scanned, of_text: NDArray[np.int64], tokenizers: dict[int, Tokenizer]
-) -> Tokens:
-    """Have each language's tokeniser read the units of its own texts."""
-    starts, codes, units = scanned
-    if len(tokenizers) == 1:
-        (tokenizer,) = tokenizers.values()
-        return _expanded(starts, codes, _marked(tokenizer, units))
-    marked: list[bytes] = []
-    of_unit = np.repeat(of_text.astype(np.int8), np.diff(starts))
-    for number, tokenizer in tokenizers.items():
-        places = np.flatnonzero(of_unit == number)
-        own = codes[places]
-        is_used = np.bincount(own >> 1, minlength=len(units)) > 0
-        codes[places] = 2 * (len(marked) + np.cumsum(is_used) - 1)[own >> 1] + (own & 1)
-        marked += _marked(tokenizer, [units[unit] for unit in np.flatnonzero(is_used).tolist()])
-    return _expanded(starts, codes, marked)
-
-
-def _marked(tokenizer: Tokenizer, units: Sequence[str]) -> list[bytes]:
-    known = tokenizer.get
-    return [
-        packed if (packed := known(unit)) is not None else tokenizer.of_pieces(unit)
-        for unit in units
-    ]
-
-
-def _expanded(
-    starts: NDArray[np.int64], codes: NDArray[np.int64], marked: Sequence[bytes]
-) -> Tokens:
-    spellings, by_unit, _ = Tokens.of(marked)
-    marks = {
-        place: links.LINKS[word] for place, word in enumerate(spellings) if word[0] == links.MARK
-    }
-    is_word = np.ones(len(spellings), bool)
-    is_word[list(marks)] = False
-    entries = np.cumsum(is_word, dtype=np.int32) - 1
-    for place in sorted(marks, reverse=True):
-        entries[place] = -1 - marks[place]
-        del spellings[place]
-    return Tokens(spellings, *scan.tokens_of(starts, codes, by_unit, entries))
-
-
-def _unspaced_pieces(scanned: Scanned) -> dict[str, int]:
-    """Count the pieces in scripts that need no spaces, and those of them that are too long for one word."""
-    _, codes, units = scanned
-    found = [
-        number for number, unit in enumerate(units) if not unit.isascii() and UNSPACED.search(unit)
-    ]
-    if not found:
-        return {}
-    counts = np.bincount(codes >> 1, minlength=len(units))[found]
-    is_long = np.array([bool(_LONG_RUN.search(units[number])) for number in found])
-    return {
-        "unspaced_pieces": int(counts.sum()),
-        "long_unspaced_pieces": int(counts[is_long].sum()),
-    }
+def _unspaced_kind(unit: str) -> int:
+    """Return 1 for a unit in a script that needs no spaces, 2 if it is too long for a word, or else 0."""
+    return 1 + bool(_LONG_RUN.search(unit)) if UNSPACED.search(unit) else 0
 
 
 def _stripped(tokenizer: Tokenizer, texts: pa.LargeStringArray) -> pa.LargeStringArray:
@@ -198,14 +172,3 @@ def _stripped(tokenizer: Tokenizer, texts: pa.LargeStringArray) -> pa.LargeStrin
     return pc.replace_with_mask(
         texts, chosen, pa.array(changed, pa.large_binary()).view(texts.type)
     )
-
-
-def _byte_classes(is_plain: bool) -> NDArray[np.uint8]:
-    classes = np.full(256, scan.SPECIAL, np.uint8)
-    if is_plain:
-        classes[:128] = scan.SEPARATOR
-        classes[list((string.ascii_letters + string.digits).encode())] = scan.LETTER
-        classes[list(b".:#+&")] = scan.ADDRESS
-        classes[ord("@")] = scan.SPECIAL
-    classes[[byte for byte in range(128) if chr(byte).isspace()]] = scan.SPACE
-    return classes

@@ -104,7 +104,7 @@ def _is_field(line: str) -> bool:
 
 
 def without_handles(text: str) -> str:
-    return _HANDLE.sub(" ", text)
+    return _HANDLE.sub(" ", text) if "@" in text or "u/" in text else text
 
 
 def header_length(lines: list[str]) -> int:

@@ -7,7 +7,7 @@ what a document's key is hashed from, and it costs Python one object a document,
 import re
 import string
 from collections.abc import Callable, Iterable
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 
 import regex
 
@@ -134,7 +134,14 @@ class Tokenizer(dict[str, bytes]):
         """Return the packed tokens of text that is already `stripped`."""
         return b"".join(map(self.__getitem__, text.split()))
 
-    @property
+    def of_unit(self, unit: str) -> list[str]:
+        """Return the words and marks of one unit of `scan`."""
+        is_one_run = unit.isalnum() and unit.isascii() and self._has_digits_in_words
+        if is_one_run and self.cuts_ascii_plainly:
+            return [self._kept_unless_a_number(unit.lower())]
+        return unpack(self.of_pieces(unit))
+
+    @cached_property
     def cuts_ascii_plainly(self) -> bool:
         """Whether ASCII that holds no address is simply cut at all that is no letter or digit."""
         has_apostrophes = {"fr", *_APOSTROPHE_IS_A_LETTER} & {*self.rules.languages}
@@ -196,13 +203,6 @@ class Tokenizer(dict[str, bytes]):
         if word.isascii() and word.isalpha() and is_plain and not self._turkish:
             packed = self._kept(word.lower()).encode() + END
             packed = _GAP * (piece[0] != word[0]) + packed + _GAP * (piece[-1] != word[-1])
-        elif (
-            piece.isascii()
-            and piece.isalnum()
-            and self._has_digits_in_words
-            and self.cuts_ascii_plainly
-        ):
-            packed = self._kept_unless_a_number(piece.lower()).encode() + END
         else:
             packed = pack(self._words(self._cleaned(piece)))
         if len(self) >= _REMEMBERED:

@@ -1,6 +1,6 @@
 """The tokens of a batch of documents."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,8 +10,12 @@ from numpy.typing import NDArray
 
 from ldaspark.arrays import runs
 from ldaspark.arrays.documents import Documents
+from ldaspark.arrays.jit import kernel
+from ldaspark.arrays.octets import OCTET, octet, put_octet
 from ldaspark.arrays.offsets import Selection
-from ldaspark.text.tokenizer import END, pack
+from ldaspark.text.tokenizer import END
+
+_SLACK = bytes(2 * OCTET)  # that a copy may run over by
 
 
 class Tokens(NamedTuple):
@@ -37,13 +41,20 @@ class Tokens(NamedTuple):
         ]
         return cls(spellings, Documents(starts, coded.indices.to_numpy()))
 
-    def packed(self) -> list[memoryview]:
-        """Return each document's tokens as `pack` would."""
-        spelled = np.frombuffer(pack(self.spellings), np.uint8)
+    def packed(self) -> Iterator[memoryview]:
+        """Yield each document's tokens as `pack` would."""
+        spelled = np.frombuffer(
+            bytearray(END).join([*map(str.encode, self.spellings), _SLACK]), np.uint8
+        )
         starts = np.append(0, np.flatnonzero(spelled == END[0]) + 1)
-        ends, data = runs.gathered(starts, spelled, self.documents.words.astype(np.int64))
+        words = np.require(self.documents.words, np.int32, ["C", "W"])
+        documents = Documents(np.require(self.documents.starts, np.int64, ["C", "W"]), words)
+        ends = np.zeros(len(documents.starts), np.int64)
+        _measure(documents, starts, ends)
+        data = np.empty(ends[-1] + len(_SLACK), np.uint8)
+        _spell(words, starts, spelled, data)
         view = data.data
-        return [view[start:end] for start, end in pairwise(ends[self.documents.starts].tolist())]
+        return (view[start:end] for start, end in pairwise(ends.tolist()))
 
     def joining(self, count: int) -> "Tokens":
         """Make one document of each so many in a row."""
@@ -64,3 +75,34 @@ class Tokens(NamedTuple):
         codes = (np.cumsum(used, dtype=np.int32) - 1)[documents.words]
         spellings = [self.spellings[code] for code in np.flatnonzero(used).tolist()]
         return Tokens(spellings, documents._replace(words=codes), links)
+
+
+@kernel
+def _measure(documents: Documents, starts: NDArray[np.int64], ends: NDArray[np.int64]) -> None:
+    """Fill in where each document's bytes end."""
+    size = 0
+    for doc in range(len(ends) - 1):
+        for token in range(np.uint64(documents.starts[doc]), np.uint64(documents.starts[doc + 1])):
+            word = np.uint32(documents.words[token])
+            size += starts[word + np.uint32(1)] - starts[word]
+        ends[doc + 1] = size
+
+
+@kernel
+def _spell(
+    words: NDArray[np.int32],
+    starts: NDArray[np.int64],
+    spelled: NDArray[np.uint8],
+    data: NDArray[np.uint8],
+) -> None:
+    """Copy each word's bytes, sixteen at a time. The next word writes over those that are too many."""
+    filled = 0
+    for word in words:
+        first = starts[np.uint32(word)]
+        size = starts[np.uint32(word + 1)] - first
+        at = 0
+        while at < size:
+            put_octet(data, filled + at, octet(spelled, first + at))
+            put_octet(data, filled + at + OCTET, octet(spelled, first + at + OCTET))
+            at += 2 * OCTET
+        filled += size

@@ -13,6 +13,7 @@ from ldaspark import InputError
 from ldaspark.settings import TextSettings
 from ldaspark.text import many_texts, vocabulary
 from ldaspark.text.languages import likely_language, rules_for
+from ldaspark.text.lexicon import Lexicon
 from ldaspark.text.many_texts import tokenise_all, tokenise_strings
 from ldaspark.text.rules import TextRules
 from ldaspark.text.tokenizer import MAX_WORD_LENGTH, pack, unpack
@@ -111,6 +112,7 @@ FRAGMENTS = [
         "0m",
         "br",
         "!--",
+        *("<a", "</b", "<Script", "</script>", "<ſtyle", "&amp", "&#65", "/>", "?", "ab-", "\x85"),
         *("e-mail", "c#", "C++", "r&d", ".NET", "asp", "+", "of", "😂"),
     ),
 ]
@@ -137,10 +139,31 @@ RULES = [
 @example([" ".join(f"w{number}" for number in range(70_000)), "a" * 101], RULES[2])
 def test_many_texts_at_once_get_the_tokens_of_each(texts, rules):
     found = tokenise_all(rules, pa.array(["sliced off", *texts], pa.large_string())[1:]).tokens
-    marked = [*map(tokenizer_for(rules).marked, texts)]
-    one_by_one = many_texts._expanded(np.arange(len(texts) + 1), 2 * np.arange(len(texts)), marked)
+    one_by_one = Lexicon.of_whole_texts([unpack(tokenizer_for(rules).marked(t)) for t in texts])
     assert found.links.tolist() == one_by_one.links.tolist()
     assert list(map(bytes, found.packed())) == [*map(tokenizer_for(rules), texts)]
+
+
+@pytest.mark.parametrize("remembered", [0, 20, 1000])
+def test_tokens_do_not_depend_on_what_earlier_batches_left_behind(monkeypatch, remembered):
+    monkeypatch.setattr(many_texts, "_CAPACITY", 4)
+    monkeypatch.setattr(many_texts, "_REMEMBERED", remembered)
+    rules = rules_for(TextSettings.of({"min_word_length": 2}), f"unused{remembered}")
+    texts = [
+        "The dies of the press, and the hat that it has made for them: internationalisation.",
+        "Dies ist der Mann, und er hat nicht die internationalisierung der Welt gesehen.",
+        "Le chat n'est pas dans la maison, mais il est avec les enfants aujourd'hui.",
+    ]
+    together = tokenise_strings(rules, texts)
+    expected = [unpack(bytes(each)) for each in together.packed()]
+    assert {"dies", "hat"} <= set(expected[0]) - set(expected[1])
+    for number in (2, 0, 1, 0, 2):
+        assert tokenise_strings(rules, [texts[number]]).spellings == expected[number]
+
+
+@pytest.mark.parametrize("tag", ["<ſtyle>", "<scrİpt>"])
+def test_a_tag_that_only_folds_to_script_or_style_hides_nothing(tag):
+    assert "shown" in unpack(tokenizer_for(TextRules())(f"{tag} shown <a href=x>"))
 
 
 @given(st.text("abcXYZ'.,-_1 \n"))
