@@ -108,7 +108,8 @@ class RddDataset(SparkDataset[Item]):
         return both
 
     def cache(self) -> Dataset[Item]:
-        kept = self.of(self.rdd.mapPartitions(iter).persist(AS_BYTES))
+        """Keep the items on disk. On the heap they would keep its garbage collector busy."""
+        kept = self.of(self.rdd.mapPartitions(iter).persist(StorageLevel.DISK_ONLY))
         self._stack.callback(kept.unpersist)
         return kept
 
