@@ -14,6 +14,7 @@ from ldaspark.gibbs.packed_shard import Shard
 
 _NO_WORD = np.int32(2**31 - 1)
 _BLOCK_CELLS = 1 << 14
+_CELLS_A_TOKEN = 2  # of a table by document and topic, up to which it is quicker than sorting
 _COMPARED = 64  # tokens at a time, which may reach past the last one
 
 
@@ -44,10 +45,16 @@ def word_delta(
 def doc_topic_counts(shard: Shard, n_topics: int) -> Counts:
     """Count a shard's tokens by document and topic."""
     starts = starts_of(shard.doc_lengths)
+    n_docs = len(shard.doc_lengths)
+    counts = room_for(n_docs, int(np.minimum(shard.doc_lengths, n_topics).sum()))
+    width = lanes.padded(n_topics)
+    if n_docs * width <= _CELLS_A_TOKEN * len(shard.docs):
+        table = np.zeros((n_docs, width), np.int32)
+        _count_in_a_table(shard.docs, shard.topics, table, counts)
+        return trimmed(counts)
     by_doc = np.empty(starts[-1], np.uint16)
     cursors = starts[:-1].copy()
     _group_by_doc(shard.docs, shard.topics, cursors, by_doc)
-    counts = room_for(len(cursors), int(np.minimum(np.diff(starts), n_topics).sum()))
     _count_runs(starts, by_doc, np.zeros(n_topics, np.int64), counts)
     return trimmed(counts)
 
@@ -133,6 +140,28 @@ def _word_delta(
                     sums[own, topic] = 0
                     filled += 1
             delta.starts[word + 1] = filled
+
+
+@kernel
+def _count_in_a_table(
+    docs: Integers, topics: Integers, table: NDArray[np.int32], counts: Counts
+) -> None:
+    (n_docs, width) = table.shape
+    for token in range(len(docs)):
+        table[docs[token], topics[token]] += 1
+    filled = 0
+    for doc in range(n_docs):
+        for at in range(0, width, 64):
+            bits = 0
+            for part in range(0, min(width - at, 64), WIDTH):
+                bits |= lanes.nonzero(table, doc * width + at + part) << part
+            while bits:
+                topic = np.uint64(at + lanes.lowest_bit(bits))
+                bits &= bits - 1
+                counts.topics[np.uint64(filled)] = topic
+                counts.values[np.uint64(filled)] = table[doc, topic]
+                filled += 1
+        counts.starts[doc + 1] = filled
 
 
 @kernel
