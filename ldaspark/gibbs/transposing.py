@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 from ldaspark.arrays import runs
 from ldaspark.arrays.documents import Documents
-from ldaspark.arrays.offsets import starts_of
+from ldaspark.arrays.jit import kernel
+from ldaspark.arrays.offsets import Integers, starts_of
 from ldaspark.gibbs.evidence import Evidence
 from ldaspark.gibbs.packed_shard import Shard, doc_type
 
@@ -31,6 +32,15 @@ def pack(number: int, documents: Documents, evidence: Evidence | None = None) ->
 
 def by_document(shard: Shard) -> tuple[Documents, NDArray[np.int32]]:
     """Return the documents, each sorted by word, and where each of their tokens lies in the shard."""
-    each_token = np.arange(len(shard.docs) + 1)
-    starts, order = runs.transposed(each_token, shard.docs.astype(np.int32), len(shard.doc_lengths))
+    starts = starts_of(shard.doc_lengths)
+    order = np.empty(len(shard.docs), np.int32)
+    _order(shard.docs, starts[:-1].astype(np.int32), order)
     return Documents(starts, shard.token_words().take(order)), order
+
+
+@kernel
+def _order(docs: Integers, cursors: NDArray[np.int32], order: NDArray[np.int32]) -> None:
+    for token, doc in enumerate(docs):
+        place = cursors[doc]
+        cursors[doc] = place + 1
+        order[np.uint32(place)] = token

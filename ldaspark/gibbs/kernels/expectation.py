@@ -25,6 +25,7 @@ _LEAST_SHORTLISTED = 48
 _OF_WORDS_SHORTLISTED = 2
 _EM_PASSES = 2
 _BISECTIONS = 14
+_LOOKAHEAD = 4  # cells between asking for a row of φ and needing it
 
 
 class Bags(NamedTuple):
@@ -164,7 +165,7 @@ def _em_pass(bags: Bags, doc: int, theta: Floats, counts: Floats) -> None:
         lanes.store(counts, at, zero)
     for cell in range(bags.starts[doc], bags.starts[doc + 1]):
         row = bags.rows[cell] * width
-        ahead = bags.rows[min(cell + 1, len(bags.rows) - 1)] * width
+        ahead = bags.rows[min(cell + _LOOKAHEAD, len(bags.rows) - 1)] * width
         sums = zero
         for at in range(0, width, WIDTH):
             lanes.prefetch(bags.phi, ahead + at)
@@ -222,6 +223,8 @@ def _pruned_counts(
                 _shortlisted_em_pass(bags, shortlists, doc, kept.counts, mass[doc])
             else:
                 _em_pass(bags, doc, kept.counts, mass[doc])
+        if not passes:
+            continue
         _choose(mass[doc], size, kept.topics)
         for at in range(size):
             kept.alpha[at] = alpha[kept.topics[at]] * bags.scales[doc]

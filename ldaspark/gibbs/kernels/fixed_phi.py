@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 from ldaspark.arrays.jit import inline, kernel
 from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.counts import Counts
-from ldaspark.gibbs.kernels.draws import draw_product, total, weigh
+from ldaspark.gibbs.kernels.draws import draw_product, find, total, weigh
 from ldaspark.gibbs.kernels.expectation import Shortlists, row_of
+from ldaspark.gibbs.kernels.lanes import WIDTH
 from ldaspark.gibbs.priors import Priors
 
+_LOOKAHEAD = 12  # tokens between asking for a row of φ and needing it
 _RESAMPLED = 8  # earlier tokens that the left-to-right estimate draws again at each step
 
 
@@ -60,10 +62,21 @@ def draw_tokens(
     sums: NDArray[np.float32],
     topics: NDArray[np.uint16],
 ) -> None:
+    """Draw each token's topic. Copies of a word that stand together are weighed once."""
+    width = len(sums)
     for doc in range(len(theta)):
-        for token in range(chunk.starts[doc], chunk.starts[doc + 1]):
-            phi = chunk.phi[chunk.rows[token]]
-            topics[token] = draw_product(sums, theta[doc], phi, chunk.n_topics, draws[token])
+        token = chunk.starts[doc]
+        end = chunk.starts[doc + 1]
+        while token < end:
+            row = chunk.rows[token]
+            upcoming = chunk.rows[min(token + _LOOKAHEAD, len(chunk.rows) - 1)] * width
+            for at in range(0, width, WIDTH):
+                lanes.prefetch(chunk.phi, upcoming + at)
+            lane_totals = weigh(sums, theta[doc], chunk.phi[row])
+            while token < end and chunk.rows[token] == row:
+                topic = find(sums, width // WIDTH, lane_totals, draws[token])
+                topics[token] = min(topic, chunk.n_topics - 1)
+                token += 1
 
 
 @kernel
