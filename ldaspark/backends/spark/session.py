@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import Thread
 from weakref import WeakSet
 
 import psutil
@@ -34,6 +35,7 @@ TUNING = {
     "spark.storage.cachedPeersTtl": "1000",
     "spark.sql.execution.arrow.maxRecordsPerBatch": "5000",
 }
+_DAEMON = "ldaspark.backends.spark.daemon"
 _LOG_LEVEL = "spark.log.level"
 _LOCAL_DEFAULTS = {
     "spark.ui.enabled": "false",
@@ -82,7 +84,10 @@ def session(
             )
         elif submitted:
             internals.turn_off_optimising_compiler()
-        spark = SparkSession(SparkContext(conf=conf))
+        context = SparkContext(conf=conf)
+        if conf.get("spark.python.daemon.module", None) == _DAEMON:
+            Thread(target=_start_the_daemon, args=[context], daemon=True).start()
+        spark = SparkSession(context)
         _OURS.add(spark)
     for logger in ("py4j", "SQLQueryContextLogger", "DataFrameQueryContextLogger"):
         logging.getLogger(logger).disabled = True  # they print the traces of errors that we explain
@@ -91,6 +96,12 @@ def session(
     finally:
         with suppress(Py4JError, OSError):  # the JVM has already gone
             spark.stop()
+
+
+def _start_the_daemon(context: SparkContext) -> None:
+    """Run an empty task, so that Python's daemon loads while Spark SQL does. Each takes seconds."""
+    with suppress(Exception):  # A real task will meet the same failure, and have it explained.
+        context.parallelize([], 1).count()
 
 
 def _set_on_a_server(spark: SparkSession, properties: Mapping[str, str]) -> None:
@@ -148,7 +159,7 @@ def _configuration(properties: Mapping[str, str], verbose: bool) -> SparkConf:
         and not conf.contains("spark.executorEnv.PYTHONPATH")
     ):
         defaults |= {
-            "spark.python.daemon.module": "ldaspark.backends.spark.daemon",
+            "spark.python.daemon.module": _DAEMON,
             "spark.executorEnv.PYTHONPATH": str(home),
         }
     # A socket's path holds about a hundred characters, which a scheduler's TMPDIR can pass.
