@@ -25,8 +25,8 @@ def linux() -> list[str]:
 
 
 def headers() -> list[str]:
-    """The header files of the Linux source, without the generated tables of graphics registers."""
-    return _linux_files(lambda name: name.endswith(".h") and "/asic_reg/" not in name)
+    """Linux's header files and assembly, without the generated tables of graphics registers."""
+    return _linux_files(lambda name: name.endswith((".h", ".S")) and "/asic_reg/" not in name)
 
 
 def english() -> list[str]:
@@ -39,10 +39,13 @@ def english() -> list[str]:
 
 
 def prose() -> list[str]:
-    """The English corpus and the informational RFCs, which apt finds only in Debian's non-free section."""
-    with _unpacked("doc-rfc-informational") as root:
-        files = (file for file in sorted(root.rglob("rfc*.txt.gz")) if not file.is_symlink())
-        return english() + _rows(gzip.decompress(file.read_bytes()) for file in files)
+    """The English corpus and some RFCs, which apt finds only in Debian's non-free section."""
+    rows = english()
+    for package in ("doc-rfc-informational", "doc-rfc-experimental"):
+        with _unpacked(package) as root:
+            files = (file for file in sorted(root.rglob("rfc*.txt.gz")) if not file.is_symlink())
+            rows += _rows(gzip.decompress(file.read_bytes()) for file in files)
+    return rows
 
 
 CORPORA = {"linux": linux, "headers": headers, "prose": prose}
