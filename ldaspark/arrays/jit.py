@@ -12,12 +12,14 @@ import numba
 import numpy as np
 from numba.core import event
 from numba.cpython.unsafe.numbers import trailing_zeros as trailing_zeros
+from numpy.typing import NDArray
 
 from ldaspark.arrays.machine_code import KernelCache
 
 log = logging.getLogger(__name__)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Value = TypeVar("Value", bound=np.generic)
 
 # Inside a kernel `int` leaves an unsigned number unsigned, which would make a float of any sum.
 signed = cast(Callable[[Any], int], np.int64)
@@ -72,3 +74,8 @@ def inline(function: Function) -> Function:
     """Compile a function into each kernel that calls it."""
     options: dict[str, Any] = {"forceinline": True, "error_model": "numpy", "_nrt": False}
     return cast(Function, numba.njit(**options)(function))
+
+
+def plain(array: NDArray[Value]) -> NDArray[Value]:
+    """Copy an array if it is read-only or strided, since numba would compile a kernel again for it."""
+    return np.require(array, requirements=["C", "W", "A"])

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.arrays.jit import kernel
+from ldaspark.arrays.jit import kernel, plain
 
 Value = TypeVar("Value", bound=np.generic)
 Starts = NDArray[np.int64]  # [runs + 1] where each run begins
@@ -18,7 +18,7 @@ def gathered(
     starts: Starts, values: NDArray[Value], chosen: NDArray[np.int64]
 ) -> tuple[Starts, NDArray[Value]]:
     """Return the chosen runs, one after another."""
-    starts, values, chosen = _plain(starts), _plain(values), _plain(chosen)
+    starts, values, chosen = plain(starts), plain(values), plain(chosen)
     new_starts = np.zeros(len(chosen) + 1, np.int64)
     _measure(starts, chosen, new_starts)
     new_values = np.empty(new_starts[-1], values.dtype)
@@ -32,14 +32,14 @@ def translated(
     """Replace each code by its entry in the table, and drop those whose entry is negative."""
     new_starts = np.zeros(len(starts), np.int64)
     new_codes = np.empty(len(codes) + 1, np.int32)
-    _translate(_plain(starts), _plain(codes), _plain(table), new_starts, new_codes)
+    _translate(plain(starts), plain(codes), plain(table), new_starts, new_codes)
     return new_starts, new_codes[: new_starts[-1]]
 
 
 def runs_holding(starts: Starts, codes: NDArray[np.int32], n_codes: int) -> NDArray[np.int64]:
     """Count, for each code, the runs that hold it."""
     counts = np.zeros(n_codes, np.int64)
-    _count_runs(_plain(starts), _plain(codes), np.full(n_codes, -1, np.int64), counts)
+    _count_runs(plain(starts), plain(codes), np.full(n_codes, -1, np.int64), counts)
     return counts
 
 
@@ -52,7 +52,7 @@ def transposed(
     """
     new_starts = np.zeros(n_codes + 2, np.int64)
     owners = np.empty(len(codes), np.int32)
-    _transpose(_plain(starts), _plain(codes), new_starts, owners)
+    _transpose(plain(starts), plain(codes), new_starts, owners)
     return new_starts[:-1], owners
 
 
@@ -63,13 +63,8 @@ def distinct(
     new_starts = np.zeros(len(starts), np.int64)
     new_codes = np.empty(len(codes), np.int64)
     repeats = np.zeros(len(codes), np.float32)
-    _collapse(_plain(starts), _plain(codes), new_starts, new_codes, repeats)
+    _collapse(plain(starts), plain(codes), new_starts, new_codes, repeats)
     return new_starts, new_codes[: new_starts[-1]], repeats[: new_starts[-1]]
-
-
-def _plain(array: NDArray[Value]) -> NDArray[Value]:
-    """Copy an array if it is read-only or strided, since numba would compile a kernel again for it."""
-    return np.require(array, requirements=["C", "W", "A"])
 
 
 @kernel

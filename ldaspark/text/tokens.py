@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ldaspark.arrays import runs
 from ldaspark.arrays.documents import Documents
-from ldaspark.arrays.jit import kernel
+from ldaspark.arrays.jit import kernel, plain
 from ldaspark.arrays.octets import OCTET, octet, put_octet
 from ldaspark.arrays.offsets import Selection
 from ldaspark.text.tokenizer import END
@@ -47,12 +47,11 @@ class Tokens(NamedTuple):
             bytearray(END).join([*map(str.encode, self.spellings), _SLACK]), np.uint8
         )
         starts = np.append(0, np.flatnonzero(spelled == END[0]) + 1)
-        words = np.require(self.documents.words, np.int32, ["C", "W"])
-        documents = Documents(np.require(self.documents.starts, np.int64, ["C", "W"]), words)
+        documents = Documents(plain(self.documents.starts), plain(self.documents.words))
         ends = np.zeros(len(documents.starts), np.int64)
         _measure(documents, starts, ends)
         data = np.empty(ends[-1] + len(_SLACK), np.uint8)
-        _spell(words, starts, spelled, data)
+        _spell(documents.words, starts, spelled, data)
         view = data.data
         return (view[start:end] for start, end in pairwise(ends.tolist()))
 

@@ -7,17 +7,23 @@ from pathlib import Path
 import numpy as np
 import planted
 import pytest
+from pyspark import BarrierTaskContext
 
 import ldaspark
 from ldaspark import InputError
 from ldaspark.backends.spark import internals
+from ldaspark.backends.spark.broadcasts import Snapshot, Transport
 from ldaspark.backends.spark.engine import SparkEngine
+from ldaspark.backends.spark.shared_counts import shared
 from ldaspark.backends.spark.spark_backend import spark_backend
 from ldaspark.execution.layout import lay_out
+from ldaspark.gibbs.kernels.packing import Packed
+from ldaspark.gibbs.step import Sweep
 from ldaspark.gibbs.threads import ThreadEngine
 
 VOCABULARY, DOCS = planted.encode(planted.texts())
 SAMPLER, SHARDS = planted.sampler_and_shards(DOCS, 48, topics=5, iterations=12, shards=5)
+DIRECT = Transport(None, crosses_a_network=False, is_shared=False)
 
 
 def in_partitions(spark, count):
@@ -26,21 +32,62 @@ def in_partitions(spark, count):
 
 
 @pytest.mark.parametrize(
-    ("partitions", "ranges"),
-    [(2, None), (5, [0, 20, 30, 48])],
-    ids=["direct", "tree"],
+    ("partitions", "transport"),
+    [
+        (2, DIRECT),
+        (5, Transport([0, 20, 30, 48], crosses_a_network=True, is_shared=False)),
+        (5, Transport([0, 20, 20, 48], crosses_a_network=False, is_shared=True)),
+    ],
+    ids=["direct", "tree", "shared"],
 )
-def test_spark_equals_a_plain_loop(spark, partitions, ranges):
-    engine = SparkEngine(in_partitions(spark, partitions), 5, ranges)
+def test_spark_equals_a_plain_loop(spark, partitions, transport):
+    engine = SparkEngine(in_partitions(spark, partitions), 5, transport)
     ours, plain = planted.finish(SAMPLER, engine), planted.finish(SAMPLER, ThreadEngine(SHARDS, 1))
     engine.close()
     assert ours.count_sums.equals(plain.count_sums)
     assert [row[:3] for row in ours.trace] == [row[:3] for row in plain.trace]
 
 
+def test_the_workers_of_an_executor_map_one_copy_of_the_snapshot(spark):
+    counts = SAMPLER.start(ThreadEngine(SHARDS)).counts
+    sweep = Sweep(0, 0, 1, counts, SAMPLER.prior_shape)
+    context = spark.sparkContext
+    snapshot = Snapshot.broadcast(context, sweep, Transport([0, 20, 48], True, is_shared=True))
+
+    def look(_):
+        with snapshot.task() as task:
+            files = list(Path(snapshot.head._path).parent.glob("*.counts"))
+            seen = os.getpid(), [each.stat().st_ino for each in files], task.counts.equals(counts)
+            BarrierTaskContext.get().barrier()
+        yield seen
+
+    pids, inodes, agreeing = zip(
+        *context.parallelize([0, 1], 2).barrier().mapPartitions(look).collect(), strict=True
+    )
+    assert (len(set(pids)), len(inodes[0]), inodes[0] == inodes[1]) == (2, 1, True)
+    assert all(agreeing)
+    assert not list(Path(context._temp_dir).glob("*.counts"))
+    snapshot.destroy()
+
+
+def test_a_shared_snapshot_is_unpacked_once_and_a_torn_one_again(tmp_path):
+    counts = SAMPLER.start(ThreadEngine(SHARDS)).counts
+    size = counts.n_rows, len(counts.topics)
+    file = tmp_path / "counts"
+    file.write_bytes(b"\xff" * sum(array.nbytes for array in counts))
+    unread = [[Packed.of(counts, compress=False)]]
+    with (
+        shared(str(file), *size, unread.pop) as first,
+        shared(str(file), *size, unread.pop) as second,
+    ):
+        assert first.equals(counts)
+    assert second.equals(counts)
+    assert not file.exists()
+
+
 def test_nothing_piles_up_from_round_to_round(spark):
     context = spark.sparkContext
-    engine = SparkEngine(in_partitions(spark, 2), 5, None)
+    engine = SparkEngine(in_partitions(spark, 2), 5, DIRECT)
 
     def held():
         lineage = engine.state().rdd.toDebugString().count(b"\n")
@@ -84,7 +131,7 @@ def test_the_plain_paths_of_the_tricks_give_the_same_chain(spark, monkeypatch):
     monkeypatch.setattr(internals, "RDD", None)
     monkeypatch.setattr(internals, "pickled_singly", lambda rdd: rdd)
     monkeypatch.setattr(internals, "compute", lambda rdd: rdd.count())
-    with closing(SparkEngine(in_partitions(spark, 2), 5, None)) as engine:
+    with closing(SparkEngine(in_partitions(spark, 2), 5, DIRECT)) as engine:
         ours = planted.finish(SAMPLER, engine)
     assert ours.count_sums.equals(planted.finish(SAMPLER, ThreadEngine(SHARDS)).count_sums)
 
@@ -94,7 +141,7 @@ def test_later_rounds_store_only_the_topics(spark):
         return {each.id(): each.memSize() for each in spark._jsc.sc().getRDDStorageInfo()}
 
     others = set(spark._jsc.getPersistentRDDs())
-    with closing(SparkEngine(in_partitions(spark, 2), 5, None)) as engine:
+    with closing(SparkEngine(in_partitions(spark, 2), 5, DIRECT)) as engine:
         planted.finish(SAMPLER, engine)
         tokens, topics = sorted(set(spark._jsc.getPersistentRDDs()) - others)
         assert stored()[topics] < stored()[tokens] / 2

@@ -8,9 +8,8 @@ import planted
 import pytest
 
 import ldaspark
-from ldaspark.backends.spark.compressed import Compressed
 from ldaspark.gibbs import loop, schedule
-from ldaspark.gibbs.kernels.counts import Counts, from_cells
+from ldaspark.gibbs.kernels.counts import Compressed, Counts, from_cells
 
 TEXTS = planted.texts(1200)
 
@@ -90,13 +89,15 @@ def test_many_topics_have_momentum_and_sound_counts(large):
 
 @pytest.mark.parametrize("n_cells", [0, 5000])
 @pytest.mark.parametrize("n_topics", [100, 3000])
-def test_counts_survive_the_network(n_topics, n_cells):
+@pytest.mark.parametrize("sent_as", [Counts, Compressed])
+def test_counts_survive_the_network(sent_as, n_topics, n_cells):
     random = np.random.default_rng(0)
     words, topics = np.divmod(random.choice(200 * n_topics, n_cells, replace=False), n_topics)
     counts = from_cells(
         words, topics, random.zipf(1.8, n_cells) * random.choice([-1, 1], n_cells), 200
     )
-    received = pickle.loads(pickle.dumps(Compressed(*counts)))
+    counts.values[:2] = [-(2**63), 2**63 - 1][:n_cells]
+    received = pickle.loads(pickle.dumps(sent_as(*counts)))
     assert (type(received), received.equals(counts), received.topics.dtype) == (
         Counts,
         True,

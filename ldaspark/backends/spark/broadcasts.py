@@ -1,14 +1,18 @@
 """A round's task on its way to the executors, with the counts cut into blocks of words."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from pyspark import Broadcast, SparkContext
 
 from ldaspark.arrays import pool
-from ldaspark.gibbs.kernels.counts import Counts, stacked
+from ldaspark.backends.spark import internals
+from ldaspark.backends.spark.shared_counts import shared
+from ldaspark.gibbs.kernels.counts import Compressed, Counts, unpacked
+from ldaspark.gibbs.kernels.packing import Packed
 from ldaspark.gibbs.step import Sweep, Task
 
 # What a thread must copy for its jobs to be shown, scheduled and cancelled with the caller's.
@@ -21,30 +25,56 @@ _JOB_PROPERTIES = (
 )
 
 
+class Transport(NamedTuple):
+    """How counts travel between the driver and the tasks."""
+
+    word_ranges: list[int] | None  # by which they are cut up, and merged on the executors
+    crosses_a_network: bool
+    is_shared: bool  # whether the workers of an executor unpack one copy between them
+
+    def sendable(self, counts: Counts) -> Counts:
+        return Compressed(*counts) if self.crosses_a_network else counts
+
+
 class Snapshot(NamedTuple):
     """The broadcasts of one round. One broadcast uses one core of the driver, so a large one is cut up."""
 
     head: "Broadcast[Task]"
-    blocks: "list[Broadcast[Counts]]"
+    blocks: "list[Broadcast[Packed]]"
+    shared_size: tuple[int, int] | None = None  # rows and cells, if workers share a copy
 
     @classmethod
-    def broadcast(
-        cls, context: SparkContext, task: Task, word_ranges: list[int] | None, sent_as: type[Counts]
-    ) -> "Snapshot":
+    def broadcast(cls, context: SparkContext, task: Task, transport: Transport) -> "Snapshot":
         if not isinstance(task, Sweep):
             return cls(context.broadcast(task), [])
-        if not word_ranges:
-            whole: Task = task._replace(counts=sent_as(*task.counts))
+        counts = task.counts
+        if not transport.word_ranges:
+            whole: Task = task._replace(counts=transport.sendable(counts))
             return cls(context.broadcast(whole), [])
-        blocks = [sent_as(*task.counts.block(*rows)) for rows in pairwise(word_ranges)]
-        head: Task = task._replace(counts=task.counts.block(0, 0))
-        return cls(context.broadcast(head), side_by_side(context, context.broadcast, blocks))
 
-    def task(self) -> Task:
+        def send(rows: tuple[int, int]) -> "Broadcast[Packed]":
+            return context.broadcast(Packed.of(counts.block(*rows), transport.crosses_a_network))
+
+        head: Task = task._replace(counts=counts.block(0, 0))
+        return cls(
+            context.broadcast(head),
+            side_by_side(context, send, [*pairwise(transport.word_ranges)]),
+            (counts.n_rows, len(counts.topics)) if transport.is_shared else None,
+        )
+
+    @contextmanager
+    def task(self) -> Iterator[Task]:
         task = self.head.value
-        if self.blocks and isinstance(task, Sweep):
-            return task._replace(counts=stacked([block.value for block in self.blocks]))
-        return task
+        if not self.blocks or not isinstance(task, Sweep):
+            yield task
+        elif self.shared_size and (path := internals.file_of(self.head)):
+            with shared(f"{path}.counts", *self.shared_size, self._packed) as counts:
+                yield task._replace(counts=counts)
+        else:
+            yield task._replace(counts=unpacked(self._packed()))
+
+    def _packed(self) -> list[Packed]:
+        return [block.value for block in self.blocks]
 
     def destroy(self) -> None:
         self.head.destroy()

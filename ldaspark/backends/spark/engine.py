@@ -1,7 +1,6 @@
 """One round as one Spark job: broadcast, sweep, and bring back the deltas."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
@@ -10,14 +9,12 @@ import numpy as np
 from pyspark import RDD, Accumulator, AccumulatorParam
 
 from ldaspark.backends.spark import internals
-from ldaspark.backends.spark.broadcasts import Snapshot, side_by_side
-from ldaspark.backends.spark.compressed import Compressed
+from ldaspark.backends.spark.broadcasts import Snapshot, Transport, side_by_side
 from ldaspark.backends.spark.kept_shards import KeptShards
 from ldaspark.backends.spark.rdd_dataset import RddDataset
 from ldaspark.errors import DriftError
 from ldaspark.execution.dataset import Dataset, merged
 from ldaspark.execution.layout import Layout
-from ldaspark.gibbs.kernels.counts import Counts
 from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.gibbs.step import Outcome, Task, advance, combine
 
@@ -42,7 +39,7 @@ class SparkEngine:
     """An engine that runs each round as one Spark job, and keeps the shards in a local checkpoint.
 
     With few partitions the outcomes come back with the tasks' results, which saves a second job.
-    Otherwise `word_ranges` are the bounds by which executors merge them first. Shards that are
+    Otherwise the executors first merge them, by ranges of words. Shards that are
     `replicated` outlive any one executor, at the price of crossing the network every round.
     """
 
@@ -50,34 +47,32 @@ class SparkEngine:
         self,
         shards: RddDataset[Shard],
         n_topics: int,
-        word_ranges: list[int] | None,
+        transport: Transport,
         replicated: bool = False,
     ) -> None:
         self._context = shards.rdd.context
         self._shards = KeptShards(shards.rdd, replicated)
         self._parts = shards
         self._n_topics = n_topics
-        self._word_ranges = word_ranges
+        self._transport = transport
         self._partitions = shards.n_partitions
         self._inbox = self._context.accumulator({}, _Keyed())
         self._snapshots: list[Snapshot] = []
         self._round = 0
-        self._sent_as = (
-            Counts if re.fullmatch(r"local(\[.*\])?", str(self._context.master)) else Compressed
-        )
 
     def state(self) -> Dataset[Shard]:
         return self._parts.of(self._shards.whole()).of_type(Shard)
 
     def run(self, task: Task) -> list[Outcome]:
         self._round += 1
-        snapshot = Snapshot.broadcast(self._context, task, self._word_ranges, self._sent_as)
+        bounds = self._transport.word_ranges
+        snapshot = Snapshot.broadcast(self._context, task, self._transport)
         self._snapshots.append(snapshot)
-        inbox = None if self._word_ranges else self._inbox
-        step = partial(_step, snapshot, inbox, self._sent_as, self._round)
+        inbox = None if bounds else self._inbox
+        step = partial(_step, snapshot, inbox, self._transport, self._round)
         stored = self._shards.replace(self._shards.whole().mapPartitionsWithIndex(step))
         self._destroy_snapshots(but=1)  # The stored RDD still refers to its own.
-        return self._merged(stored, self._word_ranges) if self._word_ranges else self._received()
+        return self._merged(stored, bounds) if bounds else self._received()
 
     def close(self) -> None:
         self._shards.close()
@@ -97,10 +92,10 @@ class SparkEngine:
 
     def _merged(self, state: "RDD[Any]", bounds: list[int]) -> list[Outcome]:
         """Merge the deltas on the executors, by ranges of words, so the driver receives each cell once."""
-        pieces = state.flatMap(partial(_pieces, bounds, self._sent_as)).partitionBy(
+        pieces = state.flatMap(partial(_pieces, bounds, self._transport)).partitionBy(
             len(bounds) - 1, int
         )
-        sums = pieces.mapPartitions(partial(_merge, self._n_topics, self._sent_as))
+        sums = pieces.mapPartitions(partial(_merge, self._n_topics, self._transport))
         sums = internals.without_python_lineage(sums)
         # A job for each range lets the driver receive them side by side. The jobs share one shuffle.
         fetch = partial(state.context.runJob, sums, iter)
@@ -135,33 +130,34 @@ class FrameEngine:
 def _step(
     snapshot: Snapshot,
     inbox: "Accumulator[Inbox] | None",
-    sent_as: type[Counts],
+    transport: Transport,
     number: int,
     partition: int,
     items: Iterable[Any],
 ) -> Iterator[Any]:
-    task = snapshot.task()
-    shards, outcome = advance([item for item in items if isinstance(item, Shard)], task)
+    given = [item for item in items if isinstance(item, Shard)]
+    with snapshot.task() as task:
+        shards, outcome = advance(given, task)
     if inbox is None:
         yield outcome
     else:
-        inbox.add({(number, partition): outcome._replace(delta=sent_as(*outcome.delta))})
+        inbox.add({(number, partition): outcome._replace(delta=transport.sendable(outcome.delta))})
     yield from shards
     internals.shorten_turnaround(type(task))
 
 
-def _pieces(bounds: list[int], sent_as: type[Counts], item: Any) -> Iterator[tuple[int, Outcome]]:
+def _pieces(bounds: list[int], transport: Transport, item: Any) -> Iterator[tuple[int, Outcome]]:
     if isinstance(item, Outcome):
         for node in range(len(bounds) - 1):
-            delta = sent_as(*item.delta.between(bounds[node], bounds[node + 1]))
+            delta = transport.sendable(item.delta.between(bounds[node], bounds[node + 1]))
             yield node, Outcome(delta, 0, None) if node else item._replace(delta=delta)
 
 
 def _merge(
-    n_topics: int, sent_as: type[Counts], pieces: Iterable[tuple[int, Outcome]]
+    n_topics: int, transport: Transport, pieces: Iterable[tuple[int, Outcome]]
 ) -> Iterator[Outcome]:
     for total in merged(partial(combine, n_topics=n_topics), (piece for _, piece in pieces)):
-        yield total._replace(delta=sent_as(*total.delta))
+        yield total._replace(delta=transport.sendable(total.delta))
 
 
 def word_ranges(layout: Layout, max_results: float) -> list[int] | None:

@@ -54,6 +54,14 @@ def compute(rdd: "RDD[Item]") -> None:
     count()
 
 
+def file_of(broadcast: Any) -> str | None:
+    """Return the file in which an executor holds a broadcast for its workers.
+
+    There is none if Spark encrypts its local files, and nothing must then be written in the clear.
+    """
+    return getattr(broadcast, "_path", None)
+
+
 def estimated_bytes(frame: Any) -> int | None:
     """Return a DataFrame's size as the optimiser has it, or None where that is only its default."""
     with suppress(AttributeError, Py4JError):

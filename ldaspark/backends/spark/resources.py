@@ -35,6 +35,13 @@ def cores(spark: SparkSession) -> int:
     return max(spark.sparkContext.defaultParallelism, elastic)
 
 
+def may_share_an_executor(spark: SparkSession) -> bool:
+    """Tell whether an executor may run several tasks at once. YARN's and Kubernetes's default is one."""
+    master = str(spark.sparkContext.master)
+    default = "1" if master.startswith(("yarn", "k8s")) else "all"
+    return setting(spark, "spark.executor.cores", default) != "1"
+
+
 def check(spark: SparkSession, layout: Layout) -> str:
     """Refuse a run that cannot fit the driver or the executors, and otherwise say what it needs."""
     needed = layout.needs

@@ -16,12 +16,14 @@ from pyspark.sql import DataFrame, SparkSession
 from ldaspark.backends.direct_files import DirectFiles
 from ldaspark.backends.driver_engine import DriverEngine
 from ldaspark.backends.spark import failures, frames, hadoop, resources, session, shipping
+from ldaspark.backends.spark.broadcasts import Transport
 from ldaspark.backends.spark.engine import FrameEngine, SparkEngine, word_ranges
 from ldaspark.backends.spark.frame_dataset import FrameDatasets
 from ldaspark.backends.spark.hadoop_files import HadoopFiles
 from ldaspark.backends.spark.pickled_rows import Datasets
 from ldaspark.backends.spark.rdd_dataset import RddDataset, RddDatasets
 from ldaspark.backends.spark.session_catalog import SparkCatalog
+from ldaspark.backends.spark.shared_counts import CAN_SHARE
 from ldaspark.backends.spark.watch import watching
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, Path, ShardEngine
@@ -147,8 +149,12 @@ class SparkBackend(Backend):
         replicate = (replicate or resources.is_elastic(self.spark)) and not session.is_local(
             self.spark
         )
-        ranges = word_ranges(layout, resources.max_results(self.spark))
-        return SparkEngine(shards, layout.n_topics, ranges, replicate)
+        transport = Transport(
+            word_ranges(layout, resources.max_results(self.spark)),
+            crosses_a_network=not re.fullmatch(r"local(\[.*\])?", str(shards.rdd.context.master)),
+            is_shared=CAN_SHARE and resources.may_share_an_executor(self.spark),
+        )
+        return SparkEngine(shards, layout.n_topics, transport, replicate)
 
     def recoverable(self, error: Exception) -> str | None:
         return None if failures.is_hopeless(error) else failures.cause(error)

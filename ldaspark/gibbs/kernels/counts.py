@@ -57,13 +57,26 @@ class Counts(NamedTuple):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the table at two or three bytes a cell, where it has ten in memory."""
-        topics = self.topics.astype(np.min_scalar_type(self.topics.max(initial=0)), copy=False)
-        return _unpacked, (Packed.of(np.diff(self.starts)), topics, Packed.of(self.values))
+        return unpacked, ([Packed.of(self, compress=False)],)
 
 
-def _unpacked(lengths: Packed, topics: Integers, values: Packed) -> Counts:
-    # Pickle may hand back an array that is read-only, which numba would take for another type.
-    return Counts(starts_of(lengths.whole()), np.require(topics, np.uint16, ["W"]), values.whole())
+class Compressed(Counts):
+    """Counts that are pickled for a network, and come out as plain ones."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return unpacked, ([Packed.of(self, compress=True)],)
+
+
+def unpacked(blocks: Sequence[Packed]) -> Counts:
+    """Return one table that has the rows of each of these in turn."""
+    total = room_for(sum(block.n_rows for block in blocks), sum(block.n_cells for block in blocks))
+    row = 0
+    for block in blocks:
+        cells = slice(total.starts[row], total.starts[row] + block.n_cells)
+        starts = total.starts[row : row + block.n_rows + 1]
+        block.fill((starts, total.topics[cells], total.values[cells]))
+        row += block.n_rows
+    return trimmed(total)
 
 
 def from_cells(rows: Integers, topics: Integers, values: NDArray[Any], n_rows: int) -> Counts:
@@ -84,10 +97,10 @@ def add(tables: Sequence[Counts], n_topics: int, threads: int = 1) -> Counts:
         [*pairwise(bounds)],
         threads,
     )
-    return stacked(parts, threads)
+    return _stacked(parts, threads)
 
 
-def stacked(parts: Sequence[Counts], threads: int = 1) -> Counts:
+def _stacked(parts: Sequence[Counts], threads: int = 1) -> Counts:
     """Return one table that has the rows of each of these in turn."""
     if len(parts) == 1:
         return parts[0]
