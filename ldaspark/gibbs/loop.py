@@ -99,7 +99,7 @@ class Sampler(NamedTuple):
 
     def after(self, sampled: "Sampler", state: State) -> "Sampler":
         """Return the sampler that goes on, with all the documents, from the end of a sample's run."""
-        schedule = state.schedule.after_a_sample(sampled.n_tokens / self.n_topics)
+        schedule = state.schedule.after_a_sample(sampled.n_tokens / self.n_tokens)
         return self._replace(schedule=schedule, earlier=sampled.estimate(state))
 
     def start(self, engine: Engine) -> State:

@@ -42,8 +42,9 @@ _LEAST_A_TOPIC = 20_000
 _LEAST_SAMPLE = 4_000_000
 MOST_SAMPLED = 1 / 3  # of the corpus
 _SWEEPS_OF_A_SAMPLE = 65
-_THIN = 70_000  # tokens a topic
-_SWEEPS_OF_ALL = 24, 12  # after a thin sample, and after one of the size that is needed
+# Between these shares of the corpus in the sample, the sweeps of all the documents are interpolated.
+_SMALL_AND_LARGE_SHARE = 1 / 8, 1 / 6
+_SWEEPS_OF_ALL = 12, 24
 
 
 def choose_kernel(
@@ -121,13 +122,14 @@ class Schedule(NamedTuple):
         burn_in = _SWEEPS_OF_A_SAMPLE - 1
         return self._replace(cooling=burn_in, burn_in=burn_in, samples=1)
 
-    def after_a_sample(self, tokens_a_topic: float) -> "Schedule":
-        """Return the schedule on which all the documents go on. A thinner sample leaves them more to do.
+    def after_a_sample(self, share: float) -> "Schedule":
+        """Return the schedule on which all the documents go on, after a sample with this share of them.
 
+        Where the sample is much of the corpus, it may be thin, and more sweeps add little to the job.
         They stay at the last temperature for a while, since learned priors would hold rare words still.
         """
         done = self.iterations
-        sweeps = round(float(np.interp(tokens_a_topic, (_THIN, _NEEDED_A_TOPIC), _SWEEPS_OF_ALL)))
+        sweeps = round(float(np.interp(share, _SMALL_AND_LARGE_SHARE, _SWEEPS_OF_ALL)))
         samples = sweeps // 4 - 1
         burn_in = done + sweeps - samples
         return self._replace(
