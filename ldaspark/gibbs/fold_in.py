@@ -87,6 +87,12 @@ class _Tables(dict[tuple[int, int], tuple[Estimate, _Rows]]):
 _TABLES = _Tables()
 
 
+def forget_tables() -> None:
+    """Free the tables of φ that scoring keeps for its next call."""
+    with _TABLES.lock:
+        _TABLES.clear()
+
+
 def _chunks(
     estimate: Estimate, documents: Documents, evidence: Evidence | None = None
 ) -> Iterator[tuple[slice, slice, Chunk]]:

@@ -32,3 +32,4 @@ class ThreadEngine:
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
+        self._groups = []

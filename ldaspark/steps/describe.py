@@ -72,6 +72,7 @@ def _describe(
     lineage = start.topics.identify(chain.estimate)
     lineage = lineage._replace(model=replace(lineage.model, space=corpus.space))
     _write_assignments(backend, corpus, chain, start.layout, lineage, folder)
+    chain.free_shards()
     ranges = group_ranges(corpus.shards.batches, corpus.columns, start.settings, start.previous)
     context = Context(
         lineage.model,
@@ -133,7 +134,7 @@ def _write_assignments(
     """Bring each shard together with the ids of its documents, and write each token's topic."""
     tasks = layout.tasks
     topic_ids = np.array(lineage.model.topic_ids, np.int32)[lineage.positions]
-    shards = chain.shards.map(lambda shard: (int(tasks[shard.number]), shard))
+    shards = chain.shards().map(lambda shard: (int(tasks[shard.number]), shard))
     names = corpus.shards.documents_by_task(layout, with_names=True)
     sampled = (
         shards.union(names)

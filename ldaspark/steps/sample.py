@@ -36,7 +36,8 @@ class Chain(NamedTuple):
 
     state: State
     estimate: Estimate
-    shards: Dataset[Shard]  # with each token's last topic
+    shards: Callable[[], Dataset[Shard]]  # with each token's last topic
+    free_shards: Callable[[], None]
     start_seconds: float
     checkpoint_seconds: float
 
@@ -107,9 +108,8 @@ def _chain(backend: Backend, whole: _Stage, recovery: Recovery, engines: ExitSta
             backend, stage.sampler, engine, started._replace(trace=state.trace), recovery
         )
     checkpoint_seconds = recovery.checkpoints.seconds if recovery.checkpoints else 0.0
-    return Chain(
-        state, stage.sampler.estimate(state), engine.state(), start_seconds, checkpoint_seconds
-    )
+    estimate = stage.sampler.estimate(state)
+    return Chain(state, estimate, engine.state, engines.close, start_seconds, checkpoint_seconds)
 
 
 def _start(
