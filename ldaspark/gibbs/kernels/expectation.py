@@ -52,9 +52,10 @@ class _Kept(NamedTuple):
     topics: NDArray[np.uint16]
     alpha: Floats
     counts: Floats
-    next_counts: Floats
     phi: Floats  # [cells x row]
-    shares: Floats  # [cells x row] of one token
+    weights: Floats  # [cells x row] of one token in the last pass
+    factors: Floats  # [cells] what each one's weights are multiplied by
+    lane_sums: Floats  # [16 x 16] of the weights of a block of cells, which are totalled together
 
 
 def over_all_topics(bags: Bags, passes: int, mass: Floats) -> None:
@@ -79,7 +80,9 @@ def over_likeliest_topics(bags: Bags, passes: int, mass: Floats, shortlists: Sho
     if len(shortlists.topics):
         wanted = _LEAST_SHORTLISTED + cells // _OF_WORDS_SHORTLISTED
     sizes = np.minimum(wanted // WIDTH * WIDTH, width)
-    rows = [aligned_zeros(count, np.float32) for count in [width] * 3 + [(cells * sizes).max()] * 2]
+    counts = [width, width, (cells * sizes).max(), (cells * sizes).max(), cells.max() + WIDTH]
+    counts.append(WIDTH * WIDTH)
+    rows = [aligned_zeros(count, np.float32) for count in counts]
     _pruned_counts(
         bags, shortlists, sizes, passes, _Kept(np.zeros(width + 1, np.uint16), *rows), mass
     )
@@ -147,42 +150,67 @@ def _shortlisted_em_pass(
 
 
 @inline
-def _em_pass(bags: Bags, doc: int, theta: Floats, counts: Floats) -> None:
-    """Replace a document's expected counts by those of one more pass of EM. `theta` is scratch."""
+def _em_pass(bags: Bags, doc: int, scratch: _Kept, counts: Floats) -> None:
+    """Replace a document's expected counts by those of one more pass of EM."""
     alpha = bags.alpha[row_of(bags.alpha, doc)]
     width = bags.alpha.shape[1]
+    theta = scratch.counts
     zero = lanes.splat(np.float32(0))
     scale = lanes.splat(bags.scales[doc])
     for at in range(0, width, WIDTH):
-        lanes.store(
-            theta,
-            at,
-            lanes.add(
-                lanes.load(counts, at),
-                lanes.multiply(lanes.load(alpha, at), scale),
-            ),
-        )
+        prior = lanes.multiply(lanes.load(alpha, at), scale)
+        lanes.store(theta, at, lanes.add(lanes.load(counts, at), prior))
         lanes.store(counts, at, zero)
-    for cell in range(bags.starts[doc], bags.starts[doc + 1]):
-        row = bags.rows[cell] * width
-        ahead = bags.rows[min(cell + _LOOKAHEAD, len(bags.rows) - 1)] * width
-        sums = zero
+    end = bags.starts[doc + 1]
+    for first in range(bags.starts[doc], end, WIDTH):
+        rows = bags.rows[first : min(first + WIDTH, end)]
+        for cell, row in enumerate(rows):
+            ahead = bags.rows[np.uint64(min(first + cell + _LOOKAHEAD, len(bags.rows) - 1))]
+            sums = zero
+            for at in range(0, width, WIDTH):
+                lanes.prefetch(bags.phi, ahead * width + at)
+                phi = lanes.load(bags.phi, row * width + at)
+                sums = lanes.add(sums, lanes.multiply(lanes.load(theta, at), phi))
+            lanes.store(scratch.lane_sums, cell * WIDTH, sums)
+        lanes.store(scratch.factors, 0, lanes.row_totals(scratch.lane_sums, 0))
+        for cell in range(len(rows)):
+            scratch.factors[cell] = bags.repeats[np.uint64(first + cell)] / scratch.factors[cell]
         for at in range(0, width, WIDTH):
-            lanes.prefetch(bags.phi, ahead + at)
-            sums = lanes.add(
-                sums, lanes.multiply(lanes.load(theta, at), lanes.load(bags.phi, row + at))
-            )
-        factor = lanes.splat(bags.repeats[cell] / total(sums))
-        for at in range(0, width, WIDTH):
-            lanes.store(
-                counts,
-                at,
-                lanes.add(
-                    lanes.load(counts, at), lanes.multiply(lanes.load(bags.phi, row + at), factor)
-                ),
-            )
+            sums = lanes.load(counts, at)
+            for cell, row in enumerate(rows):
+                phi = lanes.load(bags.phi, row * width + at)
+                sums = lanes.add(sums, lanes.multiply(phi, lanes.splat(scratch.factors[cell])))
+            lanes.store(counts, at, sums)
     for at in range(0, width, WIDTH):
         lanes.store(counts, at, lanes.multiply(lanes.load(counts, at), lanes.load(theta, at)))
+
+
+@inline
+def _kept_pass(kept: _Kept, repeats: Floats, size: int) -> None:
+    """Update a document's counts of its kept topics. Each token is weighed without its own share."""
+    zero = lanes.splat(np.float32(0))
+    one = lanes.splat(np.float32(1))
+    for first in range(0, len(repeats), WIDTH):
+        for cell in range(first, min(first + WIDTH, len(repeats))):
+            own = cell * size
+            factor = lanes.splat(kept.factors[np.uint64(cell)])
+            sums = zero
+            for at in range(0, size, WIDTH):
+                share = lanes.multiply(lanes.load(kept.weights, own + at), factor)
+                others = lanes.subtract(lanes.load(kept.counts, at), share)
+                theta = lanes.add(lanes.maximum(others, zero), lanes.load(kept.alpha, at))
+                weights = lanes.multiply(theta, lanes.load(kept.phi, own + at))
+                lanes.store(kept.weights, own + at, weights)
+                sums = lanes.add(sums, weights)
+            lanes.store(kept.lane_sums, (cell - first) * WIDTH, sums)
+        lanes.store(kept.factors, first, lanes.divide(one, lanes.row_totals(kept.lane_sums, 0)))
+    for at in range(0, size, WIDTH):
+        sums = zero
+        for cell in range(len(repeats)):
+            weights = lanes.load(kept.weights, cell * size + at)
+            share = lanes.multiply(weights, lanes.splat(kept.factors[cell]))
+            sums = lanes.add(sums, lanes.multiply(share, lanes.splat(repeats[cell])))
+        lanes.store(kept.counts, at, sums)
 
 
 @inline
@@ -222,7 +250,7 @@ def _pruned_counts(
             if len(shortlists.topics):
                 _shortlisted_em_pass(bags, shortlists, doc, kept.counts, mass[doc])
             else:
-                _em_pass(bags, doc, kept.counts, mass[doc])
+                _em_pass(bags, doc, kept, mass[doc])
         if not passes:
             continue
         _choose(mass[doc], size, kept.topics)
@@ -233,33 +261,10 @@ def _pruned_counts(
             row = bags.phi[bags.rows[first + cell]]
             for at in range(0, size, WIDTH):
                 lanes.store(kept.phi, cell * size + at, lanes.gather(row, kept.topics, at))
-                lanes.store(kept.shares, cell * size + at, zero)
+                lanes.store(kept.weights, cell * size + at, zero)
+            kept.factors[cell] = 0
         for _ in range(passes):
-            for at in range(0, size, WIDTH):
-                lanes.store(kept.next_counts, at, zero)
-            for cell in range(cells):
-                own = cell * size
-                sums = zero
-                for at in range(0, size, WIDTH):
-                    others = lanes.subtract(
-                        lanes.load(kept.counts, at), lanes.load(kept.shares, own + at)
-                    )
-                    theta = lanes.add(lanes.maximum(others, zero), lanes.load(kept.alpha, at))
-                    weights = lanes.multiply(theta, lanes.load(kept.phi, own + at))
-                    lanes.store(kept.shares, own + at, weights)
-                    sums = lanes.add(sums, weights)
-                inverse = lanes.splat(np.float32(1) / total(sums))
-                repeats = lanes.splat(bags.repeats[first + cell])
-                for at in range(0, size, WIDTH):
-                    share = lanes.multiply(lanes.load(kept.shares, own + at), inverse)
-                    lanes.store(kept.shares, own + at, share)
-                    lanes.store(
-                        kept.next_counts,
-                        at,
-                        lanes.add(lanes.load(kept.next_counts, at), lanes.multiply(share, repeats)),
-                    )
-            for at in range(0, size, WIDTH):
-                lanes.store(kept.counts, at, lanes.load(kept.next_counts, at))
+            _kept_pass(kept, bags.repeats[first : first + cells], size)
         for at in range(0, bags.alpha.shape[1], WIDTH):
             lanes.store(mass, doc * bags.alpha.shape[1] + at, zero)
         for at in range(size):

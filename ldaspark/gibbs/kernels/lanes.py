@@ -94,6 +94,19 @@ def _splat(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
     return builder.shuffle_vector(first, empty, _indices([0] * WIDTH))
 
 
+def _table(builder: ir.IRBuilder, data: ir.Value, start: ir.Value) -> list[ir.Value]:
+    """Load the rows of a 16 x 16 table."""
+    table = builder.gep(data, [start])
+    return [_load(builder, table, _I64(row * WIDTH)) for row in range(WIDTH)]
+
+
+def _swapped(builder: ir.IRBuilder, left: ir.Value, right: ir.Value, size: int) -> list[ir.Value]:
+    """Swap every second block of this size in one vector with the block before it in the other."""
+    low = _indices(i - size + WIDTH if i & size else i for i in range(WIDTH))
+    high = _indices(i + WIDTH if i & size else i + size for i in range(WIDTH))
+    return [builder.shuffle_vector(left, right, order) for order in (low, high)]
+
+
 def _bits(builder: ir.IRBuilder, mask: ir.Value) -> ir.Value:
     return builder.zext(builder.bitcast(mask, ir.IntType(WIDTH)), _I64)
 
@@ -179,16 +192,10 @@ def search_rows(
     builder: ir.IRBuilder, data: ir.Value, start: ir.Value, draws: ir.Value
 ) -> ir.Value:
     """For each row of a 16 x 16 table of weights, find the column that a draw falls in, and how far in."""
-    table = builder.gep(data, [start])
-    vectors = [_load(builder, table, _I64(row * WIDTH)) for row in range(WIDTH)]
+    vectors = _table(builder, data, start)
     for size in (8, 4, 2, 1):  # transpose, by swapping ever smaller blocks
-        low = _indices(i - size + WIDTH if i & size else i for i in range(WIDTH))
-        high = _indices(i + WIDTH if i & size else i + size for i in range(WIDTH))
         for row in (row for row in range(WIDTH) if not row & size):
-            pair = vectors[row], vectors[row + size]
-            vectors[row], vectors[row + size] = (
-                builder.shuffle_vector(*pair, m) for m in (low, high)
-            )
+            vectors[row], vectors[row + size] = _swapped(builder, vectors[row], vectors[row + size], size)
     ends = list(accumulate(vectors, builder.fadd))
     targets = builder.fmul(draws, ends[-1])
     columns = before = _ZEROS
@@ -197,6 +204,16 @@ def search_rows(
         columns = builder.select(passed, ir.Constant(_FLOATS, [float(column)] * WIDTH), columns)
         before = builder.select(passed, end, before)
     return cgutils.pack_array(builder, [columns, builder.fsub(targets, before)])
+
+
+@_instruction(_LANES, None, types.int64)
+def row_totals(builder: ir.IRBuilder, data: ir.Value, start: ir.Value) -> ir.Value:
+    """Sum each row of a 16 x 16 table, to the same bits as the last lane of its `running_sum`."""
+    vectors = _table(builder, data, start)
+    for size in (1, 2, 4, 8):
+        pairs = zip(vectors[::2], vectors[1::2], strict=True)
+        vectors = [builder.fadd(*_swapped(builder, *pair, size)) for pair in pairs]
+    return vectors[0]
 
 
 @_instruction(_LANES, _LANES)
