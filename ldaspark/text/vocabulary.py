@@ -1,6 +1,7 @@
 """Packed tokens to counts and to word ids, a batch at a time. Python sees each spelling once."""
 
 from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +18,11 @@ from ldaspark.text.versions import tokenizer_for
 def terms_of(spellings: Sequence[str], rules: TextRules) -> list[str]:
     """Return what each spelling is counted as."""
     term = tokenizer_for(rules).term
-    terms = [each if rules.as_given or each.isascii() else term(each) for each in spellings]
+    terms = list(spellings)
+    if not rules.as_given:
+        is_ascii = np.frombuffer(bytes(map(str.isascii, terms)), bool)
+        for place in np.flatnonzero(~is_ascii).tolist():
+            terms[place] = term(terms[place])
     if not rules.stemmer:
         return terms
     stem = Stemmer.Stemmer(rules.stemmer, 0).stemWords
@@ -47,8 +52,8 @@ class Encoder:
 
     def ids(self, spellings: Sequence[str]) -> NDArray[np.int32]:
         """Return each spelling's word id, or −1 if it is not in the vocabulary."""
-        known = self._ids.get
-        return np.array([known(term, -1) for term in terms_of(spellings, self.rules)], np.int32)
+        ids = map(self._ids.get, terms_of(spellings, self.rules), repeat(-1))
+        return np.fromiter(ids, np.int32, len(spellings))
 
     def ids_of_anothers(self, words: Sequence[str]) -> NDArray[np.int32]:
         """Return the ids of another model's words, which other text rules may have spelled."""
