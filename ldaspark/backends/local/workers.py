@@ -13,6 +13,9 @@ import loky
 import psutil
 
 PATIENCE_SECONDS = 0.5  # a worker takes about twice as long to start
+_NO_BLAS_THREADS = {
+    "OPENBLAS_NUM_THREADS": "1"
+}  # They would spin for a while as each library loads.
 
 
 class Workers:
@@ -29,7 +32,7 @@ class Workers:
             # loky replaces a worker whose memory has grown, which loses nothing.
             warnings.filterwarnings("ignore", "A worker (stopped|was restarted)", module="loky")
             self._pool = loky.ProcessPoolExecutor(
-                self.count, initializer=_start, initargs=(os.getpid(),)
+                self.count, initializer=_start, initargs=(os.getpid(),), env=_NO_BLAS_THREADS
             )
             self._started = self._pool.submit(os.getpid)
         return self._pool if self._started and self._started.done() else None
