@@ -193,14 +193,8 @@ def draw_topics(
         words = np.where(bare[documents.words], bare.argmax(), documents.words)
         documents = documents._replace(words=words)
     for _, tokens, chunk in _chunks(estimate, documents, evidence):
-        sums = np.empty_like(chunk.alpha[0])
-        draw_tokens(
-            chunk,
-            _mixtures(chunk, estimate.scoring, passes, is_sorted),
-            draws[tokens],
-            sums,
-            topics[tokens],
-        )
+        theta = _mixtures(chunk, estimate.scoring, passes, is_sorted)
+        draw_tokens(chunk, theta, draws[tokens], topics[tokens])
     return topics
 
 

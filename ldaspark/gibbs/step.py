@@ -19,7 +19,7 @@ from ldaspark.gibbs.kernels.similarity import sums_by_topic
 from ldaspark.gibbs.kernels.tally import doc_histogram, doc_topic_counts, word_delta
 from ldaspark.gibbs.packed_shard import Shard, topic_type
 from ldaspark.gibbs.priors import Priors
-from ldaspark.gibbs.transposing import by_document
+from ldaspark.gibbs.transposing import by_word, documents_of
 
 WARM_PASSES = 5
 _SHORT = 5000  # tokens of a document
@@ -177,10 +177,15 @@ def _first_topics(shard: Shard, task: Start) -> Integers:
     draws = np.random.default_rng([task.seed, 0, shard.number]).random(len(shard.docs), np.float32)
     topics = np.empty(len(draws), topic_type(priors.n_topics))
     if task.earlier:
-        documents, order = by_document(shard)
-        topics[order] = fold_in.draw_topics(
-            task.earlier, documents, draws, task.passes, by_word=True, evidence=shard.evidence
+        drawn = fold_in.draw_topics(
+            task.earlier,
+            documents_of(shard),
+            draws,
+            task.passes,
+            by_word=True,
+            evidence=shard.evidence,
         )
+        topics[:] = by_word(shard, drawn)
     else:
         # In proportion to β_wk, so priority words mostly start in their topics.
         topics[:] = _pick(priors.beta, draws)

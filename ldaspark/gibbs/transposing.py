@@ -1,11 +1,13 @@
 """Between the two orders of tokens: document by document, and a shard's word by word."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from ldaspark.arrays import runs
 from ldaspark.arrays.documents import Documents
-from ldaspark.arrays.jit import kernel
+from ldaspark.arrays.jit import Value, kernel
 from ldaspark.arrays.offsets import Integers, starts_of
 from ldaspark.gibbs.evidence import Evidence
 from ldaspark.gibbs.packed_shard import Shard, doc_type
@@ -30,17 +32,42 @@ def pack(number: int, documents: Documents, evidence: Evidence | None = None) ->
     return shard._replace(evidence=evidence) if evidence else shard
 
 
-def by_document(shard: Shard) -> tuple[Documents, NDArray[np.int32]]:
-    """Return the documents, each sorted by word, and where each of their tokens lies in the shard."""
-    starts = starts_of(shard.doc_lengths)
-    order = np.empty(len(shard.docs), np.int32)
-    _order(shard.docs, starts[:-1].astype(np.int32), order)
-    return Documents(starts, shard.token_words().take(order)), order
+def documents_of(shard: Shard) -> Documents:
+    """Return the documents, each sorted by word."""
+    return Documents(starts_of(shard.doc_lengths), by_document(shard, shard.token_words()))
+
+
+def by_document(shard: Shard, values: NDArray[Value]) -> NDArray[Value]:
+    """Take a value for each token from the shard's order to that of `documents_of`."""
+    moved = np.empty_like(values)
+    _scatter(shard.docs, _first_places(shard), values, moved)
+    return moved
+
+
+def by_word(shard: Shard, values: NDArray[Value]) -> NDArray[Value]:
+    """Undo `by_document`."""
+    moved = np.empty_like(values)
+    _gather(shard.docs, _first_places(shard), values, moved)
+    return moved
+
+
+def _first_places(shard: Shard) -> NDArray[np.uint32]:
+    return starts_of(shard.doc_lengths).astype(np.uint32)
 
 
 @kernel
-def _order(docs: Integers, cursors: NDArray[np.int32], order: NDArray[np.int32]) -> None:
+def _scatter(
+    docs: Integers, places: NDArray[np.uint32], values: NDArray[Any], moved: NDArray[Any]
+) -> None:
     for token, doc in enumerate(docs):
-        place = cursors[doc]
-        cursors[doc] = place + 1
-        order[np.uint32(place)] = token
+        moved[places[doc]] = values[token]
+        places[doc] += 1
+
+
+@kernel
+def _gather(
+    docs: Integers, places: NDArray[np.uint32], values: NDArray[Any], moved: NDArray[Any]
+) -> None:
+    for token, doc in enumerate(docs):
+        moved[token] = values[places[doc]]
+        places[doc] += 1

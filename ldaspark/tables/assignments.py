@@ -15,7 +15,7 @@ from ldaspark.corpus.cutting import WHOLE
 from ldaspark.corpus.sharding import ShardDocuments, in_order
 from ldaspark.errors import InputChangedError
 from ldaspark.gibbs.packed_shard import Shard
-from ldaspark.gibbs.transposing import by_document
+from ldaspark.gibbs.transposing import by_document, documents_of
 from ldaspark.metrics.variation import shared_tokens
 
 NAME = "assignments"
@@ -41,11 +41,9 @@ def tables(
         if len(positions.get(shard.number, ())) != len(shard.doc_lengths):
             raise InputChangedError
         names = pa.concat_tables(each.names for each in named).take(positions[shard.number])
-        (starts, words), order = by_document(shard)
-        lists = (
-            pa.ListArray.from_arrays(starts, values)
-            for values in (words, topic_ids[shard.topics[order]])
-        )
+        starts, words = documents_of(shard)
+        topics = topic_ids.take(by_document(shard, shard.topics))
+        lists = (pa.ListArray.from_arrays(starts, values) for values in (words, topics))
         yield pa.table([*names.columns, *lists], [*names.column_names, "word_ids", "topics"])
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ldaspark.arrays.jit import inline, kernel
 from ldaspark.gibbs.kernels import lanes
 from ldaspark.gibbs.kernels.counts import Counts
-from ldaspark.gibbs.kernels.draws import draw_product, find, total, weigh
+from ldaspark.gibbs.kernels.draws import draw_product, find_row, total, weigh
 from ldaspark.gibbs.kernels.expectation import Shortlists, row_of
 from ldaspark.gibbs.kernels.lanes import WIDTH
 from ldaspark.gibbs.priors import Priors
@@ -54,29 +54,70 @@ def fill_rows(
             )
 
 
-@kernel
+class _Block(NamedTuple):
+    """The scratch for sixteen tokens, whose draws are looked up together."""
+
+    sums: NDArray[np.float32]  # [16, row] the running sums of each distinct word's weights
+    sums_of: NDArray[np.uint32]  # [16] each token's row of those
+    lane_totals: NDArray[np.float32]  # [16 x 16]
+    targets: NDArray[np.float32]  # [16] the draws, and then how far into its lane each one falls
+    lanes: NDArray[np.float32]  # [16]
+
+
 def draw_tokens(
+    chunk: Chunk, theta: NDArray[np.float32], draws: NDArray[np.float32], topics: NDArray[np.uint16]
+) -> None:
+    """Draw each token's topic in proportion to θ_dk · φ_wk."""
+    block = _Block(
+        lanes.aligned_zeros(WIDTH * theta.shape[1], np.float32).reshape(WIDTH, -1),
+        np.zeros(WIDTH, np.uint32),
+        *(lanes.aligned_zeros(size, np.float32) for size in (WIDTH * WIDTH, WIDTH, WIDTH)),
+    )
+    _draw_tokens(chunk, theta, draws, block, topics)
+
+
+@inline
+def _weigh_block(
+    chunk: Chunk, theta: NDArray[np.float32], first: int, count: int, block: _Block
+) -> None:
+    """Weigh some tokens of one document. Copies of a word that stand together are weighed once."""
+    last_row = filled = -1
+    totals = lanes.splat(np.float32(0))
+    for at in range(count):
+        row = chunk.rows[np.uint64(first + at)]
+        if row != last_row:
+            upcoming = chunk.rows[np.uint64(min(first + at + _LOOKAHEAD, len(chunk.rows) - 1))]
+            for part in range(0, len(theta), WIDTH):
+                lanes.prefetch(chunk.phi, upcoming * len(theta) + part)
+            filled += 1
+            totals = weigh(block.sums[filled], theta, chunk.phi[row])
+            last_row = row
+        block.sums_of[at] = filled
+        lanes.store(block.lane_totals, at * WIDTH, totals)
+
+
+@kernel
+def _draw_tokens(
     chunk: Chunk,
     theta: NDArray[np.float32],
     draws: NDArray[np.float32],
-    sums: NDArray[np.float32],
+    block: _Block,
     topics: NDArray[np.uint16],
 ) -> None:
-    """Draw each token's topic. Copies of a word that stand together are weighed once."""
-    width = len(sums)
+    n_rows = theta.shape[1] // WIDTH
     for doc in range(len(theta)):
-        token = chunk.starts[doc]
-        end = chunk.starts[doc + 1]
-        while token < end:
-            row = chunk.rows[token]
-            upcoming = chunk.rows[min(token + _LOOKAHEAD, len(chunk.rows) - 1)] * width
-            for at in range(0, width, WIDTH):
-                lanes.prefetch(chunk.phi, upcoming + at)
-            lane_totals = weigh(sums, theta[doc], chunk.phi[row])
-            while token < end and chunk.rows[token] == row:
-                topic = find(sums, width // WIDTH, lane_totals, draws[token])
-                topics[token] = min(topic, chunk.n_topics - 1)
-                token += 1
+        for first in range(chunk.starts[doc], chunk.starts[doc + 1], WIDTH):
+            count = min(chunk.starts[doc + 1] - first, WIDTH)
+            _weigh_block(chunk, theta[doc], first, count, block)
+            for at in range(count):
+                block.targets[at] = draws[np.uint64(first + at)]
+            found, rests = lanes.search_rows(block.lane_totals, 0, lanes.load(block.targets, 0))
+            lanes.store(block.lanes, 0, found)
+            lanes.store(block.targets, 0, rests)
+            for at in range(count):
+                sums = block.sums[block.sums_of[at]]
+                topic = find_row(sums, 0, n_rows, int(block.lanes[at]), block.targets[at])
+                topics[np.uint64(first + at)] = min(topic, chunk.n_topics - 1)
 
 
 @kernel

@@ -195,7 +195,9 @@ def search_rows(
     vectors = _table(builder, data, start)
     for size in (8, 4, 2, 1):  # transpose, by swapping ever smaller blocks
         for row in (row for row in range(WIDTH) if not row & size):
-            vectors[row], vectors[row + size] = _swapped(builder, vectors[row], vectors[row + size], size)
+            vectors[row], vectors[row + size] = _swapped(
+                builder, vectors[row], vectors[row + size], size
+            )
     ends = list(accumulate(vectors, builder.fadd))
     targets = builder.fmul(draws, ends[-1])
     columns = before = _ZEROS
