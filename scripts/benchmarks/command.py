@@ -34,6 +34,7 @@ class Run(NamedTuple):
     process: Process
     manifest: dict[str, Any]
     rounds: np.ndarray  # seconds of each
+    shares: np.ndarray  # of the tokens, by topic
 
     @property
     def tokens_per_second(self) -> float:
@@ -81,4 +82,5 @@ def train(start: list[Any], data: Path, *flags: object, **options: Any) -> Run:
         output = Path(folder, "model")
         process = timed(*start, "--input", data, "--output", output, *flags, **options)
         model = ldaspark.load(output)
-        return Run(process, model.manifest, model.table("trace")["seconds"].to_numpy())
+        rounds = model.table("trace")["seconds"].to_numpy()
+        return Run(process, model.manifest, rounds, model.table("topics")["share"].to_numpy())

@@ -27,6 +27,6 @@ if __name__ == "__main__":
             print(
                 f"{name}, K = {n_topics}: {old.process.seconds / new.process.seconds:.1f} times as fast;"
                 f" perplexity {ours['perplexity'] / theirs['perplexity'] - 1:+.1%},"
-                f" NPMI {ours['npmi'] - theirs['npmi']:+.3f}; {new}",
+                f" NPMI {ours['npmi'] - theirs['npmi']:+.3f}; {new}\n  the release: {old}",
                 flush=True,
             )
