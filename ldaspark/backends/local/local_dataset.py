@@ -1,18 +1,17 @@
 """Partitions on this machine. Steps run on threads, and what is kept waits in a temporary file."""
 
 import pickle
-import tempfile
 import threading
-import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from functools import partial
 from itertools import chain, pairwise
 from typing import Any
 
 import loky
 
+from ldaspark.backends.local.spill import Span, Spill
 from ldaspark.backends.local.workers import Workers
 from ldaspark.errors import LdasparkError
 from ldaspark.execution.dataset import Dataset, Item, Other
@@ -22,37 +21,13 @@ Partition = Callable[[], Iterable[Any]]
 _PARTITION_BYTES = 128_000_000
 
 
-class _Spill:
-    """A temporary file of pickled items. It has no name, so even a killed run leaves nothing behind."""
-
-    def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        self._lock = threading.Lock()
-        self.size = 0
-        self.close = weakref.finalize(self, _close, self._file)
-
-    def put(self, data: bytes) -> slice:
-        with self._lock:
-            first = self._file.seek(self.size)
-            self.size += self._file.write(data)
-            self._file.flush()
-            return slice(first, self.size)
-
-    def items(self, spans: Sequence[slice]) -> Iterator[Any]:
-        for span in spans:
-            with self._lock:
-                self._file.seek(span.start)
-                data = self._file.read(span.stop - span.start)
-            yield pickle.loads(data)
-
-
 class LocalDataset(Dataset[Item]):
     def __init__(
         self,
         partitions: Sequence[Partition],
         cores: int,
         stack: ExitStack,
-        spill: _Spill | None = None,
+        spill: Spill | None = None,
     ) -> None:
         self._partitions = partitions
         self._cores = cores
@@ -75,9 +50,9 @@ class LocalDataset(Dataset[Item]):
         return LocalDataset([*self._partitions, *other._partitions], self._cores, self._stack)
 
     def shuffle(self, count: int) -> Dataset[Any]:
-        spill = _Spill()
-        groups = [list[slice]() for _ in range(count)]
-        for key, span in chain(*self._run(lambda item: (item[0], spill.put(_pickled(item[1]))))):
+        spill = Spill()
+        groups = [list[Span]() for _ in range(count)]
+        for key, span in chain(*self._run(lambda item: (item[0], spill.put(item[1])))):
             groups[key % count].append(span)
         # The file goes when the last step that reads it does.
         return LocalDataset(
@@ -86,23 +61,25 @@ class LocalDataset(Dataset[Item]):
 
     def cache(self) -> Dataset[Item]:
         spill = self._new_spill()
-        return self._kept(spill, self._run(lambda item: spill.put(_pickled(item))))
+        return self._kept(spill, self._run(spill.put))
 
     def map_on_all_cores(self, step: Callable[[Item], Other]) -> Dataset[Other]:
         """Work on the items here. If that takes a while, hand some of them to worker processes."""
         spill = self._new_spill()
-        spans: dict[int, slice] = {}
+        spans: dict[int, Span] = {}
         pending: dict[Future[bytes], int] = {}
         try:
             with closing(Workers(self._cores - 1)) as workers:
                 for number, item in enumerate(self.iterate()):
                     for done in [each for each in pending if each.done()]:
-                        spans[pending.pop(done)] = spill.put(done.result())
+                        spans[pending.pop(done)] = spill.put_pickled(done.result())
                     if (pool := workers.ready_pool()) and len(pending) < 2 * workers.count:
                         pending[pool.submit(_pickled_result, step, item)] = number
                     else:
-                        spans[number] = spill.put(_pickled_result(step, item))
-                spans |= {number: spill.put(each.result()) for each, number in pending.items()}
+                        spans[number] = spill.put(step(item))
+                spans |= {
+                    number: spill.put_pickled(each.result()) for each, number in pending.items()
+                }
         except loky.BrokenProcessPool:
             raise LdasparkError(
                 "A worker process died, perhaps for lack of memory. Run again."
@@ -123,12 +100,12 @@ class LocalDataset(Dataset[Item]):
     def iterate(self) -> Iterator[Item]:
         return (item for partition in self._partitions for item in partition())
 
-    def _new_spill(self) -> _Spill:
-        spill = _Spill()
+    def _new_spill(self) -> Spill:
+        spill = Spill()
         self._stack.callback(spill.close)
         return spill
 
-    def _kept(self, spill: _Spill, spans: Sequence[Sequence[slice]]) -> Dataset[Any]:
+    def _kept(self, spill: Spill, spans: Sequence[Sequence[Span]]) -> Dataset[Any]:
         return LocalDataset(
             [partial(spill.items, own) for own in spans], self._cores, self._stack, spill
         )
@@ -154,14 +131,5 @@ class LocalDataset(Dataset[Item]):
                 stopped.set()
 
 
-def _close(file: Any) -> None:
-    with suppress(OSError):  # on a full disk, closing tries the failed write again
-        file.close()
-
-
-def _pickled(item: Any) -> bytes:
-    return pickle.dumps(item, pickle.HIGHEST_PROTOCOL)
-
-
 def _pickled_result(step: Callable[[Any], Any], item: Any) -> bytes:
-    return _pickled(step(item))
+    return pickle.dumps(step(item), pickle.HIGHEST_PROTOCOL)
