@@ -14,6 +14,16 @@ from ldaspark.arrays.documents import mixed
 from ldaspark.inputs.columnar import plain_type
 
 SEED = 42
+_PRIMES = np.array(
+    [
+        0x9E3779B185EBCA87,
+        0xC2B2AE3D27D4EB4F,
+        0x165667B19E3779F9,
+        0x85EBCA77C2B2AE63,
+        0x27D4EB2F165667C5,
+    ],
+    np.uint64,
+)
 
 
 def chained(values: Iterable[bytes | None], seed: int = SEED) -> int:
@@ -32,7 +42,17 @@ def of_bytes(values: Iterable[bytes | memoryview | None]) -> NDArray[np.int64]:
 
 
 def of_keys(keys: NDArray[np.int64]) -> NDArray[np.int64]:
-    return of_bytes(keys.astype("<i8").view("V8").tolist())
+    """Hash each key's eight bytes. For so few, XXH64 is a few steps that numpy does for all at once."""
+    first, second, third, fourth, fifth = _PRIMES
+    lane = _rotated(keys.astype(np.uint64) * second, 31) * first
+    state = _rotated(lane ^ (fifth + np.uint64(SEED + 8)), 27) * first + fourth
+    for shift, prime in ((33, second), (29, third)):
+        state = (state ^ state >> np.uint64(shift)) * prime
+    return np.asarray(state ^ state >> np.uint64(32)).view(np.int64)
+
+
+def _rotated(bits: NDArray[np.uint64], by: int) -> NDArray[np.uint64]:
+    return bits << np.uint64(by) | bits >> np.uint64(64 - by)
 
 
 def as_bytes(values: pa.Array) -> list[bytes | None]:
@@ -51,7 +71,8 @@ def as_texts(values: pa.Array) -> list[str | None]:
 
 def digests(keys: NDArray[np.int64], ids: pa.Array) -> NDArray[np.int64]:
     seeds = of_keys(keys).view(np.uint64).tolist()
-    return signed(chained([text], seed) for text, seed in zip(as_bytes(ids), seeds, strict=True))
+    pairs = zip(as_bytes(ids), seeds, strict=True)
+    return signed(seed if text is None else xxh64(text, seed) for text, seed in pairs)
 
 
 def total(hashes: NDArray[np.int64]) -> int:

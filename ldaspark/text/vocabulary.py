@@ -32,14 +32,17 @@ def terms_of(spellings: Sequence[str], rules: TextRules) -> list[str]:
 def word_counts(tokens: Tokens, rules: TextRules) -> pa.Table:
     """Count tokens by spelling. Each term's documents are counted once, on one of its spellings."""
     spellings, documents, _ = with_phrases(tokens, rules)
-    terms = pa.array(terms_of(spellings, rules), pa.string())
+    terms = terms_of(spellings, rules)
     counts = np.bincount(documents.words, minlength=len(terms))
-    codes = terms.dictionary_encode().indices.to_numpy()
-    used = np.flatnonzero(counts)
-    leaders = np.zeros(len(terms), np.int32)
-    leaders[codes[used]] = used
-    doc_counts = documents.translated(leaders[codes]).doc_counts(len(terms))
-    columns = [terms, pa.array(spellings, pa.string()), counts, doc_counts]
+    by_spelling = by_term = pa.array(spellings, pa.string())
+    if terms != spellings:
+        by_term = pa.array(terms, pa.string())
+        codes = by_term.dictionary_encode().indices.to_numpy()
+        used = np.flatnonzero(counts)
+        leaders = np.zeros(len(terms), np.int32)
+        leaders[codes[used]] = used
+        documents = documents.translated(leaders[codes])
+    columns = [by_term, by_spelling, counts, documents.doc_counts(len(terms))]
     return pa.table(columns, ["term", "word", "count", "doc_count"]).filter(counts > 0)
 
 

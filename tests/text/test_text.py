@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import ldaspark
 from ldaspark import InputError
+from ldaspark.corpus import hashes
 from ldaspark.settings import TextSettings
 from ldaspark.text import many_texts, vocabulary
 from ldaspark.text.languages import likely_language, rules_for
@@ -265,3 +266,9 @@ def test_a_released_model_keeps_its_own_rules():
     assert [old.explain(text).unknown for text in texts[:2]] == [[], ["ap", "ple"]]
     assert [new.explain(text).unknown for text in texts[:2]] == [["apple2"], []]
     assert np.array_equal(old.infer(texts[:2]), old.infer(texts[2:]))
+
+
+@given(st.lists(st.integers(-(2**63), 2**63 - 1)))
+def test_keys_hash_as_the_library_hashes_their_bytes(keys):
+    spelled = [key.to_bytes(8, "little", signed=True) for key in keys]
+    assert hashes.of_keys(np.array(keys, np.int64)).tolist() == hashes.of_bytes(spelled).tolist()
