@@ -1,3 +1,3 @@
 """The release."""
 
-VERSION = "0.4.0"
+VERSION = "0.4.1"
