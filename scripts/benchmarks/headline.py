@@ -54,7 +54,7 @@ if __name__ == "__main__":
             f" and {theirs / at_200_sweeps(ours):.1f} times at equal sweeps",
             flush=True,
         )
-        if options.release and start is command.PLAIN:
+        if options.release:
             old = command.train(start, data, "--topics", 100, **command.of_release(options.release))
             ratio = old.process.seconds / ours.process.seconds
             print(f"  {ratio:.1f} times as fast as the release: {old}", flush=True)
