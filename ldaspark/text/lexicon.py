@@ -49,7 +49,7 @@ class Lexicon:
             texts = np.flatnonzero(languages == language)
             known = self._by_language.get(language, np.empty(0, np.int32))
             if len(known) < len(units):
-                known = self._by_language[language] = np.pad(known, (_UNREAD, len(units)))
+                known = self._by_language[language] = np.pad(known, (0, len(units) - len(known)))
             unread = np.empty(len(units), np.int32)
             count = _number_readings(scanned, texts, known, len(self._readings.starts) - 1, unread)
             self._add(tokenizer.of_unit(units[unit]) for unit in unread[:count].tolist())

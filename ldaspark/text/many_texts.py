@@ -33,7 +33,7 @@ _MAY_NEED_STRIPPING = (
 # A run that is longer than words are: five characters of Chinese or Japanese, or eleven of the others.
 _LONG_RUN = regex.compile(r"[\p{Han}\p{Hiragana}]{5}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{11}")
 _CAPACITY = 1 << 19  # distinct units, unless one batch has more
-_REMEMBERED = 400_000  # units, after which a reader starts afresh
+_REMEMBERED = 300_000  # units, after which a reader starts afresh
 _REMEMBERED_BYTES = 16_000_000
 
 
