@@ -38,12 +38,13 @@ _COASTING = 3  # sweeps without momentum, before the samples
 
 # A sample in which to find the topics. It is of the size that they need, unless that is too much.
 _NEEDED_A_TOPIC = 90_000  # tokens
+_NEEDED = 9_000_000  # however few the topics, for the sake of the rarer words
 _LEAST_A_TOPIC = 20_000
 _LEAST_SAMPLE = 4_000_000
 MOST_SAMPLED = 1 / 3  # of the corpus
 _SWEEPS_OF_A_SAMPLE = 65
 # Between these shares of the corpus in the sample, the sweeps of all the documents are interpolated.
-_SMALL_AND_LARGE_SHARE = 1 / 8, 1 / 6
+_SMALL_AND_LARGE_SHARE = 1 / 16, 1 / 6
 _SWEEPS_OF_ALL = 12, 24
 
 
@@ -85,7 +86,7 @@ def sample_share(settings: SamplerSettings, n_tokens: int) -> float | None:
         return None
     if MOST_SAMPLED * n_tokens < max(_LEAST_A_TOPIC * settings.topics, _LEAST_SAMPLE):
         return None
-    return min(max(_NEEDED_A_TOPIC * settings.topics, _LEAST_SAMPLE) / n_tokens, MOST_SAMPLED)
+    return min(max(_NEEDED_A_TOPIC * settings.topics, _NEEDED) / n_tokens, MOST_SAMPLED)
 
 
 def cold_recipe(n_tokens: int, n_topics: int, has_momentum: bool = False) -> Recipe:
