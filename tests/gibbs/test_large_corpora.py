@@ -21,7 +21,7 @@ def large(monkeypatch):
     monkeypatch.setattr(schedule, "_NEEDED_A_TOPIC", 500)
     monkeypatch.setattr(schedule, "_LEAST_A_TOPIC", 500)
     monkeypatch.setattr(schedule, "_SWEEPS_OF_A_SAMPLE", 16)
-    monkeypatch.setattr(schedule, "_NEEDED", 0)
+    monkeypatch.setattr(schedule, "_NEEDED", 6000)
     monkeypatch.setattr(schedule, "_SWEEPS_OF_ALL", (12, 12))
     monkeypatch.setattr(schedule, "_COLD_SWEEPS", {False: (16, 16), True: (16, 16)})
     monkeypatch.setattr(schedule, "_COLD_SAMPLES", {False: (4, 4), True: (4, 4)})
