@@ -8,6 +8,7 @@ import compileall
 import importlib
 import logging
 import os
+import pickle
 import pkgutil
 import py_compile
 import shutil
@@ -130,6 +131,23 @@ def compile_sweeps(numbers_of_topics: Iterable[int]) -> None:
             kernel.sweep(shard, counts, counts.totals(n_topics), priors, own, stream(0))
 
 
+def compile_counts() -> None:
+    """Compile what packs counts for Spark, and both ways of counting a shard's documents."""
+    import numpy as np
+
+    from ldaspark.arrays.documents import Documents
+    from ldaspark.gibbs.kernels.counts import Compressed
+    from ldaspark.gibbs.kernels.tally import doc_topic_counts
+    from ldaspark.gibbs.packed_shard import topic_type
+    from ldaspark.gibbs.transposing import pack
+
+    for length, n_topics, doc_type in product((1, 1000), (20, 300), (np.uint16, np.uint32)):
+        shard = pack(0, Documents(np.array([0, length]), np.zeros(length, np.int32)))._replace(
+            docs=np.zeros(length, doc_type), topics=np.zeros(length, topic_type(n_topics))
+        )
+        pickle.loads(pickle.dumps(Compressed(*doc_topic_counts(shard, n_topics))))
+
+
 def compile_imported_modules() -> None:
     """Write bytecode that does not depend on a file's time, which unpacking may not keep."""
     import ldaspark
@@ -154,5 +172,6 @@ if __name__ == "__main__":
     logging.disable(logging.WARNING)
     remove_unused()
     compile_kernels()
+    compile_counts()
     compile_sweeps([*map(int, os.environ.get("TOPICS", "").split())] or _EVERY_WIDTH)
     compile_imported_modules()
