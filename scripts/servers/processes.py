@@ -1,6 +1,7 @@
 """A server's process, from its start until its port answers, and its end."""
 
 import os
+import random
 import socket
 import subprocess
 import time
@@ -11,6 +12,8 @@ from typing import NamedTuple
 
 import psutil
 from cluster import kill_tree
+
+_UNUSED_PORTS = iter(random.SystemRandom().sample(range(20_000, 32_000), 12_000))
 
 JAVA = "java", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"
 
@@ -23,8 +26,11 @@ class Server(NamedTuple):
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """Return a port below those that the system hands out, so that no other server takes it meanwhile."""
+    for port in _UNUSED_PORTS:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise RuntimeError("No port is free.")
 
 
 @contextmanager
