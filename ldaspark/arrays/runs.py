@@ -3,14 +3,13 @@
 numpy needs several passes and 64-bit indices for each of these, and is three to ten times slower.
 """
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.arrays.jit import kernel, plain
+from ldaspark.arrays.jit import Value, kernel, plain
 
-Value = TypeVar("Value", bound=np.generic)
 Starts = NDArray[np.int64]  # [runs + 1] where each run begins
 
 

@@ -71,8 +71,7 @@ def as_texts(values: pa.Array) -> list[str | None]:
 
 def digests(keys: NDArray[np.int64], ids: pa.Array) -> NDArray[np.int64]:
     seeds = of_keys(keys).view(np.uint64).tolist()
-    pairs = zip(as_bytes(ids), seeds, strict=True)
-    return signed(seed if text is None else xxh64(text, seed) for text, seed in pairs)
+    return signed(chained([text], seed) for text, seed in zip(as_bytes(ids), seeds, strict=True))
 
 
 def total(hashes: NDArray[np.int64]) -> int:
