@@ -7,9 +7,10 @@ from pyspark import RDD, StorageLevel
 
 from ldaspark.backends.spark import internals
 from ldaspark.backends.spark.pickled_rows import quietly
-from ldaspark.backends.spark.rdd_dataset import AS_BYTES
 from ldaspark.gibbs.packed_shard import Shard
 
+# Deserialised, so that the JVM keeps Python's bytes as they are, with no copy or compression.
+_AS_BYTES = StorageLevel(useDisk=True, useMemory=True, useOffHeap=False, deserialized=True)
 _REPLICATED = StorageLevel(True, True, False, True, replication=2)
 
 
@@ -58,7 +59,7 @@ class KeptShards:
 
     def _stored(self, rdd: "RDD[Any]") -> "RDD[Any]":
         stored = internals.without_python_lineage(internals.pickled_singly(rdd))
-        stored.persist(_REPLICATED if self._replicated else AS_BYTES).localCheckpoint()
+        stored.persist(_REPLICATED if self._replicated else _AS_BYTES).localCheckpoint()
         try:
             internals.compute(stored)
         except BaseException:

@@ -25,8 +25,6 @@ from ldaspark.backends.spark.pickled_rows import (
 )
 from ldaspark.execution.dataset import Dataset, Item, Other
 
-# Deserialised, so that the JVM keeps Python's bytes as they are, with no copy or compression.
-AS_BYTES = StorageLevel(useDisk=True, useMemory=True, useOffHeap=False, deserialized=True)
 # `partitionBy` makes one record of ten items a partition or more, however large they are. A whole
 # task's shards in one record would exhaust a default heap, so items are shuffled in pieces.
 _SHUFFLED_BYTES = 500_000
