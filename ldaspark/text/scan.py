@@ -40,9 +40,7 @@ class TableFullError(Exception):
 
 
 class _Table(NamedTuple):
-    slots: NDArray[
-        np.void
-    ]  # A unit's first eight bytes, part of its hash, and its number plus one.
+    slots: NDArray[np.void]  # a unit's first octet, part of its hash, and its number plus one
     spellings: NDArray[np.uint8]  # Each is padded to whole octets, with at least one space.
     ends: NDArray[np.int64]  # [units + 1] where each begins in `spellings`
     seed: np.uint64  # It is random, so that no text can be made to collide. Numbers ignore it.

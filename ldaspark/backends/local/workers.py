@@ -13,9 +13,8 @@ import loky
 import psutil
 
 PATIENCE_SECONDS = 0.5  # a worker takes about twice as long to start
-_NO_BLAS_THREADS = {
-    "OPENBLAS_NUM_THREADS": "1"
-}  # They would spin for a while as each library loads.
+# BLAS's threads would spin for a while as each library loads.
+_NO_BLAS_THREADS = {"OPENBLAS_NUM_THREADS": "1"}
 
 
 class Workers:

@@ -100,7 +100,7 @@ def add(tables: Sequence[Counts], n_topics: int, threads: int = 1) -> Counts:
     return _stacked(parts, threads)
 
 
-def _stacked(parts: Sequence[Counts], threads: int = 1) -> Counts:
+def _stacked(parts: Sequence[Counts], threads: int) -> Counts:
     """Return one table that has the rows of each of these in turn."""
     if len(parts) == 1:
         return parts[0]

@@ -44,7 +44,6 @@ def word_delta(
 
 def doc_topic_counts(shard: Shard, n_topics: int) -> Counts:
     """Count a shard's tokens by document and topic."""
-    starts = starts_of(shard.doc_lengths)
     n_docs = len(shard.doc_lengths)
     counts = room_for(n_docs, int(np.minimum(shard.doc_lengths, n_topics).sum()))
     width = lanes.padded(n_topics)
@@ -52,6 +51,7 @@ def doc_topic_counts(shard: Shard, n_topics: int) -> Counts:
         table = np.zeros((n_docs, width), np.int32)
         _count_in_a_table(shard.docs, shard.topics, table, counts)
         return trimmed(counts)
+    starts = starts_of(shard.doc_lengths)
     by_doc = np.empty(starts[-1], np.uint16)
     cursors = starts[:-1].copy()
     _group_by_doc(shard.docs, shard.topics, cursors, by_doc)
