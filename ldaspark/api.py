@@ -21,7 +21,7 @@ from ldaspark.commands.infer_lazily import infer_lazily
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, Path
 from ldaspark.execution.progress import in_a_notebook
-from ldaspark.inputs.embeddings import Matrix, naming_the_column
+from ldaspark.inputs.embeddings import Matrix, with_embedding_column
 from ldaspark.inputs.memory import Data, is_spark_frame, rereadable
 from ldaspark.model import pyldavis, store
 from ldaspark.model.trained_model import TrainedModel
@@ -61,7 +61,8 @@ def fit(
     if settings.get("run"):
         raise InputError("`run` needs an output. Use ldaspark.train.")
     chosen = _train_settings(
-        naming_the_column(settings, embeddings) | {"topics": "auto" if topics is None else topics}
+        with_embedding_column(settings, embeddings)
+        | {"topics": "auto" if topics is None else topics}
     )
     data = rereadable(data)
     return on_either_backend(
@@ -81,7 +82,7 @@ def train(
     **settings: Any,
 ) -> Any:
     """Write the model folder and return the TopicModel. With `dry_run`, return a dict about the corpus."""
-    chosen = _train_settings(naming_the_column(settings, embeddings))
+    chosen = _train_settings(with_embedding_column(settings, embeddings))
     if output is None and not dry_run:
         raise InputError("train needs an output folder. Name one, or use ldaspark.fit.")
     return _train(spark, data, output, chosen, report, dry_run, embeddings)
@@ -126,7 +127,7 @@ def refine(
     **settings: Any,
 ) -> TopicModel:
     """Make a new model, with topics merged, split, hidden or renamed. `edits` is a TOML file or a dict."""
-    chosen = RefineSettings.of(naming_the_column(settings, embeddings))
+    chosen = RefineSettings.of(with_embedding_column(settings, embeddings))
     with in_a_notebook(), backend_for(spark) as backend:
         wanted = refine_command.read_edits(backend, edits)
         source = source_of(backend, data, chosen, embeddings)
@@ -152,7 +153,7 @@ def infer(
 
     With an `output`, it is written there, and the analyst's tables beside it.
     """
-    chosen = InferSettings.of(naming_the_column(settings, embeddings))
+    chosen = InferSettings.of(with_embedding_column(settings, embeddings))
     with backend_for(spark) as backend:
         trained = _opened(backend, model)
         if (
@@ -184,7 +185,7 @@ def evaluate(
     **settings: Any,
 ) -> dict[str, Any]:
     """Measure perplexity, coherence, exclusivity and diversity, with the documents as held-out text."""
-    chosen = EvaluateSettings.of(naming_the_column(settings, embeddings))
+    chosen = EvaluateSettings.of(with_embedding_column(settings, embeddings))
     with backend_for(spark) as backend:
         return evaluate_command.evaluate(
             backend, source_of(backend, data, chosen, embeddings), _opened(backend, model), chosen
@@ -206,7 +207,7 @@ def select(
     **settings: Any,
 ) -> dict[str, Any]:
     """Train each of `topics=[20, 50, 100]` with each seed; return the table and a recommendation."""
-    chosen = SelectSettings.of(naming_the_column(settings, embeddings))
+    chosen = SelectSettings.of(with_embedding_column(settings, embeddings))
     with in_a_notebook(), backend_for(spark) as backend:
         return select_command.select(
             backend,

@@ -13,7 +13,7 @@ from ldaspark.commands.save import save
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Path
 from ldaspark.execution.progress import in_a_notebook
-from ldaspark.inputs.embeddings import Matrix, naming_the_column
+from ldaspark.inputs.embeddings import Matrix, with_embedding_column
 from ldaspark.inputs.memory import Data, is_spark_frame, rereadable
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.report import writer
@@ -65,7 +65,7 @@ class TopicModel(TrainedModel):
             raise InputError(
                 "attach takes a table, not a path. Read it first, or use ldaspark.infer."
             )
-        chosen = attach.settings_for(self, naming_the_column(settings, embeddings))
+        chosen = attach.settings_for(self, with_embedding_column(settings, embeddings))
         data = rereadable(data)
         with backend_for(session_for({"input": data})) as backend:
             if is_spark_frame(data) and embeddings is None:
@@ -86,7 +86,7 @@ class TopicModel(TrainedModel):
         **settings: Any,
     ) -> "TopicModel":
         """Return a new model with the edits made. Its tables wait in a temporary folder, as after `fit`."""
-        chosen = RefineSettings.of(naming_the_column(settings, embeddings))
+        chosen = RefineSettings.of(with_embedding_column(settings, embeddings))
         if chosen.run:
             raise InputError("`run` needs an output. Use ldaspark.refine.")
         data = rereadable(data)
@@ -122,6 +122,6 @@ class TopicModel(TrainedModel):
         group_column: str | None = None,
     ) -> "Figure":
         """Draw `topics`, `words`, `over_time`, `by_group`, `tree` or `trace`, as a matplotlib figure."""
-        with writer.needing_the_extra():
+        with writer.requiring_report_extra():
             from ldaspark.report.plots import plot
         return plot(self, kind, topics, group_column)

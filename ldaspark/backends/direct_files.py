@@ -19,7 +19,7 @@ from ldaspark.inputs.parsing import Splitting, chunks_of, splits_of
 from ldaspark.storage.location import DirectLocation, Location
 
 _FOOTERS_AT_ONCE = 8
-_MOST_READERS = 4  # of one split
+_MAX_READERS = 4  # of one split
 
 
 class _Split(NamedTuple):
@@ -90,7 +90,7 @@ class DirectFiles:
     def _shared(self, tasks: list[list[_Split]]) -> list[list[_Split]]:
         """Repeat each task for as many readers as it takes to use every core, if a few are enough."""
         n_readers = math.ceil(self._backend.cores / len(tasks))
-        if not self._shares_row_groups or n_readers > _MOST_READERS:
+        if not self._shares_row_groups or n_readers > _MAX_READERS:
             return tasks
         return [
             [split._replace(reader=reader, n_readers=n_readers) for split in task]

@@ -61,7 +61,7 @@ def contingency(backend: Backend, ours: TrainedModel, theirs: TrainedModel) -> N
         for side, model in enumerate((ours, theirs))
     )
     shared = backend.broadcast(
-        (ours.encoder.ids_of_anothers(theirs.vocabulary), [ours.topic_ids, theirs.topic_ids])
+        (ours.encoder.ids_of_foreign_words(theirs.vocabulary), [ours.topic_ids, theirs.topic_ids])
     )
     nothing = np.zeros((ours.n_topics, theirs.n_topics), np.int64)
 

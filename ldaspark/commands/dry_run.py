@@ -10,7 +10,7 @@ from ldaspark.gibbs.needs import Needs, needs
 from ldaspark.model import steering
 from ldaspark.settings import TrainSettings
 from ldaspark.steps.count import count_words
-from ldaspark.steps.embed import embed, topics_of_the_space
+from ldaspark.steps.embed import embed, smoothing_topics
 from ldaspark.steps.guidance import laid_out, read_guidance
 from ldaspark.steps.read import read
 from ldaspark.steps.shard import Shards, make_shards
@@ -34,7 +34,7 @@ def dry_run(
     )
     vocabulary = count_words(backend, documents, settings)
     documents = embed(
-        backend, documents, None, topics_of_the_space(settings)
+        backend, documents, None, smoothing_topics(settings)
     )  # An embedder would take long.
     corpus = make_shards(backend, documents, vocabulary, settings)
     guidance = laid_out(guidance, corpus)

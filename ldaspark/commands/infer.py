@@ -52,7 +52,7 @@ def infer(
         batches = documents.batches.map(
             lambda batch: encode_with_surges(shared().model, shared().surges, are_bags, batch)
         )
-        step = fit.one_in(n_documents)
+        step = fit.sampling_stride(n_documents)
         with output.staging() as staged:
             measures = Measures(partial(fit.tally, step), _tokens_by_topic)
             summary = score(backend, batches, context, measures, staged)

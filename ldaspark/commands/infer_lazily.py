@@ -99,7 +99,7 @@ def infer_lazily(
     documents = tokenise(given, model.rules)
     scorer = Scorer.of(backend, model, embedder, given.columns, settings)
     shared = scorer.model
-    step = fit.one_in(documents.summary.of("with_tokens"))
+    step = fit.sampling_stride(documents.summary.of("with_tokens"))
 
     def measure(batch: Tokenised) -> Tally:
         without_evidence = batch.metadata._replace(evidence=Evidence.none(len(batch.metadata.keys)))

@@ -9,7 +9,7 @@ from ldaspark.execution.backend import Backend, Path
 from ldaspark.execution.source import Source
 from ldaspark.inputs.embeddings import IN_MEMORY
 from ldaspark.model import edits
-from ldaspark.model.namer import namer_for, without_a_function
+from ldaspark.model.namer import namer_for, without_namer_function
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import RefineSettings, TableSettings, TextSettings, TrainSettings
 from ldaspark.steps.count import count_known_words, encode
@@ -56,7 +56,7 @@ def refine(
     edits.check(wanted, old)
     _check_apart_from(old, folder / chosen.run if chosen.run else folder)
     namer = namer_for(chosen)
-    settings = _settings(old, wanted, without_a_function(chosen))
+    settings = _settings(old, wanted, without_namer_function(chosen))
     with (
         model_output(folder, source, settings) as output,
         extras(backend, output, settings, report, namer) as published,

@@ -3,12 +3,12 @@
 from ldaspark.commands.extras import extras
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.source import Source
-from ldaspark.model.namer import namer_for, without_a_function
+from ldaspark.model.namer import namer_for, without_namer_function
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import TrainSettings
 from ldaspark.steps.count import count_words
 from ldaspark.steps.describe import sample_and_describe
-from ldaspark.steps.embed import embed, embedder_of, suggest_vectors, topics_of_the_space
+from ldaspark.steps.embed import embed, embedder_of, smoothing_topics, suggest_vectors
 from ldaspark.steps.grow import grown_vocabulary
 from ldaspark.steps.guidance import laid_out, read_guidance, run_identity
 from ldaspark.steps.publish import ModelOutput, model_output
@@ -29,7 +29,7 @@ def train(
 ) -> TrainedModel:
     """Train a model, unless this run has finished before, and then write whatever else was asked for."""
     namer = namer_for(settings)
-    settings = without_a_function(settings)
+    settings = without_namer_function(settings)
     with (
         model_output(folder, source, settings) as output,
         extras(backend, output, settings, report, namer) as published,
@@ -65,7 +65,7 @@ def _train(
         vocabulary = grown_vocabulary(backend, documents, settings, earlier)
     else:
         vocabulary = count_words(backend, documents, settings)
-    space = (earlier and earlier.space) or topics_of_the_space(settings)
+    space = (earlier and earlier.space) or smoothing_topics(settings)
     documents = embed(backend, documents, embedder, space, output.checkpoints / VECTORS)
     corpus = make_shards(backend, documents, vocabulary, settings)
     guidance = laid_out(guidance, corpus)

@@ -11,7 +11,7 @@ from ldaspark.corpus.batches import Encoded, RowMetadata, no_columns
 from ldaspark.corpus.passages import Passages
 from ldaspark.settings.limits import MAX_DOC_TOKENS
 
-WHOLE = -1
+UNCUT = -1
 _NEVER_CUT = 100_000  # tokens
 _PIECE = 5000, 60_000  # tokens at least, and at most
 
@@ -19,7 +19,7 @@ _PIECE = 5000, 60_000  # tokens at least, and at most
 class Pieces(NamedTuple):
     metadata: RowMetadata  # each piece's own key and digest are its document's, plus its place
     documents: Documents
-    places: NDArray[np.int64]  # in its document, or WHOLE
+    places: NDArray[np.int64]  # in its document, or UNCUT
 
 
 class Cut(NamedTuple):
@@ -45,7 +45,7 @@ class Cut(NamedTuple):
         documents = batch.documents
         is_cut = self.applies(batch)
         if not is_cut.any():
-            return Pieces(metadata, documents, np.full(len(is_cut), WHOLE))
+            return Pieces(metadata, documents, np.full(len(is_cut), UNCUT))
         if passages := Passages.of(metadata):
             return _by_passages(batch, passages, is_cut)
         counts = np.where(is_cut, -(-documents.lengths // self.into), 1)
@@ -59,7 +59,7 @@ class Cut(NamedTuple):
         return Pieces(
             metadata._replace(keys=metadata.keys + places, digests=metadata.digests + places),
             Documents(starts, documents.words[np.argsort(pieces, kind="stable")]),
-            np.where(is_cut[rows], places, WHOLE),
+            np.where(is_cut[rows], places, UNCUT),
         )
 
 
@@ -72,5 +72,5 @@ def _by_passages(batch: Encoded, passages: Passages, is_cut: NDArray[np.bool_]) 
     return Pieces(
         metadata._replace(keys=metadata.keys + places, digests=metadata.digests + places),
         passages.documents(batch.documents).take(has_words),
-        np.where(is_cut[rows], places, WHOLE),
+        np.where(is_cut[rows], places, UNCUT),
     )

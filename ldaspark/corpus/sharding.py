@@ -22,9 +22,9 @@ from ldaspark.gibbs.transposing import pack
 from ldaspark.settings.limits import MAX_SHARD_TOKENS
 
 NOTHING_LEFT = "No document is left to train on. Check the input, and lower --holdout."
-_EVERYWHERE = -1
-_NOWHERE = -2
-_LEAST_BUCKETS = 64  # of a sample, so that it has shards for many cores
+_ALL_SHARDS = -1
+_NO_SHARD = -2
+_MIN_BUCKETS = 64  # of a sample, so that it has shards for many cores
 _HEAVY = 100_000  # tokens, under which no bucket is worth spreading
 
 
@@ -46,16 +46,16 @@ class ShardPlan(NamedTuple):
         """Return the plan for the first buckets alone, which are a random sample with this share or more."""
         tokens = np.cumsum(self.buckets.tokens)
         enough = int(np.searchsorted(tokens, share * tokens[-1])) + 1
-        is_drawn = np.arange(len(tokens)) < max(enough, share * len(tokens), _LEAST_BUCKETS)
+        is_drawn = np.arange(len(tokens)) < max(enough, share * len(tokens), _MIN_BUCKETS)
         drawn = Buckets(*(sizes * is_drawn for sizes in self.buckets))
         n_shards = min(default_shards(int(drawn.tokens.sum())), len(self.tokens_per_shard))
         plan = plan_shards(drawn, self.cut, n_shards)
-        return plan._replace(shard_of=np.where(is_drawn, plan.shard_of, _NOWHERE))
+        return plan._replace(shard_of=np.where(is_drawn, plan.shard_of, _NO_SHARD))
 
     def shards(self, metadata: RowMetadata) -> NDArray[np.int64]:
         shards = self.shard_of[hashes.of_keys(metadata.keys) % len(self.shard_of)]
         return np.where(
-            shards == _EVERYWHERE, metadata.digests % len(self.tokens_per_shard), shards
+            shards == _ALL_SHARDS, metadata.digests % len(self.tokens_per_shard), shards
         )
 
 
@@ -112,7 +112,7 @@ def plan_shards(buckets: Buckets, cut: Cut, wanted: int | None) -> ShardPlan:
         raise InputError(
             f"A shard would pass the limit of {MAX_SHARD_TOKENS:,} tokens. Raise --shards."
         )
-    return ShardPlan(np.where(heavy, _EVERYWHERE, shard_of), tokens_per_shard, cut, buckets)
+    return ShardPlan(np.where(heavy, _ALL_SHARDS, shard_of), tokens_per_shard, cut, buckets)
 
 
 def by_task(
@@ -121,7 +121,9 @@ def by_task(
     """Key the training documents by the task of their shard. They carry their names or their words."""
     for metadata, documents, places in map(plan.cut.pieces, batches):
         shards = plan.shards(metadata)
-        targets = np.where(metadata.trains & (shards != _NOWHERE), tasks[np.maximum(shards, 0)], -1)
+        targets = np.where(
+            metadata.trains & (shards != _NO_SHARD), tasks[np.maximum(shards, 0)], -1
+        )
         columns = {
             "doc_id": metadata.ids,
             "doc_hash": metadata.doc_hashes,

@@ -11,7 +11,7 @@ from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import Encoded
 from ldaspark.gibbs.evidence import Evidence
-from ldaspark.gibbs.loop import START_TOKENS
+from ldaspark.gibbs.loop import INIT_SAMPLE_TOKENS
 
 _PIECE = 500  # tokens; pairs of words cost the square of a document's length
 
@@ -50,5 +50,5 @@ def merge(samples: Sequence[Sample]) -> Sample:
     firsts = order[firsts]
     pieces = Documents.joined([each.pieces for each in samples])
     # With the piece that passes the limit, or the order of merging would decide the last few.
-    fitting = starts_of(pieces.lengths[firsts])[:-1] < START_TOKENS
+    fitting = starts_of(pieces.lengths[firsts])[:-1] < INIT_SAMPLE_TOKENS
     return Sample(keys[fitting], pieces.take(firsts[fitting]), evidence.take(firsts[fitting]))

@@ -10,7 +10,7 @@ Item = TypeVar("Item")
 Other = TypeVar("Other")
 
 _MERGED_AT_ONCE = 16
-_STRAIGHT_TO_THE_DRIVER = 32  # partitions
+_MAX_DIRECT_PARTITIONS = 32  # partitions
 
 
 class Dataset(ABC, Generic[Item]):
@@ -68,7 +68,7 @@ class Dataset(ABC, Generic[Item]):
     def reduce(self, merge: Callable[[Sequence[Item]], Item]) -> Item:
         """Merge all items into one, by a tree. The order of merging must not matter."""
         totals = self.map_partitions(partial(merged, merge))
-        if self.n_partitions > _STRAIGHT_TO_THE_DRIVER:
+        if self.n_partitions > _MAX_DIRECT_PARTITIONS:
             nodes = math.isqrt(self.n_partitions)
             keyed = totals.map_partitions_with_index(
                 lambda number, items: ((number % nodes, item) for item in items)

@@ -11,20 +11,20 @@ class _Numbered(NamedTuple):
     item: Any
 
 
-def with_notes(
+def zip_partitions(
     items: Dataset[Item],
-    notes: Dataset[tuple[int, Any]],
+    keyed_values: Dataset[tuple[int, Any]],
     step: Callable[[list[Item], list[Any]], Iterable[Other]],
 ) -> Dataset[Other]:
-    """Apply a function to each partition's items, in their order, and to the notes keyed to its number."""
+    """Apply a function to each partition's items, in their order, and to the values keyed to its number."""
 
     def apply(arrived: Iterator[Any]) -> Iterable[Other]:
         held = list(arrived)
         numbered = {each.number: each.item for each in held if isinstance(each, _Numbered)}
-        own_notes = [each for each in held if not isinstance(each, _Numbered)]
-        return step([numbered[number] for number in sorted(numbered)], own_notes)
+        values = [each for each in held if not isinstance(each, _Numbered)]
+        return step([numbered[number] for number in sorted(numbered)], values)
 
     keyed = items.map_partitions_with_index(
         lambda partition, own: ((partition, _Numbered(*pair)) for pair in enumerate(own))
     )
-    return keyed.union(notes).shuffle(items.n_partitions).map_partitions(apply)
+    return keyed.union(keyed_values).shuffle(items.n_partitions).map_partitions(apply)

@@ -9,8 +9,8 @@ from ldaspark.errors import InputError
 from ldaspark.gibbs.needs import PROCESS, Needs
 
 _GIB = 1 << 30
-_MOST_CORES = 4  # of one executor
-_BESIDE_THE_HEAP = 0.4 * _GIB  # what a JVM uses
+_MAX_CORES = 4  # of one executor
+_JVM_OVERHEAD = 0.4 * _GIB  # what a JVM uses
 _IDLE_WORKERS = 1  # a core has, since a task may pipe its rows through two
 _EMBEDDER = 0.6 * _GIB  # in each process that loads one
 _SHAPE = re.compile(r"nodes=([1-9]\d*),cores=([1-9]\d*),memory=([1-9]\d*)g(?:i?b)?")
@@ -37,7 +37,7 @@ def properties(
     """Return the properties that use the most cores. `needs_on` gives the needs on so many cores."""
     for in_use in range(min(cluster.nodes * cluster.cores, n_shards), 0, -1):
         needs = needs_on(in_use)
-        for cores in range(min(cluster.cores, _MOST_CORES), 0, -1):
+        for cores in range(min(cluster.cores, _MAX_CORES), 0, -1):
             executors, left = divmod(in_use, cores)
             driver = _driver(needs, has_embedder)
             executor = _executor(needs, has_embedder, cores, max(executors, 1))
@@ -60,7 +60,7 @@ def properties(
 def _driver(needs: Needs, has_embedder: bool) -> tuple[int, int]:
     """Return its heap and its overhead, in gigabytes, which is the unit that YARN rounds up to."""
     heap = 0.7 * _GIB + 6 * needs.snapshot
-    overhead = _BESIDE_THE_HEAP + needs.driver + has_embedder * _EMBEDDER
+    overhead = _JVM_OVERHEAD + needs.driver + has_embedder * _EMBEDDER
     return math.ceil(heap / _GIB), math.ceil(overhead / _GIB)
 
 
@@ -68,7 +68,7 @@ def _executor(needs: Needs, has_embedder: bool, cores: int, executors: int) -> t
     # Spark stores blocks in 60% of the heap, and a round holds the shards before and after it.
     heap = 0.5 * _GIB + cores * (0.2 * _GIB + 2 * needs.snapshot) + 4 * needs.shards / executors
     python = needs.worker + _IDLE_WORKERS * PROCESS + has_embedder * _EMBEDDER
-    return math.ceil(heap / _GIB), math.ceil((_BESIDE_THE_HEAP + cores * python) / _GIB)
+    return math.ceil(heap / _GIB), math.ceil((_JVM_OVERHEAD + cores * python) / _GIB)
 
 
 def _room(cluster: Cluster, driver: int, executor: int, cores: int) -> int:

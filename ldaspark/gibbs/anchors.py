@@ -26,7 +26,7 @@ _CANDIDATES = (1000, 4000)
 _CELLS = 4_000_000  # words times topics that are solved for
 _PASSES = 12
 _RESOLUTION = 16
-_SPENT = 1e-4  # of the first anchor's squared norm: what is left is rounding
+_RESIDUAL_TOLERANCE = 1e-4  # of the first anchor's squared norm: what is left is rounding
 
 
 def start(
@@ -159,7 +159,7 @@ def _most_distinct(rows: Floats, given: int, count: int) -> list[int]:
     rows = rows - rows[chosen]
     across = np.ascontiguousarray(rows.T)
     left = (across * across).sum(axis=0)
-    spent = _SPENT * left.max()
+    spent = _RESIDUAL_TOLERANCE * left.max()
     parts = np.zeros((count, len(rows)), np.float32)  # each row's part along each direction
     for step in range(1, count):
         row = step if step < given else int(left.argmax())

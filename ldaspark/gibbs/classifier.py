@@ -11,31 +11,31 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ldaspark.arrays.documents import Documents
-from ldaspark.gibbs.directions import LENGTH
-from ldaspark.gibbs.evidence import LEANINGS, WHOLE, Evidence
+from ldaspark.gibbs.directions import VECTOR_SCALE
+from ldaspark.gibbs.evidence import LABEL_WEIGHT_SCALE, MAX_PRIOR_TOPICS, Evidence
 from ldaspark.gibbs.kernels.algebra import Floats, times
 from ldaspark.gibbs.kernels.similarity import softmax
 
-_MOST_TERMS = 30_000
+_MAX_TERMS = 30_000
 _PAIR_WEIGHT = 0.5
 _VECTOR_WEIGHT = 2
-_MOST_WEIGHTS = 5_000_000
+_MAX_WEIGHTS = 5_000_000
 _INVERSE_PENALTY = 30  # C
 _STEPS = 120
-_RATE = 0.4
-_COVERED = 0.5
+_LEARNING_RATE = 0.4
+_FULL_COVERAGE = 0.5  # the labels' total probability where they cover everything
 
 
 class Classifier(NamedTuple):
     labels: list[str]
     topics: NDArray[np.int64]  # [labels] the position of each one's topic
     terms: NDArray[np.int64]  # [terms that it looks at] ascending
-    rarities: Floats  # [the same] their IDF
+    idf: Floats  # [the same]
     weights: (
         Floats  # [those terms, the vectors' dimensions and a constant; labels, and none of them]
     )
 
-    def leanings(self, documents: Documents, evidence: Evidence | None) -> Evidence:
+    def topic_priors(self, documents: Documents, evidence: Evidence | None) -> Evidence:
         """Return the evidence with topics for labels: the document's own, or else the likeliest few."""
         count = len(documents.lengths)
         evidence = evidence or Evidence.none(count)
@@ -43,23 +43,24 @@ class Classifier(NamedTuple):
         if len(self.terms) + vectors.shape[1] + 1 != len(self.weights):  # They were not given.
             vectors = np.zeros((count, len(self.weights) - len(self.terms) - 1), np.int8)
         probabilities = _probabilities(
-            times(_features(documents, vectors, self.terms, self.rarities), self.weights)
+            times(_features(documents, vectors, self.terms, self.idf), self.weights)
         )
         # Where the labels cover everything, they get about half of the probability.
         covered = np.maximum(1 - probabilities[:, -1:], 1e-6)
-        trust = np.minimum(covered / np.float32(_COVERED), 1)
-        probabilities = np.minimum(probabilities[:, :-1] / covered * trust * trust, 1)
-        best = np.argsort(-probabilities, axis=1, kind="stable")[:, :LEANINGS]
-        found = np.zeros((count, 2, LEANINGS), np.int16)
+        confidence = np.minimum(covered / np.float32(_FULL_COVERAGE), 1)
+        probabilities = np.minimum(probabilities[:, :-1] / covered * confidence * confidence, 1)
+        best = np.argsort(-probabilities, axis=1, kind="stable")[:, :MAX_PRIOR_TOPICS]
+        found = np.zeros((count, 2, MAX_PRIOR_TOPICS), np.int16)
         found[:, 0, : best.shape[1]] = best
         found[:, 1, : best.shape[1]] = np.rint(
-            np.take_along_axis(probabilities, best, axis=1) * (WHOLE - LEANINGS)
+            np.take_along_axis(probabilities, best, axis=1)
+            * (LABEL_WEIGHT_SCALE - MAX_PRIOR_TOPICS)
         )
         if evidence.labels.size:
             given = evidence.labels.reshape(found.shape)
             found = np.where(given[:, 1:, :1] > 0, given, found)
         found[:, 0] = self.topics[found[:, 0]]
-        return evidence._replace(labels=found.reshape(count, 2 * LEANINGS))
+        return evidence._replace(labels=found.reshape(count, 2 * MAX_PRIOR_TOPICS))
 
 
 def fit(labels: list[str], documents: Documents, evidence: Evidence) -> Classifier:
@@ -68,35 +69,41 @@ def fit(labels: list[str], documents: Documents, evidence: Evidence) -> Classifi
     owners, used = _terms(documents)
     distinct, codes = np.unique(used, return_inverse=True)
     doc_counts = np.bincount(np.unique(codes * count + owners) // count)
-    most = min(_MOST_TERMS, _MOST_WEIGHTS // len(labels))
+    most = min(_MAX_TERMS, _MAX_WEIGHTS // len(labels))
     kept = np.sort(np.argsort(-doc_counts, kind="stable")[:most])
     terms = distinct[kept]
-    rarities = np.round(np.log((1 + count) / (1 + doc_counts[kept])) + 1, 3)
-    rarities = (rarities * np.where(terms >> 32, _PAIR_WEIGHT, 1)).astype(np.float32)
-    features = _features(documents, evidence.vectors, terms, rarities)
-    across = features.T.tocsr()
-    numbers, shares = evidence.labels.reshape(count, 2, LEANINGS).transpose(1, 0, 2)
+    idf = np.round(np.log((1 + count) / (1 + doc_counts[kept])) + 1, 3)
+    idf = (idf * np.where(terms >> 32, _PAIR_WEIGHT, 1)).astype(np.float32)
+    features = _features(documents, evidence.vectors, terms, idf)
+    transposed = features.T.tocsr()
+    numbers, shares = evidence.labels.reshape(count, 2, MAX_PRIOR_TOPICS).transpose(1, 0, 2)
     targets = np.zeros((count, len(labels) + 1), np.float32)
-    np.add.at(targets, (np.arange(count)[:, None], numbers), shares / np.float32(WHOLE))
+    np.add.at(
+        targets, (np.arange(count)[:, None], numbers), shares / np.float32(LABEL_WEIGHT_SCALE)
+    )
     has_none = shares[:, 0] == 0
     targets[:, -1] = has_none
     # Together they weigh as the labelled ones do, and each too little to be learned by heart.
     each = min((count - has_none.sum()) / max(has_none.sum(), 1), 1)
-    say = np.where(has_none, each, 1).astype(np.float32)[:, None]
+    sample_weights = np.where(has_none, each, 1).astype(np.float32)[:, None]
 
-    weights, velocity, spread = np.zeros((3, features.shape[1], len(labels) + 1), np.float32)
+    weights, first_moment, second_moment = np.zeros(
+        (3, features.shape[1], len(labels) + 1), np.float32
+    )
     for step in range(_STEPS):
-        errors = (_probabilities(times(features, weights)) - targets) * say
-        gradient = times(across, errors) + weights / np.float32(_INVERSE_PENALTY)
-        velocity += np.float32(0.2) * (gradient - velocity)
+        errors = (_probabilities(times(features, weights)) - targets) * sample_weights
+        gradient = times(transposed, errors) + weights / np.float32(_INVERSE_PENALTY)
+        first_moment += np.float32(0.2) * (gradient - first_moment)
         # One scale for all of a word's labels, so that no weight grows for lack of a gradient.
-        spread += np.float32(0.05) * (np.abs(gradient).max(axis=1, keepdims=True) ** 2 - spread)
-        weights -= (
-            np.float32(_RATE * (1 - step / _STEPS))
-            * velocity
-            / (np.sqrt(spread) + np.float32(1e-6))
+        second_moment += np.float32(0.05) * (
+            np.abs(gradient).max(axis=1, keepdims=True) ** 2 - second_moment
         )
-    return Classifier(labels, np.arange(len(labels)), terms, rarities, weights)
+        weights -= (
+            np.float32(_LEARNING_RATE * (1 - step / _STEPS))
+            * first_moment
+            / (np.sqrt(second_moment) + np.float32(1e-6))
+        )
+    return Classifier(labels, np.arange(len(labels)), terms, idf, weights)
 
 
 def _terms(documents: Documents) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -109,7 +116,7 @@ def _terms(documents: Documents) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
 
 
 def _features(
-    documents: Documents, vectors: NDArray[np.number], terms: NDArray[np.int64], rarities: Floats
+    documents: Documents, vectors: NDArray[np.number], terms: NDArray[np.int64], idf: Floats
 ) -> sparse.csr_array:
     count = len(documents.lengths)
     owners, used = _terms(documents)
@@ -117,10 +124,12 @@ def _features(
     is_known = terms[places] == used
     cells = np.ones(is_known.sum()), (owners[is_known], places[is_known])
     bags = sparse.csr_array(cells, (count, len(terms)))
-    bags.data = np.sqrt(bags.data) * rarities[bags.indices]
+    bags.data = np.sqrt(bags.data) * idf[bags.indices]
     owners = np.repeat(np.arange(count), np.diff(bags.indptr))
     bags.data /= np.sqrt(np.bincount(owners, bags.data * bags.data, count))[owners]
-    others = sparse.csr_array(np.hstack([vectors * (_VECTOR_WEIGHT / LENGTH), np.ones((count, 1))]))
+    others = sparse.csr_array(
+        np.hstack([vectors * (_VECTOR_WEIGHT / VECTOR_SCALE), np.ones((count, 1))])
+    )
     return sparse.hstack([bags, others], "csr")
 
 

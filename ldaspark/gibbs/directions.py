@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ldaspark.arrays.norms import unit
 from ldaspark.gibbs.kernels.similarity import Floats
 
-LENGTH = 127
+VECTOR_SCALE = 127  # the length of a unit vector, once it is rounded to bytes
 
 
 class Directions(NamedTuple):

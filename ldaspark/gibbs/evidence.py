@@ -12,17 +12,17 @@ from numpy.typing import NDArray
 
 from ldaspark.arrays.offsets import Selection
 
-LEANINGS = 6
-WHOLE = 30_000  # which up to six labels share equally
+MAX_PRIOR_TOPICS = 6  # that one kind of evidence favours in a document
+LABEL_WEIGHT_SCALE = 30_000  # A document's label weights are whole numbers that sum to this.
 
 
 class Evidence(NamedTuple):
     """Each field has a row for every document: zeros if it has none, and no columns if none has any."""
 
-    # As read, these are floats of length 1. A `Space` makes them int8, of length `LENGTH`.
+    # As read, these are floats of length 1. A `Space` makes them int8, of length `VECTOR_SCALE`.
     vectors: NDArray[np.number]
-    # LEANINGS numbers of labels, and then their shares of WHOLE. A `Classifier` turns the numbers
-    # into topics' positions, and gives shares that add up to less to a document that has no label.
+    # MAX_PRIOR_TOPICS label numbers, and then their weights. A `Classifier` turns the numbers into
+    # topics' positions, and gives a document that has no label weights that sum to less than the scale.
     labels: NDArray[np.int16]
 
     @classmethod

@@ -29,7 +29,7 @@ from ldaspark.gibbs.kernels.fixed_phi import (
     predict_in_order,
 )
 
-WHOLE_CELLS = 1 << 27  # of a φ that is kept spelled out
+MAX_CACHED_PHI_CELLS = 1 << 27  # of a φ that is kept spelled out
 _PASSES = {1: 30, 2: 8, 3: 8}  # by version of the scoring
 _LARGEST_TOPICS = 4
 _SHORTLISTED_PAST = 256  # topics
@@ -64,7 +64,7 @@ def _rows(estimate: Estimate, words: Integers) -> _Rows:
     )
 
 
-class _Tables(dict[tuple[int, int], tuple[Estimate, _Rows]]):
+class _PhiCache(dict[tuple[int, int], tuple[Estimate, _Rows]]):
     """A cache of the whole φ of the last few estimates that scored much text."""
 
     lock = threading.Lock()
@@ -74,7 +74,7 @@ class _Tables(dict[tuple[int, int], tuple[Estimate, _Rows]]):
         n_words = estimate.count_sums.n_rows
         cells = n_words * estimate.priors.n_topics
         with self.lock:
-            if key not in self and 4 * n_tokens > n_words and cells <= WHOLE_CELLS:
+            if key not in self and 4 * n_tokens > n_words and cells <= MAX_CACHED_PHI_CELLS:
                 if len(self) > 2 or cells > _CELLS:
                     self.clear()
                 self[key] = (
@@ -84,13 +84,13 @@ class _Tables(dict[tuple[int, int], tuple[Estimate, _Rows]]):
             return self[key][1] if key in self else None
 
 
-_TABLES = _Tables()
+_PHI_CACHE = _PhiCache()
 
 
-def forget_tables() -> None:
+def clear_phi_cache() -> None:
     """Free the tables of φ that scoring keeps for its next call."""
-    with _TABLES.lock:
-        _TABLES.clear()
+    with _PHI_CACHE.lock:
+        _PHI_CACHE.clear()
 
 
 def _chunks(
@@ -103,7 +103,7 @@ def _chunks(
     width = lanes.padded(priors.n_topics)
     alpha = np.pad(priors.alpha.astype(np.float32), (0, width - n_topics))
     budget = _CELLS // width
-    whole = _TABLES.of(estimate, len(documents.words))
+    whole = _PHI_CACHE.of(estimate, len(documents.words))
     first = 0
     while first < len(starts) - 1:
         end = min(first + budget, len(starts) - 1)
@@ -121,7 +121,7 @@ def _chunks(
         own = starts[first : end + 1] - starts[first]
         some = None if evidence is None else evidence.take(slice(first, end))
         if estimate.classifier:
-            some = estimate.classifier.leanings(documents.between(first, end), some)
+            some = estimate.classifier.topic_priors(documents.between(first, end), some)
         own_priors = document_priors(priors, estimate.directions, np.diff(own), some)
         chunk = Chunk(own, rows, phi, alpha[None], own_priors.scales, n_topics, shortlists)
         if own_priors.masses.size:

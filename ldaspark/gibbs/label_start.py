@@ -7,11 +7,11 @@ from ldaspark.arrays.documents import Documents
 from ldaspark.gibbs import anchors
 from ldaspark.gibbs.classifier import Classifier
 from ldaspark.gibbs.estimate import Estimate
-from ldaspark.gibbs.evidence import LEANINGS, WHOLE, Evidence
+from ldaspark.gibbs.evidence import LABEL_WEIGHT_SCALE, MAX_PRIOR_TOPICS, Evidence
 from ldaspark.gibbs.kernels.counts import add, from_cells
 from ldaspark.gibbs.priors import Priors
 
-_SURE = 0.5
+_MIN_CONFIDENCE = 0.5
 
 
 def start(
@@ -23,16 +23,19 @@ def start(
 ) -> Estimate:
     n_words = len(word_counts)
     n_topics = prior_shape.n_topics
-    leanings = classifier.leanings(sample, evidence).labels
-    is_sure = leanings[:, LEANINGS] >= _SURE * WHOLE
-    sure = sample.take(is_sure)
-    cells = sure.words.astype(np.int64) * n_topics + leanings[is_sure, 0][sure.owners()]
+    topic_priors = classifier.topic_priors(sample, evidence).labels
+    is_confident = topic_priors[:, MAX_PRIOR_TOPICS] >= _MIN_CONFIDENCE * LABEL_WEIGHT_SCALE
+    confident = sample.take(is_confident)
+    cells = (
+        confident.words.astype(np.int64) * n_topics
+        + topic_priors[is_confident, 0][confident.owners()]
+    )
     cells, counts = np.unique(cells, return_counts=True)
     tables = [from_cells(cells // n_topics, cells % n_topics, counts, n_words)]
 
     free = np.setdiff1d(np.arange(n_topics), classifier.topics)
     if len(free):
-        rest = sample.take(~is_sure)
+        rest = sample.take(~is_confident)
         found = anchors.start(
             rest, np.bincount(rest.words, minlength=n_words), prior_shape.of_topics(free)
         )

@@ -39,7 +39,7 @@ from ldaspark.settings import SamplerSettings
 
 _SCORE_EVERY = 10
 _LEARN_EVERY = 5
-START_TOKENS = 3_000_000  # of the sample that the start looks at
+INIT_SAMPLE_TOKENS = 3_000_000  # of the sample that the start looks at
 
 
 class Engine(Protocol):
@@ -283,7 +283,7 @@ def sampler_for(
     n_tokens = int(word_counts.sum())
     mean_length = len(sample.words) / max(len(sample.lengths), 1)
     # The sample has no text twice, so it falls short of its size where most texts are copies.
-    is_repetitive = len(sample.words) < min(n_tokens, START_TOKENS) * 2 / 3
+    is_repetitive = len(sample.words) < min(n_tokens, INIT_SAMPLE_TOKENS) * 2 / 3
     kernel = choose_kernel(settings, n_tokens, mean_length, is_repetitive)
     runs_ahead = has_momentum(settings, kernel, n_tokens, is_repetitive)
     recipe = cold_recipe(n_tokens, prior_shape.n_topics, runs_ahead)

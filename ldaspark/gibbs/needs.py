@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.fold_in import WHOLE_CELLS
+from ldaspark.gibbs.fold_in import MAX_CACHED_PHI_CELLS
 from ldaspark.gibbs.step import DELTA_TOKENS
 
 PROCESS = 350e6  # Python with numpy, numba, pyarrow and pyspark loaded
@@ -43,7 +43,7 @@ def needs(word_counts: NDArray[np.int64], n_topics: int, n_shards: int, n_tasks:
         round(
             PROCESS
             + 4 * cells * _CELL_IN_MEMORY
-            + 4 * min(n_words * n_topics, WHOLE_CELLS)
+            + 4 * min(n_words * n_topics, MAX_CACHED_PHI_CELLS)
             + 2.5 * shards / n_tasks
             + 4 * tallied
             + 40 * tokens / n_shards

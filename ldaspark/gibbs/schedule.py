@@ -34,18 +34,18 @@ _COLD_SWEEPS = {False: (200, 110), True: (130, 90)}  # without momentum, and wit
 _COLD_SAMPLES = {False: (50, 10), True: (20, 10)}
 _MOMENTUM = 0.95
 _LARGE_CORPUS = 5_000_000  # tokens
-_COASTING = 3  # sweeps without momentum, before the samples
+_SWEEPS_WITHOUT_MOMENTUM = 3  # sweeps without momentum, before the samples
 
 # A sample in which to find the topics. It is of the size that they need, unless that is too much.
-_NEEDED_A_TOPIC = 90_000  # tokens
-_NEEDED = 9_000_000  # however few the topics, for the sake of the rarer words
-_LEAST_A_TOPIC = 20_000
-_LEAST_SAMPLE = 4_000_000
-MOST_SAMPLED = 1 / 3  # of the corpus
-_SWEEPS_OF_A_SAMPLE = 65
+_SAMPLE_TOKENS_PER_TOPIC = 90_000  # tokens
+_SAMPLE_TOKENS = 9_000_000  # however few the topics, for the sake of the rarer words
+_MIN_TOKENS_PER_TOPIC = 20_000
+_MIN_SAMPLE = 4_000_000
+MAX_SAMPLE_SHARE = 1 / 3  # of the corpus
+_SAMPLE_SWEEPS = 65
 # Between these shares of the corpus in the sample, the sweeps of all the documents are interpolated.
 _SMALL_AND_LARGE_SHARE = 1 / 16, 1 / 6
-_SWEEPS_OF_ALL = 12, 24
+_FULL_SWEEPS = 12, 24
 
 
 def choose_kernel(
@@ -84,9 +84,11 @@ def sample_share(settings: SamplerSettings, n_tokens: int) -> float | None:
     """Return the share of the corpus in which a cold run first finds its topics, if it has any to spare."""
     if settings.iterations or settings.samples or settings.stop_tolerance:
         return None
-    if MOST_SAMPLED * n_tokens < max(_LEAST_A_TOPIC * settings.topics, _LEAST_SAMPLE):
+    if MAX_SAMPLE_SHARE * n_tokens < max(_MIN_TOKENS_PER_TOPIC * settings.topics, _MIN_SAMPLE):
         return None
-    return min(max(_NEEDED_A_TOPIC * settings.topics, _NEEDED) / n_tokens, MOST_SAMPLED)
+    return min(
+        max(_SAMPLE_TOKENS_PER_TOPIC * settings.topics, _SAMPLE_TOKENS) / n_tokens, MAX_SAMPLE_SHARE
+    )
 
 
 def cold_recipe(n_tokens: int, n_topics: int, has_momentum: bool = False) -> Recipe:
@@ -120,7 +122,7 @@ class Schedule(NamedTuple):
 
     def of_a_sample(self) -> "Schedule":
         """Return the schedule of a sample, which only cools."""
-        burn_in = _SWEEPS_OF_A_SAMPLE - 1
+        burn_in = _SAMPLE_SWEEPS - 1
         return self._replace(cooling=burn_in, burn_in=burn_in, samples=1)
 
     def after_a_sample(self, share: float) -> "Schedule":
@@ -130,7 +132,7 @@ class Schedule(NamedTuple):
         They stay at the last temperature for a while, since learned priors would hold rare words still.
         """
         done = self.iterations
-        sweeps = round(float(np.interp(share, _SMALL_AND_LARGE_SHARE, _SWEEPS_OF_ALL)))
+        sweeps = round(float(np.interp(share, _SMALL_AND_LARGE_SHARE, _FULL_SWEEPS)))
         samples = sweeps // 4 - 1
         burn_in = done + sweeps - samples
         return self._replace(
@@ -138,7 +140,10 @@ class Schedule(NamedTuple):
         )
 
     def has_momentum_after(self, sweeps: int) -> bool:
-        return bool(self.momentum) and sweeps + (1 if self.first else _COASTING) < self.burn_in
+        return (
+            bool(self.momentum)
+            and sweeps + (1 if self.first else _SWEEPS_WITHOUT_MOMENTUM) < self.burn_in
+        )
 
     @property
     def iterations(self) -> int:

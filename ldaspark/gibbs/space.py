@@ -13,7 +13,7 @@ from scipy import sparse
 from ldaspark.arrays import pool
 from ldaspark.arrays.norms import unit
 from ldaspark.gibbs.clusters import moved_to_means
-from ldaspark.gibbs.directions import LENGTH
+from ldaspark.gibbs.directions import VECTOR_SCALE
 from ldaspark.gibbs.kernels.algebra import times, times_sparse
 from ldaspark.gibbs.kernels.similarity import Floats, dots, nearest, softmax
 
@@ -52,7 +52,7 @@ class Space(NamedTuple):
             points = unit(dots(vectors[rows].astype(np.float32) - self.mean, self.axes))
             if len(self.landmarks):
                 points = unit(times(_neighbours(points, self.landmarks), self.destinations))
-            placed[rows] = np.rint(points * LENGTH)
+            placed[rows] = np.rint(points * VECTOR_SCALE)
         return placed
 
 

@@ -90,7 +90,7 @@ def advance(shards: Sequence[Shard], task: Task) -> tuple[list[Shard], Outcome]:
         delta = _delta([], after, task.n_words, n_topics)
         return after, Outcome(delta, 0, None, _vector_sums(after, n_topics))
 
-    fold_in.forget_tables()  # The start's can be larger than all the shards.
+    fold_in.clear_phi_cache()  # The start's can be larger than all the shards.
     totals = task.counts.totals(n_topics)
     after = [_swept(shard, task, totals) for shard in shards]
     micronats = 0

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 Floats = NDArray[np.float64]
-_BORROWED = 60  # documents' worth of the whole collection's dispersion
+_PRIOR_DOCUMENTS = 60  # documents' worth of the whole collection's dispersion
 
 
 class Moments(NamedTuple):
@@ -28,9 +28,9 @@ class Moments(NamedTuple):
 
 def interval(own: Moments, overall: Moments) -> tuple[Floats, Floats]:
     """Return Wilson's 95% interval for the mean. A few documents borrow their spread from the rest."""
-    weight = (own.count - 1) / (own.count - 1 + _BORROWED)
+    weight = (own.count - 1) / (own.count - 1 + _PRIOR_DOCUMENTS)
     dispersion = weight * own.dispersion + (1 - weight) * overall.dispersion
-    pull = special.stdtrit(own.count - 1 + _BORROWED, 0.975) ** 2 * dispersion / own.count
+    pull = special.stdtrit(own.count - 1 + _PRIOR_DOCUMENTS, 0.975) ** 2 * dispersion / own.count
     centre = (own.mean + pull / 2) / (1 + pull)
     half = np.sqrt(pull * own.mean * (1 - own.mean) + pull * pull / 4) / (1 + pull)
     return np.clip(centre - half, 0, own.mean), np.clip(centre + half, own.mean, 1)

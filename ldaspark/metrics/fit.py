@@ -16,7 +16,7 @@ DOCUMENTS = 5000  # that are measured
 _WORSE_PERPLEXITY = 3  # times training's, where a model has nothing else to go by
 
 
-def one_in(n_documents: int) -> int:
+def sampling_stride(n_documents: int) -> int:
     return n_documents // DOCUMENTS + 1
 
 

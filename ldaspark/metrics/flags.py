@@ -13,17 +13,19 @@ from ldaspark.metrics.matching import Nearest
 from ldaspark.metrics.measures import Tally
 from ldaspark.model.trained_model import TrainedModel
 
-_TINY = 0.1
-_DUPLICATE = 0.8
-_MERGEABLE = 0.55
+_TINY_SHARE = 0.1
+_DUPLICATE_SIMILARITY = 0.8
+_MERGE_SIMILARITY = 0.55
 _FEW_DOCUMENTS = 8
 _BLOCK = 6  # distinct words in a row
 _LONG_BLOCK = 20
-_ALONE = 0.5  # weight, past which a topic is a document's subject and no mere addition to it
+_DOMINANT_WEIGHT = (
+    0.5  # weight, past which a topic is a document's subject and no mere addition to it
+)
 _MOSTLY_UNKNOWN = 0.4
 _FRAGMENT = 3  # characters
 _SPLIT_GAP = 0.25  # of NPMI, within two groups of words and between them
-_SHUNNING = -0.15
+_AVOIDANCE_NPMI = -0.15
 _SUGGESTIONS = 10
 
 
@@ -44,7 +46,7 @@ def spread(
     values = {
         "mass": whole,
         "squares": whole * whole,
-        "alone": whole * (weights > _ALONE),
+        "alone": whole * (weights > _DOMINANT_WEIGHT),
         "among_unknown": whole * (unknown_shares > _MOSTLY_UNKNOWN),
         "in_copies": whole * (copies - 1) * 1000 // copies,
     }
@@ -66,13 +68,13 @@ def by_words(model: TrainedModel, nearest: Nearest) -> dict[str, Flagged]:
     shares = model.shares
     return {
         "tiny": Flagged(
-            shares < _TINY / model.n_topics,
+            shares < _TINY_SHARE / model.n_topics,
             lambda k: (
                 f"It has {shares[k]:.3%} of the text, and an average topic {1 / model.n_topics:.3%}."
             ),
         ),
         "duplicate": Flagged(
-            nearest.similarities >= _DUPLICATE,
+            nearest.similarities >= _DUPLICATE_SIMILARITY,
             lambda k: (
                 f"Its similarity to topic {model.topic_ids[nearest.positions[k]]}"
                 f" is {nearest.similarities[k]:.2f}."
@@ -164,7 +166,7 @@ def suggestions(model: TrainedModel, tally: Tally, nearest: Nearest) -> dict[str
     merges = []
     for topic in np.argsort(-nearest.similarities, kind="stable").tolist():
         pair = sorted([topic, int(nearest.positions[topic])], key=lambda each: -shares[each])
-        if nearest.similarities[topic] >= _MERGEABLE and used.isdisjoint(pair):
+        if nearest.similarities[topic] >= _MERGE_SIMILARITY and used.isdisjoint(pair):
             merges.append([ids[each] for each in pair])
             used.update(pair)
     gaps = _split_gaps(tally["together"], int(tally["documents"]))
@@ -191,6 +193,6 @@ def _split_gaps(together: NDArray[np.int64], n_docs: int) -> NDArray[np.float64]
                 npmi[:, sides[first] + sides[second] == each].mean(axis=1) for each in range(3)
             )
             # Two words can be a mere name, unless they also shun the others.
-            counts = (across < _SHUNNING) | (2 < sides.sum() < count - 2)
+            counts = (across < _AVOIDANCE_NPMI) | (2 < sides.sum() < count - 2)
             best = np.maximum(best, (np.minimum(left, right) - across) * counts)
     return best

@@ -21,7 +21,7 @@ from ldaspark.model.trained_model import TrainedModel
 # the least similarity of each
 CONTINUED = 0.8
 DRIFTED = 0.5
-_STILL_ITSELF = 0.6  # to its origin, under which a person should look at the name
+_REVIEW_SIMILARITY = 0.6  # to its origin, under which a person should look at the name
 
 _CHANGES = pa.schema(
     {
@@ -37,7 +37,7 @@ _CHANGES = pa.schema(
 )
 
 
-class _Fate(NamedTuple):
+class _Outcome(NamedTuple):
     status: str
     similarity: float | None = None
     became: Sequence[int] = ()
@@ -74,7 +74,7 @@ def identify(
         to_origin = origins.similarity(model, found.first, before[topic])
         if to_origin >= DRIFTED:
             matches[found.first] = found
-        if found.similarity < CONTINUED or to_origin < _STILL_ITSELF:
+        if found.similarity < CONTINUED or to_origin < _REVIEW_SIMILARITY:
             to_review.add(topic)
     ids = []
     titles = []
@@ -117,14 +117,16 @@ def identify(
     model = with_names(_reordered(model, order), names, collocations=collocations)
     if not previous:
         return Lineage(model, np.argsort(order), next_id)
-    fates = dict.fromkeys(ids, _Fate("new")) | dict.fromkeys(previous.topic_ids, _Fate("retired"))
+    outcomes = dict.fromkeys(ids, _Outcome("new")) | dict.fromkeys(
+        previous.topic_ids, _Outcome("retired")
+    )
     for topic, pair in matches.items():
         status = "continued" if pair.similarity >= CONTINUED else "drifted"
-        fates[ids[topic]] = _Fate(status, pair.similarity, [ids[topic]])
+        outcomes[ids[topic]] = _Outcome(status, pair.similarity, [ids[topic]])
     old_names = dict(zip(previous.topic_ids, previous.names, strict=True))
     renamed = {topic for topic, name in names.items() if name and name != old_names.get(topic)}
     now = origins.renewed(before, model, renamed)
-    return Lineage(model, np.argsort(order), next_id, _changes(model, previous, fates, now), now)
+    return Lineage(model, np.argsort(order), next_id, _changes(model, previous, outcomes, now), now)
 
 
 def refined(
@@ -140,7 +142,7 @@ def refined(
     model = with_names(model, dict.fromkeys(reshaped, "") | edits.names, True, collocations)
     now = model.roots()
     before = previous.roots(model)
-    fates = dict.fromkeys(model.topic_ids, _Fate("new"))
+    outcomes = dict.fromkeys(model.topic_ids, _Outcome("new"))
     for position, topic in enumerate(previous.topic_ids):
         became = edited.became[topic]
         done = {
@@ -153,12 +155,12 @@ def refined(
         similarity = min(
             float((now[[model.topic_ids.index(became[0])]] * before[[position]]).sum()), 1
         )
-        fates[topic] = _Fate(next(filter(done.get, done)), similarity, became)
+        outcomes[topic] = _Outcome(next(filter(done.get, done)), similarity, became)
     remade = {*edits.split, *(group[0] for group in edits.merge), *edits.names}
-    first_selves = origins.renewed(origins.stored(previous), model, remade)
-    changes = _changes(model, previous, fates, first_selves)
+    topic_origins = origins.renewed(origins.stored(previous), model, remade)
+    changes = _changes(model, previous, outcomes, topic_origins)
     return Lineage(
-        model, np.arange(model.n_topics), next_id + len(edits.split), changes, first_selves
+        model, np.arange(model.n_topics), next_id + len(edits.split), changes, topic_origins
     )
 
 
@@ -185,10 +187,13 @@ def _reordered(model: TrainedModel, order: NDArray[np.int64]) -> TrainedModel:
 
 
 def _changes(
-    model: TrainedModel, previous: TrainedModel, fates: Mapping[int, _Fate], first_selves: Origins
+    model: TrainedModel,
+    previous: TrainedModel,
+    outcomes: Mapping[int, _Outcome],
+    topic_origins: Origins,
 ) -> pa.Table:
     to_origin = {
-        topic: origins.similarity(model, position, first_selves[topic])
+        topic: origins.similarity(model, position, topic_origins[topic])
         for position, topic in enumerate(model.topic_ids)
     }
 
@@ -205,7 +210,7 @@ def _changes(
     before = described(previous)
     nothing: Any = None, 0.0, []
     rows: list[Any] = []
-    for topic, (status, similarity, became) in sorted(fates.items()):
+    for topic, (status, similarity, became) in sorted(outcomes.items()):
         (name, share, words) = now.get(topic, nothing)
         (old_name, old_share, old_words) = before.get(topic, nothing)
         added = [w for w in words if w not in old_words]

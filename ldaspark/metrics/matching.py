@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ldaspark.model.trained_model import TrainedModel
 
 _BLOCK_CELLS = 1_000_000
-_WHOLE_CELLS = 9_000_000  # the most that are held at once to find the best pairing
+_MAX_EXACT_CELLS = 9_000_000  # the most that are held at once to find the best pairing
 _CANDIDATES = 10
 
 
@@ -44,7 +44,7 @@ def nearest(model: TrainedModel) -> Nearest:
 
 def match(first: TrainedModel, second: TrainedModel, at_least: float = 0) -> list[Match]:
     """Pair two models' topics one to one, for the greatest total similarity."""
-    if first.n_topics * second.n_topics > _WHOLE_CELLS:
+    if first.n_topics * second.n_topics > _MAX_EXACT_CELLS:
         return _match_greedily(first, second, at_least)
     table = similarities(first, second)
     rows, columns = _best_pairs(np.where(table >= at_least, table, 0))

@@ -23,7 +23,7 @@ class PreviousModel(NamedTuple):
 
     @classmethod
     def of(cls, model: TrainedModel, previous: TrainedModel) -> "PreviousModel":
-        ids = previous.encoder.ids_of_anothers(model.vocabulary)
+        ids = previous.encoder.ids_of_foreign_words(model.vocabulary)
         ours = model.estimate.within(np.flatnonzero(ids >= 0))
         # Scored as the new model is, or the ratio would partly measure the way of scoring.
         return cls(

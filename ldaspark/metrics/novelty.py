@@ -12,7 +12,7 @@ from ldaspark.model.themes import surge_weights
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.text.vocabulary import Encoder
 
-_UNREMARKABLE = 0.01  # a word's probability at which it is half a surprise
+_HALF_SURPRISE_PROBABILITY = 0.01  # a word's probability at which it is half a surprise
 _SURGE_FACTOR = 3
 _UNSEEN_COUNT = 3  # that a word outside the vocabulary is taken to have had in training
 
@@ -57,4 +57,4 @@ def surprises(
 ) -> NDArray[np.float64]:
     """Return how unlikely each token is under its document's topics, from 0 to 1."""
     probabilities = fold_in.token_probabilities(model.estimate, documents, theta)
-    return _UNREMARKABLE / (_UNREMARKABLE + probabilities)
+    return _HALF_SURPRISE_PROBABILITY / (_HALF_SURPRISE_PROBABILITY + probabilities)

@@ -14,9 +14,9 @@ from ldaspark.model.trained_model import TrainedModel
 _DOCUMENTS = 30_000  # that are looked at
 _CELLS = 1 << 21  # of θ at a time
 # Of a topic's documents, so many must have one of its words; or fewer, if one of those leads the topic.
-_ENOUGH = 1 / 3
-_ENOUGH_IF_LEADING = 1 / 10
-_LEADING = 10
+_MIN_SEEDED_SHARE = 1 / 3
+_MIN_SEEDED_SHARE_IF_TOP_WORD = 1 / 10
+_TOP_WORDS = 10
 
 
 def off_subject(
@@ -46,8 +46,8 @@ def off_subject(
         n_holding = int((tops[np.unique(owners[np.isin(sample.words, words)])] == position).sum())
         # By the counts alone, since the prior lifts a seed word wherever it is.
         counts = by_topic[:, [position]].toarray().ravel()
-        is_leading = (counts > counts[words].max(initial=0)).sum() < _LEADING
-        if n_holding < (_ENOUGH_IF_LEADING if is_leading else _ENOUGH) * n_led:
+        is_leading = (counts > counts[words].max(initial=0)).sum() < _TOP_WORDS
+        if n_holding < (_MIN_SEEDED_SHARE_IF_TOP_WORD if is_leading else _MIN_SEEDED_SHARE) * n_led:
             found[position] = (
                 f"Only {n_holding:,} of {n_led:,} documents that it leads have a word that"
                 f" {entries[position].name!r} was seeded with."

@@ -22,14 +22,14 @@ from ldaspark.text.rules import TextRules
 
 log = logging.getLogger(__name__)
 
-LADDER = 5, 10, 20, 40, 80, 160, 320
+CANDIDATES = 5, 10, 20, 40, 80, 160, 320
 _TOKENS = 1_000_000  # of the sample
 _SWEEPS = 30
-_ALIKE = 0.5  # the similarity at which a topic has recurred
-_EMPTY = 0.1  # of an average topic's share
-_LEAST_RECURRENCE = 0.6
-_MOST_FALL = 0.1  # of NPMI, from the best so far
-_FEW = 20  # Fewer topics may fail only because they join subjects at random.
+_RECURRENCE_SIMILARITY = 0.5  # the similarity at which a topic has recurred
+_EMPTY_TOPIC_SHARE = 0.1  # of an average topic's share
+_MIN_RECURRENCE = 0.6
+_MAX_NPMI_DROP = 0.1  # of NPMI, from the best so far
+_FEW_TOPICS = 20  # Fewer topics may fail only because they join subjects at random.
 _PATIENCE = 2  # failures in a row that end the search
 
 
@@ -38,7 +38,7 @@ class Trial(NamedTuple):
     npmi: float  # of one half's topics, in the other half's documents
 
 
-def choose(sample: Documents, candidates: Sequence[int] = LADDER) -> int:
+def choose(sample: Documents, candidates: Sequence[int] = CANDIDATES) -> int:
     """Return the greatest candidate whose topics recur and stay coherent, or else the least one."""
     sample = sample.between(0, max(int(np.searchsorted(sample.starts, _TOKENS)) - 1, 0))
     words, codes = np.unique(sample.words, return_inverse=True)
@@ -58,9 +58,9 @@ def choose(sample: Documents, candidates: Sequence[int] = LADDER) -> int:
             npmi,
         )
         best_npmi = max(best_npmi, npmi)
-        holds = recurrence >= _LEAST_RECURRENCE and npmi >= best_npmi - _MOST_FALL
+        holds = recurrence >= _MIN_RECURRENCE and npmi >= best_npmi - _MAX_NPMI_DROP
         chosen = n_topics if holds else chosen
-        failures = 0 if holds or n_topics < _FEW else failures + 1
+        failures = 0 if holds or n_topics < _FEW_TOPICS else failures + 1
     if chosen is None:
         log.warning(
             "At no number of topics do most of them recur, so it is the least, %d. More text would help.",
@@ -70,16 +70,18 @@ def choose(sample: Documents, candidates: Sequence[int] = LADDER) -> int:
     log.info(
         "%d topics are the most of which %.0f%% recur, with coherence within %.1f of the best.",
         chosen,
-        100 * _LEAST_RECURRENCE,
-        _MOST_FALL,
+        100 * _MIN_RECURRENCE,
+        _MAX_NPMI_DROP,
     )
     return chosen
 
 
 def _trial(halves: Sequence[Documents], n_words: int, n_topics: int) -> Trial:
     first, second = pool.on_threads(partial(_trained, n_words, n_topics), halves, pool.cores())
-    is_full = first.shares >= _EMPTY / n_topics
-    recurring = sum(is_full[pair.first] for pair in matching.match(first, second, _ALIKE))
+    is_full = first.shares >= _EMPTY_TOPIC_SHARE / n_topics
+    recurring = sum(
+        is_full[pair.first] for pair in matching.match(first, second, _RECURRENCE_SIMILARITY)
+    )
     together = pair_counts(halves[1], coherence.top_words(first), n_words)
     npmi = coherence.coherence(together, len(halves[1].lengths))["npmi"]
     return Trial(recurring / n_topics, round(float(np.mean(npmi)), 4))

@@ -11,41 +11,43 @@ from ldaspark.model.trained_model import TrainedModel
 from ldaspark.text import links
 from ldaspark.text.phrases import Pair
 
-CHOSEN_FROM = 20  # top words
-_LOOSE_WORDS = 3
-_LOOSE_FROM = 10  # top words, which are those that `topics/` shows
-_OF_LESSER_WORDS = 0.3
-_LEAST_USES = 3  # of a phrase, in the sample
-_LEAST_WEIGHT = 0.1  # of a phrase's uses in a topic, against those of the topic's most telling word
+NAME_CANDIDATE_WORDS = 20  # top words
+_NAME_WORDS = 3
+_SHOWN_WORDS = 10  # top words, which are those that `topics/` shows
+_LOW_RANK_PENALTY = 0.3
+_MIN_USES = 3  # of a phrase, in the sample
+_MIN_WEIGHT = (
+    0.1  # of a phrase's uses in a topic, against those of the topic's most distinctive word
+)
 
 
 def options_for(
     model: TrainedModel, position: int, collocations: Collocations | None
 ) -> Iterator[str]:
     """Yield names for a topic, from the best on. The last is surely its own."""
-    ids = model.ranking[0][position, :CHOSEN_FROM]
-    phi = model.ranking[1][position, :CHOSEN_FROM]
+    ids = model.ranking[0][position, :NAME_CANDIDATE_WORDS]
+    phi = model.ranking[1][position, :NAME_CANDIDATE_WORDS]
     counts = phi * model.estimate.topic_mass[position]
-    owned = np.minimum(counts / np.maximum(model.word_counts[ids], 1), 1)
+    exclusivity = np.minimum(counts / np.maximum(model.word_counts[ids], 1), 1)
     # A word tells by its probability, times the share of its tokens that this topic has.
-    telling = counts * owned
-    ranked = ids[np.argsort(-telling[:_LOOSE_FROM], kind="stable")]
+    distinctiveness = counts * exclusivity
+    ranked = ids[np.argsort(-distinctiveness[:_SHOWN_WORDS], kind="stable")]
     words = distinct_words(model.vocabulary[word] for word in ranked)
     if collocations:
-        least = _LEAST_WEIGHT * telling.max()
-        for phrase in _phrases(model, ids, owned, collocations, least):
+        least = _MIN_WEIGHT * distinctiveness.max()
+        for phrase in _phrases(model, ids, exclusivity, collocations, least):
             name = " ".join(phrase).replace("_", " ")
             has_best_word = any(_overlap(words[0], word) for word in phrase)
             yield name if has_best_word else f"{words[0].replace('_', ' ')}, {name}"
-    for last in words[_LOOSE_WORDS - 1 :] or words[-1:]:
-        yield " ".join(dict.fromkeys([*words[: _LOOSE_WORDS - 1], last]))
-    yield " ".join([*words[:_LOOSE_WORDS], f"({model.topic_ids[position]})"])
+    for last in words[_NAME_WORDS - 1 :] or words[-1:]:
+        yield " ".join(dict.fromkeys([*words[: _NAME_WORDS - 1], last]))
+    yield " ".join([*words[:_NAME_WORDS], f"({model.topic_ids[position]})"])
 
 
 def _phrases(
     model: TrainedModel,
     ids: NDArray[np.int64],
-    owned: NDArray[np.float64],
+    exclusivity: NDArray[np.float64],
     collocations: Collocations,
     least: float,
 ) -> Iterator[list[str]]:
@@ -58,10 +60,10 @@ def _phrases(
     keys = Pair(ids[first], link, ids[second]).key  # type: ignore[arg-type]
     places = np.minimum(np.searchsorted(collocations.keys, keys), len(collocations.keys) - 1)
     uses = collocations.counts[places] * (collocations.keys[places] == keys)
-    own_uses = uses / collocations.share * np.maximum(owned[first], owned[second])
-    weights = own_uses * np.sqrt(owned[first] * owned[second]) * (uses >= _LEAST_USES)
+    own_uses = uses / collocations.share * np.maximum(exclusivity[first], exclusivity[second])
+    weights = own_uses * np.sqrt(exclusivity[first] * exclusivity[second]) * (uses >= _MIN_USES)
     # A pair of lesser words is often one company or country among the topic's many.
-    weights *= np.where(np.maximum(first, second) < _LOOSE_FROM, 1, _OF_LESSER_WORDS)
+    weights *= np.where(np.maximum(first, second) < _SHOWN_WORDS, 1, _LOW_RANK_PENALTY)
     found = np.flatnonzero(weights > least)
     for best in found[np.argsort(-weights[found], kind="stable")].tolist():
         one, other = (model.vocabulary[ids[side[best]]] for side in (first, second))

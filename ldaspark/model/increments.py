@@ -11,21 +11,21 @@ from ldaspark.arrays.offsets import starts_of
 from ldaspark.errors import InputError
 from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.carried import Carried, apportioned, row_sums
-from ldaspark.gibbs.directions import LENGTH
+from ldaspark.gibbs.directions import VECTOR_SCALE
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels.counts import Counts, add, from_cells
-from ldaspark.gibbs.kernels.similarity import WHOLE_DOCUMENT
+from ldaspark.gibbs.kernels.similarity import DOCUMENT_WEIGHT_SCALE
 from ldaspark.gibbs.priors import Priors
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.model.warm_start import Moved
+from ldaspark.model.warm_start import AlignedCounts
 
 ENTRY = "learned_from"  # of the manifest
 _REMEMBERED_INPUTS = 5000
 _RESOLUTION = 1024  # of a token
-_SMALL = 0.1  # of an average topic's share
-_SOFTER_WORDS = 20
-_SHARPER_DOCUMENTS = 0.3
-_AGREEMENT = 0.8  # the usual cosine of a document's vector with its topic's direction
+_MIN_LIVE_SHARE = 0.1  # of an average topic's share
+_BETA_FACTOR = 20
+_ALPHA_FACTOR = 0.3
+_TYPICAL_COSINE = 0.8  # the usual cosine of a document's vector with its topic's direction
 
 
 class Past(NamedTuple):
@@ -38,57 +38,63 @@ class Past(NamedTuple):
 
     def carried(self) -> Carried:
         """Return what the sweeps need. Their priors keep early, rare words from being fixed for good."""
-        priors = self.priors.with_totals(self.priors.beta_totals * _SOFTER_WORDS)
-        priors = priors._replace(alpha=priors.alpha * _SHARPER_DOCUMENTS)
+        priors = self.priors.with_totals(self.priors.beta_totals * _BETA_FACTOR)
+        priors = priors._replace(alpha=priors.alpha * _ALPHA_FACTOR)
         return Carried(apportioned(self.proportions, self.word_counts), self.vector_sums, priors)
 
-    def joined_to(self, tonight: Estimate) -> Estimate:
+    def joined_to(self, new_documents: Estimate) -> Estimate:
         """Return the estimate of all the documents, in which the earlier counts keep their fractions."""
-        earlier = apportioned(self.proportions, self.word_counts * tonight.samples)
-        sums = add([earlier, tonight.count_sums], tonight.priors.n_topics)
-        return Estimate.of(sums, tonight.samples, self.priors)._replace(
-            directions=tonight.directions
+        earlier = apportioned(self.proportions, self.word_counts * new_documents.samples)
+        sums = add([earlier, new_documents.count_sums], new_documents.priors.n_topics)
+        return Estimate.of(sums, new_documents.samples, self.priors)._replace(
+            directions=new_documents.directions
         )
 
 
-def kept_share(half_life: float | None) -> float:
+def decay_factor(half_life: float | None) -> float:
     """Return the share of the counts that one run hands on, without a power's last bits."""
     return round(0.5 ** (1 / half_life), 7) if half_life else 1.0
 
 
-def faded(counts: NDArray[Any], share: float) -> NDArray[np.int64]:
+def decayed(counts: NDArray[Any], share: float) -> NDArray[np.int64]:
     """Scale counts down to whole numbers. Each remainder goes to the next, so small counts fade too."""
     return np.diff(starts_of(np.rint(counts * share * _RESOLUTION).astype(np.int64)) // _RESOLUTION)
 
 
-def valued_by_their_past(moved: Moved, tonight: Documents, usual_topics: int) -> Moved:
+def protect_live_topics(
+    aligned: AlignedCounts, new_documents: Documents, n_topics: int
+) -> AlignedCounts:
     """Keep every topic that has a past, a name, or text in a sample of tonight's rows in its own words.
 
-    So only one that came with a passing theme, or has faded away, gives its place to a new theme.
+    So only one that came with a passing theme, or has decayed away, gives its place to a new theme.
     """
-    previous = moved.previous
-    theta = fold_in.mixtures(previous.estimate, tonight)
-    tokens = np.rint(theta * tonight.lengths[:, None]).astype(np.int64).sum(axis=0)
+    previous = aligned.previous
+    theta = fold_in.mixtures(previous.estimate, new_documents)
+    tokens = np.rint(theta * new_documents.lengths[:, None]).astype(np.int64).sum(axis=0)
     shares = np.maximum(previous.shares, tokens / max(tokens.sum(), 1))
     is_chosen = np.isin(previous.topic_ids, [*previous.named, *previous.hidden, *previous.merged])
-    is_alive = is_chosen | (shares >= _SMALL / usual_topics)
-    return moved._replace(worth=previous.shares * is_alive * moved.word_counts.sum())
+    is_alive = is_chosen | (shares >= _MIN_LIVE_SHARE / n_topics)
+    return aligned._replace(expected_tokens=previous.shares * is_alive * aligned.word_counts.sum())
 
 
-def past_of(moved: Moved, sources: Mapping[int, int], priors: Priors, share: float) -> Past:
+def past_of(
+    aligned: AlignedCounts, sources: Mapping[int, int], priors: Priors, share: float
+) -> Past:
     """Return what a previous model hands on. `sources` has the previous position of each that goes on."""
-    previous = moved.previous
+    previous = aligned.previous
     positions = np.full(previous.n_topics, -1)
     positions[list(sources.values())] = list(sources)
-    cells = moved.by_topic.tocoo()
+    cells = aligned.by_topic.tocoo()
     kept = positions[cells.col] >= 0
-    values = np.rint(cells.data[kept] / moved.scale * _RESOLUTION)
+    values = np.rint(cells.data[kept] / aligned.scale * _RESOLUTION)
     table = from_cells(cells.row[kept], positions[cells.col[kept]], values, cells.shape[0])
-    word_counts = faded(np.rint(row_sums(table) / _RESOLUTION), share)
+    word_counts = decayed(np.rint(row_sums(table) / _RESOLUTION), share)
     vector_sums = None
     if directions := previous.estimate.directions:
         documents = previous.shares * share * account_of(previous)["documents"]
-        lengths = documents[directions.topics] * _AGREEMENT * LENGTH * WHOLE_DOCUMENT
+        lengths = (
+            documents[directions.topics] * _TYPICAL_COSINE * VECTOR_SCALE * DOCUMENT_WEIGHT_SCALE
+        )
         vector_sums = np.zeros((priors.n_topics + 1, directions.vectors.shape[1]), np.int64)
         sums = np.rint(directions.vectors * lengths[:, None]).astype(np.int64)
         np.add.at(vector_sums, positions[directions.topics], sums)

@@ -22,9 +22,9 @@ Question = dict[
 Namer = Callable[[Question], object]
 Chosen = TypeVar("Chosen", bound=NamerSettings)
 
-PATIENCE_SECONDS = 90.0
-_MOST_FAILURES = 5  # in a row
-_MOST_BYTES = 100_000
+TIMEOUT_SECONDS = 90.0
+_MAX_FAILURES = 5  # in a row
+_MAX_BYTES = 100_000
 _LONGEST_NAME = 60
 _LONGEST_DESCRIPTION = 300
 _INSTRUCTION = (
@@ -58,7 +58,7 @@ def namer_for(settings: NamerSettings) -> Namer | None:
     return partial(_post, f"{settings.namer.rstrip('/')}/chat/completions", settings.namer_model)
 
 
-def without_a_function(settings: Chosen) -> Chosen:
+def without_namer_function(settings: Chosen) -> Chosen:
     """Return settings that can go to the executors, as a function that holds a client might not."""
     return (
         settings.model_copy(update={"namer": "a function"})
@@ -73,14 +73,14 @@ def ask(namer: Namer, questions: Sequence[Question]) -> list[Answer | None]:
     reason = ""
     for question in questions:
         try:
-            answers.append(_checked(_within_patience(namer, question)))
+            answers.append(_checked(_with_timeout(namer, question)))
         except TimeoutError:
-            reason = f"no answer came in {PATIENCE_SECONDS:g} s"
+            reason = f"no answer came in {TIMEOUT_SECONDS:g} s"
             break
         except Exception as error:  # whatever a user's function, or a stranger's server, may cause
             reason = _one_line(f"{type(error).__name__}: {error}", 200)
             answers.append(None)
-            if answers[-_MOST_FAILURES:] == [None] * _MOST_FAILURES:
+            if answers[-_MAX_FAILURES:] == [None] * _MAX_FAILURES:
                 break
     answers += [None] * (len(questions) - len(answers))
     if reason:
@@ -94,7 +94,7 @@ def ask(namer: Namer, questions: Sequence[Question]) -> list[Answer | None]:
     return answers
 
 
-def _within_patience(namer: Namer, question: Question) -> object:
+def _with_timeout(namer: Namer, question: Question) -> object:
     """Ask on a thread that the job need not wait for, since a server may also answer a byte at a time."""
     reply: Future[object] = Future()
 
@@ -105,7 +105,7 @@ def _within_patience(namer: Namer, question: Question) -> object:
             reply.set_exception(error)
 
     threading.Thread(target=work, daemon=True).start()
-    return reply.result(PATIENCE_SECONDS)
+    return reply.result(TIMEOUT_SECONDS)
 
 
 def _key() -> str | None:
@@ -132,9 +132,9 @@ def _post(url: str, model: str | None, question: Question) -> object:
     )
     request = urllib.request.Request(url, json.dumps(body).encode(), headers)
     with urllib.request.build_opener(_NoRedirects).open(
-        request, timeout=PATIENCE_SECONDS
+        request, timeout=TIMEOUT_SECONDS
     ) as response:
-        content = json.loads(response.read(_MOST_BYTES))["choices"][0]["message"]["content"]
+        content = json.loads(response.read(_MAX_BYTES))["choices"][0]["message"]["content"]
     # Some models put the object in a fence, or after a sentence.
     return json.JSONDecoder().raw_decode(content, content.index("{"))[0]
 

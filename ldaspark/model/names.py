@@ -10,7 +10,7 @@ from ldaspark.corpus.collocations import Collocations
 from ldaspark.errors import InputError
 from ldaspark.inputs import delimited
 from ldaspark.inputs.records import BROKEN, UnreadLine, plain
-from ldaspark.model.generated_names import CHOSEN_FROM, options_for, words_of
+from ldaspark.model.generated_names import NAME_CANDIDATE_WORDS, options_for, words_of
 from ldaspark.model.trained_model import TrainedModel
 
 log = logging.getLogger(__name__)
@@ -80,7 +80,7 @@ def with_names(
     descriptions = {topic: text for topic, text in model.descriptions.items() if names.get(topic)}
     taken = {words_of(names[topic]) for topic in named}
     nameless = []
-    for position, words in enumerate(model.top_words(CHOSEN_FROM)):
+    for position, words in enumerate(model.top_words(NAME_CANDIDATE_WORDS)):
         topic = model.topic_ids[position]
         own = words_of(names[topic])
         if topic not in named:

@@ -13,12 +13,12 @@ from ldaspark.text.vocabulary import Encoder
 
 TABLE = "topic_origins"
 _SCHEMA = pa.schema({"topic": pa.int32(), "word": pa.string(), "probability": pa.float64()})
-_HOLD = 0.4  # tokens that hold a topic to its origin, for each of its own
+_PSEUDO_COUNT_RATIO = 0.4  # tokens that hold a topic to its origin, for each of its own
 
 Origins = Mapping[int, Mapping[str, float]]  # by id, the probabilities of its top words
 
 
-def as_they_are(model: TrainedModel) -> Origins:
+def current(model: TrainedModel) -> Origins:
     words, probabilities = (part.tolist() for part in model.ranking)
     return {
         topic: dict(zip(map(model.vocabulary.__getitem__, ids), values, strict=True))
@@ -29,7 +29,7 @@ def as_they_are(model: TrainedModel) -> Origins:
 def stored(model: TrainedModel) -> Origins:
     """Return a model's origins. A first model's topics, and an earlier format's, are their own."""
     if not model.folder or TABLE not in model.manifest.get("tables", ()):
-        return as_they_are(model)
+        return current(model)
     table = files.part(model.folder, model.manifest, TABLE, lambda table: table.cast(_SCHEMA))
     origins: dict[int, dict[str, float]] = {}
     for topic, word, probability in zip(*table.to_pydict().values(), strict=True):
@@ -41,7 +41,7 @@ def renewed(origins: Origins, model: TrainedModel, topics: Collection[int]) -> O
     """Return the origins of a model's topics. New ones, and these, start again as they now are."""
     return {
         topic: words if topic in topics else origins.get(topic, words)
-        for topic, words in as_they_are(model).items()
+        for topic, words in current(model).items()
     }
 
 
@@ -54,7 +54,7 @@ def similarity(model: TrainedModel, position: int, origin: Mapping[str, float]) 
     """Return the similarity of a topic to an origin, as `TrainedModel.roots` measures it."""
     words, probabilities = (part[position] for part in model.ranking)
     now = dict(zip(words.tolist(), probabilities / probabilities.sum(), strict=True))
-    ids = model.encoder.ids_of_anothers(list(origin)).tolist()
+    ids = model.encoder.ids_of_foreign_words(list(origin)).tolist()
     total = sum(origin.values())
     products = (
         now.get(word, 0) * then / total for word, then in zip(ids, origin.values(), strict=True)
@@ -62,7 +62,7 @@ def similarity(model: TrainedModel, position: int, origin: Mapping[str, float]) 
     return min(float(sum(map(np.sqrt, products))), 1)
 
 
-def holding_counts(
+def pseudo_counts(
     origins: Mapping[int, Mapping[str, float]],
     sizes: Mapping[int, float],
     encoder: Encoder,
@@ -74,13 +74,13 @@ def holding_counts(
     """
     cells: dict[tuple[int, int], float] = {}
     for position, origin in origins.items():
-        ids = encoder.ids_of_anothers(list(origin)).tolist()
+        ids = encoder.ids_of_foreign_words(list(origin)).tolist()
         for word, probability in zip(ids, origin.values(), strict=True):
             if word >= 0:
                 cells[word, position] = min(probability * sizes[position], word_counts[word])
     words, positions = np.array(list(cells), np.int64).reshape(-1, 2).T
 
-    values = np.rint(_HOLD * np.array(list(cells.values())))
+    values = np.rint(_PSEUDO_COUNT_RATIO * np.array(list(cells.values())))
     return from_cells(
         words[values > 0], positions[values > 0], values[values > 0], len(word_counts)
     )

@@ -17,7 +17,5 @@ def as_table(classifier: Classifier) -> pa.Table:
 
 def from_table(table: pa.Table) -> Classifier:
     labels = table["labels"][0].as_py()
-    topics, terms, rarities, weights = (
-        np.array(table[name][0].values) for name in Classifier._fields[1:]
-    )
-    return Classifier(labels, topics, terms, rarities, weights.reshape(-1, len(labels) + 1))
+    topics, terms, idf, weights = (np.array(column[0].values) for column in table.columns[1:])
+    return Classifier(labels, topics, terms, idf, weights.reshape(-1, len(labels) + 1))

@@ -9,9 +9,9 @@ from scipy import sparse
 from ldaspark.arrays.documents import Documents
 
 _SIGMAS = 3
-_LEAST_DOCUMENTS = 3
+_MIN_DOCUMENTS = 3
 _GROWING_STEPS = 3
-_MOST_TRIES = 300
+_MAX_TRIES = 300
 _SAME_THEME = 0.5  # similarity of their surging words
 
 
@@ -29,7 +29,7 @@ def surge_weights(
     """
     burst = counts / np.maximum(doc_counts, 1)
     explained = expected + _SIGMAS * np.sqrt(expected * burst) + burst
-    return np.clip(1 - explained / np.maximum(counts, 1), 0, 1) * (doc_counts >= _LEAST_DOCUMENTS)
+    return np.clip(1 - explained / np.maximum(counts, 1), 0, 1) * (doc_counts >= _MIN_DOCUMENTS)
 
 
 def themes(documents: Documents, weights: NDArray[np.float64], most: int) -> list[Theme]:
@@ -45,19 +45,19 @@ def themes(documents: Documents, weights: NDArray[np.float64], most: int) -> lis
     is_free = np.ones(shape[0], bool)
     left = weights.copy()
     found: list[Theme] = []
-    for _ in range(_MOST_TRIES):
+    for _ in range(_MAX_TRIES):
         holders = is_free @ holds
-        gains = (is_free @ counts) * left * (holders >= _LEAST_DOCUMENTS)
+        gains = (is_free @ counts) * left * (holders >= _MIN_DOCUMENTS)
         if len(found) == most or not gains.any():
             break
         own = np.arange(shape[1]) == gains.argmax()
         in_theme = is_free & (holds @ own > 0)
         for _ in range(_GROWING_STEPS):
             shared = in_theme @ holds
-            own |= (weights > 0) & (shared >= np.maximum(holders / 2, _LEAST_DOCUMENTS))
+            own |= (weights > 0) & (shared >= np.maximum(holders / 2, _MIN_DOCUMENTS))
             in_theme = is_free & (counts @ (weights * own) > counts @ (weights * ~own))
         left[own] = 0
-        if in_theme.sum() >= _LEAST_DOCUMENTS:
+        if in_theme.sum() >= _MIN_DOCUMENTS:
             is_free &= ~in_theme
             _add(found, Theme(np.flatnonzero(in_theme), in_theme @ counts), weights)
     return sorted(found, key=lambda theme: -(theme.word_counts * weights).sum())

@@ -265,7 +265,7 @@ class TrainedModel:
         words, probabilities = self.ranking
         values = np.sqrt(probabilities / probabilities.sum(axis=1, keepdims=True))
         if other:
-            words = other.encoder.ids_of_anothers(self.vocabulary)[words].astype(np.int64)
+            words = other.encoder.ids_of_foreign_words(self.vocabulary)[words].astype(np.int64)
         topics = np.indices(words.shape)[0]
         known = words >= 0
         shape = self.n_topics, len((other or self).vocabulary)

@@ -20,29 +20,36 @@ _SURGE_FACTOR = 3
 _SURGE_SIGMAS = 4
 # Surging words get a topic once they hold this much of an average topic's tokens.
 _SURGE_SHARE = 0.1
-_FILLED_BY = 5  # tokens that a new theme's topic has for each token of its surging words
-_GONE = 0.01  # of its worth
+_THEME_TOKENS_PER_SURGE_TOKEN = (
+    5  # tokens that a new theme's topic has for each token of its surging words
+)
+_DEAD_TOPIC_RATIO = 0.01  # of its earlier size, under which a topic is dead
 _RESOLUTION = 16  # mean counts are kept as whole sixteenths
 
 
-class Moved(NamedTuple):
-    """A previous model's counts, moved to today's words and scaled to today's tokens."""
+class AlignedCounts(NamedTuple):
+    """A previous model's counts, aligned to today's words and scaled to today's tokens."""
 
     previous: TrainedModel
     word_counts: NDArray[np.int64]  # today's
     by_topic: sparse.csc_array
     scale: float
-    worth: NDArray[np.float64]  # [its K] the tokens that each topic can expect today
+    expected_tokens: NDArray[np.float64]  # [its K] the tokens that each topic can expect today
 
     @property
-    def n_gone(self) -> int:
+    def n_dead(self) -> int:
         """The number of topics whose words have all but gone."""
-        return int((self.worth < _GONE * self.previous.shares * self.word_counts.sum()).sum())
+        return int(
+            (
+                self.expected_tokens
+                < _DEAD_TOPIC_RATIO * self.previous.shares * self.word_counts.sum()
+            ).sum()
+        )
 
 
-def move_over(
+def align(
     previous: TrainedModel, todays_ids: NDArray[np.int32], word_counts: NDArray[np.int64]
-) -> Moved:
+) -> AlignedCounts:
     """Move a previous model's counts to today's words.
 
     `todays_ids` has today's id for each of its words, or −1.
@@ -54,17 +61,19 @@ def move_over(
     moves = sparse.csr_array((np.ones(len(kept)), (todays_ids[kept], kept)), shape)
     scale = word_counts.sum() / previous.word_counts.sum()
     by_topic = (moves @ previous.mean_counts() * scale).tocsc()
-    # A topic whose words have gone is worth less than its size says.
+    # A topic whose words have gone can expect fewer tokens than its size says.
     survival = np.minimum(1, word_counts / np.maximum(by_topic.sum(axis=1), 1e-9))
     retained = by_topic.T @ survival
-    worth = retained * (retained / np.maximum(previous.shares * word_counts.sum(), 1e-9)) ** 4
-    return Moved(previous, word_counts, by_topic, scale, worth)
+    expected_tokens = (
+        retained * (retained / np.maximum(previous.shares * word_counts.sum(), 1e-9)) ** 4
+    )
+    return AlignedCounts(previous, word_counts, by_topic, scale, expected_tokens)
 
 
-def one_new_theme(moved: Moved, n_topics: int) -> list[NDArray[np.float64]]:
+def one_new_theme(aligned: AlignedCounts, n_topics: int) -> list[NDArray[np.float64]]:
     """Return all the surging words as one theme, if they could fill a topic."""
-    word_counts = moved.word_counts
-    expected = moved.by_topic.sum(axis=1)
+    word_counts = aligned.word_counts
+    expected = aligned.by_topic.sum(axis=1)
     excess = word_counts - expected
     surging = (word_counts > _SURGE_FACTOR * expected) & (
         excess > _SURGE_SIGMAS * np.sqrt(word_counts)
@@ -74,7 +83,7 @@ def one_new_theme(moved: Moved, n_topics: int) -> list[NDArray[np.float64]]:
 
 
 def new_themes(
-    moved: Moved,
+    aligned: AlignedCounts,
     doc_counts: NDArray[np.int64],
     sample: Documents,
     most: int,
@@ -84,16 +93,19 @@ def new_themes(
 
     `least` is the share of the tokens that one must have, if that is more than usual.
     """
-    word_counts = moved.word_counts
-    expected = moved.by_topic.sum(axis=1)
-    weights = themes.surge_weights(word_counts, doc_counts, np.maximum(expected, moved.scale))
+    word_counts = aligned.word_counts
+    expected = aligned.by_topic.sum(axis=1)
+    weights = themes.surge_weights(word_counts, doc_counts, np.maximum(expected, aligned.scale))
     weights *= word_counts > _SURGE_FACTOR * expected
     scale = word_counts.sum() / max(len(sample.words), 1)
-    least = (least or _SURGE_SHARE / moved.previous.n_topics) * word_counts.sum()
+    least = (least or _SURGE_SHARE / aligned.previous.n_topics) * word_counts.sum()
     found = []
     for rows, counts in themes.themes(sample.keeping(weights[sample.words] > 0), weights, 3 * most):
         words = sample.take(rows).words
-        if min(len(words), _FILLED_BY * (counts * weights).sum()) * scale > least:
+        if (
+            min(len(words), _THEME_TOKENS_PER_SURGE_TOKEN * (counts * weights).sum()) * scale
+            > least
+        ):
             # It starts with all that its documents have more of than other documents do.
             own = np.bincount(words, minlength=len(word_counts))
             found.append(np.maximum(own - len(words) * expected / word_counts.sum(), 0) * scale)
@@ -101,16 +113,16 @@ def new_themes(
 
 
 def refit(
-    moved: Moved,
+    aligned: AlignedCounts,
     themes: Sequence[NDArray[np.float64]],
     prior_shape: Priors,
     steered_as: Sequence[str | None],
 ) -> Estimate:
-    """Refit a previous model to today's K. New themes take the spare topics, and then the least worthy."""
-    previous, word_counts, by_topic, scale, _ = moved
+    """Refit a previous model to today's K. New themes take the spare topics, and then the smallest."""
+    previous, word_counts, by_topic, scale, _ = aligned
     n_words = len(word_counts)
     n_topics = prior_shape.n_topics
-    sources, spare = continued(moved, len(themes), steered_as)
+    sources, spare = continued(aligned, len(themes), steered_as)
     fresh = dict(zip(spare, themes, strict=False))
     columns = {topic: by_topic[:, [source]] for topic, source in sources.items()}
     columns |= {topic: sparse.csc_array(theme[:, None]) for topic, theme in fresh.items()}
@@ -140,26 +152,30 @@ def refit(
 
 
 def continued(
-    moved: Moved, n_themes: int, steered_as: Sequence[str | None]
+    aligned: AlignedCounts, n_themes: int, steered_as: Sequence[str | None]
 ) -> tuple[dict[int, int], list[int]]:
     """Return the previous position of each topic that goes on, and the topics that new themes take."""
-    worth = moved.worth
-    sources = _sources(moved.previous.steered_as, steered_as, worth)
+    expected_tokens = aligned.expected_tokens
+    sources = _sources(aligned.previous.steered_as, steered_as, expected_tokens)
     ordinary = [topic for topic, name in enumerate(steered_as) if not name]
-    ordinary.sort(key=lambda topic: worth[sources[topic]] if topic in sources else -1)
+    ordinary.sort(key=lambda topic: expected_tokens[sources[topic]] if topic in sources else -1)
     taken = ordinary[:n_themes]
     return {topic: source for topic, source in sources.items() if topic not in taken}, taken
 
 
 def _sources(
-    before: Sequence[str | None], today: Sequence[str | None], worth: NDArray[np.float64]
+    before: Sequence[str | None], today: Sequence[str | None], expected_tokens: NDArray[np.float64]
 ) -> dict[int, int]:
-    """Choose the previous topic that each of today's continues: by name if steered, else the worthiest."""
+    """Choose the previous topic that each of today's continues: by name if steered, else the largest."""
     named = {name: source for source, name in enumerate(before) if name}
     sources = {topic: named.pop(name) for topic, name in enumerate(today) if name in named}
     ordinary = [topic for topic, name in enumerate(today) if not name]
     taken = set(sources.values())
-    spare = [source for source in np.argsort(-worth, kind="stable").tolist() if source not in taken]
+    spare = [
+        source
+        for source in np.argsort(-expected_tokens, kind="stable").tolist()
+        if source not in taken
+    ]
     return sources | dict(zip(ordinary, sorted(spare[: len(ordinary)]), strict=False))
 
 

@@ -9,7 +9,7 @@ from ldaspark.metrics.flag_advice import FLAGS
 
 WEAK = "weak"
 _FAIR_NPMI = 0.05
-_LOOSE = 1.25  # times the similarity of two topics taken at random
+_LOOSE_FAMILY_RATIO = 1.25  # times the similarity of two topics taken at random
 
 _CURES = {
     "tiny": "hide it, or ask for a model with fewer topics",
@@ -36,7 +36,9 @@ def are_weak(npmi: NDArray[np.float64]) -> NDArray[np.bool_]:
     return np.asarray(npmi < min(low - 1.5 * (high - low), _FAIR_NPMI))
 
 
-def with_looseness(tree: list[dict[str, Any]], alike: NDArray[np.float64]) -> list[dict[str, Any]]:
+def mark_loose_families(
+    tree: list[dict[str, Any]], alike: NDArray[np.float64]
+) -> list[dict[str, Any]]:
     """Mark each family whose topics are hardly more alike than any two. The leaves come first."""
     tree = sorted(tree, key=lambda row: row["node"])
     usual = alike.sum() / max(alike.size - len(alike), 1)
@@ -45,5 +47,5 @@ def with_looseness(tree: list[dict[str, Any]], alike: NDArray[np.float64]) -> li
         own = members.pop(row["node"])
         members[row["parent"]] = members.get(row["parent"], []) + own
         pairs = len(own) * (len(own) - 1)
-        row["isLoose"] = bool(alike[np.ix_(own, own)].sum() < _LOOSE * usual * pairs)
+        row["isLoose"] = bool(alike[np.ix_(own, own)].sum() < _LOOSE_FAMILY_RATIO * usual * pairs)
     return tree

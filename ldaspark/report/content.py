@@ -77,7 +77,7 @@ def content(
             "total": statuses.get("ok", 0) + statuses.get(HIDDEN, 0),
             "cutMark": CUT_MARK,
         },
-        "tree": tree and cautions.with_looseness(tree, alike),
+        "tree": tree and cautions.mark_loose_families(tree, alike),
         "emerging": _emerging(themes, library, with_text=bool(n_documents)) if scored else None,
         "nTopics": model.n_topics,
         "namesDigest": hashlib.sha256(json.dumps(model.names).encode()).hexdigest()[:16],

@@ -29,7 +29,7 @@ class Inline(NamedTuple):
 
 
 @contextmanager
-def needing_the_extra() -> Iterator[None]:
+def requiring_report_extra() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError:
@@ -39,7 +39,7 @@ def needing_the_extra() -> Iterator[None]:
 
 
 def inline(folder: Location, n_documents: int, scores: Location | None) -> Inline:
-    with needing_the_extra():
+    with requiring_report_extra():
         from ldaspark.report.page import render
     return Inline(render(folder, n_documents, scores))
 
@@ -48,7 +48,7 @@ def page_writer(
     file: Location, n_documents: int, scores: Location | None = None
 ) -> Callable[[Location], None]:
     """Check that the page can be written, and return the function that writes it for a model's folder."""
-    with needing_the_extra():
+    with requiring_report_extra():
         from ldaspark.report.page import render
     if file.is_folder() or not file.uri.lower().endswith((".html", ".htm")):
         raise InputError(f"The report's path {file} should name an .html file.")

@@ -22,7 +22,7 @@ from ldaspark.corpus.carried_texts import passages
 from ldaspark.corpus.columns import Columns
 from ldaspark.execution.backend import Backend, write_now
 from ldaspark.execution.dataset import Dataset
-from ldaspark.execution.ordering import with_notes
+from ldaspark.execution.ordering import zip_partitions
 from ldaspark.execution.progress import Counted
 from ldaspark.steps.file_sources import stored_table
 from ldaspark.steps.tokenise import TokenisedInput
@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 
 _VECTORS = pa.schema({"key": pa.int64(), "vector": pa.binary()})
 _WAVE_TEXTS = 1000  # for each core
-_MOST_WAVES = 50
+_MAX_WAVES = 50
 _NODE_TEXTS = 200_000
 _TEXTS_AT_ONCE = 5000
 _DONE = "_done"
@@ -85,7 +85,7 @@ def compute_vectors(
         lambda number, own: (_Request(number, texts_of(batch)[1].keys) for batch in own)
     )
     answers = _by_node(requests, known, nodes).map_partitions(_answer)
-    return with_notes(batches, answers, partial(_join, texts_of))
+    return zip_partitions(batches, answers, partial(_join, texts_of))
 
 
 def _stored(backend: Backend, wave: Location) -> Dataset[pa.Table]:
@@ -100,7 +100,7 @@ def _in_waves(
     folder: Location | None,
 ) -> Iterator[Dataset[pa.Table]]:
     shared = backend.broadcast(embedder)
-    n_waves = min(-(-count // (_WAVE_TEXTS * backend.cores)), _MOST_WAVES)
+    n_waves = min(-(-count // (_WAVE_TEXTS * backend.cores)), _MAX_WAVES)
     began = time.monotonic()
     for wave in range(n_waves):
         vectors = missing.map_partitions(partial(_embed_wave, shared, wave, n_waves))

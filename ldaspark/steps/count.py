@@ -30,11 +30,11 @@ from ldaspark.text.vocabulary import Encoder
 
 log = logging.getLogger(__name__)
 
-# A word is in nearly every text if it is in _NEARLY_ALL, or in _MOST and is _HEAVY among the tokens.
-_NEARLY_ALL = 0.9
-_MOST = 0.7
-_HEAVY = 0.05
-_MOST_DROPPED = 10
+# A word is dropped as too common if it passes the first limit, or both of the others.
+_UBIQUITOUS_DOC_FRACTION = 0.9
+_COMMON_DOC_FRACTION = 0.7
+_COMMON_TOKEN_SHARE = 0.05
+_MAX_DROPPED = 10
 _ENOUGH_DOCUMENTS = 50
 
 
@@ -143,8 +143,10 @@ def _in_nearly_all(words: pa.Table, n_docs: int) -> NDArray[np.bool_]:
     counts = words["count"].to_numpy()
     shares = counts / max(counts.sum(), 1)
     fractions = words["doc_count"].to_numpy() / n_docs
-    found = (fractions >= _NEARLY_ALL) | ((fractions >= _MOST) & (shares >= _HEAVY))
-    found[_MOST_DROPPED:] = False
+    found = (fractions >= _UBIQUITOUS_DOC_FRACTION) | (
+        (fractions >= _COMMON_DOC_FRACTION) & (shares >= _COMMON_TOKEN_SHARE)
+    )
+    found[_MAX_DROPPED:] = False
     is_few = found.sum() <= len(found) / 10 and n_docs >= _ENOUGH_DOCUMENTS
     return np.asarray(found & is_few)
 

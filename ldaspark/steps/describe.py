@@ -161,7 +161,7 @@ def _score_documents(
     )
     top_words = coherence.top_words(model)
     repeated = corpus.summary.copied[: None if settings.duplicates == "keep" else 0]
-    step = fit.one_in(corpus.statuses["ok"])
+    step = fit.sampling_stride(corpus.statuses["ok"])
 
     def of_words(own: TrainedModel, batch: Encoded) -> Tally:
         measuring = Measuring(own.estimate, top_words, previous=previous)

@@ -85,7 +85,7 @@ def embed(
     )
 
 
-def topics_of_the_space(settings: TrainSettings) -> int:
+def smoothing_topics(settings: TrainSettings) -> int:
     """Return the number of topics that a new space should be smoothed for."""
     return spaces.UNSMOOTHED if settings.label_column else settings.topics or _USUAL_TOPICS
 

@@ -167,7 +167,7 @@ class FileSource:
             first_archive = listing.keeping(list(listing.sizes)[:1])
             (kind,) = self._peek(first_archive, parser, parser.formats_within)
 
-        parser = parser._replace(max_bad_rows=most_bad_rows(kind, settings))
+        parser = parser._replace(max_bad_rows=bad_row_limit(kind, settings))
 
         def read(schema: pa.Schema) -> Dataset[pa.Table]:
             return self._parse(listing, parser, partial(parser.tables, schema=schema))
@@ -223,7 +223,7 @@ class FileSource:
         return Parser(str(listing.base), kind, options, settings.max_bad_rows)
 
 
-def most_bad_rows(kind: str | None, settings: InputSettings) -> int:
+def bad_row_limit(kind: str | None, settings: InputSettings) -> int:
     """Return how many rows may be broken. Unless a limit is given, any number of whole documents may."""
     are_documents = kind in FORMATS and FORMATS[kind].file_a_row
     is_given = "max_bad_rows" in settings.model_fields_set

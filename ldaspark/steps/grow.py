@@ -10,7 +10,7 @@ from ldaspark.steps.tokenise import TokenisedInput
 from ldaspark.text.languages import with_segmenters_of
 from ldaspark.text.vocabulary import Encoder, terms_of
 
-_LEAST_DOCUMENTS = 2  # of one night that must have a new word
+_MIN_DOCUMENTS = 2  # of one night that must have a new word
 
 
 def grown_vocabulary(
@@ -20,7 +20,7 @@ def grown_vocabulary(
     rules = documents.rules
     if settings.phrases and previous.rules.phrases:  # The earlier counts know no others.
         documents = documents._replace(rules=rules._replace(phrases=previous.rules.phrases))
-    update = {"min_doc_count": settings.min_doc_count or _LEAST_DOCUMENTS}
+    update = {"min_doc_count": settings.min_doc_count or _MIN_DOCUMENTS}
     tonight = count_words(backend, documents, settings.model_copy(update=update), may_be_empty=True)
     rules = documents.rules._replace(phrases=tonight.rules.phrases)
 

@@ -14,8 +14,8 @@ from ldaspark.errors import InputError
 from ldaspark.execution.dataset import Dataset, summed
 from ldaspark.gibbs import classifier as classifiers
 from ldaspark.gibbs.classifier import Classifier
-from ldaspark.gibbs.evidence import LEANINGS, WHOLE, Evidence
-from ldaspark.gibbs.loop import START_TOKENS
+from ldaspark.gibbs.evidence import LABEL_WEIGHT_SCALE, MAX_PRIOR_TOPICS, Evidence
+from ldaspark.gibbs.loop import INIT_SAMPLE_TOKENS
 from ldaspark.inputs.records import MISSING
 from ldaspark.settings.limits import MAX_LABELS
 
@@ -42,7 +42,7 @@ def learn_labels(
     log.info("%d labels, given %s times in all.", len(labels), f"{sum(counts.values()):,}")
     numbers = {label: number for number, label in enumerate(labels)}
     labelled = batches.map(partial(_with_labels, column, numbers)).cache()
-    share = 1.5 * START_TOKENS / max(labelled_tokens, 1)
+    share = 1.5 * INIT_SAMPLE_TOKENS / max(labelled_tokens, 1)
     sample = labelled.map(partial(_sample, True, share)).reduce(start_sample.merge)
     batches.unpersist()
     rows = np.arange(min(len(sample.keys), _FITTED_CELLS // len(labels)))
@@ -50,7 +50,7 @@ def learn_labels(
     evidence = sample.evidence.take(rows)
     if n_topics > len(labels):
         # A classifier that knew only the labels would claim the free topics' documents for them.
-        share = 1.5 * START_TOKENS / max(n_tokens - labelled_tokens, 1)
+        share = 1.5 * INIT_SAMPLE_TOKENS / max(n_tokens - labelled_tokens, 1)
         others = labelled.map(partial(_sample, False, share)).reduce(start_sample.merge)
         rows = np.arange(
             min(len(others.keys), _UNLABELLED * len(rows), _FITTED_CELLS // len(labels))
@@ -60,8 +60,8 @@ def learn_labels(
     return labelled, classifiers.fit(labels, documents, evidence)
 
 
-def with_leanings(classifier: Classifier, batch: Encoded) -> Encoded:
-    evidence = classifier.leanings(batch.documents, batch.metadata.evidence)
+def with_topic_priors(classifier: Classifier, batch: Encoded) -> Encoded:
+    evidence = classifier.topic_priors(batch.documents, batch.metadata.evidence)
     return batch._replace(metadata=batch.metadata._replace(evidence=evidence))
 
 
@@ -98,21 +98,25 @@ def _merge(parts: Sequence[dict[str, int]]) -> dict[str, int]:
 
 def _with_labels(column: str, numbers: Mapping[str, int], batch: Encoded) -> Encoded:
     rows = _labels_of(column, batch)
-    found = np.zeros((len(rows), 2, LEANINGS), np.int16)
+    found = np.zeros((len(rows), 2, MAX_PRIOR_TOPICS), np.int16)
     for row, labels in enumerate(rows):
         if labels:
             # Of more labels than fit, each row keeps other ones.
-            first = int(batch.metadata.keys[row]) % len(labels) if len(labels) > LEANINGS else 0
-            kept = [*labels[first:], *labels[:first]][:LEANINGS]
+            first = (
+                int(batch.metadata.keys[row]) % len(labels) if len(labels) > MAX_PRIOR_TOPICS else 0
+            )
+            kept = [*labels[first:], *labels[:first]][:MAX_PRIOR_TOPICS]
             found[row, 0, : len(kept)] = [numbers[label] for label in kept]
-            found[row, 1, : len(kept)] = WHOLE // len(kept)
-    evidence = batch.metadata.evidence._replace(labels=found.reshape(len(rows), 2 * LEANINGS))
+            found[row, 1, : len(kept)] = LABEL_WEIGHT_SCALE // len(kept)
+    evidence = batch.metadata.evidence._replace(
+        labels=found.reshape(len(rows), 2 * MAX_PRIOR_TOPICS)
+    )
     return batch._replace(metadata=batch.metadata._replace(evidence=evidence))
 
 
 def _sample(with_labels: bool, share: float, batch: Encoded) -> start_sample.Sample:
     metadata = batch.metadata
-    is_other = (metadata.evidence.labels[:, LEANINGS] > 0) != with_labels
+    is_other = (metadata.evidence.labels[:, MAX_PRIOR_TOPICS] > 0) != with_labels
     # By their ids too, so that each of a text's copies has its say.
     own = metadata._replace(left_out=metadata.left_out | is_other, keys=metadata.digests)
     return start_sample.of(batch._replace(metadata=own), share)

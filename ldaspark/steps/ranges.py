@@ -18,7 +18,7 @@ from ldaspark.settings import TableSettings
 log = logging.getLogger(__name__)
 
 _SAMPLE = 10_000
-_MANY = 30  # distinct values
+_MAX_DISTINCT_VALUES = 30  # distinct values
 
 
 class _Sample(NamedTuple):
@@ -52,7 +52,7 @@ def group_ranges(
     }
     for name in set(names) - found.keys():
         sample = batches.map(partial(_sample, name)).reduce(_merge)
-        if sample.is_numeric and len(np.unique(sample.numbers)) > _MANY:
+        if sample.is_numeric and len(np.unique(sample.numbers)) > _MAX_DISTINCT_VALUES:
             found[name] = ranges.bounds_for(sample.numbers, settings.group_ranges)
             log.info(
                 "The numbers in %r are cut into ranges. --group-ranges 0 keeps each value.", name

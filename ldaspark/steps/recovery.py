@@ -26,7 +26,7 @@ class Recovery:
             self._furthest_sweep = sweeps
             self._failures_since_progress = 0
 
-    def may_be_the_clusters_fault(self, error: Exception) -> bool:
+    def may_be_transient(self, error: Exception) -> bool:
         """Tell whether a checkpoint that could not be loaded should be tried again, and not given up."""
         is_passing = isinstance(error, self._backend.errors) and self._backend.recoverable(error)
         return bool(is_passing) and self._failures_since_progress < _ATTEMPTS // 2
@@ -47,4 +47,4 @@ class Recovery:
                 raise
             log.warning("Recovering from a failure: %s", cause)
             if self.checkpoints:
-                self.checkpoints.hasten()
+                self.checkpoints.shorten_interval()

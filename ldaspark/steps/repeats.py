@@ -12,7 +12,7 @@ from ldaspark.execution.backend import Backend
 from ldaspark.execution.counting import commonest, totals
 from ldaspark.execution.dataset import Dataset
 from ldaspark.text import vocabulary
-from ldaspark.text.phrases import MOST_WORDS, content_words, pair_counts, with_phrases
+from ldaspark.text.phrases import MAX_PHRASE_WORDS, content_words, pair_counts, with_phrases
 from ldaspark.text.rules import TextRules
 from ldaspark.text.stripping import line_key
 from ldaspark.text.tokens import Tokens
@@ -34,7 +34,9 @@ def phrases(
     pairs = _strong_pairs(backend, tokens, rules)
     joined = tokens.map(partial(with_phrases, rules=rules._replace(phrases=pairs)))
     longer = _strong_pairs(backend, joined, rules)
-    return pairs | {pair for pair in longer if len(content_words("_".join(pair))) == MOST_WORDS}
+    return pairs | {
+        pair for pair in longer if len(content_words("_".join(pair))) == MAX_PHRASE_WORDS
+    }
 
 
 def _strong_pairs(

@@ -17,7 +17,7 @@ from ldaspark.execution.progress import Progress
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.loop import Sampler, State
 from ldaspark.gibbs.packed_shard import Shard
-from ldaspark.gibbs.schedule import MOST_SAMPLED
+from ldaspark.gibbs.schedule import MAX_SAMPLE_SHARE
 from ldaspark.steps.file_sources import stored_table
 from ldaspark.steps.recovery import Recovery
 from ldaspark.steps.shard import Shards
@@ -55,7 +55,7 @@ class _Stage(NamedTuple):
         plan = self.shards.plan.of_a_sample(self.sampler.sample_share)
         n_tokens = int(plan.buckets.tokens.sum())
         if (
-            n_tokens > 1.5 * MOST_SAMPLED * self.sampler.n_tokens
+            n_tokens > 1.5 * MAX_SAMPLE_SHARE * self.sampler.n_tokens
         ):  # as when it has a text's many copies
             return None
         layout = self.layout.for_shards(plan.tokens_per_shard)
@@ -178,7 +178,7 @@ def _resume(
             sampler.check(engine, state)
         except failures as error:
             engines.close()
-            if isinstance(error, StorageError) or recovery.may_be_the_clusters_fault(error):
+            if isinstance(error, StorageError) or recovery.may_be_transient(error):
                 raise
             log.warning("The checkpoint %s is torn or unreadable; going further back.", folder)
             log.debug("Why", exc_info=True)

@@ -17,13 +17,13 @@ from ldaspark.execution.dataset import Dataset, summed
 from ldaspark.execution.layout import Layout
 from ldaspark.gibbs.classifier import Classifier
 from ldaspark.gibbs.evidence import Evidence
-from ldaspark.gibbs.loop import START_TOKENS
+from ldaspark.gibbs.loop import INIT_SAMPLE_TOKENS
 from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.gibbs.space import Space
 from ldaspark.inputs import dates
 from ldaspark.settings import SelectSettings, TableSettings, TrainSettings
 from ldaspark.steps.count import Vocabulary, encode
-from ldaspark.steps.labels import learn_labels, with_leanings
+from ldaspark.steps.labels import learn_labels, with_topic_priors
 from ldaspark.steps.summarise import InputSummary
 from ldaspark.steps.tokenise import TokenisedInput
 from ldaspark.text import languages
@@ -53,14 +53,14 @@ class Shards(NamedTuple):
     def sample_in(self, encoder: Encoder, most: int) -> Documents:
         """Return some of the sample in another model's words, without those that it lacks."""
         some = self.sample.between(0, min(len(self.sample.lengths), most))
-        return some.translated(encoder.ids_of_anothers(self.vocabulary.words))
+        return some.translated(encoder.ids_of_foreign_words(self.vocabulary.words))
 
     def documents_by_task(
         self, layout: Layout, with_names: bool
     ) -> Dataset[tuple[int, sharding.ShardDocuments]]:
         batches = self.batches
         if self.classifier:
-            batches = batches.map(partial(with_leanings, self.classifier))
+            batches = batches.map(partial(with_topic_priors, self.classifier))
         return batches.map_partitions(
             partial(sharding.by_task, self.plan, layout.tasks, with_names)
         )
@@ -153,7 +153,7 @@ def plan_shards(
 ) -> Shards:
     """Plan the shards in one pass, which also draws the start's sample and looks at the dates."""
     n_tokens = max(int(vocabulary.counts.sum()), 1)
-    sampled_share = 1.5 * START_TOKENS / n_tokens
+    sampled_share = 1.5 * INIT_SAMPLE_TOKENS / n_tokens
     codes = vocabulary.rules.languages
     cut = sharding.cut_for(n_tokens, wanted)
 

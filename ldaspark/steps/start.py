@@ -28,7 +28,7 @@ from ldaspark.text.vocabulary import Encoder
 
 log = logging.getLogger(__name__)
 
-_NIGHTLY_THEME = 0.5  # of an average topic's share
+_MIN_NEW_THEME_SHARE = 0.5  # of an average topic's share
 
 
 class NewTopics(NamedTuple):
@@ -126,13 +126,13 @@ def _warm_start(
     settings = guidance.settings
     vocabulary = shards.vocabulary
     encoder = Encoder(vocabulary.rules, vocabulary.words)
-    todays_ids = encoder.ids_of_anothers(previous.vocabulary)
-    moved = warm_start.move_over(previous, todays_ids, vocabulary.counts)
-    share = increments.kept_share(settings.half_life)
+    todays_ids = encoder.ids_of_foreign_words(previous.vocabulary)
+    aligned = warm_start.align(previous, todays_ids, vocabulary.counts)
+    share = increments.decay_factor(settings.half_life)
     notes: dict[str, Any] = {}
     if settings.incremental:
         tonight = shards.sample_in(previous.encoder, fit.DOCUMENTS)
-        moved = increments.valued_by_their_past(moved, tonight, _usual_topics(previous))
+        aligned = increments.protect_live_topics(aligned, tonight, _usual_topics(previous))
         trained = int(shards.counts["trained"])
         notes[increments.ENTRY] = increments.account_after(
             previous, trained, shards.fingerprint, share
@@ -140,7 +140,7 @@ def _warm_start(
     if previous.n_topics == settings.topics and BEFORE_EDITS in previous.manifest:
         notes[BEFORE_EDITS] = previous.manifest[BEFORE_EDITS]
 
-    themes, n_added = _new_themes(moved, shards, settings)
+    themes, n_added = _new_themes(aligned, shards, settings)
     entries = [*guidance.topics, *[steering.TopicEntry()] * n_added]
     if n_added:
         log.info("New themes add %d to the %d topics.", n_added, settings.topics)
@@ -150,15 +150,17 @@ def _warm_start(
     steers, steered_as = steering.steer(entries, vocabulary.rules, vocabulary.words)
     prior_shape = shape_of_priors(steers, len(vocabulary.words))
 
-    sources, _ = warm_start.continued(moved, len(themes), steered_as)
+    sources, _ = warm_start.continued(aligned, len(themes), steered_as)
     if settings.incremental:  # The earlier counts stay at their own size.
-        themes = [theme / moved.scale for theme in themes]
-        moved = moved._replace(by_topic=moved.by_topic / moved.scale, scale=1.0)
-    earlier = warm_start.refit(moved, themes, prior_shape, steered_as)
+        themes = [theme / aligned.scale for theme in themes]
+        aligned = aligned._replace(by_topic=aligned.by_topic / aligned.scale, scale=1.0)
+    earlier = warm_start.refit(aligned, themes, prior_shape, steered_as)
     past = (
-        increments.past_of(moved, sources, earlier.priors, share) if settings.incremental else None
+        increments.past_of(aligned, sources, earlier.priors, share)
+        if settings.incremental
+        else None
     )
-    carried = past.carried() if past else _hold(moved, sources, encoder)
+    carried = past.carried() if past else _origin_pseudo_counts(aligned, sources, encoder)
     sampler = sampler_for(
         settings,
         prior_shape,
@@ -184,31 +186,35 @@ def _usual_topics(previous: TrainedModel) -> int:
     return int(previous.manifest.get(BEFORE_EDITS, previous.n_topics))
 
 
-def _hold(moved: warm_start.Moved, sources: Mapping[int, int], encoder: Encoder) -> Carried:
+def _origin_pseudo_counts(
+    aligned: warm_start.AlignedCounts, sources: Mapping[int, int], encoder: Encoder
+) -> Carried:
     """Return the counts that hold each topic that goes on to its first subject."""
-    previous = moved.previous
-    first_selves = origins.stored(previous)
+    previous = aligned.previous
+    topic_origins = origins.stored(previous)
     by_position = {
-        topic: first_selves[previous.topic_ids[source]] for topic, source in sources.items()
+        topic: topic_origins[previous.topic_ids[source]] for topic, source in sources.items()
     }
-    sizes = previous.shares * moved.word_counts.sum()
+    sizes = previous.shares * aligned.word_counts.sum()
     size_of = {topic: sizes[source] for topic, source in sources.items()}
-    return Carried(origins.holding_counts(by_position, size_of, encoder, moved.word_counts))
+    return Carried(origins.pseudo_counts(by_position, size_of, encoder, aligned.word_counts))
 
 
 def _new_themes(
-    moved: warm_start.Moved, shards: Shards, settings: TrainSettings
+    aligned: warm_start.AlignedCounts, shards: Shards, settings: TrainSettings
 ) -> tuple[list[NDArray[np.float64]], int]:
     """Return the new themes, and the number of topics to add so that they displace no live one."""
     if settings.max_new_topics is None and not settings.incremental:
-        return warm_start.one_new_theme(moved, settings.topics), 0
-    spare = max(settings.topics - moved.previous.n_topics + moved.n_gone, 0)
+        return warm_start.one_new_theme(aligned, settings.topics), 0
+    spare = max(settings.topics - aligned.previous.n_topics + aligned.n_dead, 0)
     most = spare + min(settings.max_new_topics or 0, MAX_TOPICS - settings.topics)
     if not most:
         return [], 0
     # Among one night's rows, a few stories on one event already stand out.
-    least = _NIGHTLY_THEME / _usual_topics(moved.previous) if settings.incremental else None
-    themes = warm_start.new_themes(moved, shards.vocabulary.doc_counts, shards.sample, most, least)
+    least = _MIN_NEW_THEME_SHARE / _usual_topics(aligned.previous) if settings.incremental else None
+    themes = warm_start.new_themes(
+        aligned, shards.vocabulary.doc_counts, shards.sample, most, least
+    )
     return themes, max(len(themes) - spare, 0)
 
 

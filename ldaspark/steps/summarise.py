@@ -14,12 +14,12 @@ from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import BROKEN, OK, Run, Tokenised
 from ldaspark.errors import InputChangedError, InputError
 from ldaspark.execution.dataset import Dataset, summed
-from ldaspark.execution.ordering import with_notes
+from ldaspark.execution.ordering import zip_partitions
 
 log = logging.getLogger(__name__)
 
 _REPORTED = "rows", "broken_rows", "skipped_lines", "null_ids", "duplicate_ids"
-_MOST_COPIED = 100_000  # texts that are remembered
+_MAX_COPIED = 100_000  # texts that are remembered
 _NODES = 256
 _DAMAGED_SHARE = 0.01
 _DAMAGE = {
@@ -140,7 +140,7 @@ def _compare(items: Iterable[Any]) -> Iterator[InputSummary]:
 
 def _merge(parts: Sequence[InputSummary]) -> InputSummary:
     copied = np.concatenate([part.copied for part in [InputSummary({}), *parts]])
-    most = copied[np.lexsort((copied[:, 0], -copied[:, 1]))[:_MOST_COPIED]]
+    most = copied[np.lexsort((copied[:, 0], -copied[:, 1]))[:_MAX_COPIED]]
     return InputSummary(
         summed([part.counts for part in parts]),
         min(filter(None, (part.broken for part in parts)), default=None),
@@ -169,7 +169,7 @@ def without_later_copies(batches: Dataset[Tokenised]) -> Dataset[Tokenised]:
     """Leave all but one of the rows with the same tokens out of training. Their ids decide which."""
     nodes = batches.n_partitions
     rows = batches.map_partitions_with_index(partial(_rows_by_key, nodes)).shuffle(nodes)
-    return with_notes(batches, rows.map_partitions(_later_copies), _mark_copies).cache()
+    return zip_partitions(batches, rows.map_partitions(_later_copies), _mark_copies).cache()
 
 
 def _rows_by_key(

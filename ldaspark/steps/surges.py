@@ -11,7 +11,7 @@ from ldaspark.model.trained_model import TrainedModel
 from ldaspark.steps.tokenise import TokenisedInput
 from ldaspark.text import vocabulary
 
-_MOST_WORDS = 20_000
+_MAX_WORDS = 20_000
 
 
 def find_surges(backend: Backend, documents: TokenisedInput, model: TrainedModel) -> Surges:
@@ -19,7 +19,7 @@ def find_surges(backend: Backend, documents: TokenisedInput, model: TrainedModel
     shared = backend.broadcast(model)
     n_tokens = documents.summary.of("tokens")
     counts = documents.batches.map(lambda batch: vocabulary.word_counts(batch.tokens, rules))
-    merge = partial(commonest, _MOST_WORDS, ["word"])
+    merge = partial(commonest, _MAX_WORDS, ["word"])
     found = (
         totals(counts, ["term", "word"])
         .map(lambda table: merge([surging_words(shared(), n_tokens, table)]))

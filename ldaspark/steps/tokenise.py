@@ -13,7 +13,7 @@ from ldaspark.execution.layout import Layout
 from ldaspark.gibbs.space import Space
 from ldaspark.settings import SelectSettings, TextSettings, TrainSettings, flag
 from ldaspark.steps import repeats, summarise
-from ldaspark.steps.file_sources import most_bad_rows
+from ldaspark.steps.file_sources import bad_row_limit
 from ldaspark.steps.read import Input
 from ldaspark.steps.summarise import InputSummary
 from ldaspark.text.languages import reads_alike, rules_for, settled
@@ -22,7 +22,7 @@ from ldaspark.text.rules import TextRules
 log = logging.getLogger(__name__)
 
 _TEXT_ONLY = "stop_words", "stem", "phrases", "token_pattern", "strip"
-_MANY = 0.1  # of the documents, as copies or with quoted replies
+_ADVICE_SHARE = 0.1  # of the documents, as copies or with quoted replies
 _FILE_BYTES_PER_TOKEN = 20  # at the most
 
 
@@ -67,7 +67,7 @@ def tokenise(given: Input, rules: TextRules, holdout: float = 0) -> TokenisedInp
     return documents
 
 
-def _in_its_own_languages(
+def _with_detected_languages(
     documents: TokenisedInput, holdout: float, main: str | None
 ) -> TokenisedInput:
     """Fit new rules to the corpus's languages. Text that they would read otherwise is read again."""
@@ -87,7 +87,7 @@ def _in_its_own_languages(
 def _tokenised(given: Input, rules: TextRules, holdout: float) -> TokenisedInput:
     cached = given.tables().map_on_all_cores(tokenising(given, rules, holdout).tokenise)
     summary = summarise.summarise(
-        cached, bool(given.columns.id), most_bad_rows(given.relation.format, given.settings)
+        cached, bool(given.columns.id), bad_row_limit(given.relation.format, given.settings)
     )
     if snapshot := given.relation.snapshot:
         summary = summary._replace(counts=summary.counts | {"snapshot": snapshot.id})
@@ -116,7 +116,7 @@ def tokenise_for_training(
     documents = tokenise(given, rules, settings.holdout)
     if rules is not earlier:
         main = earlier.languages[0] if earlier and earlier.stop_lists else None
-        documents = _in_its_own_languages(documents, settings.holdout, main)
+        documents = _with_detected_languages(documents, settings.holdout, main)
     if not documents.summary.of("with_tokens"):
         raise InputError(
             f"The corpus is empty: none of its {documents.summary.of('rows'):,} rows has a word that is"
@@ -133,18 +133,21 @@ def tokenise_for_training(
 def advice(summary: InputSummary, settings: TextSettings, rules: TextRules) -> list[str]:
     """Return a sentence for each flag that this corpus seems to need."""
     notes = []
-    if summary.duplicate_share > _MANY and settings.duplicates == "keep":
+    if summary.duplicate_share > _ADVICE_SHARE and settings.duplicates == "keep":
         notes.append(
             f"{summary.duplicate_share:.0%} of the documents are copies of others, and copies make"
             " topics of their own. Consider --duplicates once."
         )
-    if summary.of("quoting") > _MANY * summary.of("rows") and not rules.strip_quotes:
+    if summary.of("quoting") > _ADVICE_SHARE * summary.of("rows") and not rules.strip_quotes:
         notes.append(
             "Many documents hold quoted replies, mail headers or signatures. Consider --strip quotes."
         )
-    if summary.of("with_handles") > 2 * _MANY * summary.of("rows") and not rules.strip_handles:
+    if (
+        summary.of("with_handles") > 2 * _ADVICE_SHARE * summary.of("rows")
+        and not rules.strip_handles
+    ):
         notes.append("Many documents hold @handles, which fill topics. Consider --strip handles.")
-    if (share := summary.of("mostly_stripped") / summary.of("rows")) > _MANY:
+    if (share := summary.of("mostly_stripped") / summary.of("rows")) > _ADVICE_SHARE:
         notes.append(
             f"--strip removes most of the text of about {share:.0%} of the documents. Read a few, to"
             " check that it is not their own."

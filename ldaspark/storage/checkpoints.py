@@ -28,7 +28,7 @@ VECTORS = "vectors"  # a folder beside the checkpoints, for what an embedder has
 _MARK = "complete.json"
 _KEPT = 2
 _WORK_PER_COST = 25
-_LEAST_WORK_PER_COST = 3
+_MIN_WORK_PER_COST = 3
 _FIRST_COST = 1.0  # seconds, before one has been timed
 
 _ARRAYS = Shard._fields[1:-1]
@@ -129,9 +129,9 @@ class Checkpoints:
         for name in set(self._folder.names()) - {VECTORS}:
             (self._folder / name).delete()
 
-    def hasten(self) -> None:
+    def shorten_interval(self) -> None:
         """Checkpoint twice as often from now on, since a cluster that has lost work will do so again."""
-        self._work_per_cost = max(self._work_per_cost // 2, _LEAST_WORK_PER_COST)
+        self._work_per_cost = max(self._work_per_cost // 2, _MIN_WORK_PER_COST)
 
     def due(self, state: State) -> bool:
         if state.sweeps == state.schedule.iterations:

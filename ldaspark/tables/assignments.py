@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ldaspark.arrays.documents import Documents
 from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus import hashes
-from ldaspark.corpus.cutting import WHOLE
+from ldaspark.corpus.cutting import UNCUT
 from ldaspark.corpus.sharding import ShardDocuments, in_order
 from ldaspark.errors import InputChangedError
 from ldaspark.gibbs.packed_shard import Shard
@@ -48,7 +48,7 @@ def tables(
 
 
 def whole(table: pa.Table) -> pa.Table:
-    is_whole = table["place"].to_numpy() == WHOLE
+    is_whole = table["place"].to_numpy() == UNCUT
     fields = schema(table["doc_id"].type)
     return (table if is_whole.all() else table.filter(is_whole)).select(fields.names).cast(fields)
 
@@ -56,7 +56,7 @@ def whole(table: pa.Table) -> pa.Table:
 def pieces(nodes: int, tables: Iterable[pa.Table]) -> Iterator[tuple[int, pa.Table]]:
     """Yield a row for each piece of a cut document, keyed so that a document's pieces meet."""
     for table in tables:
-        for row in np.flatnonzero(table["place"].to_numpy() != WHOLE).tolist():
+        for row in np.flatnonzero(table["place"].to_numpy() != UNCUT).tolist():
             yield table["digest"][row].as_py() % nodes, table.take([row])
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus.batches import HIDDEN, OK, STATUSES
 from ldaspark.inputs.records import plain
-from ldaspark.tables.scored import LEAST_WEIGHT, Scored
+from ldaspark.tables.scored import MIN_WEIGHT, Scored
 from ldaspark.tables.table import RowTable
 
 _FIELDS = {
@@ -20,7 +20,7 @@ _FIELDS = {
     "top_weight": pa.float64(),
 }
 # These give way to an input column of the same name, where the others make it give way.
-_OF_NEW_DOCUMENTS = {"model_id": pa.string(), "n_unknown": pa.int32(), "novelty": pa.float64()}
+_SCORING_FIELDS = {"model_id": pa.string(), "n_unknown": pa.int32(), "novelty": pa.float64()}
 
 
 class DocTopics(RowTable[Scored]):
@@ -36,7 +36,7 @@ class DocTopics(RowTable[Scored]):
         for name in columns.kept:
             kept = columns.schema.field(name)
             whole = whole.append(kept.with_name(f"input_{name}") if plain(name) in ours else kept)
-        for name, kind in _OF_NEW_DOCUMENTS.items() if is_new else ():
+        for name, kind in _SCORING_FIELDS.items() if is_new else ():
             is_taken = name in map(plain, columns.kept)
             whole = whole.append(pa.field(f"ldaspark_{name}" if is_taken else name, kind))
         return whole.append(pa.field(columns.language, pa.string()))
@@ -86,7 +86,7 @@ class DocTopicWeights(RowTable[Scored]):
 
     def rows(self, part: Scored) -> Iterator[pa.Table]:
         cells = part.cells
-        least = np.minimum(part.top_weights, LEAST_WEIGHT)
+        least = np.minimum(part.top_weights, MIN_WEIGHT)
         kept = (cells.weights >= least[cells.rows]) & self.model.shown[cells.positions]
         positions = cells.positions[kept]
         columns = [

@@ -21,7 +21,7 @@ LONGEST = 50_000  # characters of a text
 _BYTES_A_DOCUMENT = 3000  # on average, past which the sample holds fewer
 _FOR_EACH_TOPIC = 3
 _NOVEL = 2000
-_LEAST_WEIGHT = 0.02
+_MIN_WEIGHT = 0.02
 _PASSAGES = pa.list_(pa.struct({"end": pa.int64(), "topic": pa.int32()}))
 
 
@@ -70,7 +70,7 @@ class DocumentSample(SummaryTable[Scored, pa.Table]):
         rows = part.rows[chosen]
         theta = part.theta[chosen]
         owners, held = np.nonzero(
-            theta >= np.minimum(theta.max(axis=1, keepdims=True), _LEAST_WEIGHT)
+            theta >= np.minimum(theta.max(axis=1, keepdims=True), _MIN_WEIGHT)
         )
         starts = starts_of(np.bincount(owners, minlength=len(rows)))
         kept = metadata.kept.take(rows)

@@ -22,7 +22,7 @@ _WORDS = 10
 _EXAMPLES = 5
 _LISTED = 1000  # documents of a theme
 _EXCERPT = 300  # characters
-_LEAST_TOKENS = 5  # beyond what was expected, in a whole theme
+_MIN_TOKENS = 5  # beyond what was expected, in a whole theme
 
 
 class Novel(NamedTuple):
@@ -89,7 +89,7 @@ class Emerging(SummaryTable[Scored, Novel]):
         found: list[dict[str, object]] = []
         for rows, counts in themes(documents, surges.weights, _THEMES):
             weights = counts * surges.weights
-            if weights.sum() < _LEAST_TOKENS:
+            if weights.sum() < _MIN_TOKENS:
                 continue
             # A word that is nearly all new says more than a common one that has merely risen.
             best = np.argsort(-weights * surges.weights**4, kind="stable")[

@@ -18,10 +18,10 @@ from ldaspark.settings import TableSettings
 from ldaspark.tables.sums import Sums, Totals
 from ldaspark.tables.table import SummaryTable
 
-_LEVEL = 0.05
+_SIGNIFICANCE = 0.05
 _GROUPS_AT_ONCE = 16
-_MOST = 2000
-_LEAST_DOCUMENTS = 5
+_MAX_FINDINGS = 2000
+_MIN_DOCUMENTS = 5
 
 
 class Finding(NamedTuple):
@@ -93,7 +93,7 @@ class Findings(SummaryTable[Totals, Found]):
         best = []
         for each in findings:
             counts[each.kind] += 1
-            if counts[each.kind] <= _MOST:
+            if counts[each.kind] <= _MAX_FINDINGS:
                 best.append(each)
         return Found(sum(part.tests for part in summaries), best)
 
@@ -102,7 +102,9 @@ class Findings(SummaryTable[Totals, Found]):
         adjusted = effects.adjusted(
             np.array([each.p_value for each in summary.best]), summary.tests
         )
-        sure = {each: p for each, p in zip(summary.best, adjusted, strict=True) if p <= _LEVEL}
+        sure = {
+            each: p for each, p in zip(summary.best, adjusted, strict=True) if p <= _SIGNIFICANCE
+        }
         events = defaultdict(list)
         for each in sure:
             if each.kind == "period":
@@ -153,7 +155,7 @@ def _search(sums: Sums, overall: Moments, model: TrainedModel) -> Iterator[Found
 
 
 def _difference(kind: str, own: Moments, whole: Moments, shown: NDArray[np.bool_]) -> Found:
-    if not _LEAST_DOCUMENTS <= own.count <= whole.count - _LEAST_DOCUMENTS:
+    if not _MIN_DOCUMENTS <= own.count <= whole.count - _MIN_DOCUMENTS:
         return Found(0, [])
     return _found(
         kind, effects.difference(own, whole), own.count, own.mean, _rest(own, whole), shown
@@ -211,7 +213,7 @@ def _found(
     baselines: NDArray[np.float64],
     shown: NDArray[np.bool_],
 ) -> Found:
-    positions = np.flatnonzero(shown & (p_values < _LEVEL / shown.sum())).tolist()
+    positions = np.flatnonzero(shown & (p_values < _SIGNIFICANCE / shown.sum())).tolist()
     best = [Finding(kind, k, p_values[k], n_docs, shares[k], baselines[k]) for k in positions]
     return Found(int(shown.sum()), best)
 

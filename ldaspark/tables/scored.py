@@ -13,8 +13,8 @@ from ldaspark.metrics.novelty import Surges, novelty
 from ldaspark.model.trained_model import TrainedModel
 
 _CELLS = 1 << 21  # of θ at a time
-_LEAST_SURGE = 0.02  # of a document's tokens
-LEAST_WEIGHT = 0.01
+_MIN_SURGE = 0.02  # of a document's tokens
+MIN_WEIGHT = 0.01
 
 
 class Cells(NamedTuple):
@@ -44,7 +44,7 @@ class Scored(NamedTuple):
 
     @property
     def is_surging(self) -> NDArray[np.bool_]:
-        return self.surge > _LEAST_SURGE * (self.documents.lengths + self.n_unknown)
+        return self.surge > _MIN_SURGE * (self.documents.lengths + self.n_unknown)
 
     def mostly_hidden(self, model: TrainedModel) -> NDArray[np.bool_]:
         """Tell which of the rows with topics have over half of their weight in hidden ones."""
@@ -96,7 +96,7 @@ def score_batch(
 def _cells(theta: NDArray[np.float64], top: NDArray[np.int64], lengths: NDArray[np.int64]) -> Cells:
     """Find them in one pass, so that no table has to look at all of θ again."""
     least = np.minimum(
-        theta[np.arange(len(top)), top], np.minimum(0.5 / np.maximum(lengths, 1), LEAST_WEIGHT)
+        theta[np.arange(len(top)), top], np.minimum(0.5 / np.maximum(lengths, 1), MIN_WEIGHT)
     )
     found = np.flatnonzero(theta >= least[:, None])
     return Cells(*np.divmod(found, theta.shape[1]), theta.ravel()[found])

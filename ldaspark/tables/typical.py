@@ -19,9 +19,9 @@ _CANDIDATES = 25
 _EXCERPT = 400
 _PASSAGE = 2000
 _ENDS = 100  # tokens kept from each end of a candidate, where headers and footers are
-_READABLE = 8  # tokens
-_GOOD_PART = 0.15
-_SAME = 0.8  # share of words in common
+_MIN_READABLE_TOKENS = 8  # tokens
+_MIN_SECONDARY_WEIGHT = 0.15
+_NEAR_COPY_OVERLAP = 0.8  # share of words in common
 
 
 class TypicalDocuments(SummaryTable[Scored, pa.Table]):
@@ -45,13 +45,13 @@ class TypicalDocuments(SummaryTable[Scored, pa.Table]):
         cells = part.cells
         is_top = cells.positions == part.top[cells.rows]
         is_top &= ~part.mostly_hidden(self.model)[cells.rows]
-        kept = is_top | (cells.weights >= _GOOD_PART)
+        kept = is_top | (cells.weights >= _MIN_SECONDARY_WEIGHT)
         positions = cells.positions[kept]
         weights = cells.weights[kept]
         rows = part.rows[cells.rows[kept]]
         lengths = part.lengths[cells.rows[kept]]
         scores = weights * lengths / (lengths + 20) + np.where(
-            is_top[kept], lengths >= _READABLE, -1
+            is_top[kept], lengths >= _MIN_READABLE_TOKENS, -1
         )
         chosen = _best(positions, scores, metadata.keys[rows], metadata.digests[rows])
         rows = rows[chosen]
@@ -97,7 +97,7 @@ class TypicalDocuments(SummaryTable[Scored, pa.Table]):
             for at, words in enumerate(documents):
                 bag = set(words.tolist())
                 if all(
-                    len(bag & other) < _SAME * max(len(bag), len(other))
+                    len(bag & other) < _NEAR_COPY_OVERLAP * max(len(bag), len(other))
                     for other in distinct.values()
                 ):
                     distinct[at] = bag

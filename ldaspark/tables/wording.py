@@ -15,8 +15,8 @@ from ldaspark.tables.table import SummaryTable
 
 _DOCUMENTS = 200_000  # of the sample
 _SIGNIFICANCE = 0.01  # of all of a table's tests together
-_LEAST_DOCUMENTS = 5
-_LEAST_RATIO = 1.5
+_MIN_DOCUMENTS = 5
+_MIN_RATIO = 1.5
 _RANKS = 20
 _EVIDENCE = {
     "documents": pa.int64(),
@@ -76,13 +76,13 @@ class _Wording(SummaryTable[Scored, pa.Table]):
         summary = summary.filter(summary[name].is_valid())
         keys = sums.keys_of(summary.select([name]))
         # Copies of a text in one group are one voice.
-        voices = np.unique(
+        distinct_rows = np.unique(
             np.column_stack([keys, summary["key"].to_numpy()]), axis=0, return_index=True
         )[1]
-        summary = summary.take(voices)
+        summary = summary.take(distinct_rows)
         if not len(summary):
             return
-        _, examples, groups = np.unique(keys[voices], return_index=True, return_inverse=True)
+        _, examples, groups = np.unique(keys[distinct_rows], return_index=True, return_inverse=True)
         positions = summary["position"].to_numpy()
         lists = summary["ranks"].combine_chunks()
         owners = pc.list_parent_indices(lists).to_numpy()
@@ -99,9 +99,9 @@ class _Wording(SummaryTable[Scored, pa.Table]):
         of_topic = _counts_of(topic, positions[owners])
         n_documents = _counts_of(part, parts)
         n_others = _counts_of(topic, positions) - n_documents
-        is_tested = (of_word >= _LEAST_DOCUMENTS) & (n_others >= _LEAST_DOCUMENTS)
-        is_more = counts * (of_topic - of_part) > _LEAST_RATIO * (of_word - counts) * of_part
-        found = np.flatnonzero(is_tested & is_more & (counts >= _LEAST_DOCUMENTS))
+        is_tested = (of_word >= _MIN_DOCUMENTS) & (n_others >= _MIN_DOCUMENTS)
+        is_more = counts * (of_topic - of_part) > _MIN_RATIO * (of_word - counts) * of_part
+        found = np.flatnonzero(is_tested & is_more & (counts >= _MIN_DOCUMENTS))
         p_values = hypergeom.sf(counts[found] - 1, of_topic[found], of_word[found], of_part[found])
         p_values = np.array([float(f"{value:.6g}") for value in p_values])
         adjusted = p_values * is_tested.sum() * n_divisions

@@ -13,7 +13,7 @@ from ldaspark.arrays.jit import kernel, trailing_zeros
 from ldaspark.text import folding
 from ldaspark.text.rules import TextRules
 
-UNTOLD = -1
+UNDETECTED = -1
 # Chinese characters alone are Chinese, unless Japanese is the main language.
 _SCRIPTS = {
     "ja": r"[\p{Hiragana}\p{Katakana}]",
@@ -46,8 +46,8 @@ WIDELY_WRITTEN = (
     *BY_SCRIPT,
 )
 _SCRIPTS_WEIGHT = 3
-_LEAST_VOTES = 2
-_LEAST_FOREIGN = 0.1  # of a text's units, which the main language's list must lack
+_MIN_VOTES = 2
+_MIN_FOREIGN = 0.1  # of a text's units, which the main language's list must lack
 
 
 class Voters(NamedTuple):
@@ -104,7 +104,7 @@ class Detector:
     def detect(
         self, starts: NDArray[np.int64], codes: NDArray[np.int32], units: Sequence[str]
     ) -> NDArray[np.int64]:
-        """Return the number of each text's language, or UNTOLD. The arguments are those that `scan` gives."""
+        """Return the number of each text's language, or UNDETECTED. The arguments are those that `scan` gives."""
         known = self._numbers.get
         if new := units[len(self._voter_of_unit) :]:
             voters = [
@@ -122,8 +122,8 @@ class Detector:
             japanese, chinese = map(self.codes.index, ("ja", "zh"))
             votes[:, japanese] += votes[:, chinese] * (votes[:, japanese] > 0)
         best = votes.argmax(axis=1)
-        best[table[:, -1] < _LEAST_FOREIGN * np.diff(starts)] = 0
-        return np.where(votes[np.arange(len(best)), best] >= _LEAST_VOTES, best, UNTOLD)
+        best[table[:, -1] < _MIN_FOREIGN * np.diff(starts)] = 0
+        return np.where(votes[np.arange(len(best)), best] >= _MIN_VOTES, best, UNDETECTED)
 
 
 def rules_of(code: str, rules: TextRules) -> TextRules:

@@ -21,7 +21,7 @@ AUTO = "auto"
 # Their lists are short or loose, and would take texts from the widely written languages.
 _ONLY_BY_NAME = {"br", "eo", "ga", "gl", "ha", "ku", "la", "ms", "so", "st", "yo", "zu"}
 _WITHOUT_A_LIST = {"lo", "km", "my"}
-_SOME = 0.01  # of the documents
+_MIN_LANGUAGE_SHARE = 0.01  # of the documents
 
 
 def rules_for(settings: TextSettings, own_stop_words: str = "") -> TextRules:
@@ -77,7 +77,7 @@ def settled(rules: TextRules, counts: Mapping[str, int], main: str | None = None
         ranked = [
             code
             for code in sorted(told, key=lambda code: -told[code])
-            if told[code] >= _SOME * counts["with_tokens"] > 0
+            if told[code] >= _MIN_LANGUAGE_SHARE * counts["with_tokens"] > 0
         ]
         first = main if main in told else next(iter(ranked), rules.languages[0])
         languages = tuple(dict.fromkeys([first, *ranked, *rules.languages]))
@@ -89,7 +89,9 @@ def settled(rules: TextRules, counts: Mapping[str, int], main: str | None = None
         and counts.get("long_unspaced_pieces", 0) < 0.05 * pieces
     ):
         names = set()  # The text is already parted by spaces.
-    is_korean = told.get("ko", 0) > 5 * _SOME * counts["with_tokens"] or rules.languages == ("ko",)
+    is_korean = told.get("ko", 0) > 5 * _MIN_LANGUAGE_SHARE * counts[
+        "with_tokens"
+    ] or rules.languages == ("ko",)
     if is_korean and not rules.token_pattern:
         names.add(segmenters.KOREAN)
     return rules._replace(segmenters=segmenters.installed(names))
@@ -98,7 +100,7 @@ def settled(rules: TextRules, counts: Mapping[str, int], main: str | None = None
 def is_mixed(rules: TextRules, counts: Mapping[str, int]) -> bool:
     """Tell whether a twentieth of a corpus's documents are in other languages than its main one."""
     foreign = sum(counts.get(f"in {code}", 0) for code in rules.languages[1:])
-    return foreign > 5 * _SOME * counts.get("with_tokens", 0)
+    return foreign > 5 * _MIN_LANGUAGE_SHARE * counts.get("with_tokens", 0)
 
 
 def reads_alike(first: TextRules, second: TextRules, counts: Mapping[str, int]) -> bool:

@@ -69,7 +69,7 @@ class _Reader:
         languages = _only_language(self._rules, len(numbers))
         if detector := self._detector:
             found = detector.detect(scanned.starts[::each].copy(), scanned.codes, self._table.units)
-            told = Counter(found[found != detection.UNTOLD].tolist())
+            told = Counter(found[found != detection.UNDETECTED].tolist())
             counts |= {f"in {detector.codes[number]}": count for number, count in told.items()}
             numbers = np.maximum(found, 0)
             languages = pa.array(detector.codes).take(numbers)

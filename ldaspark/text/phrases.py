@@ -10,7 +10,7 @@ from ldaspark.text import links
 from ldaspark.text.rules import TextRules
 from ldaspark.text.tokens import Tokens
 
-MOST_WORDS = 3  # of a phrase, besides its connectives
+MAX_PHRASE_WORDS = 3  # of a phrase, besides its connectives
 _BITS = 28  # of a word's number
 
 
@@ -89,7 +89,7 @@ def pair_counts(tokens: Tokens) -> pa.Table:
     mask = (1 << _BITS) - 1
     first, link, second = keys >> _BITS & mask, keys >> 2 * _BITS, keys & mask
     lengths = np.array([len(content_words(spelling)) for spelling in tokens.spellings], np.int64)
-    kept = (first != second) & (lengths[first] + lengths[second] <= MOST_WORDS)
+    kept = (first != second) & (lengths[first] + lengths[second] <= MAX_PHRASE_WORDS)
     spellings = pa.array(tokens.spellings, pa.string())
     connectives = pa.array(["", "", *(f"{word}_" for word in links.CONNECTIVES)])
     columns = [

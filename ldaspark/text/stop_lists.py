@@ -14,7 +14,7 @@ from ldaspark.text import english
 
 _SNOWBALL = "function_words.toml"
 # Common function words that the lists lack. Much of the Urdu list is garbled past repair.
-_FURTHER = {
+_EXTRA_STOP_WORDS = {
     "de": "beim dabei dafür daher darauf gibt immer mal mehr schon seit sowie wurde wurden",
     "es": (
         "además ahora así aunque cada cómo después dónde luego mismo puede pueden pues"
@@ -132,7 +132,7 @@ def stop_words(code: str) -> frozenset[str]:
         listed = set(_snowball()[code].split())
     else:
         listed = _from_stopwords_iso(_BORROWED.get(code, code))
-    listed.update(_FURTHER.get(code, "").split())
+    listed.update(_EXTRA_STOP_WORDS.get(code, "").split())
     return frozenset(listed - set(_CONTENT.get(code, "").split()))
 
 

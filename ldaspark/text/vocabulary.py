@@ -58,7 +58,7 @@ class Encoder:
         ids = map(self._ids.get, terms_of(spellings, self.rules), repeat(-1))
         return np.fromiter(ids, np.int32, len(spellings))
 
-    def ids_of_anothers(self, words: Sequence[str]) -> NDArray[np.int32]:
+    def ids_of_foreign_words(self, words: Sequence[str]) -> NDArray[np.int32]:
         """Return the ids of another model's words, which other text rules may have spelled."""
         rules = self.rules
         ids = self.ids(words)

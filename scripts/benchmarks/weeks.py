@@ -16,7 +16,7 @@ if __name__ == "__main__":
     stories = pd.read_parquet(sys.argv[1])
     weeks = (stories.date - stories.date.min()).dt.days // 7
     settings = {"topics": 20, "holdout": 0.1, "seed": int(sys.argv[2]) if sys.argv[2:] else 0}
-    first_selves = {}
+    topic_origins = {}
     statuses = Counter()
     excess = []
     with tempfile.TemporaryDirectory() as root:
@@ -27,14 +27,14 @@ if __name__ == "__main__":
             )
             statuses.update(model.manifest.get("changes", {}))
             for position, topic in enumerate(model.topic_ids):
-                first_selves.setdefault(topic, (model, position))
+                topic_origins.setdefault(topic, (model, position))
             if week % 4 == 0 and week:
                 cold = ldaspark.fit(window, **settings)
                 ours, theirs = (each.manifest["measures"]["perplexity"] for each in (model, cold))
                 excess.append(f"{ours / theirs - 1:+.1%}")
     found = []
     for position, topic in enumerate(model.topic_ids):
-        first, place = first_selves[topic]
+        first, place = topic_origins[topic]
         found.append(
             (
                 similarities(model, first)[position, place],

@@ -17,7 +17,7 @@ MANY_BATCHES = """
 import multiprocessing, planted, ldaspark, ldaspark.inputs.columnar as columnar
 import ldaspark.backends.local.workers as workers
 columnar.BATCH_ROWS = 20
-workers.PATIENCE_SECONDS = 0
+workers.TIMEOUT_SECONDS = 0
 def fit(copies):
     return ldaspark.fit(planted.texts() * copies, 4, iterations=2).n_topics
 """

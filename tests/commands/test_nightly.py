@@ -166,10 +166,10 @@ def test_a_warm_start_keeps_topics_in_place_and_gives_surging_words_the_weakest(
         Encoder(old.rules, vocabulary).ids(old.vocabulary),
         np.bincount(np.concatenate(docs)),
     )
-    moved = warm_start.move_over(old, ids, counts)
+    aligned = warm_start.align(old, ids, counts)
     start = warm_start.refit(
-        moved,
-        warm_start.one_new_theme(moved, 4),
+        aligned,
+        warm_start.one_new_theme(aligned, 4),
         shape_of_priors([Steer()] * 4, 48),
         [None] * 4,
     )
@@ -253,7 +253,7 @@ def test_naming_a_topic_makes_it_its_own_origin(tmp_path):
     before = origins.stored(night(None, tmp_path, 2, planted.FOUR))
     with backend_for(None) as backend:
         named = name_topics(backend, backend.locate(tmp_path), {1: "Mine"})
-    assert origins.stored(named) == {**before, 1: origins.as_they_are(named)[1]} != before
+    assert origins.stored(named) == {**before, 1: origins.current(named)[1]} != before
 
 
 def test_text_rules_are_inherited_and_a_flag_wins(tmp_path, caplog):

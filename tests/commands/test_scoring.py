@@ -185,7 +185,7 @@ def test_a_session_keeps_only_the_last_few_models_that_it_has_scored(spark):
     frame = spark.createDataFrame([(0, "apple pear")], "id int, text string")
     models = [ldaspark.fit(planted.texts(20), 2, iterations=2, seed=seed) for seed in range(6)]
     first, *_ = (model.attach(frame) for model in models)
-    assert len(rdd_dataset._REUSED[spark.sparkContext]) == rdd_dataset.MOST_REUSED
+    assert len(rdd_dataset._REUSED[spark.sparkContext]) == rdd_dataset.MAX_REUSED
     assert first.first().top_weight == models[0].infer(["apple pear"]).max()
 
 

@@ -79,7 +79,7 @@ def test_the_start_copes_with_the_edges(texts, settings, monkeypatch):
 
 
 def test_the_sample_is_bounded_and_the_same_in_any_order_and_batching(monkeypatch):
-    monkeypatch.setattr(start_sample, "START_TOKENS", 3000)
+    monkeypatch.setattr(start_sample, "INIT_SAMPLE_TOKENS", 3000)
     rows = [{"id": at, "text": text} for at, text in enumerate([*TEXTS, " ".join(TEXTS[::4])])]
     seen, real = [], anchors.start
     monkeypatch.setattr(anchors, "start", lambda *given: seen.append(given[0]) or real(*given))

@@ -17,9 +17,9 @@ TEXTS = planted.texts(1200)
 @pytest.fixture
 def large(monkeypatch):
     monkeypatch.setattr(schedule, "_LARGE_CORPUS", 1000)
-    monkeypatch.setattr(schedule, "_LEAST_SAMPLE", 6000)
+    monkeypatch.setattr(schedule, "_MIN_SAMPLE", 6000)
     monkeypatch.setattr(schedule, "_NEEDED_A_TOPIC", 500)
-    monkeypatch.setattr(schedule, "_LEAST_A_TOPIC", 500)
+    monkeypatch.setattr(schedule, "_MIN_A_TOPIC", 500)
     monkeypatch.setattr(schedule, "_SWEEPS_OF_A_SAMPLE", 16)
     monkeypatch.setattr(schedule, "_NEEDED", 6000)
     monkeypatch.setattr(schedule, "_SWEEPS_OF_ALL", (12, 12))

@@ -84,7 +84,7 @@ def test_topics_and_families_are_named_once_and_a_person_wins(server, either, tm
     ],
 )
 def test_a_server_that_misbehaves_leaves_the_usual_names(server, answer, monkeypatch, caplog):
-    monkeypatch.setattr(namer, "PATIENCE_SECONDS", 0.5)
+    monkeypatch.setattr(namer, "TIMEOUT_SECONDS", 0.5)
     server.answer = answer
     model = ldaspark.fit(planted.texts(), 4, namer=server.url)
     assert model.names == ldaspark.fit(planted.texts(), 4).names

@@ -150,7 +150,10 @@ def test_weakness_and_looseness_are_judged_against_the_model():
     tree = [
         {"node": node, "parent": parent} for node, parent in enumerate([4, 4, 5, 5, 6, 6, None])
     ]
-    assert [row["isLoose"] for row in cautions.with_looseness(tree, alike)[4:6]] == [False, True]
+    assert [row["isLoose"] for row in cautions.mark_loose_families(tree, alike)[4:6]] == [
+        False,
+        True,
+    ]
 
 
 def rename(page, *keys):

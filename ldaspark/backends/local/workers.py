@@ -12,7 +12,7 @@ from importlib import import_module
 import loky
 import psutil
 
-PATIENCE_SECONDS = 0.5  # a worker takes about twice as long to start
+TIMEOUT_SECONDS = 0.5  # a worker takes about twice as long to start
 # BLAS's threads would spin for a while as each library loads.
 _NO_BLAS_THREADS = {"OPENBLAS_NUM_THREADS": "1"}
 
@@ -27,7 +27,7 @@ class Workers:
 
     def ready_pool(self) -> Executor | None:
         """Return the pool once a worker has started, so that no item ever waits for one."""
-        if not self._pool and self.count and time.monotonic() - self._began >= PATIENCE_SECONDS:
+        if not self._pool and self.count and time.monotonic() - self._began >= TIMEOUT_SECONDS:
             # loky replaces a worker whose memory has grown, which loses nothing.
             warnings.filterwarnings("ignore", "A worker (stopped|was restarted)", module="loky")
             self._pool = loky.ProcessPoolExecutor(

@@ -19,7 +19,7 @@ from ldaspark.inputs import columnar
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import InferSettings
 
-_BOTH = "_ldaspark_attached"
+_RESULT_COLUMN = "_ldaspark_attached"
 _ATTACHED = "top_topic int, top_topic_name string, top_weight double, novelty double"
 _IN_SQL = "topic int, name string, weight double, novelty double"
 _ARGUMENTS = pa.schema({"text": pa.string(), "vector": pa.list_(pa.float64())})
@@ -40,8 +40,10 @@ def attached(
         for name in names
     ]
     function = pandas_udf(of_struct, _ATTACHED)  # type: ignore[call-overload]
-    both = frame.withColumn(_BOTH, function(sql.struct(*given)))
-    return both.withColumns({name: sql.col(_BOTH)[name] for name in ATTACHED.names}).drop(_BOTH)
+    both = frame.withColumn(_RESULT_COLUMN, function(sql.struct(*given)))
+    return both.withColumns({name: sql.col(_RESULT_COLUMN)[name] for name in ATTACHED.names}).drop(
+        _RESULT_COLUMN
+    )
 
 
 def register(spark: SparkSession, name: str, model: TrainedModel, given: Mapping[str, Any]) -> None:

@@ -31,7 +31,7 @@ _SHUFFLED_BYTES = 500_000
 # Lazy results refer to these, so none is destroyed. Spark frees one that is forgotten here, once
 # no plan refers to it.
 _REUSED: "WeakKeyDictionary[SparkContext, dict[str, Broadcast[Any]]]" = WeakKeyDictionary()
-MOST_REUSED = 4
+MAX_REUSED = 4
 
 
 class _Portable:
@@ -157,7 +157,7 @@ class RddDatasets(Datasets):
         shared = reused.pop(reuse_key or "", None) or context.broadcast(_Portable(value))
         if reuse_key:
             reused[reuse_key] = shared
-            for oldest in list(reused)[:-MOST_REUSED]:
+            for oldest in list(reused)[:-MAX_REUSED]:
                 quietly(reused.pop(oldest).unpersist)
         else:
             self._stack.callback(quietly, shared.destroy)

@@ -12,7 +12,7 @@ from ldaspark.execution import machine
 from ldaspark.execution.layout import Layout
 from ldaspark.settings.limits import size
 
-_SMALLER = "lower --topics or --max-vocabulary"
+_SMALLER_MODEL_ADVICE = "lower --topics or --max-vocabulary"
 _ELASTIC_EXECUTORS = 32  # to plan for, where dynamic allocation sets no lower limit
 
 
@@ -51,7 +51,9 @@ def check(spark: SparkSession, layout: Layout) -> str:
         here += min(layout.partitions, cores(spark)) * needed.worker
     if here > (limit := machine.memory()):
         cure = (
-            f"Use --engine spark, or {_SMALLER}" if threads else f"Use a larger one, or {_SMALLER}"
+            f"Use --engine spark, or {_SMALLER_MODEL_ADVICE}"
+            if threads
+            else f"Use a larger one, or {_SMALLER_MODEL_ADVICE}"
         )
         raise InputError(f"This run needs {size(here)} on a machine with {size(limit)}. {cure}.")
     # Spark sends a task's result and a broadcast through the driver's heap.
@@ -68,7 +70,7 @@ def check(spark: SparkSession, layout: Layout) -> str:
     for need, limit, name in [] if threads else limits:
         if need > limit:
             raise InputError(
-                f"This run needs {size(need)} of {name}, which is {size(limit)}. Raise it, or {_SMALLER}."
+                f"This run needs {size(need)} of {name}, which is {size(limit)}. Raise it, or {_SMALLER_MODEL_ADVICE}."
             )
     return (
         f"Memory: about {size(needed.driver)} in the driver's Python, {size(needed.worker)} in each"

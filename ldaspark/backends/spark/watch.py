@@ -16,7 +16,7 @@ from ldaspark.errors import LdasparkError
 
 log = logging.getLogger(__name__)
 
-PATIENCE_SECONDS = 15.0
+TIMEOUT_SECONDS = 15.0
 _LOOK_SECONDS = 2.0
 
 
@@ -40,7 +40,7 @@ def watching(spark: SparkSession) -> Iterator[None]:
                     log.warning("%s", kill)
                 if not _lacks_executors(context):
                     warned = time.monotonic()
-                elif time.monotonic() - warned > PATIENCE_SECONDS:
+                elif time.monotonic() - warned > TIMEOUT_SECONDS:
                     warned = time.monotonic()
                     log.warning(
                         "Waiting for executors. Check that the cluster has the cores"

@@ -17,12 +17,12 @@ from ldaspark.gibbs.kernels.lanes import WIDTH, aligned_zeros
 Floats = NDArray[np.float32]
 
 # A document keeps so many topics, and one more for so many of all topics, and of its distinct words.
-_LEAST_TOPICS = 32
-_OF_TOPICS = 8
-_OF_WORDS = 4
+_MIN_TOPICS = 32
+_TOPIC_DIVISOR = 8
+_WORD_DIVISOR = 4
 _SHORTLIST = 32
-_LEAST_SHORTLISTED = 48
-_OF_WORDS_SHORTLISTED = 2
+_MIN_SHORTLISTED = 48
+_SHORTLISTED_WORD_DIVISOR = 2
 _EM_PASSES = 2
 _BISECTIONS = 14
 _LOOKAHEAD = 4  # cells between asking for a row of φ and needing it
@@ -76,9 +76,9 @@ def over_likeliest_topics(bags: Bags, passes: int, mass: Floats, shortlists: Sho
     """
     width = bags.alpha.shape[1]
     cells = np.diff(bags.starts)
-    wanted = _LEAST_TOPICS + width // _OF_TOPICS + cells // _OF_WORDS
+    wanted = _MIN_TOPICS + width // _TOPIC_DIVISOR + cells // _WORD_DIVISOR
     if len(shortlists.topics):
-        wanted = _LEAST_SHORTLISTED + cells // _OF_WORDS_SHORTLISTED
+        wanted = _MIN_SHORTLISTED + cells // _SHORTLISTED_WORD_DIVISOR
     sizes = np.minimum(wanted // WIDTH * WIDTH, width)
     counts = [width, width, (cells * sizes).max(), (cells * sizes).max(), cells.max() + WIDTH]
     counts.append(WIDTH * WIDTH)

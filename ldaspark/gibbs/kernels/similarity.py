@@ -12,7 +12,7 @@ Floats = NDArray[np.float32]
 
 _TOGETHER = 4  # rows whose sums are built at once, so that no addition waits for the one before
 _BLOCK_CELLS = 1 << 16
-WHOLE_DOCUMENT = 1 << 12  # what a document's weights add up to, in whole numbers
+DOCUMENT_WEIGHT_SCALE = 1 << 12  # what a document's weights add up to, in whole numbers
 
 
 def dots(rows: NDArray[np.number], others: Floats) -> Floats:
@@ -127,7 +127,7 @@ def _add_by_topic(
     for doc in range(len(lengths)):
         vector = vectors[doc]
         for cell in range(counts.starts[doc], counts.starts[doc + 1]):
-            weight = np.int32(counts.values[cell] * WHOLE_DOCUMENT // lengths[doc])
+            weight = np.int32(counts.values[cell] * DOCUMENT_WEIGHT_SCALE // lengths[doc])
             total = sums[counts.topics[cell]]
             for at in range(len(total)):
                 total[at] += np.int32(weight * vector[at])
