@@ -13,17 +13,20 @@ from ldaspark.commands import dry_run as dry_run_command
 from ldaspark.commands import evaluate as evaluate_command
 from ldaspark.commands import forget as forget_command
 from ldaspark.commands import infer as infer_command
+from ldaspark.commands import pyldavis
 from ldaspark.commands import refine as refine_command
 from ldaspark.commands import rollback as rollback_command
 from ldaspark.commands import select as select_command
 from ldaspark.commands import train as train_command
 from ldaspark.commands.infer_lazily import infer_lazily
+from ldaspark.commands.to_catalog import output_folder
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, Path
+from ldaspark.execution.file_sources import stored_rows
 from ldaspark.execution.progress import in_a_notebook
 from ldaspark.inputs.embeddings import Matrix, with_embedding_column
 from ldaspark.inputs.memory import Data, is_spark_frame, rereadable
-from ldaspark.model import pyldavis, store
+from ldaspark.model import store
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import (
     EvaluateSettings,
@@ -32,8 +35,6 @@ from ldaspark.settings import (
     SelectSettings,
     TrainSettings,
 )
-from ldaspark.steps.file_sources import stored_rows
-from ldaspark.steps.to_catalog import output_folder
 from ldaspark.storage.manifest import resolve
 from ldaspark.topic_model import TopicModel
 

@@ -21,8 +21,8 @@ from ldaspark.gibbs.evidence import Evidence
 from ldaspark.gibbs.priors import Steer
 from ldaspark.inputs.memory import Data, documents_of
 from ldaspark.metrics import perplexity
+from ldaspark.passes.count_vectors import Bags
 from ldaspark.settings import SamplerSettings
-from ldaspark.steps.count_vectors import Bags
 
 _ROWS = 5000  # of a batch
 _PARTICLES = 10

@@ -9,10 +9,10 @@ import pyarrow as pa
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset
+from ldaspark.execution.file_sources import FileSource, MemorySource
 from ldaspark.execution.source import RowFilter, Source
 from ldaspark.inputs.memory import Data, is_spark_frame
 from ldaspark.settings import InputSettings
-from ldaspark.steps.file_sources import FileSource, MemorySource
 
 
 def source_of(

@@ -51,7 +51,7 @@ class Call:
         return direct_location(path)
 
     def output(self) -> "Location":
-        from ldaspark.steps.to_catalog import output_folder
+        from ldaspark.commands.to_catalog import output_folder
 
         return output_folder(self.backend, self["output"])
 

@@ -151,7 +151,7 @@ def topics(call: Call) -> None:
 
 def name(call: Call) -> None:
     from ldaspark.commands.name import name_topics
-    from ldaspark.model.namer import namer_for
+    from ldaspark.naming.namer import namer_for
     from ldaspark.steps.guidance import read_names
 
     if not call["names"] and not call.settings.namer:

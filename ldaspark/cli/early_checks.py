@@ -6,10 +6,10 @@ from typing import Any
 from ldaspark.backends.choice import PATH_OPTIONS
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
+from ldaspark.execution.file_sources import FileSource
 from ldaspark.inputs.delta import DELTA_LOG
 from ldaspark.model.folder import open_model
 from ldaspark.settings import InputSettings, Settings, flag
-from ldaspark.steps.file_sources import FileSource
 from ldaspark.steps.publish import check_output
 from ldaspark.steps.read import read
 from ldaspark.storage.location import local_path

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset
-from ldaspark.metrics.matching import match, recurrence
+from ldaspark.execution.file_sources import stored_table
 from ldaspark.metrics.variation import variation
+from ldaspark.model.matching import match, recurrence
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.steps.file_sources import stored_table
 from ldaspark.tables import assignments
 
 log = logging.getLogger(__name__)

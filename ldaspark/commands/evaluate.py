@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ldaspark.commands.new_documents import account_of_scoring, documents_to_score
 from ldaspark.corpus.accounting import account
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
@@ -11,9 +12,7 @@ from ldaspark.metrics import coherence
 from ldaspark.metrics.measures import Measuring, measures_of
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import EvaluateSettings
-from ldaspark.steps.accounts import account_of_scoring
 from ldaspark.steps.count import encode
-from ldaspark.steps.new_documents import documents_to_score
 
 
 def evaluate(

@@ -7,7 +7,7 @@ from ldaspark.model.trained_model import TrainedModel
 from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import heading
 from ldaspark.storage.output import claimed
-from ldaspark.storage.parts import LINES
+from ldaspark.storage.part_files import LINES
 from ldaspark.tables import mallet
 
 _MAX_TOKENS = 500_000_000  # MALLET holds a corpus in one JVM, and one task writes these files

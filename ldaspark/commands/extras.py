@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ldaspark.commands.name import rename
+from ldaspark.commands.to_catalog import checked_catalog, publish_model
 from ldaspark.execution.backend import Backend
-from ldaspark.model.namer import Namer
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.naming.namer import Namer
 from ldaspark.report.writer import page_writer
 from ldaspark.settings import TrainSettings
 from ldaspark.steps.publish import ModelOutput
-from ldaspark.steps.to_catalog import checked_catalog, publish_model
 from ldaspark.storage.location import Location
 
 

@@ -10,13 +10,13 @@ import pyarrow as pa
 
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, write_now
+from ldaspark.execution.file_sources import stored_table
 from ldaspark.execution.source import Relation
-from ldaspark.steps.file_sources import stored_table
 from ldaspark.storage.location import Location
 from ldaspark.storage.lock import Lock
 from ldaspark.storage.manifest import PARTITIONS, Manifest, manifest_name, manifest_of
 from ldaspark.storage.output import WORK, Output, locked
-from ldaspark.storage.parts import Rows
+from ldaspark.storage.part_files import Rows
 from ldaspark.storage.root_of_runs import is_root
 from ldaspark.tables import forgetting
 

@@ -4,20 +4,24 @@ from functools import partial
 
 import numpy as np
 
+from ldaspark.commands.new_documents import (
+    account_of_scoring,
+    checked_fit,
+    documents_to_score,
+    encode_with_surges,
+    find_surges,
+)
+from ldaspark.commands.to_catalog import checked_catalog, publish_tables
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.source import Source
 from ldaspark.inputs import dates
 from ldaspark.metrics import fit
 from ldaspark.metrics.measures import Tally
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.passes.groups import group_ranges
+from ldaspark.passes.score import Measures, score, shared_context
 from ldaspark.settings import InferSettings
-from ldaspark.steps.accounts import account_of_scoring, checked_fit
 from ldaspark.steps.describe import versions
-from ldaspark.steps.new_documents import documents_to_score
-from ldaspark.steps.ranges import group_ranges
-from ldaspark.steps.score import Measures, score, shared_context
-from ldaspark.steps.surges import encode_with_surges, find_surges
-from ldaspark.steps.to_catalog import checked_catalog, publish_tables
 from ldaspark.steps.tokenise import TokenisedInput
 from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import heading

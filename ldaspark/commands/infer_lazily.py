@@ -5,6 +5,12 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from ldaspark.commands.new_documents import (
+    account_of_scoring,
+    checked_fit,
+    encode_with_surges,
+    find_surges,
+)
 from ldaspark.corpus.accounting import account
 from ldaspark.corpus.batches import Tokenised
 from ldaspark.corpus.columns import DEFAULT_IDS, Columns, choose
@@ -18,13 +24,11 @@ from ldaspark.metrics import fit
 from ldaspark.metrics.measures import Tally
 from ldaspark.metrics.novelty import Surges
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.passes.compute_vectors import with_vectors
 from ldaspark.settings import InferSettings
-from ldaspark.steps.accounts import account_of_scoring, checked_fit
-from ldaspark.steps.compute_vectors import with_vectors
 from ldaspark.steps.embed import embedder_of, place_batch
 from ldaspark.steps.guidance import digest
 from ldaspark.steps.read import read
-from ldaspark.steps.surges import encode_with_surges, find_surges
 from ldaspark.steps.tokenise import tokenise, tokenising, with_ids
 from ldaspark.tables.doc_topics import DocTopics
 from ldaspark.tables.scored import score_batch

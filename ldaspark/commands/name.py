@@ -7,19 +7,19 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ldaspark.commands.to_catalog import publish_model
 from ldaspark.execution.backend import Backend, write_now
+from ldaspark.execution.file_sources import stored_table
 from ldaspark.model import folder as files
 from ldaspark.model import origins, store
-from ldaspark.model.namer import Namer
 from ldaspark.model.names import with_names
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.steps.ask_names import described, stored_excerpts
-from ldaspark.steps.file_sources import stored_table
-from ldaspark.steps.to_catalog import publish_model
+from ldaspark.naming.namer import Namer
+from ldaspark.naming.questions import described, stored_excerpts
 from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import resolve
 from ldaspark.storage.output import Output, locked
-from ldaspark.storage.parts import Rows
+from ldaspark.storage.part_files import Rows
 from ldaspark.tables import topic_tree
 
 log = logging.getLogger(__name__)

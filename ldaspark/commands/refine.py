@@ -9,8 +9,8 @@ from ldaspark.execution.backend import Backend, Path
 from ldaspark.execution.source import Source
 from ldaspark.inputs.embeddings import IN_MEMORY
 from ldaspark.model import edits
-from ldaspark.model.namer import namer_for, without_namer_function
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.naming.namer import namer_for, without_namer_function
 from ldaspark.settings import RefineSettings, TableSettings, TextSettings, TrainSettings
 from ldaspark.steps.count import count_known_words, encode
 from ldaspark.steps.describe import sample_and_describe

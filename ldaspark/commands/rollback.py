@@ -2,11 +2,11 @@
 
 import logging
 
+from ldaspark.commands.to_catalog import publish_names
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
 from ldaspark.model import store
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.steps.to_catalog import publish_names
 from ldaspark.storage import root_of_runs
 from ldaspark.storage.location import Location
 from ldaspark.storage.output import locked

@@ -16,13 +16,13 @@ from ldaspark.corpus.batches import Encoded
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.source import Source
-from ldaspark.metrics import topic_count
-from ldaspark.metrics.matching import recurrence
 from ldaspark.metrics.variation import variation
 from ldaspark.model import steering, store
+from ldaspark.model.matching import recurrence
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import SelectSettings, TrainSettings
 from ldaspark.settings.limits import MAX_TOPICS
+from ldaspark.steps import choose_k
 from ldaspark.steps.count import count_known_words, count_words
 from ldaspark.steps.describe import sample_and_describe
 from ldaspark.steps.embed import embed, embedder_of
@@ -89,7 +89,7 @@ def select(
         for left_over in set(output.staged.names()) - model_names:
             (output.staged / left_over).delete()
 
-        best = topic_count.choose(corpus.shards.sample, tried)
+        best = choose_k.choose(corpus.shards.sample, tried)
         table = pa.Table.from_pylist(
             [row | {"recommended": row["topics"] == best} for row in rows], _TABLE
         )

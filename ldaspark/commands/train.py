@@ -3,13 +3,12 @@
 from ldaspark.commands.extras import extras
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.source import Source
-from ldaspark.model.namer import namer_for, without_namer_function
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.naming.namer import namer_for, without_namer_function
 from ldaspark.settings import TrainSettings
-from ldaspark.steps.count import count_words
+from ldaspark.steps.count import count_words, grown_vocabulary
 from ldaspark.steps.describe import sample_and_describe
 from ldaspark.steps.embed import embed, embedder_of, smoothing_topics, suggest_vectors
-from ldaspark.steps.grow import grown_vocabulary
 from ldaspark.steps.guidance import laid_out, read_guidance, run_identity
 from ldaspark.steps.publish import ModelOutput, model_output
 from ldaspark.steps.read import read

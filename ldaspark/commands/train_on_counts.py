@@ -7,8 +7,8 @@ from ldaspark.execution.dataset import Dataset
 from ldaspark.gibbs.loop import sampler_for
 from ldaspark.gibbs.priors import Steer, shape_of_priors
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.passes import count_vectors
 from ldaspark.settings import SamplerSettings
-from ldaspark.steps import count_vectors
 from ldaspark.steps.count import count_known_words
 from ldaspark.steps.embed import place_vectors
 from ldaspark.steps.sample import sample

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ldaspark.arrays.documents import Documents
 from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus.batches import Encoded, RowMetadata, no_columns
-from ldaspark.corpus.passages import Passages
+from ldaspark.corpus.passage_spans import Passages
 from ldaspark.settings.limits import MAX_DOC_TOKENS
 
 UNCUT = -1

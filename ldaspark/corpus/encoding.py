@@ -14,7 +14,7 @@ from ldaspark.corpus.batches import (
     Tokenised,
     check_lengths,
 )
-from ldaspark.corpus.passages import Passages
+from ldaspark.corpus.passage_spans import Passages
 from ldaspark.errors import InputError
 from ldaspark.text.vocabulary import Encoder
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ldaspark.corpus import hashes, passages
+from ldaspark.corpus import hashes, passage_spans
 from ldaspark.corpus.batches import (
     BROKEN,
     EMPTY,
@@ -24,7 +24,7 @@ from ldaspark.corpus.batches import (
     check_lengths,
 )
 from ldaspark.corpus.columns import Columns
-from ldaspark.corpus.passages import Passages
+from ldaspark.corpus.passage_spans import Passages
 from ldaspark.errors import InputError
 from ldaspark.gibbs.evidence import Evidence
 from ldaspark.inputs.decoding import decode
@@ -134,7 +134,7 @@ class Tokenising(NamedTuple):
             texts = pa.concat_arrays(columns).take(by_row)
         own_passages = None
         if size := self.columns.passages:
-            (tokens, languages, counts), own_passages = passages.tokenise(
+            (tokens, languages, counts), own_passages = passage_spans.tokenise(
                 self.rules, map("\n".join, self.texts(table)), size
             )
         else:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from ldaspark.arrays.documents import Documents, mixed
 from ldaspark.arrays.offsets import starts_of
 from ldaspark.metrics import coherence
-from ldaspark.metrics.matching import Nearest
 from ldaspark.metrics.measures import Tally
+from ldaspark.model.matching import Nearest
 from ldaspark.model.trained_model import TrainedModel
 
 _TINY_SHARE = 0.1

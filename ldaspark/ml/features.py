@@ -15,7 +15,7 @@ from ldaspark.corpus.encoding import from_counts
 from ldaspark.errors import InputError
 from ldaspark.execution.dataset import Dataset
 from ldaspark.inputs.embeddings import unit_vectors
-from ldaspark.steps.count_vectors import Bags
+from ldaspark.passes.count_vectors import Bags
 
 
 def plain_vectors(frame: DataFrame, name: str, param: str = "featuresCol") -> Column:

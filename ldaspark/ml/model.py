@@ -35,7 +35,7 @@ from ldaspark.ml.params import LDAParams
 from ldaspark.model import store
 from ldaspark.model.stored_space import evidence_of
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.steps.count_vectors import Bags
+from ldaspark.passes.count_vectors import Bags
 from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import MANIFEST
 

@@ -13,8 +13,8 @@ from threadpoolctl import threadpool_limits
 from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import HIDDEN
 from ldaspark.inputs.records import plain
-from ldaspark.metrics import flags, matching
-from ldaspark.model import store
+from ldaspark.metrics import flags
+from ldaspark.model import matching, store
 from ldaspark.model.folder import reading
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.report import cautions, series

@@ -18,15 +18,16 @@ from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.counting import commonest, totals
 from ldaspark.execution.dataset import Dataset, summed
+from ldaspark.model.trained_model import TrainedModel
+from ldaspark.passes import repeats
 from ldaspark.settings import TextSettings
-from ldaspark.steps import repeats
 from ldaspark.steps.tokenise import TokenisedInput
 from ldaspark.text import vocabulary
 from ldaspark.text.detection import BY_SCRIPT
 from ldaspark.text.languages import likely_language, with_segmenters_of
 from ldaspark.text.rules import TextRules
 from ldaspark.text.tokens import Tokens
-from ldaspark.text.vocabulary import Encoder
+from ldaspark.text.vocabulary import Encoder, terms_of
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +37,7 @@ _COMMON_DOC_FRACTION = 0.7
 _COMMON_TOKEN_SHARE = 0.05
 _MAX_DROPPED = 10
 _ENOUGH_DOCUMENTS = 50
+_MIN_DOCUMENTS = 2  # that must have a word, for it to join a model
 
 
 class Vocabulary(NamedTuple):
@@ -223,3 +225,29 @@ def _merge(limit: int, parts: Sequence[dict[str, _WordGroup]]) -> dict[str, _Wor
             sum(words), sum(tokens), commonest(limit if name == "kept" else 1, ["word"], tables)
         )
     return groups
+
+
+def grown_vocabulary(
+    backend: Backend, documents: TokenisedInput, settings: TextSettings, previous: TrainedModel
+) -> Vocabulary:
+    """Return the previous model's words and tonight's new ones, with their counts in tonight's rows."""
+    rules = documents.rules
+    if settings.phrases and previous.rules.phrases:  # The earlier counts know no others.
+        documents = documents._replace(rules=rules._replace(phrases=previous.rules.phrases))
+    update = {"min_doc_count": settings.min_doc_count or _MIN_DOCUMENTS}
+    tonight = count_words(backend, documents, settings.model_copy(update=update), may_be_empty=True)
+    rules = documents.rules._replace(phrases=tonight.rules.phrases)
+
+    words = [*previous.vocabulary, *tonight.words]
+    counts = np.append(previous.word_counts, tonight.counts).tolist()
+    spellings: dict[str, str] = {}
+    totals: dict[str, int] = {}
+    for word, term, count in zip(words, terms_of(words, rules), counts, strict=True):
+        if count and word not in rules.stop_words:
+            spellings.setdefault(term, word)
+            totals[term] = totals.get(term, 0) + count
+    kept = sorted(totals, key=lambda term: (-totals[term], term))[: settings.max_vocabulary]
+    words = [spellings[term] for term in kept]
+    rules = with_segmenters_of(words, rules)
+    batches = encode(backend, documents, Encoder(rules, words))
+    return count_known_words(batches, words, rules, tonight.pruning)

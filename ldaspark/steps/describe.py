@@ -19,21 +19,21 @@ from ldaspark.corpus.batches import Encoded
 from ldaspark.errors import InputChangedError
 from ldaspark.execution.backend import Backend, write_now
 from ldaspark.execution.layout import Layout
-from ldaspark.metrics import coherence, fit, flags, matching
-from ldaspark.metrics.lineage import Lineage
+from ldaspark.metrics import coherence, fit, flags
 from ldaspark.metrics.measures import Measuring, PreviousModel, Tally, measures_of
-from ldaspark.model import origins, store
+from ldaspark.model import matching, origins, store
+from ldaspark.model.lineage import Lineage
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.steps.earlier_shares import earlier_shares
+from ldaspark.passes.earlier_shares import earlier_shares
+from ldaspark.passes.groups import group_ranges
+from ldaspark.passes.score import Measures, Summary, score
 from ldaspark.steps.publish import ModelOutput
-from ldaspark.steps.ranges import group_ranges
 from ldaspark.steps.sample import Chain, sample
-from ldaspark.steps.score import Measures, Summary, score
 from ldaspark.steps.shard import Corpus
 from ldaspark.steps.start import StartingPoint
 from ldaspark.storage.checkpoints import Checkpoints, trace_table
 from ldaspark.storage.location import Location
-from ldaspark.storage.parts import Rows
+from ldaspark.storage.part_files import Rows
 from ldaspark.tables import assignments, topic_tree, typical
 from ldaspark.tables.scored import Scored
 from ldaspark.tables.table import Context

@@ -17,8 +17,8 @@ from ldaspark.gibbs.space import Space
 from ldaspark.inputs.embeddings import one_width
 from ldaspark.model.stored_space import embedder_for, placed
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.passes.compute_vectors import compute_vectors
 from ldaspark.settings import InputSettings, TrainSettings
-from ldaspark.steps.compute_vectors import compute_vectors
 from ldaspark.steps.tokenise import TokenisedInput
 from ldaspark.storage.location import Location
 from ldaspark.text.embedder import Embedder, fetch
@@ -62,12 +62,16 @@ def embed(
 
     Without an embedder or a column of vectors, nothing changes. `folder` keeps computed vectors.
     """
-    if not embedder and not documents.input.columns.embedding:
+    columns = documents.input.columns
+    if not embedder and not columns.embedding:
         return documents
     batches = documents.batches
+    n_rows = documents.summary.of("rows")
     if embedder:
-        batches = compute_vectors(backend, documents, embedder, folder).cache()
-    result, found, n_missing = place_vectors(backend, batches, documents.summary.of("rows"), space)
+        batches = compute_vectors(
+            backend, batches, n_rows, columns, documents.rules, embedder, folder
+        ).cache()
+    result, found, n_missing = place_vectors(backend, batches, n_rows, space)
     if embedder and isinstance(space, int):
         found = found._replace(
             embedder=embedder.name,

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
-from ldaspark.metrics import topic_count
 from ldaspark.model import names, steering, store
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import (
@@ -19,6 +18,7 @@ from ldaspark.settings import (
     TrainSettings,
     flag,
 )
+from ldaspark.steps import choose_k
 from ldaspark.steps.inherit import inherited
 from ldaspark.steps.shard import Corpus
 from ldaspark.storage import root_of_runs
@@ -82,7 +82,7 @@ def laid_out(guidance: Guidance, corpus: Corpus) -> Guidance:
     needed = sum(entry.count for entry in entries) + settings.background
     has_more_labels = classifier and guidance.previous and needed > settings.topics
     if settings.topics == AUTO or has_more_labels:
-        chosen = 2 if classifier else topic_count.choose(corpus.shards.sample)
+        chosen = 2 if classifier else choose_k.choose(corpus.shards.sample)
         settings = settings.model_copy(update={"topics": max(chosen, needed)})
     return guidance._replace(settings=settings, topics=steering.lay_out(entries, settings))
 

@@ -12,17 +12,17 @@ import pyarrow as pa
 from ldaspark.errors import DriftError, InputChangedError, InputError, StorageError
 from ldaspark.execution.backend import Backend, ShardEngine, write_now
 from ldaspark.execution.dataset import Dataset
+from ldaspark.execution.file_sources import stored_table
 from ldaspark.execution.layout import Layout
 from ldaspark.execution.progress import Progress
+from ldaspark.execution.recovery import Recovery
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.loop import Sampler, State
 from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.gibbs.schedule import MAX_SAMPLE_SHARE
-from ldaspark.steps.file_sources import stored_table
-from ldaspark.steps.recovery import Recovery
 from ldaspark.steps.shard import Shards
 from ldaspark.storage.checkpoints import SHARDS, Checkpoints, shard_of, shard_row
-from ldaspark.storage.parts import Rows
+from ldaspark.storage.part_files import Rows
 
 log = logging.getLogger(__name__)
 

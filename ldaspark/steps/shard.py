@@ -21,10 +21,10 @@ from ldaspark.gibbs.loop import INIT_SAMPLE_TOKENS
 from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.gibbs.space import Space
 from ldaspark.inputs import dates
+from ldaspark.passes.labels import learn_labels, with_topic_priors
+from ldaspark.passes.summarise import InputSummary
 from ldaspark.settings import SelectSettings, TableSettings, TrainSettings
 from ldaspark.steps.count import Vocabulary, encode
-from ldaspark.steps.labels import learn_labels, with_topic_priors
-from ldaspark.steps.summarise import InputSummary
 from ldaspark.steps.tokenise import TokenisedInput
 from ldaspark.text import languages
 from ldaspark.text.vocabulary import Encoder

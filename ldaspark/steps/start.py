@@ -16,9 +16,9 @@ from ldaspark.gibbs.carried import Carried
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.loop import Sampler, sampler_for
 from ldaspark.gibbs.priors import shape_of_priors
-from ldaspark.metrics import fit, lineage, subjects
-from ldaspark.metrics.lineage import Lineage
-from ldaspark.model import edits, increments, origins, steering, warm_start
+from ldaspark.metrics import fit, subjects
+from ldaspark.model import edits, increments, lineage, origins, steering, warm_start
+from ldaspark.model.lineage import Lineage
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import RefineSettings, SamplerSettings, TrainSettings
 from ldaspark.settings.limits import MAX_TOPICS

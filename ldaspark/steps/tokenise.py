@@ -9,13 +9,13 @@ from ldaspark.corpus.tokenising import Tokenising
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset
+from ldaspark.execution.file_sources import bad_row_limit
 from ldaspark.execution.layout import Layout
 from ldaspark.gibbs.space import Space
+from ldaspark.passes import repeats, summarise
+from ldaspark.passes.summarise import InputSummary
 from ldaspark.settings import SelectSettings, TextSettings, TrainSettings, flag
-from ldaspark.steps import repeats, summarise
-from ldaspark.steps.file_sources import bad_row_limit
 from ldaspark.steps.read import Input
-from ldaspark.steps.summarise import InputSummary
 from ldaspark.text.languages import reads_alike, rules_for, settled
 from ldaspark.text.rules import TextRules
 

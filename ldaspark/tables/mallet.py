@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.storage.parts import LINES, Rows
+from ldaspark.storage.part_files import LINES, Rows
 
 STATE = "state.gz"
 CORPUS = "corpus.txt"

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ldaspark.corpus import passages as carried
+from ldaspark.corpus import passage_spans as carried
 from ldaspark.gibbs import fold_in
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import TableSettings

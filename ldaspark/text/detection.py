@@ -104,7 +104,7 @@ class Detector:
     def detect(
         self, starts: NDArray[np.int64], codes: NDArray[np.int32], units: Sequence[str]
     ) -> NDArray[np.int64]:
-        """Return the number of each text's language, or UNDETECTED. The arguments are those that `scan` gives."""
+        """Return the number of each text's language, or UNDETECTED. The arguments come from `scan`."""
         known = self._numbers.get
         if new := units[len(self._voter_of_unit) :]:
             voters = [

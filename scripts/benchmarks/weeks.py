@@ -10,7 +10,7 @@ from collections import Counter
 import pandas as pd
 
 import ldaspark
-from ldaspark.metrics.matching import similarities
+from ldaspark.model.matching import similarities
 
 if __name__ == "__main__":
     stories = pd.read_parquet(sys.argv[1])

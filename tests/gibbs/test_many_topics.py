@@ -9,7 +9,7 @@ import pytest
 import ldaspark
 from ldaspark.gibbs import anchors
 from ldaspark.gibbs.priors import Steer, shape_of_priors
-from ldaspark.metrics import matching
+from ldaspark.model import matching
 
 
 def test_topics_past_those_that_are_solved_for_start_inside_one_theme(monkeypatch):

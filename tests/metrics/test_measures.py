@@ -15,8 +15,9 @@ from ldaspark.gibbs.cooccurrence import pair_counts
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels.counts import from_cells
 from ldaspark.gibbs.priors import Steer, classical, shape_of_priors
-from ldaspark.metrics import coherence, matching, perplexity
+from ldaspark.metrics import coherence, perplexity
 from ldaspark.metrics.variation import shared_tokens, variation
+from ldaspark.model import matching
 
 
 def estimate_of(table, alpha, beta=0.5):

@@ -9,7 +9,7 @@ import planted
 import pytest
 
 import ldaspark
-from ldaspark.model import namer
+from ldaspark.naming import namer
 
 KEY = "sk-never-to-be-stored"
 

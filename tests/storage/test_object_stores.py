@@ -14,7 +14,7 @@ from ldaspark.inputs import columnar
 from ldaspark.model import store
 from ldaspark.storage import cloud, retries
 from ldaspark.storage.cloud import CloudLocation
-from ldaspark.storage.parts import Rows, write_part
+from ldaspark.storage.part_files import Rows, write_part
 
 SLOW_DOWN = "AWS Error SLOW_DOWN (HTTP status 503) during GetObject operation"
 

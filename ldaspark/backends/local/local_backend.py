@@ -21,7 +21,7 @@ from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.settings.limits import size
 from ldaspark.storage.cloud import direct_location
 from ldaspark.storage.location import DirectLocation, Location, TemporaryLocation
-from ldaspark.storage.parts import write_part
+from ldaspark.storage.part_files import write_part
 
 
 class LocalBackend(Backend):

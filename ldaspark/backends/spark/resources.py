@@ -70,7 +70,8 @@ def check(spark: SparkSession, layout: Layout) -> str:
     for need, limit, name in [] if threads else limits:
         if need > limit:
             raise InputError(
-                f"This run needs {size(need)} of {name}, which is {size(limit)}. Raise it, or {_SMALLER_MODEL_ADVICE}."
+                f"This run needs {size(need)} of {name}, which is {size(limit)}."
+                f" Raise it, or {_SMALLER_MODEL_ADVICE}."
             )
     return (
         f"Memory: about {size(needed.driver)} in the driver's Python, {size(needed.worker)} in each"

@@ -35,7 +35,7 @@ from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.settings.base import TABLE_NAME
 from ldaspark.storage.cloud import direct_location
 from ldaspark.storage.location import DirectLocation, LocalLocation, Location, TemporaryLocation
-from ldaspark.storage.parts import LINES, Rows, write_part
+from ldaspark.storage.part_files import LINES, Rows, write_part
 
 log = logging.getLogger(__name__)
 

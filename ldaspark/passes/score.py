@@ -14,7 +14,7 @@ from ldaspark.metrics.effects import Moments
 from ldaspark.metrics.measures import Tally
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.storage.location import Location
-from ldaspark.storage.parts import Rows
+from ldaspark.storage.part_files import Rows
 from ldaspark.tables import registry, sums
 from ldaspark.tables.scored import Scored, score_batch
 from ldaspark.tables.table import Context, Part, RowTable, SummaryTable, Table

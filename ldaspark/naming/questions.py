@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from ldaspark.metrics import matching
-from ldaspark.model.namer import Namer, Question, ask
+from ldaspark.model import matching
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.naming.namer import Namer, Question, ask
 from ldaspark.tables import topic_tree
 
 _WORDS = 15

@@ -22,12 +22,11 @@ from ldaspark.corpus.carried_texts import passages
 from ldaspark.corpus.columns import Columns
 from ldaspark.execution.backend import Backend, write_now
 from ldaspark.execution.dataset import Dataset
+from ldaspark.execution.file_sources import stored_table
 from ldaspark.execution.ordering import zip_partitions
 from ldaspark.execution.progress import Counted
-from ldaspark.steps.file_sources import stored_table
-from ldaspark.steps.tokenise import TokenisedInput
 from ldaspark.storage.location import Location
-from ldaspark.storage.parts import Rows
+from ldaspark.storage.part_files import Rows
 from ldaspark.text.embedder import Embedder
 from ldaspark.text.rules import TextRules
 
@@ -60,14 +59,17 @@ def with_vectors(
 
 
 def compute_vectors(
-    backend: Backend, documents: TokenisedInput, embedder: Embedder, folder: Location | None
+    backend: Backend,
+    batches: Dataset[Tokenised],
+    n_rows: int,
+    columns: Columns,
+    rules: TextRules,
+    embedder: Embedder,
+    folder: Location | None,
 ) -> Dataset[Tokenised]:
     """Return the batches with their vectors, in their order. Those stored in `folder` are reused."""
-    texts_of = partial(
-        _texts_of, embedder.recipe.most_characters, documents.input.columns, documents.rules
-    )
-    batches = documents.batches
-    nodes = max(backend.cores, documents.summary.of("rows") // _NODE_TEXTS)
+    texts_of = partial(_texts_of, embedder.recipe.most_characters, columns, rules)
+    nodes = max(backend.cores, n_rows // _NODE_TEXTS)
     folder = folder / embedder.digest if folder else None
     waves = [folder / name for name in folder.names()] if folder else []
     known = [_stored(backend, wave) for wave in waves if (wave / _DONE).exists()]

@@ -5,8 +5,8 @@ import pyarrow as pa
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, Path
 from ldaspark.execution.catalog import Catalog, Run
+from ldaspark.execution.file_sources import stored_rows
 from ldaspark.model import store
-from ldaspark.steps.file_sources import stored_rows
 from ldaspark.storage.location import Location, plain_uri
 from ldaspark.storage.manifest import Manifest
 

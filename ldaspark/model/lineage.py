@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from ldaspark.corpus.collocations import Collocations
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels.counts import from_cells
-from ldaspark.metrics.matching import match
 from ldaspark.model import origins
 from ldaspark.model.edits import Edited
+from ldaspark.model.matching import match
 from ldaspark.model.names import with_names
 from ldaspark.model.origins import Origins
 from ldaspark.model.trained_model import TrainedModel

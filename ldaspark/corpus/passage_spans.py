@@ -12,7 +12,7 @@ from ldaspark.arrays.documents import Documents
 from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus.batches import RowMetadata
 from ldaspark.text.many_texts import ManyTokens, tokenise_all
-from ldaspark.text.passages import starts_in
+from ldaspark.text.passage_breaks import starts_in
 from ldaspark.text.rules import TextRules
 
 FIELD = "ldaspark passages"  # among the kept columns

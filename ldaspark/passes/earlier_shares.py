@@ -4,9 +4,9 @@ import logging
 
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset
+from ldaspark.execution.file_sources import stored_table
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.steps.file_sources import stored_table
-from ldaspark.steps.score import shared_context
+from ldaspark.passes.score import shared_context
 from ldaspark.tables.share_sums import ShareSums, sums_in
 from ldaspark.tables.sums import Sums
 from ldaspark.tables.table import Context

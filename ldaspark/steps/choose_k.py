@@ -1,4 +1,4 @@
-"""How many topics a corpus bears, from short runs on two halves of a bounded sample."""
+"""Choose K: find how many topics a corpus bears, by short runs on two halves of a bounded sample."""
 
 import logging
 from collections import deque
@@ -15,7 +15,8 @@ from ldaspark.gibbs.loop import sampler_for
 from ldaspark.gibbs.priors import Steer, shape_of_priors
 from ldaspark.gibbs.threads import ThreadEngine
 from ldaspark.gibbs.transposing import pack
-from ldaspark.metrics import coherence, matching
+from ldaspark.metrics import coherence
+from ldaspark.model import matching
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import SamplerSettings
 from ldaspark.text.rules import TextRules

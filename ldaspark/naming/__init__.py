@@ -1,0 +1,1 @@
+"""Names from a language model: the client, and the questions that it is asked."""
