@@ -26,8 +26,8 @@ from ldaspark.execution.file_sources import stored_rows
 from ldaspark.execution.progress import in_a_notebook
 from ldaspark.inputs.embeddings import Matrix, with_embedding_column
 from ldaspark.inputs.memory import Data, is_spark_frame, rereadable
-from ldaspark.model import store
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.parts import store
 from ldaspark.settings import (
     EvaluateSettings,
     InferSettings,
@@ -35,7 +35,7 @@ from ldaspark.settings import (
     SelectSettings,
     TrainSettings,
 )
-from ldaspark.storage.manifest import resolve
+from ldaspark.storage.root_of_runs import resolve
 from ldaspark.topic_model import TopicModel
 
 if TYPE_CHECKING:
@@ -112,7 +112,9 @@ def _train(
             return dry_run_command.dry_run(backend, source, settings)
         page = backend.locate(report) if report else None
         return TopicModel.of(
-            train_command.train(backend, source, output_folder(backend, output), settings, page)
+            train_command.train(
+                backend, source, output_folder(backend, output), settings, page
+            ).model
         )
 
 
@@ -132,7 +134,7 @@ def refine(
     with in_a_notebook(), backend_for(spark) as backend:
         wanted = refine_command.read_edits(backend, edits)
         source = source_of(backend, data, chosen, embeddings)
-        old = _opened(backend, model)
+        old = model if isinstance(model, TrainedModel) else backend.locate(model)
         page = backend.locate(report) if report else None
         return TopicModel.of(
             refine_command.refine(
@@ -218,12 +220,14 @@ def select(
         )
 
 
-def forget(spark: "SparkSession | None", path: Path, ids: Iterable[object]) -> dict[str, Any]:
+def forget(
+    spark: "SparkSession | None", path: Path, ids: Iterable[object], partition: str | None = None
+) -> dict[str, Any]:
     """Remove documents' rows and text from a model, a root of runs or a folder of scores."""
     if isinstance(ids, str):
         raise InputError("forget takes a list of ids. Write [id].")
     with backend_for(spark) as backend:
-        return forget_command.forget(backend, backend.locate(path), ids)._asdict()
+        return forget_command.forget(backend, backend.locate(path), ids, partition)._asdict()
 
 
 def rollback(spark: "SparkSession | None", root: Path, to: str | None = None) -> TopicModel:

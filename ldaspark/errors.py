@@ -1,10 +1,9 @@
 """The failures that a user can act on. Each message is one line: the cause, then the cure."""
 
 import errno
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from difflib import get_close_matches
-from typing import Any
 
 DISK_FULL = "The disk is full. Free some space and run the same command again; nothing is lost."
 
@@ -19,6 +18,10 @@ class InputError(LdasparkError, ValueError):
     """The settings or the input are wrong; running again unchanged will not help."""
 
     exit_code = 2
+
+
+class NoRowsError(InputError):
+    """The input has nothing to work on. For a night's run that is no failure."""
 
 
 class NeedsSparkError(InputError):
@@ -49,7 +52,7 @@ class GateError(LdasparkError):
 
     exit_code = 3
 
-    def __init__(self, message: str, manifest: dict[str, Any] | None = None) -> None:
+    def __init__(self, message: str, manifest: Mapping[str, object] | None = None) -> None:
         super().__init__(message)
         self.manifest = manifest or {}
 

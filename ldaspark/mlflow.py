@@ -25,8 +25,10 @@ def log_model(model: TopicModel, name: str, **options: Any) -> Any:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "model")
         model.save(folder, documents=False)
-        manifest = load(folder).manifest
-        settings = {key: value for key, value in manifest["settings"].items() if value is not None}
+        manifest = load(folder).metadata
+        settings = {
+            key: value for key, value in manifest.settings.as_json().items() if value is not None
+        }
         defaults = {
             "code_paths": [str(Path(__file__).parent)],
             "pip_requirements": _requirements(model),
@@ -39,7 +41,9 @@ def log_model(model: TopicModel, name: str, **options: Any) -> Any:
             **(defaults | options),
         )
     measures = {
-        key: value for key, value in manifest["measures"].items() if isinstance(value, int | float)
+        key: value
+        for key, value in manifest.measures.as_json().items()
+        if isinstance(value, int | float)
     }
     mlflow.log_params(settings, run_id=logged.run_id)
     mlflow.log_metrics(measures, run_id=logged.run_id, model_id=logged.model_id)

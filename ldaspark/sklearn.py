@@ -87,7 +87,7 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         self.components_ = model.topic_word * model.estimate.topic_mass[:, None]
         self.doc_topic_prior_ = float(model.mean_alpha.mean())
         self.topic_word_prior_ = float(model.estimate.priors.beta.mean())
-        self.n_iter_ = model.manifest["sweeps"]
+        self.n_iter_ = model.metadata.sweeps
         self._n_features_out = model.n_topics
         return self
 

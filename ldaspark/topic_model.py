@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from ldaspark.backends.choice import backend_for, on_either_backend, session_for
@@ -16,6 +17,7 @@ from ldaspark.execution.progress import in_a_notebook
 from ldaspark.inputs.embeddings import Matrix, with_embedding_column
 from ldaspark.inputs.memory import Data, is_spark_frame, rereadable
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.parts import store
 from ldaspark.report import writer
 from ldaspark.settings import RefineSettings, ReportSettings
 
@@ -32,6 +34,11 @@ class TopicModel(TrainedModel):
     @classmethod
     def of(cls, trained: TrainedModel) -> Self:
         return cls(**{field.name: getattr(trained, field.name) for field in fields(trained)})
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of all that the model's scores depend on."""
+        return store.digest(self)
 
     def save(self, path: Path, overwrite: bool = False, documents: bool = True) -> None:
         """Write the model's folder. `hdfs://` is reached through the active session.

@@ -1,6 +1,7 @@
 """Corpora with known topics, and a way to train on them with no Spark."""
 
 import numpy as np
+import pyarrow.parquet as pq
 
 from ldaspark.arrays.documents import Documents
 from ldaspark.arrays.offsets import starts_of
@@ -109,3 +110,18 @@ def contents(folder):
             read = read.drop_columns([name for name in ("seconds",) if name in read.column_names])
             found[path.name] = read.column_names, sorted(map(repr, read.to_pylist()))
     return found
+
+
+def holders(folder, text):
+    """The tables and the folders of the other files that hold a text, in any case of letters."""
+    return {
+        file.relative_to(folder).parent.as_posix()
+        for file in folder.rglob("*")
+        if file.is_file() and text.lower() in _text_of(file).lower()
+    }
+
+
+def _text_of(file):
+    if file.suffix != ".parquet":
+        return str(file.read_bytes())
+    return str(pq.ParquetFile(file).read().to_pydict())

@@ -4,7 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from ldaspark import InputError
-from ldaspark.storage.manifest import heading, manifest_of
+from ldaspark.storage.manifest import ModelManifest, ScoresManifest, manifest_of
 from ldaspark.storage.output import claimed
 
 
@@ -19,13 +19,13 @@ def race(folder):
                 with output.staging() as staged:
                     for table in "ab":
                         (staged / table / name).write(b"rows")
-                output.publish(heading("model") | {"run": name})
+                output.publish(ModelManifest(previous_run=name))
         except InputError as error:
             return str(error)
 
     with ThreadPoolExecutor(2) as pool:
         outcomes = dict(zip("xy", pool.map(run, "xy"), strict=True))
-    winner = manifest_of(folder)["run"]
+    winner = manifest_of(folder).previous_run
     assert [(folder / table).names() for table in "ab"] == [[winner]] * 2
     assert outcomes.pop(winner) is None
     (message,) = outcomes.values()
@@ -48,7 +48,7 @@ def backfill(folder, days=8):
                 for table in "abc":
                     (staged / table / partition / "part").write(b"rows")
             staged_all.wait()
-            output.publish(heading("scores"))
+            output.publish(ScoresManifest())
 
     with ThreadPoolExecutor(days) as pool:
         list(pool.map(run, range(days)))

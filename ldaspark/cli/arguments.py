@@ -67,7 +67,12 @@ COMMANDS: dict[str, tuple[str, type[Settings], dict[str, str]]] = {
     "forget": (
         "remove some documents' rows and text from a model, a root of runs or scores",
         Settings,
-        {"PATH": "the folder", "ids": "file with one id a line", "json": "print JSON"},
+        {
+            "PATH": "the folder",
+            "ids": "file with one id a line",
+            "partition": "only this partition of the scores, such as dt=2026-12-25",
+            "json": "print JSON",
+        },
     ),
     "rollback": (
         "point a root of runs at an earlier run",
@@ -203,7 +208,7 @@ def required(own: dict[str, str]) -> list[str]:
     return [
         name
         for name in own
-        if name not in {*SWITCHES, "report", "scores", "cluster", "to", "names"}
+        if name not in {*SWITCHES, "report", "scores", "cluster", "to", "names", "partition"}
     ]
 
 

@@ -34,6 +34,7 @@ class Call:
         self.values = values
         self.settings: Any = None  # once they are checked
         self.arguments = arguments
+        self.message: str | None = None  # for the status file of a job that succeeds
         self._stack = stack
         self._after_launch = after_launch
 

@@ -27,8 +27,13 @@ def train(call: Call) -> None:
         raise InputError("--cluster sizes a job and runs none. Add --dry-run.")
     output = call.output()
     with _refusal_as_json(call, output):
-        model = train(call.backend, call.source, output, call.settings, _report_file(call))
-    _show_new_model(call, model)
+        model, call.message = train(
+            call.backend, call.source, output, call.settings, _report_file(call)
+        )
+    if not call.message:
+        _show_new_model(call, model)
+    elif call["json"]:
+        print_json({"status": "unchanged", "output": str(model.folder)} | model.manifest)
 
 
 def _dry_run(call: Call) -> None:
@@ -39,6 +44,7 @@ def _dry_run(call: Call) -> None:
     found = dry_run(call.backend, call.source, call.settings, cluster)
     if cluster:
         sizes = found["spark_properties"]
+        assert isinstance(sizes, dict)
         found["spark_submit"] = submit_line(call.arguments[1:], sizes, bool(call["output"]))
         log.info("To run it: %s", found["spark_submit"])
     print_json(found)
@@ -48,7 +54,7 @@ def refine(call: Call) -> None:
     from ldaspark.commands.refine import read_edits, refine
 
     edits = read_edits(call.backend, call["edits"])
-    old = _model(call, "model")
+    old = call.backend.locate(call["model"])
     output = call.output()
     _show_new_model(
         call,
@@ -67,7 +73,9 @@ def _refusal_as_json(call: Call, output: "Location") -> Iterator[None]:
     except GateError as error:
         folder = output / call.settings.run if call.settings.run else output
         if call["json"]:
-            print_json({"status": "refused", "output": str(folder / "_refused")} | error.manifest)
+            print_json(
+                {"status": "refused", "output": str(folder / "_refused")} | dict(error.manifest)
+            )
         raise
 
 
@@ -81,22 +89,23 @@ def _show_new_model(call: Call, model: "TrainedModel") -> None:
 
 
 def _model(call: Call, name: str) -> "TrainedModel":
-    from ldaspark.model import store
+    from ldaspark.parts import store
 
     return store.load(call.backend.locate(call[name]))
 
 
 def _show(given: "Location", as_json: bool) -> None:
-    from ldaspark.model.folder import open_model, read_topics
-    from ldaspark.storage.manifest import resolve
+    from ldaspark.model.folder import open_model, reading
+    from ldaspark.parts.topic_list import read_topics
+    from ldaspark.storage.root_of_runs import resolve
 
-    folder = resolve(given)
-    manifest = open_model(folder)
-    rows = read_topics(folder, manifest).to_pylist()
+    stored = open_model(resolve(given))
+    with reading(stored.folder / "topics"):
+        rows = read_topics(stored).to_pylist()
     if as_json:
         print_json(rows)
     else:
-        print_topics(rows, manifest.get("suggestions", {}))
+        print_topics(rows, stored.manifest.suggestions)
 
 
 def infer(call: Call) -> None:
@@ -167,7 +176,9 @@ def forget(call: Call) -> None:
     from ldaspark.commands.forget import forget
 
     ids = call.backend.read_text(call["ids"], "--ids").splitlines()
-    removed, not_found = forget(call.backend, call.backend.locate(call["path"]), ids)
+    removed, not_found = forget(
+        call.backend, call.backend.locate(call["path"]), ids, call["partition"]
+    )
     if call["json"]:
         print_json({"removed": removed, "not_found": not_found})
         return

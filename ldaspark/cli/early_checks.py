@@ -1,10 +1,11 @@
 """Mistakes in local paths and columns, found before a JVM has taken its seconds to start."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from ldaspark.backends.choice import PATH_OPTIONS
-from ldaspark.errors import InputError
+from ldaspark.errors import InputError, NoRowsError
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.file_sources import FileSource
 from ldaspark.inputs.delta import DELTA_LOG
@@ -13,8 +14,9 @@ from ldaspark.settings import InputSettings, Settings, flag
 from ldaspark.steps.publish import check_output
 from ldaspark.steps.read import read
 from ldaspark.storage.location import local_path
-from ldaspark.storage.manifest import resolve
-from ldaspark.storage.output import WORK, check_free
+from ldaspark.storage.output import check_free
+from ldaspark.storage.root_of_runs import resolve
+from ldaspark.storage.transaction import WORK
 
 _SMALL_FILES = {"edits", "names", "stop_words", "topics_file", "vocabulary_file"}
 _SURVEYED_BYTES = 8_000_000  # of JSON, whose columns are known only once all of it is read
@@ -29,7 +31,8 @@ def check_local_paths(
         if isinstance(path := values.get(name), str) and local_path(path)
     }
     for name in here.keys() & {"model", "first", "second"}:
-        open_model(resolve(here[name]))
+        if command != "rollback":  # which is the cure for a latest run that does not open
+            open_model(resolve(here[name]))
     for name in here.keys() & _SMALL_FILES:
         if not here[name].exists():
             raise InputError(f"{flag(name)}: there is no file {here[name]}. Check the path.")
@@ -41,7 +44,8 @@ def check_local_paths(
     # Spark may read a Delta table that we cannot.
     is_delta = "input" in here and (here["input"] / DELTA_LOG).exists()
     if "input" in here and isinstance(settings, InputSettings) and not is_delta:
-        _check_columns(FileSource(local, values["input"]), command, settings)
+        with suppress(NoRowsError):  # The job decides whether that is a failure.
+            _check_columns(FileSource(local, values["input"]), command, settings)
 
 
 def _check_columns(source: FileSource, command: str, settings: InputSettings) -> None:
@@ -52,4 +56,8 @@ def _check_columns(source: FileSource, command: str, settings: InputSettings) ->
     is_slow = is_json and sum(listing.sizes.values()) > _SURVEYED_BYTES
     # A condition may rule out a file that cannot be read, and `refine` inherits its columns.
     if not is_slow and not (listing.partitions and settings.where) and command != "refine":
-        read(source, settings)
+        read(
+            source,
+            settings,
+            optional=["label_column"] if getattr(settings, "previous", None) else [],
+        )

@@ -37,4 +37,4 @@ def recorded(call: Call) -> Iterator[None]:
         with suppress(Exception):  # the first failure is the one to report
             write(call, exit_code_of(error), str(error).partition("\n")[0])
         raise
-    write(call, 0)
+    write(call, 0, call.message)

@@ -1,5 +1,6 @@
 """Add each row's top topic to the user's own table."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -21,22 +22,22 @@ ATTACHED = pa.schema(
 _CONTENT = "text_column", "tokens_column"
 
 
-def settings_for(model: TrainedModel, given: dict[str, Any]) -> InferSettings:
+def settings_for(model: TrainedModel, given: Mapping[str, object]) -> InferSettings:
     """Return the settings that read the columns which training read, unless others are given."""
     if unknown := given.keys() - {*_CONTENT, "embedding_column", "embedder"}:
         raise InputError(
             f"attach has no setting {min(unknown)!r}. It takes text_column, tokens_column,"
             " embedding_column and embedder."
         )
-    before = model.manifest.get("settings", {})
-    values = {}
+    before = model.metadata.settings.as_json()
+    values: dict[str, object] = {}
     if given.keys().isdisjoint(_CONTENT):
         values = {
             name: before[name] for name in _CONTENT if before.get(name) not in (None, ["text"])
         }
     if "embedder" not in given and before.get("embedding_column") != IN_MEMORY:
         values["embedding_column"] = before.get("embedding_column")
-    return InferSettings.of(values | given | {"distributions": False})
+    return InferSettings.of({**values, **given, "distributions": False})
 
 
 def with_columns(data: Any, added: pa.Table) -> Any:

@@ -1,7 +1,5 @@
 """The dry run: what training would work on, and the memory that it would need."""
 
-from typing import Any
-
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.layout import n_tasks
 from ldaspark.execution.sizing import Cluster, properties
@@ -12,6 +10,7 @@ from ldaspark.settings import TrainSettings
 from ldaspark.steps.count import count_words
 from ldaspark.steps.embed import embed, smoothing_topics
 from ldaspark.steps.guidance import laid_out, read_guidance
+from ldaspark.steps.label import labelling, source_of_labels
 from ldaspark.steps.read import read
 from ldaspark.steps.shard import Shards, make_shards
 from ldaspark.steps.start import checked_layout
@@ -22,22 +21,22 @@ _SHOWN_WORDS = 30
 
 def dry_run(
     backend: Backend, source: Source, settings: TrainSettings, cluster: Cluster | None = None
-) -> dict[str, Any]:
+) -> dict[str, object]:
     """Describe the corpus. With a `cluster`, the run must fit that, and not this backend."""
     if settings.previous and not backend.locate(settings.previous).exists():  # as on a first night
         settings = settings.model_copy(update={"previous": None})
     guidance = read_guidance(backend, settings)
     settings = guidance.settings
-    given = read(source, settings)
+    given = read(source, settings, optional=guidance.optional_columns)
     documents = tokenise_for_training(
         backend, given, text_rules(backend, given, settings), settings
     )
     vocabulary = count_words(backend, documents, settings)
-    documents = embed(
-        backend, documents, None, smoothing_topics(settings)
-    )  # An embedder would take long.
-    corpus = make_shards(backend, documents, vocabulary, settings)
-    guidance = laid_out(guidance, corpus)
+    # An embedder would take long, so only given vectors are read.
+    documents = embed(backend, documents, None, smoothing_topics(settings))
+    labels = labelling(guidance, documents, vocabulary, source_of_labels(guidance, documents))
+    corpus = make_shards(backend, documents, vocabulary, settings, labels)
+    guidance, corpus = laid_out(guidance, corpus)
     settings = guidance.settings
     steering.steer(guidance.topics, vocabulary.rules, vocabulary.words)  # for its warnings
     if cluster:
@@ -48,7 +47,7 @@ def dry_run(
     return {
         "topics": settings.topics,
         **corpus.summary.report,
-        **corpus.sizes(),
+        **corpus.sizes().as_json(),
         "statuses": corpus.statuses,
         "commonest_words": dict(commonest),
         **sizing,
@@ -56,7 +55,7 @@ def dry_run(
     }
 
 
-def _on_a_cluster(cluster: Cluster, shards: Shards, settings: TrainSettings) -> dict[str, Any]:
+def _on_a_cluster(cluster: Cluster, shards: Shards, settings: TrainSettings) -> dict[str, object]:
     sizes = shards.plan.tokens_per_shard
 
     def needs_on(cores: int) -> Needs:

@@ -5,7 +5,7 @@ from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, write_now
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.storage.location import Location
-from ldaspark.storage.manifest import heading
+from ldaspark.storage.manifest import Manifest
 from ldaspark.storage.output import claimed
 from ldaspark.storage.part_files import LINES
 from ldaspark.tables import mallet
@@ -24,4 +24,4 @@ def export_mallet(backend: Backend, model: TrainedModel, folder: Location, overw
         with output.staging() as staged:
             lines = together.map_partitions(lambda tables: mallet.lines(shared(), tables))
             write_now(backend, lines, staged, dict.fromkeys([mallet.STATE, mallet.CORPUS], LINES))
-        output.publish(heading("mallet"))
+        output.publish(Manifest(ldaspark="mallet"))

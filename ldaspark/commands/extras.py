@@ -1,8 +1,5 @@
 """What `train` and `refine` write once their model is published: names, catalog tables and the report."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from ldaspark.commands.name import rename
 from ldaspark.commands.to_catalog import checked_catalog, publish_model
 from ldaspark.execution.backend import Backend
@@ -14,30 +11,33 @@ from ldaspark.steps.publish import ModelOutput
 from ldaspark.storage.location import Location
 
 
-class Published:
-    """Where the block puts its model, and where it is found afterwards with any new names."""
+class Extras:
+    """They are checked before any work, and written after it."""
 
-    model: TrainedModel
+    def __init__(
+        self,
+        backend: Backend,
+        output: ModelOutput,
+        settings: TrainSettings,
+        report: Location | None,
+        namer: Namer | None,
+    ) -> None:
+        self._backend = backend
+        self._output = output
+        self._namer = namer
+        self._write_page = page_writer(report, settings.report_documents) if report else None
+        self._catalog = checked_catalog(backend, settings.output_tables, "model")
+        output.has_more_to_write = bool(self._write_page or self._catalog or namer)
 
-
-@contextmanager
-def extras(
-    backend: Backend,
-    output: ModelOutput,
-    settings: TrainSettings,
-    report: Location | None,
-    namer: Namer | None,
-) -> Iterator[Published]:
-    """Check now that they can be written, and write them when the block has published a model."""
-    write_page = page_writer(report, settings.report_documents) if report else None
-    catalog = checked_catalog(backend, settings.output_tables, "model")
-    output.has_more_to_write = bool(write_page or catalog or namer)
-    published = Published()
-    yield published
-    if namer:
-        published.model = rename(backend, output, {}, namer, output.excerpts)
-    if catalog:
-        publish_model(backend, catalog, output.folder, output.root or output.folder)
-    if write_page:
-        write_page(output.folder)
-    output.finish()
+    def write(self, model: TrainedModel) -> TrainedModel:
+        """Write them for the published model, and return it with any new names."""
+        output = self._output
+        if self._namer:
+            model = rename(self._backend, output, {}, self._namer, output.excerpts)
+        if self._catalog:
+            given = output.root.folder if output.root else output.folder
+            publish_model(self._backend, self._catalog, output.folder, given)
+        if self._write_page:
+            self._write_page(output.folder)
+        output.finish()
+        return model

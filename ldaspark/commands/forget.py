@@ -1,24 +1,44 @@
-"""Removing some documents' rows and text from everything that ldaspark wrote below a folder."""
+"""Removing some documents from everything that ldaspark wrote below a folder.
+
+Their rows and their text go, and so do the words and the groups that no other document has.
+"""
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
+from ldaspark.commands.forget_scope import (
+    Stored,
+    check_unambiguous,
+    numbered_inputs,
+    owners_of,
+)
+from ldaspark.corpus import identities
 from ldaspark.errors import InputError
-from ldaspark.execution.backend import Backend, write_now
+from ldaspark.execution.backend import Backend
+from ldaspark.execution.dataset import Dataset
 from ldaspark.execution.file_sources import stored_table
-from ldaspark.execution.source import Relation
+from ldaspark.model.folder import ModelFolder
+from ldaspark.model.trained_model import TrainedModel
+from ldaspark.parts import store
+from ldaspark.parts.inventory import MODEL_PARTS, TABLE_PARTS
+from ldaspark.parts.part import ModelPart, TablePart
+from ldaspark.parts.rewriting import is_stored, path_of, rewrite
+from ldaspark.parts.sampled_postings import postings_of
+from ldaspark.passes import postings
 from ldaspark.storage.location import Location
-from ldaspark.storage.lock import Lock
-from ldaspark.storage.manifest import PARTITIONS, Manifest, manifest_name, manifest_of
-from ldaspark.storage.output import WORK, Output, locked
-from ldaspark.storage.part_files import Rows
-from ldaspark.storage.root_of_runs import is_root
+from ldaspark.storage.manifest import Manifest, ModelManifest
+from ldaspark.storage.output import Output
+from ldaspark.storage.transaction import Change, Publication, Transaction
 from ldaspark.tables import forgetting
+from ldaspark.tables.forgetting import Erasure, Redaction
 
 log = logging.getLogger(__name__)
 
@@ -28,96 +48,237 @@ class Forgotten(NamedTuple):
     not_found: list[str]  # ids that no table had
 
 
-def forget(backend: Backend, folder: Location, given: Iterable[object]) -> Forgotten:
-    """Each output's tables are replaced together, by a plan that a repeated command completes."""
-    ids = {each for value in given for each in (str(value), str(value).strip()) if each.strip()}
+class _Affected(NamedTuple):
+    """The tables of one output that hold something to forget, with the ids that each has."""
+
+    output: Stored
+    erasure: Callable[[], Erasure]
+    ids_by_part: dict[TablePart, Counter[str]]
+
+
+def forget(
+    backend: Backend, path: Location, given: Iterable[object], partition: str | None = None
+) -> Forgotten:
+    """Forget the documents with these ids. All the runs of a root change together, or none does."""
+    ids = sorted(
+        {each for value in given for each in (str(value), str(value).strip()) if each.strip()}
+    )
     if not ids:
         raise InputError("There is no id to forget. Give --ids a file with one id a line.")
-    marks = (folder / WORK).exists(), (folder / PARTITIONS).exists(), manifest_of(folder)
-    if not folder.is_folder() or not (
-        any(marks) or is_root(folder) or _has_a_manifest_inside(folder)
-    ):
-        raise InputError(f"{folder} is no model, root of runs or folder of scores. Check the path.")
-    shared = backend.broadcast(pa.array(sorted(ids), pa.string()))
+    owners = owners_of(path, partition)
+    outputs = []
+    for owner in owners:
+        with owner.locked():
+            outputs += owner.outputs()
+    numbered = numbered_inputs(backend, outputs)
+    check_unambiguous(ids, [each for each in outputs if each.lies_in(path)], numbered)
+
     found: dict[str, Counter[str]] = {}
-    catalogs = set()
-    with locked(folder) as lock:
-        for output, manifest in _outputs(folder, lock):
-            found |= _forget_in(backend, output, manifest, shared)
-            catalogs.add(manifest.get("settings", {}).get("output_tables"))
-    for prefix in sorted(filter(None, catalogs)):
+    for owner in owners:
+        with owner.locked() as opened:
+            found |= _forget_in(backend, opened, owner.outputs(), path, ids, numbered)
+    for prefix in sorted({each.manifest.settings.output_tables or "" for each in outputs} - {""}):
         log.warning(
             "The catalog's tables %s_* are copies. Delete these documents there too.", prefix
         )
     seen = {each.strip() for counts in found.values() for each in counts}
-    removed = {path: counts.total() for path, counts in found.items()}
+    removed = {table: counts.total() for table, counts in found.items()}
     return Forgotten(removed, sorted({each.strip() for each in ids} - seen))
 
 
-def _has_a_manifest_inside(folder: Location) -> bool:
-    return any(manifest_of(child) for child in _children(folder))
-
-
-def _children(folder: Location) -> list[Location]:
-    children = (folder / name for name in folder.names() if name not in (WORK, PARTITIONS))
-    return [child for child in children if child.is_folder() and not child.is_link()]
-
-
-def _outputs(folder: Location, lock: Lock, depth: int = 0) -> Iterator[tuple[Output, Manifest]]:
-    """Yield the folder's own output, its partitions, and those of its runs and refused models."""
-    names = [
-        name.removesuffix(".json")
-        for name in (folder / PARTITIONS).names()
-        if name.endswith(".json")
-    ]
-    for partition in sorted({*names, *(name for name in (folder / WORK).names() if "=" in name)}):
-        with locked(folder, partition) as own:
-            yield from _recovered(Output(folder, own, partition=partition), partition)
-    yield from _recovered(Output(folder, lock), None)
-    tables = (manifest_of(folder) or {}).get("tables", [])
-    is_selection = (manifest_of(folder) or {}).get("ldaspark") == "selection"
-    for child in _children(folder) if depth < 2 and not names else ():
-        if is_selection or child.name not in tables:
-            yield from _outputs(child, lock, depth + 1)
-
-
-def _recovered(output: Output, partition: str | None) -> Iterator[tuple[Output, Manifest]]:
-    """Complete what was being published, and delete what was only staged, which holds ids too."""
-    output.recover()
-    output.staged.delete()
-    manifest = manifest_of(output.folder, manifest_name(partition))
-    if manifest and manifest["ldaspark"] in ("model", "scores"):
-        yield output, manifest
-
-
 def _forget_in(
-    backend: Backend, output: Output, manifest: Manifest, ids: Callable[[], pa.Array]
+    backend: Backend,
+    opened: Transaction,
+    outputs: Sequence[Stored],
+    path: Location,
+    ids: Sequence[str],
+    numbered: dict[str, str],
 ) -> dict[str, Counter[str]]:
-    partition = manifest.get("settings", {}).get("partition")
-    names = [name for name in manifest["tables"] if not name.endswith(".json")]
-    found = {}
-    with output.staging() as staged:
-        for path in [f"{name}/{partition}" if partition else name for name in names]:
-            if not (output.folder / path).names():  # Its owner has removed it.
-                continue
-            stored = stored_table(backend, output.folder / path)
-            if counts := _count(stored, ids):
-                found[str(output.folder / path)] = counts
-                columns = stored.schema.names
-                kept = stored.read(stored.schema).map(partial(_kept_rows, path, columns, ids))
-                write_now(backend, kept, staged, {path: stored.schema})
-    if found:
-        output.publish(manifest, partial=True)
+    """Make one change to all the outputs under a lock. Rows go only from those that lie in the path."""
+    erasure, has_postings = _erasure(
+        backend, [_with_row_keys(each, numbered) for each in outputs], path, ids
+    )
+    inside = backend.broadcast(erasure)
+    outside = backend.broadcast(replace(erasure, ids=erasure.ids[:0]))
+    affected = [
+        _affected(backend, each, inside if each.lies_in(path) else outside) for each in outputs
+    ]
+    found = {
+        str(each.output.folder / path_of(part, opened.partition)): counts
+        for each in affected
+        for part, counts in each.ids_by_part.items()
+        if counts
+    }
+    if found or has_postings:
+        publications = [_staged(backend, opened, each) for each in affected]
+        opened.commit(Change(publications=list(filter(None, publications))))
+    if erasure.words or erasure.groups:
+        n_values = len(erasure.words) + len(erasure.groups)
+        log.info("Removed %d words and groups that only these documents had.", n_values)
     return found
 
 
-def _count(stored: Relation, ids: Callable[[], pa.Array]) -> Counter[str]:
-    if not (names := forgetting.id_columns(stored.schema)):
-        return Counter()
-    tables = stored.read(pa.schema(map(stored.schema.field, names)))
-    counts = tables.map(lambda table: Counter(forgetting.found_in(ids(), table)))
-    return counts.reduce(lambda parts: sum(parts, Counter()))
+def _with_row_keys(output: Stored, numbered: dict[str, str]) -> Stored:
+    """Return the output with a manifest that says whether it had ids, as one before format 5 does not."""
+    if output.name not in numbered:
+        return output
+    manifest = output.manifest.updated(has_ids=False, input_fingerprint=numbered[output.name])
+    return output._replace(manifest=manifest)
 
 
-def _kept_rows(path: str, columns: list[str], ids: Callable[[], pa.Array], table: pa.Table) -> Rows:
-    return Rows(path, forgetting.without(ids(), table.select(columns)))
+def _erasure(
+    backend: Backend, outputs: Sequence[Stored], path: Location, ids: Sequence[str]
+) -> tuple[Erasure, bool]:
+    """Find what only these documents have. Also tell whether they have any word or group at all."""
+    texts = pa.array(ids, pa.string())
+    prefixes = {each.manifest.row_key_prefix for each in outputs if each.lies_in(path)}
+    keys = np.concatenate(
+        [np.empty(0, np.int64), *(identities.row_keys(texts, each) for each in prefixes)]
+    )
+    runs = [
+        ModelFolder(folder, manifest)
+        for folder, manifest in outputs
+        if isinstance(manifest, ModelManifest)
+    ]
+    scores = (
+        postings.of_groups(backend, *each) for each in outputs if each.manifest.ldaspark == "scores"
+    )
+    every = [*postings_of(backend, runs, sampled=False), *filter(None, scores)]
+
+    row_keys = backend.broadcast(keys)
+    theirs = _distinct(every, partial(_values_of_rows, row_keys))
+    if not len(theirs):
+        return Erasure(texts, keys), False
+    shared = _distinct(every, partial(_values_of_others, row_keys, backend.broadcast(theirs)))
+    own = np.setdiff1d(theirs, shared)
+    words: set[str] = set()
+    given_names: set[str] = set()
+    for run in runs if len(own) else ():
+        model = store.load(run.folder)
+        known = _words_in(model)
+        words.update(
+            word
+            for word, is_own in zip(known, np.isin(identities.of_words(known), own), strict=True)
+            if is_own
+        )
+        given_names.update(
+            name
+            for topic, name in zip(model.topic_ids, model.names, strict=True)
+            if topic in model.named
+        )
+    groups = np.setdiff1d(own, identities.of_words(words))
+    return Erasure(
+        texts, keys, frozenset(words), frozenset(groups.tolist()), frozenset(given_names)
+    ), True
+
+
+def _words_in(model: TrainedModel) -> list[str]:
+    """Return a model's words, and those that only its tables still have."""
+    words = list(model.vocabulary)
+    for part in TABLE_PARTS:
+        if forgetting.WORDS in part.forget and is_stored(
+            part, model.checked_folder(), model.metadata.tables
+        ):
+            words += model.table(part.name)["word"].unique().to_pylist()
+    return words
+
+
+def _distinct(
+    every: Sequence[Dataset[pa.Table]], values_in: Callable[[pa.Table], NDArray[np.int64]]
+) -> NDArray[np.int64]:
+    return _union([each.map(values_in).reduce(_union) for each in every])
+
+
+def _union(parts: Sequence[NDArray[np.int64]]) -> NDArray[np.int64]:
+    return np.unique(np.concatenate([np.empty(0, np.int64), *parts]))
+
+
+def _values_of_rows(
+    row_keys: Callable[[], NDArray[np.int64]], table: pa.Table
+) -> NDArray[np.int64]:
+    return np.unique(table["value"].to_numpy()[np.isin(table["row_key"].to_numpy(), row_keys())])
+
+
+def _values_of_others(
+    row_keys: Callable[[], NDArray[np.int64]],
+    wanted: Callable[[], NDArray[np.int64]],
+    table: pa.Table,
+) -> NDArray[np.int64]:
+    values = table["value"].to_numpy()[~np.isin(table["row_key"].to_numpy(), row_keys())]
+    return np.intersect1d(values, wanted())
+
+
+def _affected(backend: Backend, output: Stored, erasure: Callable[[], Erasure]) -> _Affected:
+    """Find the tables that must change, by reading only the columns that can hold something."""
+    folder, manifest = output
+    partition = manifest.settings.partition
+    ids_by_part = {}
+    for part in TABLE_PARTS:
+        if not part.forget or not is_stored(part, folder, manifest.tables, partition):
+            continue
+        table = folder / path_of(part, partition)
+        if part.is_large:
+            stored = stored_table(backend, table)
+            wanted = {name for redaction in part.forget for name in redaction.columns}
+            schema = pa.schema(field for field in stored.schema if field.name in wanted)
+            hits = stored.read(schema).map(partial(_hits, part.forget, erasure)).reduce(_added)
+        else:
+            hits = _hits(part.forget, erasure, table.read_table())
+        if hits is not None:
+            ids_by_part[part] = hits
+    return _Affected(output, erasure, ids_by_part)
+
+
+def _hits(
+    redactions: Sequence[Redaction], erasure: Callable[[], Erasure], table: pa.Table
+) -> Counter[str] | None:
+    """Return the ids that a table has, or None if forgetting leaves it as it is."""
+    wanted = {name for redaction in redactions for name in redaction.columns}
+    table = table.select([name for name in table.column_names if name in wanted])
+    if _redacted(redactions, erasure, table).equals(table):
+        return None
+    return Counter(forgetting.ids_found(erasure(), table))
+
+
+def _added(parts: Sequence[Counter[str] | None]) -> Counter[str] | None:
+    hits = [each for each in parts if each is not None]
+    return sum(hits, Counter()) if hits else None
+
+
+def _redacted(
+    redactions: Sequence[Redaction], erasure: Callable[[], Erasure], table: pa.Table
+) -> pa.Table:
+    return forgetting.redacted(redactions, erasure(), table)
+
+
+def _staged(backend: Backend, opened: Transaction, affected: _Affected) -> Publication | None:
+    """Stage an output's changed parts, and return their publication, or None if nothing changes."""
+    (folder, before), erasure, ids_by_part = affected
+    output = Output(opened, folder)
+    manifest: Manifest = before
+    with output.staging() as staged:
+        for part in ids_by_part:
+            change = partial(_redacted, part.forget, erasure)
+            rewrite(backend, part, folder, staged, change, opened.partition)
+        if isinstance(before, ModelManifest):
+            manifest = _stage_the_model(store.load(folder), erasure(), staged)
+    is_changed = staged.names() or manifest.as_json() != before.as_json()
+    return output.replacing_some(manifest) if is_changed else None
+
+
+def _stage_the_model(old: TrainedModel, erasure: Erasure, staged: Location) -> ModelManifest:
+    model = old
+    for part in MODEL_PARTS:
+        if part.forget:
+            model = part.forget(erasure, model)
+    changed = [part for part in MODEL_PARTS if _differs(part, old, model)]
+    if not changed:
+        return model.metadata
+    # Before format 4 the id was not stored, and followed from parts that have now changed.
+    return store.write_parts(model, staged, changed).updated(model_id=old.model_id)
+
+
+def _differs(part: ModelPart, old: TrainedModel, new: TrainedModel) -> bool:
+    before = part.content(old)
+    after = part.content(new)
+    return not before.equals(after) if isinstance(before, pa.Table) else before != after

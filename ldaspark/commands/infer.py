@@ -18,16 +18,17 @@ from ldaspark.inputs import dates
 from ldaspark.metrics import fit
 from ldaspark.metrics.measures import Tally
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.passes.groups import group_ranges
-from ldaspark.passes.score import Measures, score, shared_context
+from ldaspark.parts.inventory import names_for
+from ldaspark.passes.broadcast_context import shared_context
+from ldaspark.passes.groups import grouping
+from ldaspark.passes.score import Measures, score
 from ldaspark.settings import InferSettings
 from ldaspark.steps.describe import versions
 from ldaspark.steps.tokenise import TokenisedInput
 from ldaspark.storage.location import Location
-from ldaspark.storage.manifest import heading
+from ldaspark.storage.manifest import ScoresManifest
 from ldaspark.storage.output import check_apart, claimed
 from ldaspark.tables.doc_topics import DocTopics
-from ldaspark.tables.registry import names_for
 from ldaspark.tables.scored import Scored
 from ldaspark.tables.table import Context
 
@@ -37,9 +38,7 @@ def infer(
 ) -> Location:
     """Read, tokenise, score and publish. Return the folder of the doc_topics table."""
     if "passages" not in settings.model_fields_set and not settings.tokens_column:
-        settings = settings.model_copy(
-            update={"passages": model.manifest.get("settings", {}).get("passages")}
-        )
+        settings = settings.model_copy(update={"passages": model.metadata.settings.passages})
     catalog = checked_catalog(backend, settings.output_tables, "scores")
     check_apart(folder, source.addresses())
     with claimed(folder, "scores", settings.overwrite, partition=settings.partition) as output:
@@ -48,9 +47,9 @@ def infer(
         surges = find_surges(backend, documents, model)
         date_format = _date_format(documents, settings)
         columns = documents.input.columns
-        ranges = group_ranges(documents.batches, columns, settings, model)
+        groups = grouping(documents.batches, columns, settings, model)
         n_documents = documents.summary.of("with_tokens")
-        context = Context(model, columns, settings, date_format, n_documents, surges, ranges)
+        context = Context(model, columns, settings, date_format, n_documents, surges, groups)
         shared = shared_context(backend, context)
         are_bags = documents.input.are_bags
         batches = documents.batches.map(
@@ -61,19 +60,21 @@ def infer(
             measures = Measures(partial(fit.tally, step), _tokens_by_topic)
             summary = score(backend, batches, context, measures, staged)
 
-        manifest = heading("scores") | account_of_scoring(documents.summary, summary.tally)
-        manifest |= {
+        entries = account_of_scoring(documents.summary, summary.tally) | {
             "settings": settings.model_dump(mode="json"),
+            "input_fingerprint": documents.summary.fingerprint,
+            "has_ids": bool(columns.id),
             "model": {
                 "id": model.model_id,
-                "finished": model.manifest.get("finished"),
+                "finished": model.metadata.finished,
                 "topic_ids": model.topic_ids,
             },
+            "model_id": model.model_id,
             "shares": _shares(summary.tally),
             "fit": checked_fit(model, summary.tally),
             "versions": versions(backend),
         }
-        manifest = output.publish(manifest | {"model_id": model.model_id})
+        manifest = output.publish(ScoresManifest.model_validate(entries))
         if catalog:
             publish_tables(backend, catalog, folder, manifest, model.model_id, settings.partition)
         return folder / DocTopics(context).path

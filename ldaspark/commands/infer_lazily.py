@@ -54,9 +54,7 @@ class Scorer(NamedTuple):
         columns: Columns,
         settings: InferSettings,
     ) -> "Scorer":
-        key = digest(
-            [model.model_id, model.digest, model.topic_ids, model.names, sorted(model.hidden)]
-        )
+        key = digest([model.model_id, model.metadata.checksums, model.names])
         shared = backend.broadcast(embedder, embedder.digest) if embedder else None
         return cls(backend.broadcast(model, key), shared, columns, settings)
 

@@ -2,42 +2,45 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ldaspark.commands.to_catalog import publish_model
-from ldaspark.execution.backend import Backend, write_now
-from ldaspark.execution.file_sources import stored_table
-from ldaspark.model import folder as files
-from ldaspark.model import origins, store
+from ldaspark.execution.backend import Backend
+from ldaspark.model.folder import open_model
 from ldaspark.model.names import with_names
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.naming.namer import Namer
 from ldaspark.naming.questions import described, stored_excerpts
+from ldaspark.parts import store
+from ldaspark.parts.inventory import MODEL_PARTS, TABLE_PARTS
+from ldaspark.parts.part import Naming
+from ldaspark.parts.rewriting import is_stored, rewrite
 from ldaspark.storage.location import Location
-from ldaspark.storage.manifest import resolve
-from ldaspark.storage.output import Output, locked
-from ldaspark.storage.part_files import Rows
+from ldaspark.storage.manifest import now
+from ldaspark.storage.output import Output
+from ldaspark.storage.root_of_runs import changing, resolve
+from ldaspark.storage.transaction import Change
 from ldaspark.tables import topic_tree
 
 log = logging.getLogger(__name__)
 
 
 def name_topics(
-    backend: Backend, root: Location, given: Mapping[int, str], namer: Namer | None = None
+    backend: Backend, path: Location, given: Mapping[int, str], namer: Namer | None = None
 ) -> TrainedModel:
     """Name the model that a path leads to, in its folder and in the catalog."""
-    folder = resolve(root)
-    if not folder.exists():
-        files.open_model(folder)
-    with locked(root) as lock:
-        output = Output(folder, lock)
-        output.recover()
-        model = rename(backend, output, given, namer)
-        if prefix := model.manifest.get("settings", {}).get("output_tables"):
-            _rename_in_the_catalog(backend, prefix, folder, root)
+    if not path.is_folder():
+        open_model(path)
+    with changing(path) as opened:
+        folder = resolve(path)
+        model = rename(backend, Output(opened, folder), given, namer)
+        if (prefix := model.metadata.settings.output_tables) and backend.spark_version:
+            publish_model(backend, backend.catalog(prefix), folder, opened.folder)
+        elif prefix:
+            log.warning("%s_* still have the old names. Run this again with --master.", prefix)
         return model
 
 
@@ -48,70 +51,33 @@ def rename(
     namer: Namer | None,
     excerpts: Mapping[int, Sequence[str]] | None = None,
 ) -> TrainedModel:
-    """Rewrite the names in every table that has them, and publish those tables together."""
-    folder = output.folder
-    old = store.load(folder)
+    """Rewrite the names in every part that has them, and publish those parts together."""
+    old = store.load(output.folder)
+    tables = old.metadata.tables
     model = with_names(old, given, pins_generated=True)
-    manifest = model.manifest
-    tree = model.table(topic_tree.NAME) if topic_tree.NAME in manifest["tables"] else None
+    named_at = old.metadata.named_at | dict.fromkeys(given.keys() & set(old.topic_ids), now())
+    model = replace(model, metadata=old.metadata.updated(named_at=named_at))
+    tree = None
     if namer:
+        tree = model.table(topic_tree.NAME) if topic_tree.NAME in tables else None
         model, tree = described(model, tree, namer, excerpts or stored_excerpts(model))
-    renamed = partial(_renamed, pa.array(model.topic_ids, pa.int32()), pa.array(model.names))
+    naming = backend.broadcast(Naming(model, [topic for topic in given if given[topic]], tree))
+
     with output.staging() as staged:
-        topics = renamed(files.read_topics(folder, manifest))
-        columns = {
-            "named": [topic in model.named for topic in model.topic_ids],
-            "review_name": [topic in model.to_review for topic in model.topic_ids],
-            "description": pa.array(map(model.descriptions.get, model.topic_ids), pa.string()),
-        }
-        (staged / "topics").write_table(
-            pa.table(dict(zip(topics.column_names, topics.columns, strict=True)) | columns)
+        manifest = store.write_parts(
+            model, staged, (part for part in MODEL_PARTS if part.holds_names)
         )
-        if tree:
-            (staged / topic_tree.NAME).write_table(renamed(tree))
-        if origins.TABLE in manifest["tables"]:
-            named = [topic for topic, name in given.items() if name]
-            renewed = origins.renewed(origins.stored(model), model, named)
-            (staged / origins.TABLE).write_table(origins.as_table(renewed))
-        for name in (
-            sorted(set(manifest["tables"]) - set(staged.names()))
-            if model.names != old.names
-            else ()
-        ):
-            if not name.endswith(".json"):
-                _rename_in(backend, folder / name, staged, renamed)
-        others = {
-            path: found
-            for path, found in manifest.get("checksums", {}).items()
-            if not path.startswith("topics/")
-        }
-        manifest = manifest | {"checksums": others | files.checksums(staged)}
-    output.publish(manifest, partial=True)
-    return store.load(folder)
+        for part in TABLE_PARTS:
+            may_change = model.names != old.names or not part.is_large
+            if part.rename and may_change and is_stored(part, output.folder, tables):
+                rewrite(
+                    backend, part, output.folder, staged, partial(_renamed, part.rename, naming)
+                )
+    output.transaction.commit(Change(publications=[output.replacing_some(manifest)]))
+    return store.load(output.folder)
 
 
-def _rename_in_the_catalog(backend: Backend, prefix: str, folder: Location, root: Location) -> None:
-    if backend.spark_version:
-        publish_model(backend, backend.catalog(prefix), folder, root)
-    else:
-        log.warning("%s_* still have the old names. Run this again with --master.", prefix)
-
-
-def _rename_in(
-    backend: Backend, table: Location, staged: Location, rename: Callable[[pa.Table], pa.Table]
-) -> None:
-    stored = stored_table(backend, table)
-    names = stored.schema.names
-    if "top_topic_name" in names or {"topic", "name"} <= set(names):
-        tables = stored.read(stored.schema).map(lambda rows: rename(rows.select(names)))
-        write_now(
-            backend, tables.map(partial(Rows, table.name)), staged, {table.name: stored.schema}
-        )
-
-
-def _renamed(ids: pa.Array, names: pa.Array, table: pa.Table) -> pa.Table:
-    key, name = (
-        ("top_topic", "top_topic_name") if "top_topic" in table.column_names else ("topic", "name")
-    )
-    new = pc.coalesce(names.take(pc.index_in(table[key], ids)), table[name])
-    return table.set_column(table.column_names.index(name), name, new)
+def _renamed(
+    rename: Callable[[Naming, pa.Table], pa.Table], naming: Callable[[], Naming], table: pa.Table
+) -> pa.Table:
+    return rename(naming(), table)

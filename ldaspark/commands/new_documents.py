@@ -2,7 +2,6 @@
 
 import logging
 from functools import partial
-from typing import Any
 
 from ldaspark.corpus import encoding
 from ldaspark.corpus.accounting import statuses_in
@@ -19,6 +18,7 @@ from ldaspark.settings import InputSettings
 from ldaspark.steps.embed import embed, embedder_of
 from ldaspark.steps.read import read
 from ldaspark.steps.tokenise import TokenisedInput, tokenise
+from ldaspark.storage.manifest import Fit
 from ldaspark.text import vocabulary
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ def documents_to_score(
     return embed(backend, documents, embedder, model.space) if model.space else documents
 
 
-def account_of_scoring(summary: InputSummary, tally: Tally) -> dict[str, Any]:
+def account_of_scoring(summary: InputSummary, tally: Tally) -> dict[str, object]:
     """Log how much of the input the model knows, and return the same for a manifest."""
     known = tally["known_tokens"]
     unknown = tally["unknown_tokens"]
@@ -56,10 +56,10 @@ def account_of_scoring(summary: InputSummary, tally: Tally) -> dict[str, Any]:
     }
 
 
-def checked_fit(model: TrainedModel, tally: Tally) -> dict[str, Any]:
+def checked_fit(model: TrainedModel, tally: Tally) -> Fit:
     """Return how well the model fits the input, and warn if that is far worse than in training."""
     found = fit_of(model, tally)
-    if found["is_poor"]:
+    if found.is_poor:
         log.warning(
             "The model fits this input far worse than it did its training text, so do not trust these"
             " topics, however high their weights. Check the input and `novelty`, or train again."

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ldaspark.model import neighbours, store
+from ldaspark.model import neighbours
+from ldaspark.parts import store
 from ldaspark.storage.location import Location
 
 
@@ -13,7 +14,7 @@ def arguments(folder: Location, max_documents: int) -> dict[str, Any]:
     model = store.load(folder)
     mixtures = []
     lengths = []
-    for rows, theta in neighbours.mixtures(folder / "doc_topics", model.n_topics):
+    for rows, theta in neighbours.mixtures(model.table_location("doc_topics"), model.n_topics):
         mixtures.append(theta)
         lengths.append(rows["n_tokens"].to_numpy())
         if sum(map(len, lengths)) >= max_documents:

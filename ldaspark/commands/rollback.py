@@ -5,11 +5,11 @@ import logging
 from ldaspark.commands.to_catalog import publish_names
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
-from ldaspark.model import store
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.parts import store
 from ldaspark.storage import root_of_runs
 from ldaspark.storage.location import Location
-from ldaspark.storage.output import locked
+from ldaspark.storage.root_of_runs import Root
 
 log = logging.getLogger(__name__)
 
@@ -18,15 +18,20 @@ def rollback(backend: Backend, root: Location, to: str | None) -> TrainedModel:
     """Return the model that the root now leads to. No run is deleted."""
     if not root.is_folder() or not root_of_runs.is_root(root):
         raise InputError(f"{root} is no root of runs. Give the --output of `train --run`.")
-    with locked(root):
-        run = root_of_runs.roll_back(root, to)
+    with root_of_runs.changing(root, is_a_root=True) as opened:
+        change = Root(root).rolling_back(to)
+        if not change.files:
+            log.info("The last rollback was interrupted, and this completes it.")
+        opened.commit(change)
         model = store.load(root)
+        run = model.checked_folder().name
         log.info("%s now leads to the run %s.", root, run)
-        if prefix := model.manifest["settings"].get("output_tables"):
-            if backend.spark_version:
-                publish_names(backend, backend.catalog(prefix), root)
-            else:
-                log.warning(
-                    "%s_names is unchanged. Run this again with --master and --to %s.", prefix, run
-                )
-        return model
+        if (prefix := model.metadata.settings.output_tables) and backend.spark_version:
+            publish_names(backend, backend.catalog(prefix), root)
+        elif prefix:
+            log.warning(
+                "%s_names is unchanged. Run this again with --master and --to %s.", prefix, run
+            )
+    # Last of all, so that a repeat of a command that is killed at any point goes no further back.
+    (root / root_of_runs.ROLLBACK).delete()
+    return model

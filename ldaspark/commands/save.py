@@ -3,39 +3,37 @@
 from dataclasses import replace
 
 from ldaspark.model import folder as files
-from ldaspark.model import store
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.parts import store
+from ldaspark.parts.inventory import MODEL_PARTS, TABLE_PARTS
 from ldaspark.storage.location import Location
-from ldaspark.storage.manifest import Manifest
 from ldaspark.storage.output import check_apart, claimed
-from ldaspark.text.stripping import hashed_lines
 
 
 def save(model: TrainedModel, target: Location, overwrite: bool, documents: bool) -> None:
+    """Copy the model as its folder now holds it, so that nothing forgotten since is written."""
     source = model.checked_folder()
     check_apart(target, [source.uri])
     with claimed(target, "model", overwrite) as output:
-        manifest = model.manifest
+        model = store.load(source)
+        manifest = model.metadata
+        tables = manifest.tables
         with output.staging() as staged:
-            if documents:
-                for name in manifest["tables"]:
-                    files.copy(source / name, staged / name)
-            else:
-                manifest = _write_without_documents(model, source, staged)
+            if not documents:
+                manifest = store.write(_without_documents(model), staged)
+                tables = [part.name for part in TABLE_PARTS if part.kept_without_documents]
+            for name in set(tables) & set(model.metadata.tables):
+                files.copy(source / name, staged / name)
         output.publish(manifest)
 
 
-def _write_without_documents(model: TrainedModel, source: Location, folder: Location) -> Manifest:
-    """Write the model with no id and no text, and return its manifest. Single words remain."""
-    topics = files.read_topics(source, model.manifest)
-    measures = {name: topics[name] for name in topics.column_names if name != "flag_evidence"}
-    rules = model.rules._replace(boilerplate=hashed_lines(model.rules.boilerplate))
-    written = store.save(replace(model, rules=rules), folder, measures, {})
-    # A condition may name people, and a word that was pruned as rare may be one person's.
-    settings = model.manifest.get("settings", {}) | {"where": None, "output_tables": None}
-    corpus = {name: value for name, value in model.manifest["corpus"].items() if name != "pruning"}
-    return (
-        model.manifest
-        | written
-        | {"model_id": model.model_id, "settings": settings, "corpus": corpus}
+def _without_documents(model: TrainedModel) -> TrainedModel:
+    """Return the model with no id and no text. Single words remain."""
+    for part in MODEL_PARTS:
+        if part.without_documents:
+            model = part.without_documents(model)
+    # A condition may name people.
+    settings = model.metadata.settings.updated(where=None, output_tables=None)
+    return replace(
+        model, metadata=model.metadata.updated(settings=settings, model_id=model.model_id)
     )

@@ -17,9 +17,10 @@ from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.source import Source
 from ldaspark.metrics.variation import variation
-from ldaspark.model import steering, store
+from ldaspark.model import steering
 from ldaspark.model.matching import recurrence
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.parts import store
 from ldaspark.settings import SelectSettings, TrainSettings
 from ldaspark.settings.limits import MAX_TOPICS
 from ldaspark.steps import choose_k
@@ -34,8 +35,9 @@ from ldaspark.steps.start import start
 from ldaspark.steps.tokenise import text_rules, tokenise_for_training
 from ldaspark.storage.checkpoints import VECTORS, Checkpoints
 from ldaspark.storage.location import Location
-from ldaspark.storage.manifest import heading, manifest_of
+from ldaspark.storage.manifest import Manifest, manifest_of
 from ldaspark.storage.output import Output, check_apart, claimed
+from ldaspark.storage.transaction import Transaction
 from ldaspark.version import VERSION
 
 log = logging.getLogger(__name__)
@@ -72,7 +74,7 @@ def select(
         vocabulary = count_words(backend, documents, chosen)
         documents = embed(backend, documents, embedder, tried[-1], output.checkpoints / VECTORS)
         corpus = make_shards(backend, documents, vocabulary, chosen)
-        if not corpus.sizes()["held_out_documents"]:
+        if not corpus.sizes().held_out_documents:
             raise InputError("No document was held out to measure perplexity on. Raise --holdout.")
 
         corpora = {
@@ -102,7 +104,7 @@ def select(
         if result["try_next"]:
             more = ",".join(map(str, sorted([best, *beyond(best, tried)])))
             log.warning("%d is at the edge of the values tried. Try --topics %s next.", best, more)
-        output.publish(heading("selection") | result)
+        output.publish(Manifest.model_validate({"ldaspark": "selection", **result}))
         return result
 
 
@@ -120,15 +122,16 @@ def _model(
     guidance = Guidance(settings, steering.lay_out([], settings), {})
     identity = run_identity(guidance, corpus)
     folder = selection.staged / _name(n_topics, seed)
-    output = ModelOutput(folder, selection.lock, settings)
-    output.recover()
+    opened = Transaction(folder, selection.transaction.lock)
+    opened.recover()
+    output = ModelOutput(opened, folder, settings)
     stamp = {"release": VERSION, "identity": identity, "settings": values | {"overwrite": None}}
     if (folder / _STAMP).read_json() == stamp and manifest_of(folder):
         return store.load(folder)
 
     log.info("Training %d topics with seed %d.", n_topics, seed)
     (folder / _STAMP).delete()
-    checkpoints = Checkpoints(output.checkpoints, settings.checkpoint_interval, output.lock)
+    checkpoints = Checkpoints(output.checkpoints, settings.checkpoint_interval, opened.lock)
     checkpoints.adopt(identity, discard=settings.overwrite)
     starting = start(backend, corpus.shards, guidance)
     model = sample_and_describe(backend, corpus, starting, output, checkpoints)
@@ -167,9 +170,9 @@ def _leave_out(seed: int, batch: Encoded) -> Encoded:
     )
 
 
-def _row(backend: Backend, models: list[TrainedModel]) -> dict[str, Any]:
-    measures = [model.manifest["measures"] for model in models]
-    if measures[0]["perplexity"] is None:
+def _row(backend: Backend, models: list[TrainedModel]) -> dict[str, float | None]:
+    measures = [model.metadata.measures for model in models]
+    if measures[0].perplexity is None:
         raise InputError(
             "No held-out document has two known words to measure perplexity on. Raise --holdout."
         )
@@ -179,7 +182,9 @@ def _row(backend: Backend, models: list[TrainedModel]) -> dict[str, Any]:
     ]
     recurring = [recurrence(ours.top_words(), theirs.top_words()) for ours, theirs in pairs]
     return {
-        **{name: fmean(each[name] for each in measures) for name in ("perplexity", "npmi")},
+        **{
+            name: fmean(getattr(each, name) for each in measures) for name in ("perplexity", "npmi")
+        },
         "variation_of_information": fmean(distances) if pairs else None,
         "recurrence": fmean(recurring) if pairs else None,
     }

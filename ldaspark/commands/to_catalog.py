@@ -6,7 +6,8 @@ from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, Path
 from ldaspark.execution.catalog import Catalog, Run
 from ldaspark.execution.file_sources import stored_rows
-from ldaspark.model import store
+from ldaspark.parts import store
+from ldaspark.parts.inventory import CATALOG_TABLES
 from ldaspark.storage.location import Location, plain_uri
 from ldaspark.storage.manifest import Manifest
 
@@ -40,14 +41,14 @@ def publish_tables(
     run = Run(
         _run_name(folder, manifest),
         model_id,
-        manifest["ldaspark"],
-        manifest["finished"],
+        manifest.ldaspark,
+        manifest.finished,
         folder.uri,
     )
     tables = {
         name: stored_rows(backend, folder / name / partition if partition else folder / name)
-        for name in manifest["tables"]
-        if not name.endswith(".json")
+        for name in manifest.tables
+        if name in CATALOG_TABLES
     }
     catalog.publish(run, tables)
 
@@ -55,7 +56,7 @@ def publish_tables(
 def publish_model(backend: Backend, catalog: Catalog, folder: Location, given: Location) -> None:
     """Publish a model's tables. `given` is the same folder, or the root of runs that it lies in."""
     model = store.load(folder)
-    publish_tables(backend, catalog, folder, model.manifest, model.model_id)
+    publish_tables(backend, catalog, folder, model.metadata, model.model_id)
     publish_names(backend, catalog, given)
 
 
@@ -68,7 +69,7 @@ def publish_names(backend: Backend, catalog: Catalog, given: Location) -> None:
             "topic": pa.array(model.topic_ids, pa.int32()),
             "name": model.names,
             "model_id": [model.model_id] * count,
-            "run": [_run_name(model.checked_folder(), model.manifest)] * count,
+            "run": [_run_name(model.checked_folder(), model.metadata)] * count,
         }
     )
     catalog.set_names(backend.result(backend.parallelize([[names]]), names.schema))
@@ -76,6 +77,6 @@ def publish_names(backend: Backend, catalog: Catalog, given: Location) -> None:
 
 def _run_name(folder: Location, manifest: Manifest) -> str:
     """Return what a rerun has in common with its run: --run, the partition's value, or the folder."""
-    settings = manifest["settings"]
-    partition = (settings.get("partition") or "").partition("=")[2]
-    return str(settings.get("run") or partition or plain_uri(folder.uri))
+    settings = manifest.settings
+    partition = (settings.partition or "").partition("=")[2]
+    return settings.run or partition or plain_uri(folder.uri)

@@ -1,22 +1,37 @@
 """The training job."""
 
-from ldaspark.commands.extras import extras
+import logging
+from contextlib import suppress
+from typing import NamedTuple
+
+from ldaspark.commands.extras import Extras
+from ldaspark.errors import InputError, NoRowsError
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.source import Source
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.naming.namer import namer_for, without_namer_function
-from ldaspark.settings import TrainSettings
-from ldaspark.steps.count import count_words, grown_vocabulary
+from ldaspark.parts import store
+from ldaspark.parts.evidence_models import EMBEDDING
+from ldaspark.settings import InputSettings, TrainSettings
 from ldaspark.steps.describe import sample_and_describe
-from ldaspark.steps.embed import embed, embedder_of, smoothing_topics, suggest_vectors
+from ldaspark.steps.embed import embed, embedder_of, suggest_vectors
 from ldaspark.steps.guidance import laid_out, read_guidance, run_identity
-from ldaspark.steps.publish import ModelOutput, model_output
+from ldaspark.steps.inherit import counted, space_for
+from ldaspark.steps.label import labelling, source_of_labels
+from ldaspark.steps.publish import ModelOutput, claimed_for_a_model
 from ldaspark.steps.read import read
 from ldaspark.steps.shard import make_shards
 from ldaspark.steps.start import start
-from ldaspark.steps.tokenise import text_rules, tokenise_for_training
+from ldaspark.steps.tokenise import tokenise
 from ldaspark.storage.checkpoints import VECTORS, Checkpoints
 from ldaspark.storage.location import Location
+
+log = logging.getLogger(__name__)
+
+
+class Outcome(NamedTuple):
+    model: TrainedModel
+    unchanged_because: str | None = None  # if the night had nothing to learn from
 
 
 def train(
@@ -25,52 +40,76 @@ def train(
     folder: Location,
     settings: TrainSettings,
     report: Location | None = None,
-) -> TrainedModel:
+) -> Outcome:
     """Train a model, unless this run has finished before, and then write whatever else was asked for."""
     namer = namer_for(settings)
     settings = without_namer_function(settings)
-    with (
-        model_output(folder, source, settings) as output,
-        extras(backend, output, settings, report, namer) as published,
-    ):
+    with claimed_for_a_model(folder, source, settings.run) as opened:
+        output = ModelOutput(opened, folder, settings)
+        extras = Extras(backend, output, settings, report, namer)
         if finished := output.finished_model():
-            published.model = finished
-        else:
-            published.model = _train(backend, source, output, settings, bool(report))
-    return published.model
+            _check_same_rows(source, settings, finished, output.was_interrupted)
+            return Outcome(extras.write(finished))
+        try:
+            model = _train(backend, source, output, settings, bool(report))
+        except NoRowsError as error:
+            if not (settings.previous and output.root and output.root.latest()):
+                raise
+            reason = f"There is nothing to learn from, so {folder} stays as it was. {error}"
+            log.warning("%s", reason)
+            return Outcome(store.load(folder), reason)
+        return Outcome(extras.write(model))
 
 
 def _train(
     backend: Backend, source: Source, output: ModelOutput, settings: TrainSettings, has_report: bool
 ) -> TrainedModel:
-    """Read, tokenise, count, embed, shard, start, sample, describe and publish."""
+    """Guide, read, tokenise, count, embed, label, shard, start, sample, describe and publish."""
     guidance = read_guidance(backend, settings, output.root)
     settings = guidance.settings
-    earlier = guidance.carried_model
-    output.check_room_for_model(has_previous=bool(guidance.previous))
-    embedder = embedder_of(backend, earlier, settings)
-    checkpoints = Checkpoints(output.checkpoints, settings.checkpoint_interval, output.lock)
+    output.make_room(settings, guidance.predecessor)
+    embedder = embedder_of(backend, guidance.source_of(EMBEDDING), settings)
+    checkpoints = Checkpoints(
+        output.checkpoints, settings.checkpoint_interval, output.transaction.lock
+    )
 
     resumed = None if settings.overwrite else checkpoints.snapshot()
-
-    given = read(
-        source, settings, bool(embedder or settings.namer), for_reading=has_report, resumed=resumed
-    )
-    rules = text_rules(backend, given, settings)
-    documents = tokenise_for_training(
-        backend, given, rules, settings, earlier.rules if earlier else None
-    )
-    if earlier:
-        vocabulary = grown_vocabulary(backend, documents, settings, earlier)
-    else:
-        vocabulary = count_words(backend, documents, settings)
-    space = (earlier and earlier.space) or smoothing_topics(settings)
+    with_text = bool(embedder or settings.namer)
+    given = read(source, settings, with_text, has_report, resumed, guidance.optional_columns)
+    documents, vocabulary, tables = counted(backend, given, guidance)
+    label_source = source_of_labels(guidance, documents)
+    space = space_for(backend, guidance, documents, label_source)
     documents = embed(backend, documents, embedder, space, output.checkpoints / VECTORS)
-    corpus = make_shards(backend, documents, vocabulary, settings)
-    guidance = laid_out(guidance, corpus)
-    checkpoints.adopt(run_identity(guidance, corpus), settings.overwrite, given.relation.snapshot)
+    labels = labelling(guidance, documents, vocabulary, label_source)
+    corpus = make_shards(backend, documents, vocabulary, settings, labels, tables)
+    guidance, corpus = laid_out(guidance, corpus)
 
+    checkpoints.adopt(run_identity(guidance, corpus), settings.overwrite, given.relation.snapshot)
     suggest_vectors(documents)
     starting = start(backend, corpus.shards, guidance)
     model = sample_and_describe(backend, corpus, starting, output, checkpoints)
-    return output.publish_model(model, guidance.previous)
+    return output.publish_model(model, guidance.predecessor)
+
+
+def _check_same_rows(
+    source: Source, settings: TrainSettings, finished: TrainedModel, was_interrupted: bool
+) -> None:
+    """Refuse rows that a finished run did not have, since they would be ignored."""
+    manifest = finished.metadata
+    if (
+        was_interrupted and manifest.input.snapshot is not None
+    ):  # The table may have moved on since.
+        return
+    reading = InputSettings.model_fields.keys() - {"embedder", "embedding_column", "keep_columns"}
+    chosen = InputSettings.of(settings.model_dump(include=reading, exclude_unset=True))
+    with suppress(NoRowsError):
+        rows = tokenise(read(source, chosen), finished.rules).summary
+        is_same = rows.of("rows") == manifest.input.rows
+        is_same &= manifest.input_fingerprint in (None, rows.fingerprint)  # None before format 5
+        if rows.of("rows") and (
+            not is_same or (manifest.edits is not None and manifest.learned_from)
+        ):
+            raise InputError(
+                f"{finished.folder} is already finished, from other rows than these. Add --overwrite"
+                " to replace it, or give these rows a later --run."
+            )

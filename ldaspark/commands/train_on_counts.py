@@ -15,6 +15,7 @@ from ldaspark.steps.sample import sample
 from ldaspark.steps.shard import plan_shards
 from ldaspark.steps.start import checked_layout
 from ldaspark.storage.checkpoints import Checkpoints
+from ldaspark.storage.manifest import CorpusSizes, Measures, ModelManifest
 from ldaspark.text.rules import TextRules
 
 
@@ -47,11 +48,11 @@ def train_on_bags(
     state, estimate = sample(
         backend, shards, sampler, layout, checkpoints, lambda chain: (chain.state, chain.estimate)
     )
-    manifest = {
-        "corpus": {"documents": int(shards.counts["trained"]), "tokens": sampler.n_tokens},
-        "sweeps": state.sweeps,
-        "measures": {"log_likelihood": state.trace[-1].log_likelihood},
-    }
+    manifest = ModelManifest(
+        corpus=CorpusSizes(documents=int(shards.counts["trained"]), tokens=sampler.n_tokens),
+        sweeps=state.sweeps,
+        measures=Measures(log_likelihood=state.trace[-1].log_likelihood),
+    )
     ids = list(range(settings.topics))
     names = list(map(str, ids))
     return TrainedModel(

@@ -14,8 +14,8 @@ from ldaspark.gibbs.evidence import Evidence
 from ldaspark.settings.limits import MAX_DOC_TOKENS
 from ldaspark.text.tokens import Tokens
 
-STATUSES = "ok", "null_text", "empty_text", "no_known_words", "broken"
-OK, NULL, EMPTY, NO_WORDS, BROKEN = range(len(STATUSES))
+STATUSES = "ok", "null_text", "empty_text", "no_known_words", "broken", "already_learned"
+OK, NULL, EMPTY, NO_WORDS, BROKEN, LEARNED = range(len(STATUSES))
 HIDDEN = "hidden_topic"  # a status that only scoring can give
 
 

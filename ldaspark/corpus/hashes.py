@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 from xxhash import xxh64_intdigest as xxh64
 
@@ -83,3 +84,38 @@ def of_rows(numbers: NDArray[np.number]) -> NDArray[np.int64]:
     """Return a hash of each row of a matrix of whole numbers."""
     factors = mixed(np.arange(1, numbers.shape[1] + 1)).view(np.int64)
     return np.asarray(np.einsum("ij,j->i", numbers, factors))
+
+
+def as_plain_texts(values: pa.Array) -> pa.Array:
+    """Return values as text, in which a whole number is the same whether it was saved as 3 or as 3.0.
+
+    pandas saves a column of whole numbers as floats as soon as it has one gap.
+    """
+    return pc.replace_substring_regex(as_strings(values), r"^(-?\d+)\.0$", r"\1")
+
+
+def as_strings(values: pa.Array) -> pa.Array:
+    """Return `as_texts` as an array. A NaN is null, and a whole float has neither point nor exponent."""
+    if values.type == pa.string():
+        return values
+    if pa.types.is_integer(values.type):
+        return values.cast(pa.string())
+    if not pa.types.is_floating(values.type):
+        return pa.array(as_texts(values), pa.string())
+    values = pc.if_else(pc.is_nan(values), None, values)
+    is_whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**63))
+    whole = pc.if_else(is_whole, values, None).cast(pa.int64(), safe=False)
+    return pc.coalesce(whole.cast(pa.string()), values.cast(pa.string()))
+
+
+def of_values(values: pa.Array, prefix: str = "") -> NDArray[np.int64]:
+    """Return a hash of each value's plain text, after a prefix. Every null has the same one."""
+    texts = as_plain_texts(values)
+    if prefix:
+        texts = pc.binary_join_element_wise(prefix, texts, "")
+    return of_bytes(texts.view(pa.binary()).to_numpy(zero_copy_only=False))
+
+
+def paired(first: NDArray[np.int64], second: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Return a hash of each pair of hashes."""
+    return of_keys(of_keys(first) + second)

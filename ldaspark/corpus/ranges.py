@@ -1,17 +1,43 @@
-"""A column of many numbers, such as ages, as a few ranges."""
+"""From a column's values to groups. A column of many numbers, such as ages, is cut into a few ranges."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ldaspark.corpus import hashes
 from ldaspark.inputs.records import MISSING
 
 # A code, such as 012, is not written as a number is.
 _NUMBER = r"^-?(0|[1-9]\d{0,14})(\.\d+)?$"
+
+
+class Grouping(NamedTuple):
+    """How the values of the group columns become the groups of the tables."""
+
+    type: pa.DataType = pa.string()  # Several columns share one table, in which they are all text.
+    ranges: Mapping[str, list[float]] = {}  # the bounds, for each column that is cut
+    respelled: frozenset[str] = frozenset()  # the columns in which 3.0 is another night's 3
+
+    def groups_of(self, values: pa.Array, column: str) -> pa.Array:
+        if column in self.ranges:
+            return ranges_of(values, self.ranges[column])
+        return self.converted(values, column)
+
+    def converted(self, groups: pa.Array, column: str) -> pa.Array:
+        """Return groups in the tables' type and spelling."""
+        if groups.null_count == len(groups):
+            return pa.nulls(len(groups), self.type)
+        if self.type == pa.string():
+            is_respelled = column in self.respelled
+            return hashes.as_plain_texts(groups) if is_respelled else hashes.as_strings(groups)
+        if pa.types.is_floating(groups.type):
+            groups = pc.if_else(pc.is_nan(groups), None, groups)
+        return groups.cast(self.type, safe=False)
 
 
 def may_hold_numbers(kind: pa.DataType) -> bool:

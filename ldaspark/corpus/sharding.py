@@ -15,7 +15,7 @@ from ldaspark.arrays.documents import Documents, balanced
 from ldaspark.corpus import hashes
 from ldaspark.corpus.batches import Encoded, RowMetadata
 from ldaspark.corpus.cutting import Cut, Pieces
-from ldaspark.errors import InputError
+from ldaspark.errors import InputError, NoRowsError
 from ldaspark.gibbs.evidence import Evidence
 from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.gibbs.transposing import pack
@@ -102,7 +102,7 @@ def merge_buckets(parts: Sequence[Buckets]) -> Buckets:
 def plan_shards(buckets: Buckets, cut: Cut, wanted: int | None) -> ShardPlan:
     n_tokens = int(buckets.tokens.sum())
     if not n_tokens:
-        raise InputError(NOTHING_LEFT)
+        raise NoRowsError(NOTHING_LEFT)
     n_shards = wanted or default_shards(n_tokens)
     heavy = buckets.tokens > np.maximum(max(n_tokens / n_shards / 2, _HEAVY), 4 * buckets.longest)
     n_shards = min(n_shards, int(np.where(heavy, buckets.docs, buckets.docs > 0).sum()))

@@ -22,9 +22,10 @@ class Sample(NamedTuple):
     keys: NDArray[np.uint64]
     pieces: Documents
     evidence: Evidence  # of the pieces' documents
+    tags: NDArray[np.int64]  # by which the caller knows those documents
 
 
-def of(batch: Encoded, share: float) -> Sample:
+def of(batch: Encoded, share: float, tags: NDArray[np.int64] | None = None) -> Sample:
     """Draw a batch's candidates for the sample. `share` of the batch must be more than enough."""
     documents = batch.documents
     trains = batch.metadata.trains
@@ -38,6 +39,7 @@ def of(batch: Encoded, share: float) -> Sample:
         keys[chosen],
         Documents(np.append(starts, len(documents.words)), documents.words).take(chosen),
         batch.metadata.evidence.take(owners[chosen]),
+        (batch.metadata.keys if tags is None else tags)[owners[chosen]],
     )
 
 
@@ -51,4 +53,6 @@ def merge(samples: Sequence[Sample]) -> Sample:
     pieces = Documents.joined([each.pieces for each in samples])
     # With the piece that passes the limit, or the order of merging would decide the last few.
     fitting = starts_of(pieces.lengths[firsts])[:-1] < INIT_SAMPLE_TOKENS
-    return Sample(keys[fitting], pieces.take(firsts[fitting]), evidence.take(firsts[fitting]))
+    kept = firsts[fitting]
+    tags = np.concatenate([each.tags for each in samples])
+    return Sample(keys[fitting], pieces.take(kept), evidence.take(kept), tags[kept])

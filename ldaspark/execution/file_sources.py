@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ldaspark.corpus.columns import named_in
-from ldaspark.errors import InputError
+from ldaspark.errors import InputError, NoRowsError
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset, Item
 from ldaspark.execution.layout import reading_tasks
@@ -23,7 +23,7 @@ from ldaspark.inputs.files import COLUMNAR, Listing
 from ldaspark.inputs.formats import FORMATS, PROSE, UNSURE, Opened, Options, format_of
 from ldaspark.inputs.parsing import Parser, chunks_of, merge_surveys
 from ldaspark.inputs.records import FILE, plain
-from ldaspark.settings import InputSettings
+from ldaspark.settings import InputSettings, TrainSettings
 from ldaspark.storage.location import Location, path_text
 from ldaspark.storage.snapshots import Snapshot
 
@@ -48,6 +48,8 @@ class MemorySource:
 
     def open(self, settings: InputSettings, resumed: Snapshot | None = None) -> Relation:
         table = periods.as_starts(memory.as_table(self._data, named_in(settings)))
+        if not len(table) and isinstance(settings, TrainSettings):  # which may lack its columns too
+            raise NoRowsError("The corpus is empty: the input has no rows. Check it.")
         if self._embeddings is not None:
             table = table.append_column(IN_MEMORY, as_column(self._embeddings, len(table)))
 
@@ -124,7 +126,7 @@ class FileSource:
                     f"The name of the file {name!a} in {where} is not UTF-8 text. Rename it."
                 )
         if not listing.sizes:
-            raise InputError(
+            raise NoRowsError(
                 f"There are no files at {where}. Names that start with _ or a dot are skipped."
             )
         return listing
@@ -148,7 +150,7 @@ class FileSource:
         )
         names = sorted(name for table in passed.collect() for name in table[FILE].to_pylist())
         if not names:
-            raise InputError("The input has no rows. Check --input and --where.")
+            raise NoRowsError("The input has no rows. Check --input and --where.")
         return listing.keeping(names)
 
     def _open_text(self, listing: Listing, kind: str | None, settings: InputSettings) -> Relation:

@@ -26,6 +26,35 @@ _LEARNING_RATE = 0.4
 _FULL_COVERAGE = 0.5  # the labels' total probability where they cover everything
 
 
+class Terms(NamedTuple):
+    """The words and the pairs of neighbours that some documents have, in any order."""
+
+    n_documents: int
+    owners: NDArray[np.int64]  # the document of each
+    terms: NDArray[np.int64]  # a word's id, or (first id + 1) << 32 | second id
+
+    @classmethod
+    def of(cls, documents: Documents) -> "Terms":
+        owners = documents.owners().astype(np.int64)
+        words = documents.words.astype(np.int64)
+        is_pair = owners[1:] == owners[:-1]
+        pairs = (words[:-1] + 1) << 32 | words[1:]
+        return cls(
+            len(documents.lengths),
+            np.concatenate([owners, owners[1:][is_pair]]),
+            np.concatenate([words, pairs[is_pair]]),
+        )
+
+
+def translated(terms: NDArray[np.int64], word_ids: NDArray[np.int32]) -> NDArray[np.int64]:
+    """Return terms in another vocabulary, or −1 for those with a word that it lacks."""
+    ids = word_ids.astype(np.int64)
+    is_pair = terms >> 32 > 0
+    first = np.where(is_pair, ids[(terms >> 32) - 1], 0)
+    second = ids[terms & (1 << 32) - 1]
+    return np.where((first < 0) | (second < 0), -1, (first + is_pair) << 32 | second)
+
+
 class Classifier(NamedTuple):
     labels: list[str]
     topics: NDArray[np.int64]  # [labels] the position of each one's topic
@@ -35,6 +64,15 @@ class Classifier(NamedTuple):
         Floats  # [those terms, the vectors' dimensions and a constant; labels, and none of them]
     )
 
+    def in_vocabulary(self, word_ids: NDArray[np.int32], has_vectors: bool) -> "Classifier":
+        """Return the classifier for another model's words, and without vectors if that model has none."""
+        terms = translated(self.terms, word_ids)
+        terms, rows = np.unique(terms, return_index=True)
+        rows = rows[terms >= 0]
+        others = self.weights[len(self.terms) if has_vectors else -1 :]
+        weights = np.vstack([self.weights[rows], others])
+        return self._replace(terms=terms[terms >= 0], idf=self.idf[rows], weights=weights)
+
     def topic_priors(self, documents: Documents, evidence: Evidence | None) -> Evidence:
         """Return the evidence with topics for labels: the document's own, or else the likeliest few."""
         count = len(documents.lengths)
@@ -43,7 +81,7 @@ class Classifier(NamedTuple):
         if len(self.terms) + vectors.shape[1] + 1 != len(self.weights):  # They were not given.
             vectors = np.zeros((count, len(self.weights) - len(self.terms) - 1), np.int8)
         probabilities = _probabilities(
-            times(_features(documents, vectors, self.terms, self.idf), self.weights)
+            times(_features(Terms.of(documents), vectors, self.terms, self.idf), self.weights)
         )
         # Where the labels cover everything, they get about half of the probability.
         covered = np.maximum(1 - probabilities[:, -1:], 1e-6)
@@ -63,10 +101,9 @@ class Classifier(NamedTuple):
         return evidence._replace(labels=found.reshape(count, 2 * MAX_PRIOR_TOPICS))
 
 
-def fit(labels: list[str], documents: Documents, evidence: Evidence) -> Classifier:
+def fit(labels: list[str], documents: Terms, evidence: Evidence) -> Classifier:
     """Fit a classifier by Adam, on all the documents at once. Those with no label show what none covers."""
-    count = len(documents.lengths)
-    owners, used = _terms(documents)
+    count, owners, used = documents
     distinct, codes = np.unique(used, return_inverse=True)
     doc_counts = np.bincount(np.unique(codes * count + owners) // count)
     most = min(_MAX_TERMS, _MAX_WEIGHTS // len(labels))
@@ -106,22 +143,12 @@ def fit(labels: list[str], documents: Documents, evidence: Evidence) -> Classifi
     return Classifier(labels, np.arange(len(labels)), terms, idf, weights)
 
 
-def _terms(documents: Documents) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Return the document and the number of each word, and of each pair of neighbours."""
-    owners = documents.owners().astype(np.int64)
-    words = documents.words.astype(np.int64)
-    is_pair = owners[1:] == owners[:-1]
-    pairs = (words[:-1] + 1) << 32 | words[1:]
-    return np.concatenate([owners, owners[1:][is_pair]]), np.concatenate([words, pairs[is_pair]])
-
-
 def _features(
-    documents: Documents, vectors: NDArray[np.number], terms: NDArray[np.int64], idf: Floats
+    documents: Terms, vectors: NDArray[np.number], terms: NDArray[np.int64], idf: Floats
 ) -> sparse.csr_array:
-    count = len(documents.lengths)
-    owners, used = _terms(documents)
-    places = np.minimum(np.searchsorted(terms, used), len(terms) - 1)
-    is_known = terms[places] == used
+    count, owners, used = documents
+    places = np.searchsorted(terms, used)
+    is_known = np.append(terms, -1)[places] == used
     cells = np.ones(is_known.sum()), (owners[is_known], places[is_known])
     bags = sparse.csr_array(cells, (count, len(terms)))
     bags.data = np.sqrt(bags.data) * idf[bags.indices]

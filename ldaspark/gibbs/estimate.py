@@ -15,7 +15,8 @@ from ldaspark.gibbs.priors import Priors
 # 1: thirty passes of CVB0 over all topics.
 # 2: two passes of EM choose a document's likeliest topics, and CVB0 works on those alone.
 # 3: as 2, but past 256 topics EM looks only at each word's commonest topics, and fewer are kept.
-SCORING = 3
+# 4: as 3, but where a model has both labels and vectors, the vectors shape the prior too.
+SCORING = 4
 
 
 class Estimate(NamedTuple):
@@ -57,6 +58,16 @@ class Estimate(NamedTuple):
         counted = counts.topics[cells]
         out[rows, counted] += counts.values[cells] / (self.samples * mass[counted])
         return out
+
+    def with_evidence_of(self, other: "Estimate", positions: Integers) -> "Estimate":
+        """Take another estimate's directions and classifier, whose topics are now at these positions."""
+        directions = other.directions and other.directions._replace(
+            topics=positions[other.directions.topics].astype(np.int32)
+        )
+        classifier = other.classifier and other.classifier._replace(
+            topics=positions[other.classifier.topics].astype(np.int64)
+        )
+        return self._replace(directions=directions, classifier=classifier)
 
     def within(self, words: Integers) -> "Estimate":
         """Return φ rescaled so that these words, given in ascending order, sum to 1 in each topic."""

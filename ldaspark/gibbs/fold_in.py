@@ -30,7 +30,7 @@ from ldaspark.gibbs.kernels.fixed_phi import (
 )
 
 MAX_CACHED_PHI_CELLS = 1 << 27  # of a φ that is kept spelled out
-_PASSES = {1: 30, 2: 8, 3: 8}  # by version of the scoring
+_PASSES = {1: 30, 2: 8, 3: 8, 4: 8}  # by version of the scoring
 _LARGEST_TOPICS = 4
 _SHORTLISTED_PAST = 256  # topics
 _CELLS = 1 << 24  # of φ and θ together, spelled out at a time
@@ -103,6 +103,7 @@ def _chunks(
     width = lanes.padded(priors.n_topics)
     alpha = np.pad(priors.alpha.astype(np.float32), (0, width - n_topics))
     budget = _CELLS // width
+    directions = None if estimate.classifier and estimate.scoring < 4 else estimate.directions
     whole = _PHI_CACHE.of(estimate, len(documents.words))
     first = 0
     while first < len(starts) - 1:
@@ -122,7 +123,7 @@ def _chunks(
         some = None if evidence is None else evidence.take(slice(first, end))
         if estimate.classifier:
             some = estimate.classifier.topic_priors(documents.between(first, end), some)
-        own_priors = document_priors(priors, estimate.directions, np.diff(own), some)
+        own_priors = document_priors(priors, directions, np.diff(own), some)
         chunk = Chunk(own, rows, phi, alpha[None], own_priors.scales, n_topics, shortlists)
         if own_priors.masses.size:
             ones = np.ones_like(own_priors.scales)

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
-from ldaspark.errors import InputError
+from ldaspark.errors import InputError, NoRowsError
 from ldaspark.storage.location import LocalLocation, Location
 
 DELTA_LOG = "_delta_log"
@@ -51,7 +51,7 @@ def version_of(table: Location, number: int | None = None) -> Version:
                 f"The Delta table {table} cannot be read ({reason}). {cure}."
             ) from None
     if not len(files):
-        raise InputError(f"The Delta table {table} has no rows. Check --input.")
+        raise NoRowsError(f"The Delta table {table} has no rows. Check --input.")
     paths = [_file_of(table, path) for path in files["path"].to_pylist()]
     columns = delta.metadata().partition_columns
     return Version(

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from ldaspark.errors import InputError
+from ldaspark.errors import InputError, NoRowsError
 from ldaspark.inputs import containers, formats, json_records
 from ldaspark.inputs.decoding import newline_width
 from ldaspark.inputs.files import COLUMNAR, compression_of, is_archive
@@ -55,8 +55,10 @@ class Survey(NamedTuple):
     broken: str | None = None
 
     def schema(self) -> pa.Schema:
+        if not self.kinds and self.broken:
+            raise InputError(self.broken)
         if not self.kinds:
-            raise InputError(self.broken or "The input has no rows. Check --input and --where.")
+            raise NoRowsError("The input has no rows. Check --input and --where.")
         return pa.schema(
             {key: json_records.common_type(kinds) for key, kinds in self.kinds.items()}
         )

@@ -1,7 +1,5 @@
 """How well a model fits some documents, beside how well it fitted those that it was trained on."""
 
-from typing import Any
-
 import numpy as np
 
 from ldaspark.arrays.documents import Documents
@@ -11,6 +9,7 @@ from ldaspark.metrics import perplexity
 from ldaspark.metrics.measures import Tally
 from ldaspark.metrics.novelty import surprises
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.storage.manifest import Fit
 
 DOCUMENTS = 5000  # that are measured
 _WORSE_PERPLEXITY = 3  # times training's, where a model has nothing else to go by
@@ -47,30 +46,29 @@ def familiarity_in(counts: Tally) -> float | None:
     return familiar / tokens if tokens else None
 
 
-def fit_of(model: TrainedModel, counts: Tally) -> dict[str, Any]:
+def fit_of(model: TrainedModel, counts: Tally) -> Fit:
     """Return the manifest's `fit`, from the sums of `tally` and of the batches' accounts."""
-    then = model.manifest.get("measures", {})
+    then = model.metadata.measures
     perplexity_now = perplexity.perplexity(np.asarray(counts["completion"]))
-    perplexity_ratio = _ratio(perplexity_now, then.get("perplexity"))
-    familiarity_ratio = _ratio(familiarity_in(counts), then.get("familiarity"))
+    perplexity_ratio = _ratio(perplexity_now, then.perplexity)
+    familiarity_ratio = _ratio(familiarity_in(counts), then.familiarity)
     if familiarity_ratio is None:
         is_poor = (perplexity_ratio or 0) > _WORSE_PERPLEXITY
     else:
         is_poor = familiarity_ratio < 0.5
-    return {
-        "perplexity": perplexity_now,
-        "perplexity_ratio": perplexity_ratio,
-        "unknown_share": _unknown_share(counts),
-        "unknown_share_in_training": _unknown_share(then),
-        "familiarity_ratio": familiarity_ratio,
-        "is_poor": is_poor,
-    }
+    return Fit(
+        perplexity=perplexity_now,
+        perplexity_ratio=perplexity_ratio,
+        unknown_share=_unknown_share(counts["known_tokens"], counts["unknown_tokens"]),
+        unknown_share_in_training=_unknown_share(then.known_tokens, then.unknown_tokens),
+        familiarity_ratio=familiarity_ratio,
+        is_poor=is_poor,
+    )
 
 
 def _ratio(now: float | None, before: float | None) -> float | None:
     return now / before if now is not None and before else None
 
 
-def _unknown_share(counts: Tally) -> float | None:
-    tokens = counts.get("known_tokens", 0) + counts.get("unknown_tokens", 0)
-    return counts["unknown_tokens"] / tokens if tokens else None
+def _unknown_share(known: int, unknown: int) -> float | None:
+    return unknown / (known + unknown) if known + unknown else None

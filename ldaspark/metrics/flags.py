@@ -1,7 +1,7 @@
 """Which topics to distrust, and which to merge or split."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,8 @@ _FRAGMENT = 3  # characters
 _SPLIT_GAP = 0.25  # of NPMI, within two groups of words and between them
 _AVOIDANCE_NPMI = -0.15
 _SUGGESTIONS = 10
+_QUOTE = "Many of its documents have “"
+_NO_QUOTE = "Many of its documents have the same run of words."
 
 
 def spread(
@@ -84,7 +86,10 @@ def by_words(model: TrainedModel, nearest: Nearest) -> dict[str, Flagged]:
 
 
 def by_documents(
-    model: TrainedModel, tally: Tally, typical: Mapping[int, Sequence[NDArray[np.int32]]]
+    model: TrainedModel,
+    tally: Tally,
+    typical: Mapping[int, Sequence[NDArray[np.int32]]],
+    may_quote: bool,
 ) -> dict[str, Flagged]:
     """Return the other flags. `typical` has the words of distinct documents of each topic, by position."""
     mass = np.maximum(tally["mass"], 1).astype(float)
@@ -111,7 +116,9 @@ def by_documents(
         "boilerplate": Flagged(
             np.array([bool(block) for block in blocks]),
             lambda k: (
-                f"Many of its documents have “{' '.join(model.vocabulary[w] for w in blocks[k])}”."
+                f"{_QUOTE}{' '.join(model.vocabulary[w] for w in blocks[k])}”."
+                if may_quote
+                else _NO_QUOTE
             ),
         ),
         "few_documents": Flagged(
@@ -127,6 +134,11 @@ def as_columns(flags: Mapping[str, Flagged], n_topics: int) -> dict[str, list[li
     names = [[name for name, flag in flags.items() if flag.topics[k]] for k in range(n_topics)]
     evidence = [[flags[name].evidence(k) for name in own] for k, own in enumerate(names)]
     return {"flags": names, "flag_evidence": evidence}
+
+
+def unquoted(evidence: str) -> str:
+    """Return a flag's evidence without any text of the documents."""
+    return _NO_QUOTE if evidence.startswith(_QUOTE) else evidence
 
 
 def _is_fragment(word: str) -> bool:
@@ -158,7 +170,9 @@ def _common_block(
     return list(common[np.isin(common, top).sum(axis=1).argmax()].tolist())
 
 
-def suggestions(model: TrainedModel, tally: Tally, nearest: Nearest) -> dict[str, Any]:
+def suggestions(
+    model: TrainedModel, tally: Tally, nearest: Nearest
+) -> dict[str, Sequence[int | list[int]]]:
     """Return merges and splits to consider, as an edits file has them, with no topic twice."""
     ids = model.topic_ids
     shares = model.shares

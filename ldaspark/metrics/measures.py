@@ -68,14 +68,14 @@ class Measuring(NamedTuple):
 
 
 class Measures(NamedTuple):
-    overall: dict[str, Any]
+    overall: dict[str, float | None]
     by_topic: dict[str, NDArray[np.float64]]
 
 
 def measures_of(tally: Tally, model: TrainedModel) -> Measures:
     by_topic = coherence.coherence(tally["together"], int(tally["documents"]))
     by_topic["exclusivity"] = coherence.exclusivity(model)
-    overall: dict[str, Any] = {"perplexity": perplexity.perplexity(tally["completion"])}
+    overall: dict[str, float | None] = {"perplexity": perplexity.perplexity(tally["completion"])}
     if "in_order" in tally:
         overall["left_to_right_perplexity"] = perplexity.perplexity(tally["in_order"])
     overall |= {name: float(values.mean()) for name, values in by_topic.items()}

@@ -8,6 +8,7 @@ from ldaspark.arrays.documents import Documents
 from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.evidence import Evidence
 from ldaspark.gibbs.priors import Steer
+from ldaspark.model.lineage import Verdicts
 from ldaspark.model.steering import TopicEntry
 from ldaspark.model.trained_model import TrainedModel
 
@@ -17,19 +18,24 @@ _CELLS = 1 << 21  # of θ at a time
 _MIN_SEEDED_SHARE = 1 / 3
 _MIN_SEEDED_SHARE_IF_TOP_WORD = 1 / 10
 _TOP_WORDS = 10
+_MIN_HOLDERS = 3  # documents with a seed word, for a verdict to count
 
 
-def off_subject(
+def verdicts(
     model: TrainedModel,
     entries: Sequence[TopicEntry],
     steers: Sequence[Steer],
     sample: Documents,
     evidence: Evidence,
-) -> dict[int, str]:
-    """Return the positions of the named, seeded topics that are mostly about something else, and why."""
+    is_one_night: bool,
+) -> Verdicts:
+    """Find the named, seeded topics that are mostly about something else.
+
+    Rows that lack a topic's seed words say little about it, and one night's rows cannot condemn it.
+    """
     seeded = [at for at, entry in enumerate(entries) if entry.name and entry.priority_words]
     if not seeded:
-        return {}
+        return Verdicts()
     count = min(len(sample.lengths), _DOCUMENTS)
     sample = sample.between(0, count)
     parts = np.array_split(np.arange(count), count * model.n_topics // _CELLS + 1)
@@ -40,10 +46,12 @@ def off_subject(
     owners = sample.owners()
     by_topic = model.mean_counts()
     found = {}
+    weak = set()
     for position in seeded:
         words = list(steers[position].priority)
         n_led = int((tops == position).sum())
-        n_holding = int((tops[np.unique(owners[np.isin(sample.words, words)])] == position).sum())
+        holders = np.unique(owners[np.isin(sample.words, words)])
+        n_holding = int((tops[holders] == position).sum())
         # By the counts alone, since the prior lifts a seed word wherever it is.
         counts = by_topic[:, [position]].toarray().ravel()
         is_leading = (counts > counts[words].max(initial=0)).sum() < _TOP_WORDS
@@ -52,4 +60,7 @@ def off_subject(
                 f"Only {n_holding:,} of {n_led:,} documents that it leads have a word that"
                 f" {entries[position].name!r} was seeded with."
             )
-    return found
+        is_unproven = position in found or n_holding < _MIN_HOLDERS
+        if len(holders) < _MIN_HOLDERS or (is_one_night and is_unproven):
+            weak.add(position)
+    return Verdicts(found, weak)

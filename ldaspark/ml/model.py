@@ -1,6 +1,7 @@
 """The fitted Model, which wraps a plain TrainedModel."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -32,9 +33,9 @@ from ldaspark.inputs.embeddings import unit_vectors
 from ldaspark.metrics import perplexity
 from ldaspark.ml.features import as_documents, bags_in, plain_vectors
 from ldaspark.ml.params import LDAParams
-from ldaspark.model import store
-from ldaspark.model.stored_space import evidence_of
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.model.vector_inputs import evidence_of
+from ldaspark.parts import store
 from ldaspark.passes.count_vectors import Bags
 from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import MANIFEST
@@ -99,11 +100,9 @@ class LDAModel(Model, LDAParams, MLReadable["LDAModel"], MLWritable):
 
     def trainingLogLikelihood(self) -> float:
         """Return log P(words, topics | priors) of the last sample, or NaN if it was not recorded."""
-        manifest = self._trained.manifest
-        return (
-            float(manifest.get("measures", {}).get("log_likelihood", "nan"))
-            * manifest["corpus"]["tokens"]
-        )
+        manifest = self._trained.metadata
+        per_token = manifest.measures.log_likelihood
+        return float("nan") if per_token is None else per_token * manifest.corpus.tokens
 
     def logPrior(self) -> float:
         """Return log P(φ | β), up to a constant. The mixtures are integrated out, so they add nothing."""
@@ -118,9 +117,7 @@ class LDAModel(Model, LDAParams, MLReadable["LDAModel"], MLWritable):
         if output in dataset.columns:
             raise InputError(f"The column {output!r} already exists. Set topicDistributionCol.")
         with spark_backend(dataset.sparkSession) as backend:
-            shared = backend.broadcast(
-                (self._trained.estimate, self._trained.space), self._trained.digest
-            )
+            shared = backend.broadcast((self._trained.estimate, self._trained.space), self._digest)
             n_words = self.vocabSize()
         columns = [plain_vectors(dataset, self.getFeaturesCol())]
         if name := self._vectors():
@@ -160,8 +157,11 @@ class LDAModel(Model, LDAParams, MLReadable["LDAModel"], MLWritable):
         return StageReader(cls)
 
     def _write_model(self, folder: Location) -> None:
-        written = store.save(self._trained, folder, {}, {})
-        (folder / MANIFEST).write_json(self._trained.manifest | written)
+        (folder / MANIFEST).write_json(store.write(self._trained, folder).as_json())
+
+    @cached_property
+    def _digest(self) -> str:
+        return store.digest(self._trained)
 
 
 def _as_arrow(vectors: pd.DataFrame) -> pa.StructArray:

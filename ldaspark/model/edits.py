@@ -4,7 +4,7 @@ import tomllib
 from collections import Counter, deque
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,7 +59,7 @@ def parse_edits(text: str, file: str) -> Edits:
         raise InputError(f"The edits file {file} is not TOML: {error}. Mend it.") from None
 
 
-def edits_of(values: Mapping[str, Any], file: str) -> Edits:
+def edits_of(values: Mapping[str, object], file: str) -> Edits:
     try:
         return Edits.model_validate(values)
     except ValidationError as error:
@@ -183,33 +183,44 @@ def apply(
 
     parents = np.searchsorted(old.topic_ids, [*(t for t in ids if t not in born.values()), *born])
     priors = priors.of_topics(parents)._replace(alpha=shared_out(priors.alpha))
-    if directions:
-        owners = np.array([became[topic][0] for topic in old.topic_ids])[directions.topics]
-        whole = ~np.isin(owners, list(born))
+    positions = np.searchsorted(ids, [became[topic][0] for topic in old.topic_ids])
+    estimate = Estimate.of(
+        from_cells(merged.row, merged.col, merged.data, sums.n_rows), samples, priors
+    )
+    estimate = estimate.with_evidence_of(old.estimate, positions)
+    if directions := estimate.directions:
+        whole = ~np.isin(np.array(ids)[directions.topics], list(born))
         directions = directions._replace(
             vectors=np.vstack(
                 [directions.vectors[whole], *(unit(each[None]) for each in halves.values())]
             ),
-            topics=np.searchsorted(ids, [*owners[whole], *halves]).astype(np.int32),
+            topics=np.append(directions.topics[whole], np.searchsorted(ids, list(halves))).astype(
+                np.int32
+            ),
         )
-    if classifier := old.estimate.classifier:
-        owners = np.array([became[topic][0] for topic in old.topic_ids])[classifier.topics]
-        classifier = classifier._replace(topics=np.searchsorted(ids, owners))
+
+    steering_names = dict(zip(old.topic_ids, old.steering_names, strict=True))
+    also_steered_as = dict(old.also_steered_as)
+    for first, *others in edits.merge:
+        absorbed = [name for other in others for name in steering_names[other]]
+        also_steered_as[first] = [*also_steered_as.get(first, ()), *absorbed]
+
     hidden = (old.hidden - set(edits.show)) | set(edits.hide)
     hidden |= {new for topic, new in born.items() if topic in hidden}
     fresh = [None] * len(born)
     model = replace(
         old,
-        estimate=Estimate.of(
-            from_cells(merged.row, merged.col, merged.data, sums.n_rows), samples, priors
-        )._replace(scoring=old.estimate.scoring, directions=directions, classifier=classifier),
+        estimate=estimate._replace(scoring=old.estimate.scoring, directions=directions),
         topic_ids=ids,
         names=[*(old.names[at] for at in parents[: len(ids) - len(born)]), *[""] * len(born)],
         steered_as=[*(old.steered_as[at] for at in parents[: len(ids) - len(born)]), *fresh],
         hidden=hidden.intersection(ids),
         merged=(old.merged | set(gone.values())).intersection(ids) - born.keys(),
+        also_steered_as={
+            topic: also_steered_as[topic] for topic in ids if topic in also_steered_as
+        },
     )
-    gamma = old.manifest.get("proportions")
+    gamma = old.metadata.proportions
     return Edited(
         model,
         became,

@@ -1,9 +1,9 @@
-"""A model's folder, as files: whether it is whole, its tables, and a copy of it."""
+"""A model's folder, as files: whether it is whole, and what its checked files hold."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,18 +11,68 @@ from xxhash import xxh3_64_hexdigest
 
 from ldaspark.errors import InputError, suggestion
 from ldaspark.storage.location import Location, open_parquet
-from ldaspark.storage.manifest import FORMAT_VERSION, MANIFEST, Manifest, manifest_of
+from ldaspark.storage.manifest import (
+    MANIFEST,
+    JsonObject,
+    Manifest,
+    ModelManifest,
+    manifest_of,
+    parse_manifest,
+)
+from ldaspark.storage.transaction import pending_publication
 
-Value = TypeVar("Value")
 
-# What loading reads. The larger tables have Parquet's own checksums, page by page.
-CHECKED = {"vocabulary", "topics", "word_topic_counts", "embedding", "classifier"}
-CHECKED |= {"priors.json", "text_rules.json"}
+class ModelFolder(NamedTuple):
+    """A complete model. While a committed change is carried out, some of its files are still `staged`."""
+
+    folder: Location
+    manifest: ModelManifest
+    staged: Location | None = None
+
+    def has(self, name: str) -> bool:
+        return name in self.manifest.tables or bool(self._checksums(name))
+
+    def table(self, name: str) -> pa.Table:
+        files = (open_parquet(pa.BufferReader(data)) for data in self._verified(name))
+        table = pa.concat_tables(file.read(use_threads=False) for file in files)
+        table.validate(full=True)
+        return table
+
+    def json(self, name: str) -> JsonObject:
+        return json.loads(self._verified(name)[0])
+
+    def _checksums(self, name: str) -> dict[str, str]:
+        recorded = self.manifest.checksums
+        return {path: recorded[path] for path in recorded if path.partition("/")[0] == name}
+
+    def _verified(self, name: str) -> list[bytes]:
+        """Read a table's files, or a JSON file, and check them against the manifest. Format 1 has no sums."""
+        recorded = self._checksums(name)
+        if self.staged and recorded:
+            files = {
+                path: (self.staged if (self.staged / path).exists() else self.folder) / path
+                for path in recorded
+            }
+        else:
+            files = _files_of(self.folder, name)
+        for path in sorted(files.keys() ^ recorded.keys()) if recorded else ():
+            how = "is missing" if path in recorded else "is not its own file"
+            raise damaged(self.folder / path, how)
+        contents = {path: file.read() for path, file in files.items()}
+        for path, checksum in recorded.items():
+            if xxh3_64_hexdigest(contents[path]) != checksum:
+                raise damaged(self.folder / path, "has changed since it was written")
+        return list(contents.values())
 
 
-def open_model(folder: Location) -> Manifest:
-    """Return the manifest of a folder, which must hold a complete model."""
+def open_model(folder: Location) -> ModelFolder:
+    """Open a folder, which must hold a complete model or be about to."""
     manifest = manifest_of(folder)
+    staged = None
+    if not manifest and (pending := pending_publication(folder)):
+        manifest = parse_manifest(pending[0], folder / MANIFEST)
+        staged = pending[1]
+    manifest = manifest or manifest_of(folder)  # The change may have ended just now.
     if not manifest and not folder.exists():
         raise InputError(f"There is no model at {folder}. Check the path.")
     if not manifest:
@@ -30,15 +80,16 @@ def open_model(folder: Location) -> Manifest:
             f"{folder} is not a complete model: it has no {MANIFEST} by ldaspark."
             " If its training was interrupted, run that command again."
         )
-    if manifest["ldaspark"] != "model":
-        raise InputError(f"{folder} holds {manifest['ldaspark']}, not a model. Check the path.")
-    with reading(folder / MANIFEST):
-        if manifest["format_version"] > FORMAT_VERSION:
-            raise InputError(
-                f"{folder} has format version {manifest['format_version']}, and this release reads"
-                f" up to {FORMAT_VERSION}. Upgrade ldaspark."
-            )
-    return manifest
+    if not isinstance(manifest, ModelManifest):
+        raise InputError(f"{folder} holds {manifest.ldaspark}, not a model. Check the path.")
+    return ModelFolder(folder, manifest, staged)
+
+
+def being_changed(folder: Location) -> InputError:
+    return InputError(
+        f"The model at {folder} is being changed, or a change was interrupted. Try again, after"
+        " repeating the command that was interrupted, if one was."
+    )
 
 
 def damaged(file: Location, how: str) -> InputError:
@@ -59,56 +110,15 @@ def reading(file: Location) -> Iterator[None]:
         raise damaged(file, f"cannot be read ({str(error).strip()[:200]})") from None
 
 
-def files_of(folder: Location, name: str) -> dict[str, bytes]:
-    """Return the bytes of a table's files, or of a JSON file, by their paths in the folder."""
-    with reading(folder / name):
-        is_json = name.endswith(".json")
-        paths = (
-            [name] if is_json else [f"{name}/{part}" for part in (folder / name).parquet_names()]
-        )
-        return {path: (folder / path).read() for path in paths}
+def _files_of(folder: Location, name: str) -> dict[str, Location]:
+    """Return a table's files, or a JSON file, by their paths in the folder."""
+    if name.endswith(".json"):
+        return {name: folder / name}
+    return {f"{name}/{file}": folder / name / file for file in (folder / name).parquet_names()}
 
 
-def checksums(folder: Location) -> dict[str, str]:
-    """Return a checksum for each of the folder's files that loading reads."""
-    names = [name for name in folder.names() if name in CHECKED]
-    return {
-        path: xxh3_64_hexdigest(data)
-        for name in names
-        for path, data in files_of(folder, name).items()
-    }
-
-
-def verified(folder: Location, manifest: Manifest, name: str) -> list[bytes]:
-    """Read a table's files, or a JSON file, and check them against the manifest. Format 1 has no sums."""
-    files = files_of(folder, name)
-    recorded = {
-        p: s for p, s in manifest.get("checksums", {}).items() if p.partition("/")[0] == name
-    }
-    for path in sorted(files.keys() | recorded.keys()) if recorded else ():
-        if path not in files or path not in recorded:
-            raise damaged(
-                folder / path, "is missing" if path in recorded else "is not its own file"
-            )
-        if xxh3_64_hexdigest(files[path]) != recorded[path]:
-            raise damaged(folder / path, "has changed since it was written")
-    return list(files.values())
-
-
-def read_topics(folder: Location, manifest: Manifest) -> pa.Table:
-    return part(folder, manifest, "topics", lambda table: in_order_of(table, "position"))
-
-
-def part(folder: Location, manifest: Manifest, name: str, convert: Callable[[Any], Value]) -> Value:
-    contents = verified(folder, manifest, name)
-    with reading(folder / name):
-        if name.endswith(".json"):
-            return convert(json.loads(contents[0]))
-        table = pa.concat_tables(
-            open_parquet(pa.BufferReader(data)).read(use_threads=False) for data in contents
-        )
-        table.validate(full=True)
-        return convert(table)
+def checksums(folder: Location, name: str) -> dict[str, str]:
+    return {path: xxh3_64_hexdigest(file.read()) for path, file in _files_of(folder, name).items()}
 
 
 def in_order_of(table: pa.Table, column: str) -> pa.Table:
@@ -119,7 +129,7 @@ def in_order_of(table: pa.Table, column: str) -> pa.Table:
 
 
 def table(folder: Location, manifest: Manifest, name: str) -> Location:
-    names = [each for each in manifest.get("tables", []) if not each.endswith(".json")]
+    names = [each for each in manifest.tables if not each.endswith(".json")]
     if name not in names:
         raise InputError(
             f"The model has no table {name!r}.{suggestion(name, names)} It has {', '.join(names)}."

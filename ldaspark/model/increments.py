@@ -1,14 +1,13 @@
 """Learning from new rows alone: what a previous model hands on, and how tonight's counts join it."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ldaspark.arrays.documents import Documents
 from ldaspark.arrays.offsets import starts_of
-from ldaspark.errors import InputError
 from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.carried import Carried, apportioned, row_sums
 from ldaspark.gibbs.directions import VECTOR_SCALE
@@ -18,8 +17,8 @@ from ldaspark.gibbs.kernels.similarity import DOCUMENT_WEIGHT_SCALE
 from ldaspark.gibbs.priors import Priors
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.model.warm_start import AlignedCounts
+from ldaspark.storage.manifest import LearnedFrom
 
-ENTRY = "learned_from"  # of the manifest
 _REMEMBERED_INPUTS = 5000
 _RESOLUTION = 1024  # of a token
 _MIN_LIVE_SHARE = 0.1  # of an average topic's share
@@ -56,7 +55,7 @@ def decay_factor(half_life: float | None) -> float:
     return round(0.5 ** (1 / half_life), 7) if half_life else 1.0
 
 
-def decayed(counts: NDArray[Any], share: float) -> NDArray[np.int64]:
+def decayed(counts: NDArray[np.number], share: float) -> NDArray[np.int64]:
     """Scale counts down to whole numbers. Each remainder goes to the next, so small counts fade too."""
     return np.diff(starts_of(np.rint(counts * share * _RESOLUTION).astype(np.int64)) // _RESOLUTION)
 
@@ -91,7 +90,7 @@ def past_of(
     word_counts = decayed(np.rint(row_sums(table) / _RESOLUTION), share)
     vector_sums = None
     if directions := previous.estimate.directions:
-        documents = previous.shares * share * account_of(previous)["documents"]
+        documents = previous.shares * share * learned_from(previous).documents
         lengths = (
             documents[directions.topics] * _TYPICAL_COSINE * VECTOR_SCALE * DOCUMENT_WEIGHT_SCALE
         )
@@ -102,24 +101,17 @@ def past_of(
     return Past(table, word_counts, vector_sums, priors)
 
 
-def account_of(model: TrainedModel) -> dict[str, Any]:
+def learned_from(model: TrainedModel) -> LearnedFrom:
     """Return how many documents a model stands for, and the fingerprints of their inputs."""
-    corpus = model.manifest["corpus"]
-    own = {"documents": corpus["documents"], "inputs": [corpus.get("fingerprint")]}
-    return dict(model.manifest.get(ENTRY) or own)
+    corpus = model.metadata.corpus
+    own = LearnedFrom(documents=corpus.documents, inputs=[corpus.fingerprint])
+    return model.metadata.learned_from or own
 
 
-def account_after(
-    previous: TrainedModel, documents: int, fingerprint: str, share: float
-) -> dict[str, Any]:
-    """Return the manifest's entry, or refuse an input that is already counted."""
-    before = account_of(previous)
-    if fingerprint in before["inputs"]:
-        raise InputError(
-            f"{previous.folder} has already learned from these very rows, and they would count twice."
-            " Check --input and --where. To repeat a night, give its own --run with --overwrite."
-        )
-    return {
-        "documents": round(before["documents"] * share) + documents,
-        "inputs": [*before["inputs"], fingerprint][-_REMEMBERED_INPUTS:],
-    }
+def after_a_night(
+    before: LearnedFrom, documents: int, fingerprint: str, share: float
+) -> LearnedFrom:
+    return LearnedFrom(
+        documents=round(before.documents * share) + documents,
+        inputs=[*before.inputs, fingerprint][-_REMEMBERED_INPUTS:],
+    )

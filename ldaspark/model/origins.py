@@ -7,7 +7,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ldaspark.gibbs.kernels.counts import Counts, from_cells
-from ldaspark.model import folder as files
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.text.vocabulary import Encoder
 
@@ -28,11 +27,14 @@ def current(model: TrainedModel) -> Origins:
 
 def stored(model: TrainedModel) -> Origins:
     """Return a model's origins. A first model's topics, and an earlier format's, are their own."""
-    if not model.folder or TABLE not in model.manifest.get("tables", ()):
+    if not model.folder or TABLE not in model.metadata.tables:
         return current(model)
-    table = files.part(model.folder, model.manifest, TABLE, lambda table: table.cast(_SCHEMA))
+    return renewed(from_table(model.table(TABLE)), model, ())
+
+
+def from_table(table: pa.Table) -> Origins:
     origins: dict[int, dict[str, float]] = {}
-    for topic, word, probability in zip(*table.to_pydict().values(), strict=True):
+    for topic, word, probability in zip(*table.cast(_SCHEMA).to_pydict().values(), strict=True):
         origins.setdefault(topic, {})[word] = probability
     return origins
 

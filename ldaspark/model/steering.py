@@ -1,4 +1,4 @@
-"""The topics file, and the names file."""
+"""The topics file and the labels, as an entry for each topic."""
 
 import json
 import logging
@@ -90,21 +90,54 @@ def with_labels(entries: Sequence[TopicEntry], labels: Sequence[str]) -> list[To
     return [*labelled, *(entry for entry in entries if entry.name not in labels)]
 
 
-def lay_out(entries: Sequence[TopicEntry], settings: TrainSettings) -> list[TopicEntry]:
-    """Return one entry for each of the K topics: the background, the file's, and then ordinary ones."""
-    if settings.proportions:
-        return [TopicEntry(proportion=proportion) for proportion in settings.proportions]
-    needed = sum(entry.count for entry in entries) + settings.background
-    if needed > settings.topics:
-        cause = "The labels need" if settings.label_column else "The topics file asks for"
-        raise InputError(f"{cause} {needed} topics in all. Raise --topics to that.")
-    laid = [
+def merged_names(steering_names: Sequence[Sequence[str]]) -> dict[str, str]:
+    """Map each name that a previous model's topic stands for to the first of that topic's names."""
+    return {name: names[0] for names in steering_names for name in names}
+
+
+def topics_asked_for(entries: Sequence[TopicEntry], merged: Mapping[str, str]) -> list[TopicEntry]:
+    """Return an entry for each topic: one for each copy, and one for all that a person has `merged`."""
+    copies = (
         entry.model_copy(update={"name": f"{entry.name} {copy}"})
         if entry.name and entry.count > 1
         else entry
         for entry in entries
         for copy in range(1, entry.count + 1)
-    ] + [TopicEntry()] * (settings.topics - needed)
+    )
+    survivors = {first for name, first in merged.items() if name != first}
+    topics: dict[str | int, TopicEntry] = {}
+    for number, entry in enumerate(copies):
+        name = merged.get(entry.name or "", "")
+        if name not in survivors:
+            topics[number] = entry
+        else:
+            topics[name] = (
+                _together(topics[name], entry)
+                if name in topics
+                else entry.model_copy(update={"name": name})
+            )
+    return list(topics.values())
+
+
+def _together(first: TopicEntry, second: TopicEntry) -> TopicEntry:
+    favoured = [*first.priority_words, *second.priority_words]
+    excluded = [word for word in first.excluded_words if word in second.excluded_words]
+    proportion = first.proportion + second.proportion
+    return first.model_copy(
+        update={"priority_words": favoured, "excluded_words": excluded, "proportion": proportion}
+    )
+
+
+def lay_out(entries: Sequence[TopicEntry], settings: TrainSettings) -> list[TopicEntry]:
+    """Return one entry for each of the K topics: the background, those asked for, and then ordinary ones."""
+    if settings.proportions:
+        return [TopicEntry(proportion=proportion) for proportion in settings.proportions]
+    entries = topics_asked_for(entries, {})
+    needed = len(entries) + settings.background
+    if needed > settings.topics:
+        cause = "The labels need" if settings.label_column else "The topics file asks for"
+        raise InputError(f"{cause} {needed} topics in all. Raise --topics to that.")
+    laid = [*entries, *[TopicEntry()] * (settings.topics - needed)]
     if settings.background:
         laid.insert(0, TopicEntry(name="background", proportion=sum(e.proportion for e in laid)))
     return laid

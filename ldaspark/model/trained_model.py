@@ -1,6 +1,5 @@
 """A trained model as plain arrays: what it knows, and how it scores a text."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -11,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import sparse
-from xxhash import xxh3_64
 
 from ldaspark.arrays.documents import Documents
 from ldaspark.errors import InputError
@@ -24,9 +22,10 @@ from ldaspark.inputs.memory import documents_of
 from ldaspark.model import folder as files
 from ldaspark.model import neighbours, notebook
 from ldaspark.model.explanation import Explanation, likeliest_topics
-from ldaspark.model.stored_space import embedder_for, evidence_of
+from ldaspark.model.vector_inputs import embedder_for, evidence_of
 from ldaspark.storage.location import LocalLocation, Location
-from ldaspark.storage.manifest import Manifest, manifest_of
+from ldaspark.storage.manifest import JsonObject, ModelManifest, manifest_of
+from ldaspark.storage.transaction import pending_publication
 from ldaspark.text.embedder import Embedder
 from ldaspark.text.many_texts import tokenise_strings
 from ldaspark.text.phrases import with_phrases
@@ -51,7 +50,7 @@ class TrainedModel:
     topic_ids: list[int]
     names: list[str]
     steered_as: list[str | None]  # each topic's name in the topics file
-    manifest: Manifest = field(default_factory=dict)
+    metadata: ModelManifest = field(default_factory=ModelManifest)
     # Ids of the topics that a person has named, hidden, or made by merging.
     named: frozenset[int] = frozenset()
     hidden: frozenset[int] = frozenset()
@@ -60,6 +59,11 @@ class TrainedModel:
     space: Space | None = None  # if it was trained with sentence vectors
     to_review: frozenset[int] = frozenset()  # topics that have drifted since a person named them
     descriptions: Mapping[int, str] = field(default_factory=dict)  # by id, from a language model
+    # By id, the other labels and seeded topics that a topic stands for, as it does after a merge.
+    also_steered_as: Mapping[int, Sequence[str]] = field(default_factory=dict)
+    doc_counts: NDArray[np.int64] | None = None  # the training documents that hold each word
+    topic_measures: pa.Table | None = None  # the columns of `topics/` with measures and flags
+    model_id: str = ""  # which its scores carry
 
     def __repr__(self) -> str:
         return f"<TopicModel of {self.n_topics} topics over {len(self.vocabulary):,} words>"
@@ -79,10 +83,9 @@ class TrainedModel:
         return len(self.topic_ids)
 
     @property
-    def model_id(self) -> str:
-        """The id that the model's scores carry: when it was finished, and the start of its digest."""
-        finished = self.manifest.get("finished", "")
-        return str(self.manifest.get("model_id") or f"{finished[:19]}/{self.digest[:8]}")
+    def manifest(self) -> JsonObject:
+        """The model's `manifest.json`, as a dict."""
+        return self.metadata.as_json()
 
     @property
     def shares(self) -> NDArray[np.float64]:
@@ -94,11 +97,31 @@ class TrainedModel:
         """Whether each topic, by position, is not hidden."""
         return ~np.isin(self.topic_ids, list(self.hidden))
 
+    @cached_property
+    def steering_names(self) -> list[list[str]]:
+        """The labels and the entries of the topics file that each topic stands for, by position."""
+        names = [
+            [*filter(None, [steered]), *self.also_steered_as.get(topic, ())]
+            for topic, steered in zip(self.topic_ids, self.steered_as, strict=True)
+        ]
+        if classifier := self.estimate.classifier:
+            for label, position in zip(classifier.labels, classifier.topics, strict=True):
+                names[position].append(label)
+        return [list(dict.fromkeys(own)) for own in names]
+
+    def flagged(self, flag: str) -> frozenset[int]:
+        """Return the ids of the topics that have a flag."""
+        measures = self.topic_measures
+        if not measures or "flags" not in measures.column_names:
+            return frozenset()
+        pairs = zip(self.topic_ids, measures["flags"].to_pylist(), strict=True)
+        return frozenset(topic for topic, own in pairs if flag in own)
+
     @property
     def mean_alpha(self) -> NDArray[np.float64]:
         """α for a training document of average length."""
         priors = self.estimate.priors
-        mean_length = self.word_counts.sum() / self.manifest["corpus"]["documents"]
+        mean_length = self.word_counts.sum() / self.metadata.corpus.documents
         return priors.alpha * (mean_length if priors.by_length else 1)
 
     @cached_property
@@ -180,16 +203,19 @@ class TrainedModel:
             return location.read_table()
 
     def table_location(self, name: str) -> Location:
-        return files.table(self.checked_folder(), self.manifest, name)
+        return files.table(self.checked_folder(), self.metadata, name)
 
     def checked_folder(self) -> Location:
         """Return the folder with this model's tables, if it still holds them."""
-        if not self.folder or manifest_of(self.folder) != self.manifest:
-            raise InputError(
-                "This model's tables are gone: its folder was removed or replaced, or it was pickled."
-                " Load it again; keep a model from `fit` with model.save."
-            )
-        return self.folder
+        stored = manifest_of(self.folder) if self.folder else None
+        if self.folder and stored and stored.finished == self.metadata.finished:
+            return self.folder
+        if self.folder and pending_publication(self.folder):
+            raise files.being_changed(self.folder)
+        raise InputError(
+            "This model's tables are gone: its folder was removed or replaced, or it was pickled."
+            " Load it again; keep a model from `fit` with model.save."
+        )
 
     def _tokens(self, texts: Sequence[Any]) -> Tokens:
         """Tokenise texts, or take lists of tokens as given."""
@@ -213,27 +239,6 @@ class TrainedModel:
                 "infer takes texts or lists of tokens, and tokens are strings. Convert them."
             )
         return pack(tokens)
-
-    @cached_property
-    def digest(self) -> str:
-        """A hash of all that the model's scores depend on. Naming a topic does not change it."""
-        described = (
-            self.vocabulary,
-            self.rules.as_json(),
-            self.estimate.priors.as_lists(),
-            self.estimate.scoring,
-        )
-        found = xxh3_64(json.dumps(described).encode())
-        for array in self.estimate.count_sums:
-            found.update(array.tobytes())
-        if self.space and (directions := self.estimate.directions):
-            for matrix in (*self.space[:4], *directions[:3]):
-                found.update(np.asarray(matrix).tobytes())
-            if directions.outweigh_words:
-                found.update(b"outweigh_words")
-        for part in (self.estimate.classifier or ())[1:]:
-            found.update(np.asarray(part).tobytes())
-        return found.hexdigest()
 
     @cached_property
     def encoder(self) -> Encoder:

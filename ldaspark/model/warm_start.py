@@ -156,7 +156,7 @@ def continued(
 ) -> tuple[dict[int, int], list[int]]:
     """Return the previous position of each topic that goes on, and the topics that new themes take."""
     expected_tokens = aligned.expected_tokens
-    sources = _sources(aligned.previous.steered_as, steered_as, expected_tokens)
+    sources = _sources(aligned.previous.steering_names, steered_as, expected_tokens)
     ordinary = [topic for topic, name in enumerate(steered_as) if not name]
     ordinary.sort(key=lambda topic: expected_tokens[sources[topic]] if topic in sources else -1)
     taken = ordinary[:n_themes]
@@ -164,10 +164,12 @@ def continued(
 
 
 def _sources(
-    before: Sequence[str | None], today: Sequence[str | None], expected_tokens: NDArray[np.float64]
+    before: Sequence[Sequence[str]],
+    today: Sequence[str | None],
+    expected_tokens: NDArray[np.float64],
 ) -> dict[int, int]:
     """Choose the previous topic that each of today's continues: by name if steered, else the largest."""
-    named = {name: source for source, name in enumerate(before) if name}
+    named = {names[0]: source for source, names in enumerate(before) if names}
     sources = {topic: named.pop(name) for topic, name in enumerate(today) if name in named}
     ordinary = [topic for topic, name in enumerate(today) if not name]
     taken = set(sources.values())

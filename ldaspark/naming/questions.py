@@ -73,7 +73,7 @@ def described(
 
 def stored_excerpts(model: TrainedModel) -> dict[int, list[str]]:
     excerpts: dict[int, list[str]] = {}
-    if "typical_documents" in model.manifest["tables"]:
+    if "typical_documents" in model.metadata.tables:
         for row in model.table("typical_documents").sort_by("rank").to_pylist():
             excerpts.setdefault(row["topic"], []).extend(filter(None, [row["excerpt"]]))
     return excerpts

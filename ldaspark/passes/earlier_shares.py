@@ -1,40 +1,89 @@
-"""The shares over time and by group that an incremental run goes on from."""
+"""The history of shares by period and group, which an incremental model hands on to its next run."""
 
 import logging
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
+from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset
 from ldaspark.execution.file_sources import stored_table
+from ldaspark.execution.source import Relation
+from ldaspark.inputs.records import plain
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.passes.score import shared_context
-from ldaspark.tables.share_sums import ShareSums, sums_in
+from ldaspark.passes.broadcast_context import shared_context
+from ldaspark.settings import TableSettings
+from ldaspark.tables.share_sums import ShareSums, TopicMoves, sums_in
 from ldaspark.tables.sums import Sums
 from ldaspark.tables.table import Context
 
 log = logging.getLogger(__name__)
 
-_BREAKDOWNS = "date_column", "period", "group_column"
+
+class ShareHistory(NamedTuple):
+    sums: Dataset[Sums]  # in the new model's positions
+    holds_the_rows: bool  # whether the run's own rows are among them, as those of `refine` are
+    splits: Sequence[tuple[int, int]]  # the positions of each split topic's halves
 
 
-def earlier_shares(
-    backend: Backend, context: Context, previous: TrainedModel
-) -> Dataset[Sums] | None:
-    """Return the previous model's sums, or None if it has none that divide the documents alike."""
-    table = ShareSums(context)
-    if not table.is_written():
+def check_breakdowns(settings: TableSettings, previous: TrainedModel) -> None:
+    """Refuse settings under which some of the previous model's history could not go on."""
+    before = previous.metadata.settings
+    has_history = ShareSums.name in previous.metadata.tables
+    old_groups, new_groups = map(_names, [before.group_column, settings.group_column])
+    changed = {
+        "--date-column": before.date_column and not settings.date_column,
+        "--period": before.date_column and before.period != settings.period,
+        "--group-column": old_groups - new_groups,
+        "--group-ranges": old_groups and before.group_ranges != settings.group_ranges,
+    }
+    for flag in filter(changed.get, changed) if has_history else ():
+        raise InputError(
+            f"With another {flag}, the shares of all earlier nights would be lost. Drop that flag,"
+            " or train once on all rows without --incremental."
+        )
+    is_added = (settings.date_column and not before.date_column) or new_groups - old_groups
+    if is_added or (not has_history and (settings.date_column or new_groups)):
+        log.warning(
+            "The previous model has no shares for some of these dates and groups, so those start with"
+            " this run. To have the earlier rows in them, train once on all rows."
+        )
+
+
+def _names(group_column: str | None) -> set[str]:
+    return {plain(name) for name in (group_column or "").split(",") if name}
+
+
+def stored_sums(backend: Backend, previous: TrainedModel) -> Relation | None:
+    if ShareSums.name not in previous.metadata.tables:
         return None
-    before = previous.manifest.get("settings", {})
-    is_alike = all(before.get(name) == getattr(context.settings, name) for name in _BREAKDOWNS)
-    if is_alike and table.name in previous.manifest["tables"]:
-        stored = stored_table(backend, previous.table_location(table.name))
-        if stored.schema.field("group").type == context.group_type:
-            shared = shared_context(backend, context)
-            ids = previous.topic_ids
-            return stored.read(table.schema()).map_partitions(
-                lambda tables: (own for rows in tables for own in sums_in(shared(), ids, rows))
-            )
-    log.warning(
-        "The shares by period and group start with this run: the previous model has none for these"
-        " dates and groups. To have the earlier rows in them, train once on all rows."
+    return stored_table(backend, previous.table_location(ShareSums.name))
+
+
+def share_history(
+    backend: Backend,
+    stored: Relation,
+    context: Context,
+    previous: TrainedModel,
+    became: Mapping[int, Sequence[int]],
+    holds_the_rows: bool,
+) -> ShareHistory:
+    """Move a previous model's sums to this model's topics. `became` has the ids that each old one has now."""
+    model = context.model
+    position_of = {topic: position for position, topic in enumerate(model.topic_ids)}
+    shares = model.shares
+    heirs = []
+    for topic in previous.topic_ids:
+        positions = [position_of[each] for each in became[topic]]
+        total = shares[positions].sum() or 1
+        heirs.append([(position, float(shares[position] / total)) for position in positions])
+    names = [
+        name if shown else None for name, shown in zip(previous.names, previous.shown, strict=True)
+    ]
+    moves = TopicMoves(heirs, previous.topic_ids, names)
+    shared = shared_context(backend, context)
+    sums = stored.read(stored.schema).map_partitions(
+        lambda tables: (own for rows in tables for own in sums_in(shared(), moves, rows))
     )
-    return None
+    splits = [(own[0][0], own[1][0]) for own in heirs if len(own) > 1]
+    return ShareHistory(sums, holds_the_rows, splits)

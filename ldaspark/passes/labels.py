@@ -1,20 +1,20 @@
 """Labels: find them, fit a classifier to the rows that have one, and put them in those rows' evidence."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from ldaspark.arrays.documents import Documents
-from ldaspark.corpus import hashes, start_sample
-from ldaspark.corpus.batches import Encoded
+from ldaspark.corpus import hashes, identities, labelled_examples, start_sample
+from ldaspark.corpus.batches import Encoded, RowMetadata, Tokenised
 from ldaspark.errors import InputError
 from ldaspark.execution.dataset import Dataset, summed
 from ldaspark.gibbs import classifier as classifiers
 from ldaspark.gibbs.classifier import Classifier
-from ldaspark.gibbs.evidence import LABEL_WEIGHT_SCALE, MAX_PRIOR_TOPICS, Evidence
+from ldaspark.gibbs.evidence import MAX_PRIOR_TOPICS
 from ldaspark.gibbs.loop import INIT_SAMPLE_TOKENS
 from ldaspark.inputs.records import MISSING
 from ldaspark.settings.limits import MAX_LABELS
@@ -22,42 +22,90 @@ from ldaspark.settings.limits import MAX_LABELS
 log = logging.getLogger(__name__)
 
 _FITTED_CELLS = 10_000_000  # documents times labels
-_UNLABELLED = 10  # rows for each labelled one
+_UNLABELLED_PER_LABELLED = 10  # rows
 _TOKENS = ""  # which is no label, and counts the labelled tokens
 
 
+class Labels(NamedTuple):
+    """A classifier with the examples that it was fitted to. A model before format 5 stored none."""
+
+    classifier: Classifier
+    examples: pa.Table | None
+
+
+def has_labels(batches: Dataset[Tokenised], column: str | None) -> bool:
+    if not column:
+        return False
+    return batches.map(lambda batch: any(_labels_of(column, (), batch.metadata))).reduce(any)
+
+
 def learn_labels(
-    batches: Dataset[Encoded], column: str, n_topics: int, n_tokens: int
-) -> tuple[Dataset[Encoded], Classifier]:
-    """Return the batches with their labels, and a classifier whose labels' topics are the first ones."""
-    counts = batches.map(partial(_count, column)).reduce(_merge)
+    batches: Dataset[Encoded],
+    column: str,
+    earlier: Labels | None,
+    has_free_topics: Callable[[list[str]], bool],
+    n_tokens: int,
+    row_key_prefix: str,
+) -> tuple[Dataset[Encoded], Labels]:
+    """Return the batches with their labels, and a classifier for those and any `earlier` ones."""
+    known = frozenset(earlier.classifier.labels if earlier else ())
+    counts = batches.map(partial(_count, column, known)).reduce(_merge)
     labelled_tokens = counts.pop(_TOKENS)
-    if not counts:
+    labels = sorted(known | counts.keys())
+    if not labels:
         raise InputError(f"No row to train on has a label in {column!r}. Check --label-column.")
-    if len(counts) > MAX_LABELS:
+    if len(labels) > MAX_LABELS:
         raise InputError(
             f"{column!r} has over {MAX_LABELS:,} labels, which is the limit. Check --label-column."
         )
-    labels = sorted(counts)
-    log.info("%d labels, given %s times in all.", len(labels), f"{sum(counts.values()):,}")
+    log.info("%d labels, given %s times in these rows.", len(labels), f"{sum(counts.values()):,}")
+    if earlier and counts and earlier.examples is None:
+        _check_known(counts.keys() - known)
+    if earlier and (not counts or earlier.examples is None):
+        return with_known_labels(batches, column, earlier.classifier), earlier
+
     numbers = {label: number for number, label in enumerate(labels)}
-    labelled = batches.map(partial(_with_labels, column, numbers)).cache()
-    share = 1.5 * INIT_SAMPLE_TOKENS / max(labelled_tokens, 1)
-    sample = labelled.map(partial(_sample, True, share)).reduce(start_sample.merge)
+    labelled = batches.map(partial(_with_labels, column, known, numbers)).cache()
+
+    def examples_of(with_labels: bool, tokens: int, most: int) -> pa.Table:
+        share = 1.5 * INIT_SAMPLE_TOKENS / max(tokens, 1)
+        drawn = labelled.map(partial(_sample, with_labels, share, row_key_prefix))
+        own = labelled_examples.of_sample(drawn.reduce(start_sample.merge), labels)
+        before = [earlier.examples] if earlier else []
+        return labelled_examples.lowest(pa.concat_tables([*before, own]), with_labels, most)
+
+    most = _FITTED_CELLS // len(labels)
+    examples = examples_of(True, labelled_tokens, most)
     batches.unpersist()
-    rows = np.arange(min(len(sample.keys), _FITTED_CELLS // len(labels)))
-    documents = sample.pieces.take(rows)
-    evidence = sample.evidence.take(rows)
-    if n_topics > len(labels):
+    if has_free_topics(labels):
         # A classifier that knew only the labels would claim the free topics' documents for them.
-        share = 1.5 * INIT_SAMPLE_TOKENS / max(n_tokens - labelled_tokens, 1)
-        others = labelled.map(partial(_sample, False, share)).reduce(start_sample.merge)
-        rows = np.arange(
-            min(len(others.keys), _UNLABELLED * len(rows), _FITTED_CELLS // len(labels))
+        most = min(_UNLABELLED_PER_LABELLED * len(examples), most)
+        examples = pa.concat_tables(
+            [examples, examples_of(False, n_tokens - labelled_tokens, most)]
         )
-        documents = Documents.joined([documents, others.pieces.take(rows)])
-        evidence = Evidence.joined([evidence, others.evidence.take(rows)])
-    return labelled, classifiers.fit(labels, documents, evidence)
+    evidence = labelled_examples.evidence_of(examples, numbers)
+    classifier = classifiers.fit(labels, labelled_examples.terms_of(examples), evidence)
+    return labelled, Labels(classifier, examples)
+
+
+def _check_known(new_labels: Collection[str]) -> None:
+    if new_labels:
+        raise InputError(
+            f"The label {min(new_labels)!r} is new, and the previous model has no examples of its"
+            " other labels to tell it from. Train once on all rows, without --incremental."
+        )
+    log.warning(
+        "The previous model stored no examples, so its classifier does not learn from these labels."
+        " Train once on all rows, and later nights will."
+    )
+
+
+def with_known_labels(
+    batches: Dataset[Encoded], column: str, classifier: Classifier
+) -> Dataset[Encoded]:
+    """Give the rows those of their labels that a classifier knows."""
+    numbers = {label: number for number, label in enumerate(classifier.labels)}
+    return batches.map(partial(_with_labels, column, frozenset(numbers), numbers))
 
 
 def with_topic_priors(classifier: Classifier, batch: Encoded) -> Encoded:
@@ -65,27 +113,34 @@ def with_topic_priors(classifier: Classifier, batch: Encoded) -> Encoded:
     return batch._replace(metadata=batch.metadata._replace(evidence=evidence))
 
 
-def _labels_of(column: str, batch: Encoded) -> list[list[str]]:
+def _labels_of(column: str, known: Collection[str], metadata: RowMetadata) -> list[list[str]]:
     """Return each row's labels. A row that is not trained on has none, and a blank is none."""
-    values = batch.metadata.kept.field(column)
+    values = metadata.kept.field(column)
     lengths = np.ones(len(values), np.int64)
     if pa.types.is_list(values.type):
         lengths = values.value_lengths().fill_null(0).to_numpy()
         values = values.flatten()
-    texts = [(text or "").strip() for text in hashes.as_texts(values)]
+    texts = [_as_known((text or "").strip(), known) for text in hashes.as_texts(values)]
     ends = np.cumsum(lengths).tolist()
-    rows = zip([0, *ends], ends, batch.metadata.trains, strict=False)
+    rows = zip([0, *ends], ends, metadata.trains, strict=False)
     return [
         sorted({*texts[first:end]} - {"", "nan", *MISSING}) if trains else []
         for first, end, trains in rows
     ]
 
 
-def _count(column: str, batch: Encoded) -> dict[str, int]:
+def _as_known(label: str, known: Collection[str]) -> str:
+    """Spell a whole number as an earlier night did, since pandas writes 3.0 in a column that has a gap."""
+    whole = label.removesuffix(".0")
+    if label in known or not whole.removeprefix("-").isdecimal():
+        return label
+    return next((each for each in (whole, f"{whole}.0") if each in known), label)
+
+
+def _count(column: str, known: Collection[str], batch: Encoded) -> dict[str, int]:
     counts = {_TOKENS: 0}
-    for labels, length in zip(
-        _labels_of(column, batch), batch.documents.lengths.tolist(), strict=True
-    ):
+    rows = _labels_of(column, known, batch.metadata)
+    for labels, length in zip(rows, batch.documents.lengths.tolist(), strict=True):
         counts[_TOKENS] += length if labels else 0
         for label in labels:
             counts[label] = counts.get(label, 0) + 1
@@ -96,27 +151,26 @@ def _merge(parts: Sequence[dict[str, int]]) -> dict[str, int]:
     return dict(sorted(summed(parts).items())[: MAX_LABELS + 2])
 
 
-def _with_labels(column: str, numbers: Mapping[str, int], batch: Encoded) -> Encoded:
-    rows = _labels_of(column, batch)
-    found = np.zeros((len(rows), 2, MAX_PRIOR_TOPICS), np.int16)
-    for row, labels in enumerate(rows):
-        if labels:
-            # Of more labels than fit, each row keeps other ones.
-            first = (
-                int(batch.metadata.keys[row]) % len(labels) if len(labels) > MAX_PRIOR_TOPICS else 0
-            )
-            kept = [*labels[first:], *labels[:first]][:MAX_PRIOR_TOPICS]
-            found[row, 0, : len(kept)] = [numbers[label] for label in kept]
-            found[row, 1, : len(kept)] = LABEL_WEIGHT_SCALE // len(kept)
-    evidence = batch.metadata.evidence._replace(
-        labels=found.reshape(len(rows), 2 * MAX_PRIOR_TOPICS)
-    )
-    return batch._replace(metadata=batch.metadata._replace(evidence=evidence))
+def _with_labels(
+    column: str, known: Collection[str], numbers: Mapping[str, int], batch: Encoded
+) -> Encoded:
+    metadata = batch.metadata
+    rows = []
+    for given, key in zip(_labels_of(column, known, metadata), metadata.keys.tolist(), strict=True):
+        labels = [label for label in given if label in numbers]
+        # Of more labels than fit, each row keeps other ones.
+        first = key % len(labels) if len(labels) > MAX_PRIOR_TOPICS else 0
+        rows.append([*labels[first:], *labels[:first]][:MAX_PRIOR_TOPICS])
+    evidence = metadata.evidence._replace(labels=labelled_examples.label_evidence(rows, numbers))
+    return batch._replace(metadata=metadata._replace(evidence=evidence))
 
 
-def _sample(with_labels: bool, share: float, batch: Encoded) -> start_sample.Sample:
+def _sample(
+    with_labels: bool, share: float, row_key_prefix: str, batch: Encoded
+) -> start_sample.Sample:
     metadata = batch.metadata
     is_other = (metadata.evidence.labels[:, MAX_PRIOR_TOPICS] > 0) != with_labels
-    # By their ids too, so that each of a text's copies has its say.
+    # By their ids too, so that each of a text's copies counts.
     own = metadata._replace(left_out=metadata.left_out | is_other, keys=metadata.digests)
-    return start_sample.of(batch._replace(metadata=own), share)
+    row_keys = identities.row_keys(metadata.ids, row_key_prefix)
+    return start_sample.of(batch._replace(metadata=own), share, row_keys)

@@ -6,18 +6,19 @@ from typing import Any, Generic, NamedTuple
 
 from ldaspark.corpus.accounting import account
 from ldaspark.corpus.batches import HIDDEN, Encoded
-from ldaspark.corpus.columns import Columns
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend, write_now
 from ldaspark.execution.dataset import Dataset, merged, summed
 from ldaspark.metrics.effects import Moments
 from ldaspark.metrics.measures import Tally
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.passes.broadcast_context import shared_context
+from ldaspark.passes.earlier_shares import ShareHistory
 from ldaspark.storage.location import Location
 from ldaspark.storage.part_files import Rows
 from ldaspark.tables import registry, sums
 from ldaspark.tables.scored import Scored, score_batch
-from ldaspark.tables.table import Context, Part, RowTable, SummaryTable, Table
+from ldaspark.tables.table import Batch, Context, RowTable, SummaryTable, Table
 
 _HELD_SUMMARIES = 8
 _HELD_CELLS = 1 << 22  # of sums by period or group, before they are sent on
@@ -37,24 +38,29 @@ class Measures(NamedTuple):
     of_scores: Callable[[Scored], Tally] | None = None
 
 
+class _Piece(NamedTuple):
+    sums: sums.Sums
+    is_history: bool
+
+
 class _Keyed(NamedTuple):
     node: int
-    piece: sums.Sums
+    piece: _Piece
 
 
-class _Tables(Generic[Part]):
+class _Tables(Generic[Batch]):
     """Some tables that are filled from the same parts."""
 
-    def __init__(self, kinds: Sequence[type[Table[Part]]], context: Context) -> None:
+    def __init__(self, kinds: Sequence[type[Table[Batch]]], context: Context) -> None:
         self.all = [table for kind in kinds if (table := kind(context)).is_written()]
         self._large = [table for table in self.all if isinstance(table, RowTable)]
         self._small = [table for table in self.all if isinstance(table, SummaryTable)]
         self.schemas = {table.path: table.schema() for table in self._large}
 
-    def rows(self, part: Part) -> Iterator[Rows]:
+    def rows(self, part: Batch) -> Iterator[Rows]:
         return (Rows(table.path, rows) for table in self._large for rows in table.rows(part))
 
-    def summary(self, part: Part, tally: Tally) -> Summary:
+    def summary(self, part: Batch, tally: Tally) -> Summary:
         return Summary(tally, {table.name: table.summarise(part) for table in self._small})
 
     def merge(self, summaries: Sequence[Summary]) -> Summary:
@@ -76,9 +82,9 @@ def score(
     context: Context,
     measures: Measures,
     folder: Location,
-    earlier: Dataset[sums.Sums] | None = None,
+    history: ShareHistory | None = None,
 ) -> Summary:
-    """Write the tables, and return what was tallied. `earlier` are sums for the shares to go on from."""
+    """Write the tables, and return what was tallied. The shares go on from any `history`."""
     of_documents = _Tables(registry.OF_DOCUMENTS, context)
     of_totals = _Tables(registry.OF_TOTALS, context)
     _check_partition(context, [*of_documents.all, *of_totals.all])
@@ -95,34 +101,41 @@ def score(
     if of_totals.all:
         tally = summary.tally
         keyed = others.of_type(_Keyed)
-        if earlier:
-            tally = summed([tally, earlier.map(partial(_overall, context.columns)).reduce(summed)])
-            keyed = keyed.union(earlier.map_partitions(partial(_scattered, nodes)))
+        splits = None
+        if history:
+            earlier = history.sums.map_partitions(_totals).reduce(summed)
+            keyed = keyed.union(history.sums.map_partitions(partial(_scattered, nodes, True)))
+            splits = history.splits if history.holds_the_rows else None
+            tally = summed([_widest(earlier), *([] if history.holds_the_rows else [tally])])
         overall = sums.moments_of(tally["ok"], tally["overall"])
         grouped = keyed.shuffle(nodes)
-        rows = grouped.map_partitions(lambda own: _of_totals(shared(), overall, own))
+        rows = grouped.map_partitions(lambda own: _of_totals(shared(), overall, splits, own))
         found = write_now(backend, rows, folder, of_totals.schemas)
         of_totals.write_small(of_totals.merge(found), folder)
     others.unpersist()
     return summary
 
 
-def _overall(columns: Columns, own: sums.Sums) -> Tally:
-    """Tally the documents of some sums. Every breakdown has them all, so only the first one counts."""
-    if own.by != sums.breakdowns(columns)[0]:
+def _totals(pieces: Iterable[sums.Sums]) -> Iterator[Tally]:
+    """Tally the documents and the sums of each breakdown."""
+    yield {}
+    for own in pieces:
+        yield {f"ok {own.by}": int(own.documents.sum()), f"overall {own.by}": own.sums.sum(axis=0)}
+
+
+def _widest(totals: Tally) -> Tally:
+    """Return the totals of the breakdown with the most documents. One that began later lacks some."""
+    counts = sorted((count, name) for name, count in totals.items() if name.startswith("ok "))
+    if not counts:
         return {}
-    return {"ok": int(own.documents.sum()), "overall": own.sums.sum(axis=0)}
+    count, name = counts[-1]
+    return {"ok": count, "overall": totals[f"overall {name.removeprefix('ok ')}"]}
 
 
-def _scattered(nodes: int, pieces: Iterable[sums.Sums]) -> Iterator[tuple[int, sums.Sums]]:
-    return (pair for piece in pieces for pair in sums.scatter(piece, nodes))
-
-
-def shared_context(backend: Backend, context: Context) -> Callable[[], Context]:
-    """Broadcast a context in two parts, since other steps of the job may have sent its model."""
-    model = backend.broadcast(context.model)
-    rest = backend.broadcast(context[1:])
-    return lambda: Context(model(), *rest())
+def _scattered(nodes: int, is_history: bool, pieces: Iterable[sums.Sums]) -> Iterator[_Keyed]:
+    for piece in pieces:
+        for node, own in sums.scatter(piece, nodes):
+            yield _Keyed(node, _Piece(own, is_history))
 
 
 def _of_documents(
@@ -135,7 +148,7 @@ def _of_documents(
     held: dict[sums.Breakdown, sums.Sums] = {}
 
     def sent_on(by: sums.Breakdown) -> Iterator[_Keyed]:
-        return map(_Keyed._make, sums.scatter(held.pop(by), nodes))
+        return _scattered(nodes, False, [held.pop(by)])
 
     for batch in batches:
         tallies = [measures.of_words(model, batch), account(batch)]
@@ -161,15 +174,26 @@ def _of_documents(
 
 
 def _of_totals(
-    context: Context, overall: Moments, pieces: Iterable[sums.Sums]
+    context: Context,
+    overall: Moments,
+    splits: Sequence[tuple[int, int]] | None,
+    pieces: Iterable[_Piece],
 ) -> Iterator[Rows | Summary]:
+    """Yield the rows of the shares. With `splits`, the history already holds the run's own rows."""
     tables = _Tables(registry.OF_TOTALS, context)
-    by_kind: dict[sums.Breakdown, list[sums.Sums]] = {}
-    for piece in pieces:
-        by_kind[piece.by] = merged(sums.merge, [*by_kind.get(piece.by, []), piece])
-    for (whole,) in by_kind.values():
-        yield from tables.rows(sums.Totals(whole, overall))
-        yield tables.summary(sums.Totals(whole, overall), {})
+    held: dict[tuple[sums.Breakdown, bool], list[sums.Sums]] = {}
+    for piece, is_history in pieces:
+        key = piece.by, is_history
+        held[key] = merged(sums.merge, [*held.get(key, []), piece])
+    for by in sums.breakdowns(context.columns):
+        history, own = (held.get((by, is_history), []) for is_history in (True, False))
+        if splits is None:
+            wholes = merged(sums.merge, [*history, *own])
+        else:
+            wholes = [sums.redivided(history[0], own[0], splits)] if history and own else history
+        for whole in wholes:
+            yield from tables.rows(sums.Totals(whole, overall))
+            yield tables.summary(sums.Totals(whole, overall), {})
 
 
 def _check_partition(

@@ -11,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ldaspark.corpus import hashes
+from ldaspark.corpus.accounting import fingerprint_in
 from ldaspark.corpus.batches import BROKEN, OK, Run, Tokenised
 from ldaspark.errors import InputChangedError, InputError
 from ldaspark.execution.dataset import Dataset, summed
@@ -54,6 +55,11 @@ class InputSummary(NamedTuple):
     def duplicate_share(self) -> float:
         """The share of the rows with words that repeat another row's."""
         return self.of("copies") / max(self.of("with_tokens"), 1)
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the rows' ids and raw texts, which their order does not change."""
+        return fingerprint_in({"fingerprint": self.of("fingerprint")})
 
     def of(self, name: str) -> int:
         return self.counts.get(name, 0)
@@ -106,10 +112,12 @@ def _count(has_ids: bool, nodes: int, batches: Iterable[Tokenised]) -> Iterator[
             "held_out": metadata.held_out.sum(),
             "tokens": len(tokens.documents.words),
         }
+        id_hashes = hashes.of_values(metadata.ids)
+        own["fingerprint"] = hashes.total(hashes.paired(metadata.doc_hashes, id_hashes))
         found.append(
             InputSummary(counts | {name: int(count) for name, count in own.items()}, broken, runs)
         )
-        ids.append(hashes.of_bytes(hashes.as_bytes(metadata.ids.filter(pa.array(named)))))
+        ids.append(id_hashes[named])
         keys.append(np.column_stack([metadata.keys, metadata.held_out])[usable])
     yield 0, _merge(found)
     all_ids = np.concatenate(ids)

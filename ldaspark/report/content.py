@@ -11,12 +11,12 @@ from sklearn.manifold import TSNE
 from threadpoolctl import threadpool_limits
 
 from ldaspark.corpus import hashes
-from ldaspark.corpus.batches import HIDDEN
 from ldaspark.inputs.records import plain
 from ldaspark.metrics import flags
-from ldaspark.model import matching, store
+from ldaspark.model import matching
 from ldaspark.model.folder import reading
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.parts import store
 from ldaspark.report import cautions, series
 from ldaspark.report.excerpts import CUT_MARK, Library, library_of
 from ldaspark.report.subject import Subject, scores_in
@@ -34,7 +34,7 @@ def content(
     folder: Location, n_documents: int, scores: Location | None
 ) -> tuple[dict[str, Any], Library]:
     model = store.load(folder)
-    training = Subject(folder, model.manifest)
+    training = Subject(model.checked_folder(), model.metadata)
     scored = scores_in(scores) if scores else None
     subject = scored if scored and scored.was_scored_by(model) else training
     themes = scored.rows("emerging") if scored else []
@@ -55,26 +55,26 @@ def content(
         topic["documents"] = library.typical.get(topic["id"], [])
         topic["evidence"] = topic["evidence"] if n_documents else []
         if subject is scored:
-            topic["share"] = subject.manifest["shares"][position]
+            topic["share"] = subject.shares[position]
     tree = training.rows("topic_tree") if len(shown) == model.n_topics else []
 
     manifest = {
         key: value for key, value in model.manifest.items() if key not in ("checksums", "settings")
     }
-    statuses = subject.manifest["statuses"]
+    statuses = subject.manifest.statuses
     shown_values = {
         "manifest": manifest,
         "subject": {
             "isScores": subject is scored,
             "name": subject.partition or subject.folder.name,
-            "rows": subject.manifest["input"]["rows"],
+            "rows": subject.manifest.input.rows,
             "statuses": statuses,
-            "hasFindings": "findings" in subject.manifest["tables"],
-            "isPoorFit": subject.manifest.get("fit", {}).get("is_poor", False),
+            "hasFindings": "findings" in subject.manifest.tables,
+            "isPoorFit": subject.is_poor_fit,
         },
         "documents": {
             "held": len(library.rows),
-            "total": statuses.get("ok", 0) + statuses.get(HIDDEN, 0),
+            "total": subject.manifest.scored_rows,
             "cutMark": CUT_MARK,
         },
         "tree": tree and cautions.mark_loose_families(tree, alike),
@@ -142,8 +142,8 @@ def _emerging(
 
 def _comparisons(subject: Subject, ids: list[int]) -> dict[str, Any]:
     """Return all that is by period or by group."""
-    settings = subject.manifest["settings"]
-    column = settings["group_column"]
+    settings = subject.manifest.settings
+    column = settings.group_column or ""
     groups = []
     if (table := subject.location("topics_by_group")).exists():
         with reading(table):
@@ -154,7 +154,7 @@ def _comparisons(subject: Subject, ids: list[int]) -> dict[str, Any]:
     findings = subject.rows("findings")
     wording = subject.rows("words_by_group") + subject.rows("words_over_time")
     return {
-        "period": settings["period"],
+        "period": settings.period,
         "periods": series.over_time(subject.rows("topics_over_time"), ids),
         "groups": groups,
         "findings": _findings(findings, set(ids), column),

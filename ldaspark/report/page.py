@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ldaspark.report.content import content
 from ldaspark.storage.location import Location, TemporaryLocation
-from ldaspark.storage.manifest import resolve
+from ldaspark.storage.root_of_runs import resolve
 
 log = logging.getLogger(__name__)
 

@@ -99,7 +99,7 @@ def _words(figure: Figure, model: TrainedModel, positions: list[int]) -> None:
 
 
 def _shares(model: TrainedModel, table: str, flag: str, positions: list[int]) -> Any:
-    if table not in model.manifest["tables"]:
+    if table not in model.metadata.tables:
         raise InputError(f"This plot needs a model that was trained with {flag}.")
     rows = model.table(table)
     ids = pa.array([model.topic_ids[at] for at in positions], pa.int32())

@@ -6,7 +6,7 @@ from ldaspark.errors import InputError
 from ldaspark.model.folder import reading
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.storage.location import Location
-from ldaspark.storage.manifest import Manifest, manifest_name, manifest_of
+from ldaspark.storage.manifest import Manifest, ScoresManifest, manifest_of
 
 
 class Subject(NamedTuple):
@@ -15,6 +15,15 @@ class Subject(NamedTuple):
     folder: Location
     manifest: Manifest
     partition: str | None = None
+
+    @property
+    def shares(self) -> list[float]:
+        """The topics' shares of the scored tokens, by position. Training and earlier formats have none."""
+        return self.manifest.shares if isinstance(self.manifest, ScoresManifest) else []
+
+    @property
+    def is_poor_fit(self) -> bool:
+        return isinstance(self.manifest, ScoresManifest) and self.manifest.fit.is_poor
 
     def location(self, table: str) -> Location:
         return self.folder / (f"{table}/{self.partition}" if self.partition else table)
@@ -27,7 +36,7 @@ class Subject(NamedTuple):
 
     def was_scored_by(self, model: TrainedModel) -> bool:
         """Tell whether these scores are this model's, and have all that a page about them needs."""
-        return bool(self.manifest.get("shares")) and self.manifest["model_id"] == model.model_id
+        return bool(self.shares) and self.manifest.model_id == model.model_id
 
 
 def scores_in(folder: Location) -> Subject:
@@ -35,4 +44,8 @@ def scores_in(folder: Location) -> Subject:
     if not (folder / "emerging").exists():
         raise InputError(f"{folder} has no table `emerging`. Give --scores an output of `infer`.")
     partition = max((name for name in (folder / "emerging").names() if "=" in name), default=None)
-    return Subject(folder, manifest_of(folder, manifest_name(partition)) or {}, partition)
+    if not (manifest := manifest_of(folder, partition)):
+        raise InputError(
+            f"The scores in {folder} are not complete. Run the command that wrote them again."
+        )
+    return Subject(folder, manifest, partition)

@@ -58,10 +58,8 @@ class TrainSettings(
             raise ValueError("--proportions cannot go with --background or --topics-file; drop one")
         if self.max_new_topics is not None and (not self.previous or self.proportions):
             raise ValueError("--max-new-topics needs --previous, and cannot go with --proportions")
-        if self.label_column and (self.incremental or self.proportions):
-            raise ValueError(
-                "--label-column cannot go with --incremental or --proportions; drop one"
-            )
+        if self.label_column and self.proportions:
+            raise ValueError("--label-column cannot go with --proportions; drop one")
         if self.incremental and not self.previous:
             raise ValueError(
                 "--incremental needs --previous, which may be a root that has no run yet"

@@ -4,17 +4,17 @@ import logging
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ldaspark.corpus import collocations, encoding
+from ldaspark.corpus import collocations, encoding, hashes
 from ldaspark.corpus.batches import Encoded, Tokenised
 from ldaspark.corpus.sharding import NOTHING_LEFT
-from ldaspark.errors import InputError
+from ldaspark.errors import InputError, NoRowsError
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.counting import commonest, totals
 from ldaspark.execution.dataset import Dataset, summed
@@ -22,12 +22,13 @@ from ldaspark.model.trained_model import TrainedModel
 from ldaspark.passes import repeats
 from ldaspark.settings import TextSettings
 from ldaspark.steps.tokenise import TokenisedInput
+from ldaspark.storage.manifest import JsonObject
 from ldaspark.text import vocabulary
 from ldaspark.text.detection import BY_SCRIPT
 from ldaspark.text.languages import likely_language, with_segmenters_of
 from ldaspark.text.rules import TextRules
 from ldaspark.text.tokens import Tokens
-from ldaspark.text.vocabulary import Encoder, terms_of
+from ldaspark.text.vocabulary import Encoder, is_placeholder, terms_of
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +38,9 @@ _COMMON_DOC_FRACTION = 0.7
 _COMMON_TOKEN_SHARE = 0.05
 _MAX_DROPPED = 10
 _ENOUGH_DOCUMENTS = 50
-_MIN_DOCUMENTS = 2  # that must have a word, for it to join a model
+_MIN_DOCUMENTS = 2  # that must have a word, over any number of nights, for it to join a model
+_MAX_PENDING_WORDS = 500_000
+_PENDING = pa.schema({"term_hash": pa.int64(), "doc_count": pa.int64()})  # the latest first
 
 
 class Vocabulary(NamedTuple):
@@ -46,7 +49,7 @@ class Vocabulary(NamedTuple):
     words: list[str]
     counts: NDArray[np.int64]
     doc_counts: NDArray[np.int64]
-    pruning: dict[str, Any]  # what was left out and why, for the manifest
+    pruning: JsonObject  # what was left out and why, for the manifest
     rules: TextRules  # with the phrases that were found
 
 
@@ -67,7 +70,7 @@ def count_words(
     if settings.duplicates == "once":
         n_docs -= summary.of("copies") - summary.of("held_out_copies")
     if not n_docs:
-        raise InputError(NOTHING_LEFT)
+        raise NoRowsError(NOTHING_LEFT)
     tokens = documents.batches.map(_training_tokens)
     rules = documents.rules
     if settings.phrases and not rules.as_given and not rules.phrases:
@@ -113,10 +116,10 @@ def _pruned(
         )
     words = best["word"].to_pylist()
     counts = best["count"].to_numpy()
-    pruning: dict[str, Any] = {"min_doc_count": least}
+    pruning: JsonObject = {"min_doc_count": least}
     for name, group in groups.items():
         example = next(iter(group.commonest["word"].to_pylist()), None)
-        pruning[name] = group._asdict() | {"commonest": example}
+        pruning[name] = {"words": group.words, "tokens": group.tokens, "commonest": example}
     pruning["over_cap"] = {"words": n_kept - len(words), "tokens": kept_tokens - int(counts.sum())}
     if (
         not rules.as_given
@@ -175,12 +178,12 @@ def encode(
 
 
 def count_known_words(
-    batches: Dataset[Encoded], words: list[str], rules: TextRules, pruning: dict[str, Any]
+    batches: Dataset[Encoded], words: list[str], rules: TextRules, pruning: JsonObject
 ) -> Vocabulary:
     """Count the words of a vocabulary that is already fixed."""
     n_words = len(words)
 
-    def count(batch: Encoded) -> dict[str, Any]:
+    def count(batch: Encoded) -> dict[str, NDArray[np.int64]]:
         documents = batch.documents.take(batch.metadata.trains)
         return {
             "tokens": np.bincount(documents.words, minlength=n_words),
@@ -228,26 +231,56 @@ def _merge(limit: int, parts: Sequence[dict[str, _WordGroup]]) -> dict[str, _Wor
 
 
 def grown_vocabulary(
-    backend: Backend, documents: TokenisedInput, settings: TextSettings, previous: TrainedModel
-) -> Vocabulary:
-    """Return the previous model's words and tonight's new ones, with their counts in tonight's rows."""
+    backend: Backend,
+    documents: TokenisedInput,
+    settings: TextSettings,
+    previous: TrainedModel,
+    pending: pa.Table | None,
+) -> tuple[Vocabulary, pa.Table]:
+    """Return the previous model's words and tonight's new ones, with their counts in tonight's rows.
+
+    The words that are in too few documents so far are `pending`. Those that still are come second.
+    """
     rules = documents.rules
     if settings.phrases and previous.rules.phrases:  # The earlier counts know no others.
         documents = documents._replace(rules=rules._replace(phrases=previous.rules.phrases))
-    update = {"min_doc_count": settings.min_doc_count or _MIN_DOCUMENTS}
-    tonight = count_words(backend, documents, settings.model_copy(update=update), may_be_empty=True)
+    unpruned = settings.model_copy(update={"min_doc_count": 1})
+    tonight = count_words(backend, documents, unpruned, may_be_empty=True)
     rules = documents.rules._replace(phrases=tonight.rules.phrases)
+    least = settings.min_doc_count or _MIN_DOCUMENTS
+    is_known = previous.encoder.ids(tonight.words) >= 0
+    is_rare, pending = _still_rare(tonight, is_known, pending or _PENDING.empty_table(), least)
 
     words = [*previous.vocabulary, *tonight.words]
-    counts = np.append(previous.word_counts, tonight.counts).tolist()
+    counts = np.append(previous.word_counts, tonight.counts * ~is_rare).tolist()
     spellings: dict[str, str] = {}
     totals: dict[str, int] = {}
     for word, term, count in zip(words, terms_of(words, rules), counts, strict=True):
-        if count and word not in rules.stop_words:
+        if count and word not in rules.stop_words and not is_placeholder(word):
             spellings.setdefault(term, word)
             totals[term] = totals.get(term, 0) + count
     kept = sorted(totals, key=lambda term: (-totals[term], term))[: settings.max_vocabulary]
     words = [spellings[term] for term in kept]
     rules = with_segmenters_of(words, rules)
     batches = encode(backend, documents, Encoder(rules, words))
-    return count_known_words(batches, words, rules, tonight.pruning)
+    rare: JsonObject = {
+        "words": int(is_rare.sum()),
+        "tokens": int(tonight.counts[is_rare].sum()),
+        "commonest": None,
+    }
+    pruning: JsonObject = {**tonight.pruning, "min_doc_count": least, "rare": rare}
+    return count_known_words(batches, words, rules, pruning), pending
+
+
+def _still_rare(
+    tonight: Vocabulary, is_known: NDArray[np.bool_], pending: pa.Table, least: int
+) -> tuple[NDArray[np.bool_], pa.Table]:
+    """Mark tonight's new words that have still too few documents, and return all such words' counts."""
+    terms = terms_of(tonight.words, tonight.rules)
+    keys = pa.array(hashes.of_bytes(term.encode(errors="replace") for term in terms))
+    before = pending["doc_count"].take(pc.index_in(keys, pending["term_hash"].combine_chunks()))
+    doc_counts = tonight.doc_counts + before.fill_null(0).to_numpy()
+    is_rare = ~is_known & (doc_counts < least)
+    others = pending.filter(pc.invert(pc.is_in(pending["term_hash"], keys)))
+    own = pa.table([keys, doc_counts], schema=_PENDING).filter(is_rare)
+    return is_rare, pa.concat_tables([own, others])[:_MAX_PENDING_WORDS]

@@ -7,7 +7,6 @@ import time
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,13 +18,19 @@ from ldaspark.corpus.batches import Encoded
 from ldaspark.errors import InputChangedError
 from ldaspark.execution.backend import Backend, write_now
 from ldaspark.execution.layout import Layout
-from ldaspark.metrics import coherence, fit, flags
+from ldaspark.metrics import coherence, fit, flags, gate
 from ldaspark.metrics.measures import Measuring, PreviousModel, Tally, measures_of
-from ldaspark.model import matching, origins, store
+from ldaspark.model import matching
+from ldaspark.model.inheritance import Content, RunKind
 from ldaspark.model.lineage import Lineage
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.passes.earlier_shares import earlier_shares
-from ldaspark.passes.groups import group_ranges
+from ldaspark.parts import store
+from ldaspark.parts.document_tables import OF_SCORES, TRACE
+from ldaspark.parts.inventory import TABLE_PARTS
+from ldaspark.parts.part import Predecessor, Run
+from ldaspark.parts.rewriting import rewrite
+from ldaspark.passes.earlier_shares import ShareHistory, share_history, stored_sums
+from ldaspark.passes.groups import grouping
 from ldaspark.passes.score import Measures, Summary, score
 from ldaspark.steps.publish import ModelOutput
 from ldaspark.steps.sample import Chain, sample
@@ -33,9 +38,11 @@ from ldaspark.steps.shard import Corpus
 from ldaspark.steps.start import StartingPoint
 from ldaspark.storage.checkpoints import Checkpoints, trace_table
 from ldaspark.storage.location import Location
+from ldaspark.storage.manifest import ModelManifest
 from ldaspark.storage.part_files import Rows
-from ldaspark.tables import assignments, topic_tree, typical
+from ldaspark.tables import assignments, typical
 from ldaspark.tables.scored import Scored
+from ldaspark.tables.share_sums import ShareSums
 from ldaspark.tables.table import Context
 from ldaspark.version import VERSION
 
@@ -66,51 +73,98 @@ def _describe(
     folder: Location,
     excerpts: dict[int, list[str]],
 ) -> TrainedModel:
-    """Write every table into the folder. The manifest is not written, but the returned model has it."""
+    """Write every part into the folder. The manifest is not written, but the returned model has it."""
     log.info("Measuring the topics and writing the tables.")
     began = time.perf_counter()
     lineage = start.topics.identify(chain.estimate)
     lineage = lineage._replace(model=replace(lineage.model, space=corpus.space))
     _write_assignments(backend, corpus, chain, start.layout, lineage, folder)
     chain.free_shards()
-    ranges = group_ranges(corpus.shards.batches, corpus.columns, start.settings, start.previous)
+
+    context, history = _context(backend, corpus, start, lineage)
+    summary = _score_documents(backend, corpus, start, context, history, folder)
+    excerpts |= typical.excerpts_in(summary.by_table[typical.TypicalDocuments.name], lineage.model)
+    model = _measured(lineage, corpus, summary, _account_of_the_run(corpus, start, chain, lineage))
+    manifest = model.metadata.updated(
+        group_ranges=context.grouping.ranges,
+        statuses=statuses_in(summary.tally),
+        measures=model.metadata.measures.updated(
+            log_likelihood=chain.state.trace[-1].log_likelihood
+        ),
+        versions=versions(backend),
+    )
+    if start.predecessor:
+        manifest = _compared(manifest, corpus, lineage, start.predecessor)
+    manifest = store.write(replace(model, metadata=manifest), folder)
+
+    tables = {**corpus.tables, TRACE.name: trace_table(chain.state)}
+    run = Run(backend, folder, lineage, manifest, corpus.shards.batches, corpus.columns, tables)
+    _write_table_parts(run, start)
+    timings = {
+        "prepare": corpus.seconds + start.seconds + chain.start_seconds,
+        "rounds": sum(row.seconds for row in chain.state.trace),
+        "checkpoints": chain.checkpoint_seconds,
+        "write": time.perf_counter() - began,
+    }
+    return replace(model, metadata=manifest.updated(timings=timings))
+
+
+def _write_table_parts(run: Run, start: StartingPoint) -> None:
+    """Write each table that no step has written, afresh or from the previous model's, as it declares."""
+    for part in TABLE_PARTS:
+        source = part.source(start.predecessor)
+        if source and part.inheritance.under(source.kind).content == Content.COPIED:
+            if part.name in source.model.metadata.tables:
+                folder = source.model.checked_folder()
+                rewrite(run.backend, part, folder, run.folder, lambda table: table)
+        elif part.write and (source or part.is_wanted(start.settings)):
+            part.write(run, source)
+
+
+def _context(
+    backend: Backend, corpus: Corpus, start: StartingPoint, lineage: Lineage
+) -> tuple[Context, ShareHistory | None]:
+    """Return what the tables depend on, and any history that their shares go on from."""
+    source = OF_SCORES[ShareSums.name].source(start.predecessor)
+    # Only an incremental model stands for more rows than this run has.
+    stored = stored_sums(backend, source.model) if source and start.manifest.learned_from else None
     context = Context(
         lineage.model,
         corpus.columns,
         start.settings,
         corpus.date_format,
         corpus.statuses["ok"],
-        ranges=ranges,
+        grouping=grouping(
+            corpus.shards.batches, corpus.columns, start.settings, start.previous, stored
+        ),
     )
-    summary = _score_documents(backend, corpus, start, context, folder)
-    excerpts |= typical.excerpts_in(summary.by_table[typical.TypicalDocuments.name], lineage.model)
-    manifest = _write_topics(lineage, corpus, summary, folder)
-    (folder / "topic_tree").write_table(topic_tree.table(lineage.model, start.previous))
-    (folder / "trace").write_table(trace_table(chain.state))
-    if lineage.origins:
-        (folder / origins.TABLE).write_table(origins.as_table(lineage.origins))
-    if changes := lineage.changes:
-        (folder / "changes").write_table(changes)
-        counted = changes["status"].value_counts().to_pylist()
-        manifest["changes"] = {each["values"]: each["counts"] for each in counted}
-        retired = changes.filter(pc.equal(changes["status"], "retired"))
-        manifest["measures"]["retired_share"] = min(
-            math.fsum(retired["previous_share"].to_pylist()), 1
-        )
+    if not source or not stored:
+        return context, None
+    is_refined = source.kind == RunKind.REFINE
+    return context, share_history(
+        backend, stored, context, source.model, lineage.became, is_refined
+    )
 
-    if start.previous and start.settings.incremental:
-        manifest["measures"]["unfamiliar_share"] = _unfamiliar_share(corpus, start.previous)
-    manifest["group_ranges"] = ranges
-    manifest["statuses"] = statuses_in(summary.tally)
-    manifest["measures"]["log_likelihood"] = chain.state.trace[-1].log_likelihood
-    manifest["timings"] = {
-        "prepare": corpus.seconds + start.seconds + chain.start_seconds,
-        "rounds": sum(row.seconds for row in chain.state.trace),
-        "checkpoints": chain.checkpoint_seconds,
-        "write": time.perf_counter() - began,
+
+def _compared(
+    manifest: ModelManifest, corpus: Corpus, lineage: Lineage, predecessor: Predecessor
+) -> ModelManifest:
+    """Return the manifest with what it says of the previous model and the earlier nights."""
+    changes = lineage.changes
+    assert changes
+    counts = {
+        each["values"]: each["counts"] for each in changes["status"].value_counts().to_pylist()
     }
-    manifest |= _account_of_the_run(corpus, start, chain, lineage) | {"versions": versions(backend)}
-    return replace(lineage.model, manifest=manifest)
+    retired = changes.filter(pc.equal(changes["status"], "retired"))["previous_share"].to_pylist()
+    measures = manifest.measures.updated(retired_share=min(math.fsum(retired), 1))
+    manifest = manifest.updated(changes=counts, measures=measures)
+    if not manifest.learned_from:
+        return manifest
+    usual = gate.usual_nights([run.manifest for run in predecessor.runs])
+    if predecessor.kind == RunKind.INCREMENTAL:
+        unfamiliar = gate.unfamiliar_share(_familiarity(corpus, predecessor.model), usual)
+        manifest = manifest.updated(measures=measures.updated(unfamiliar_share=unfamiliar))
+    return manifest.updated(usual_nights=gate.with_run(usual, manifest))
 
 
 def versions(backend: Backend) -> dict[str, str | None]:
@@ -152,7 +206,12 @@ def _write_assignments(
 
 
 def _score_documents(
-    backend: Backend, corpus: Corpus, start: StartingPoint, context: Context, folder: Location
+    backend: Backend,
+    corpus: Corpus,
+    start: StartingPoint,
+    context: Context,
+    history: ShareHistory | None,
+    folder: Location,
 ) -> Summary:
     model = context.model
     settings = start.settings
@@ -168,20 +227,17 @@ def _score_documents(
         return measuring.tally(batch) | fit.familiarity(step, own, batch)
 
     measures = Measures(of_words, partial(_spread_over_documents, repeated))
-    goes_on = start.previous if settings.incremental else None
-    earlier = earlier_shares(backend, context, goes_on) if goes_on else None
-    summary = score(backend, corpus.shards.batches, context, measures, folder, earlier)
+    summary = score(backend, corpus.shards.batches, context, measures, folder, history)
     if fingerprint_in(summary.tally) != corpus.shards.fingerprint:
         raise InputChangedError
     return summary
 
 
-def _unfamiliar_share(corpus: Corpus, previous: TrainedModel) -> float:
-    """Return how much less familiar tonight's text is to the previous model than its own was."""
+def _familiarity(corpus: Corpus, previous: TrainedModel) -> float:
+    """Return the share of tonight's text that is no surprise to the previous model."""
     known = corpus.shards.sample_in(previous.encoder, fit.DOCUMENTS)
     n_tokens = corpus.shards.sample.starts[len(known.lengths)]
-    now = fit.familiar_tokens(previous, known) / max(int(n_tokens), 1)
-    return max(1 - now / (previous.manifest["measures"].get("familiarity") or now or 1), 0)
+    return fit.familiar_tokens(previous, known) / max(int(n_tokens), 1)
 
 
 def _spread_over_documents(repeated: NDArray[np.int64], scored: Scored) -> Tally:
@@ -201,10 +257,10 @@ def _spread_over_documents(repeated: NDArray[np.int64], scored: Scored) -> Tally
     )
 
 
-def _write_topics(
-    lineage: Lineage, corpus: Corpus, summary: Summary, folder: Location
-) -> dict[str, Any]:
-    """Write the model itself, with each topic's measures and flags. Return entries of the manifest."""
+def _measured(
+    lineage: Lineage, corpus: Corpus, summary: Summary, manifest: ModelManifest
+) -> TrainedModel:
+    """Return the model with each topic's measures and flags, and with its own measures in the manifest."""
     model = lineage.model
     overall, by_topic = measures_of(summary.tally, model)
     nearest = matching.nearest(model)
@@ -215,21 +271,27 @@ def _write_topics(
         model,
         summary.tally,
         typical.words_by_topic(summary.by_table[typical.TypicalDocuments.name]),
+        corpus.columns.shows_text,
     )
     topic_columns = by_topic | {
         name: pa.array(lists, pa.list_(pa.string()))
         for name, lists in flags.as_columns(raised, model.n_topics).items()
     }
-    manifest = store.save(model, folder, topic_columns, {"doc_count": corpus.vocabulary.doc_counts})
-    return manifest | {
-        "measures": overall | {"familiarity": fit.familiarity_in(summary.tally)},
-        "suggestions": flags.suggestions(model, summary.tally, nearest),
-    }
+    manifest = manifest.updated(
+        measures=overall | {"familiarity": fit.familiarity_in(summary.tally)},
+        suggestions=flags.suggestions(model, summary.tally, nearest),
+    )
+    return replace(
+        model,
+        metadata=manifest,
+        doc_counts=corpus.vocabulary.doc_counts,
+        topic_measures=pa.table(topic_columns),
+    )
 
 
 def _account_of_the_run(
     corpus: Corpus, start: StartingPoint, chain: Chain, lineage: Lineage
-) -> dict[str, Any]:
+) -> ModelManifest:
     schedule = start.sampler.schedule
     proportions = start.sampler.prior_shape.alpha[np.argsort(lineage.positions)]
     resolved = {
@@ -241,12 +303,15 @@ def _account_of_the_run(
         "shards": len(corpus.shards.plan.tokens_per_shard),
         "min_doc_count": corpus.vocabulary.pruning["min_doc_count"],
     }
-    return start.notes | {
-        "settings": start.settings.model_dump(mode="json") | resolved,
-        "input": corpus.summary.report,
-        "corpus": corpus.sizes(),
-        "sweeps": chain.state.sweeps,
-        "sweeps_of_a_sample": chain.state.schedule.first,
-        "next_topic_id": lineage.next_id,
-        "proportions": proportions.tolist() if np.ptp(proportions) else None,
-    }
+    return start.manifest.updated(
+        settings=start.settings.model_dump(mode="json") | resolved,
+        input=corpus.summary.report,
+        input_fingerprint=corpus.summary.fingerprint,
+        has_ids=bool(corpus.columns.id),
+        corpus=corpus.sizes(),
+        sweeps=chain.state.sweeps,
+        sweeps_of_a_sample=chain.state.schedule.first,
+        next_topic_id=lineage.next_id,
+        proportions=proportions.tolist() if np.ptp(proportions) else None,
+        named_at=lineage.named_at,
+    )

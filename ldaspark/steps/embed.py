@@ -15,8 +15,8 @@ from ldaspark.execution.dataset import Dataset
 from ldaspark.gibbs import space as spaces
 from ldaspark.gibbs.space import Space
 from ldaspark.inputs.embeddings import one_width
-from ldaspark.model.stored_space import embedder_for, placed
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.model.vector_inputs import embedder_for, placed
 from ldaspark.passes.compute_vectors import compute_vectors
 from ldaspark.settings import InputSettings, TrainSettings
 from ldaspark.steps.tokenise import TokenisedInput

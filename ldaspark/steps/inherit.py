@@ -1,41 +1,63 @@
-"""The settings that a run takes over from its previous model, unless they are given."""
+"""Inherit: give the steps that prepare a corpus whatever the previous model's parts hand on to them."""
 
 import logging
 
+import pyarrow as pa
+
+from ldaspark.execution.backend import Backend
+from ldaspark.gibbs.space import Space
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.settings import TextSettings, TrainSettings, flag
-from ldaspark.text.languages import own_stop_words
+from ldaspark.parts.evidence_models import EMBEDDING
+from ldaspark.parts.nightly_memory import LEARNED_ROWS, PENDING_WORDS, learned_rows
+from ldaspark.parts.words import TEXT_RULES, VOCABULARY
+from ldaspark.steps.count import Vocabulary, count_words, grown_vocabulary
+from ldaspark.steps.embed import embedder_of, smoothing_topics
+from ldaspark.steps.guidance import Guidance
+from ldaspark.steps.read import Input
+from ldaspark.steps.tokenise import TokenisedInput, text_rules, tokenise_for_training
 
 log = logging.getLogger(__name__)
 
-# The manifest has the least count of documents as it was resolved, and not as it was given.
-_TEXT_RULES = [name for name in TextSettings.model_fields if name != "min_doc_count"] + ["passages"]
-_BREAKDOWNS = "date_column", "date_format", "period", "group_column", "group_ranges"
+
+def counted(
+    backend: Backend, given: Input, guidance: Guidance
+) -> tuple[TokenisedInput, Vocabulary, dict[str, pa.Table]]:
+    """Tokenise and count, going on from the parts that the previous model hands on.
+
+    The tables are what those steps have for the new model's parts.
+    """
+    settings = guidance.settings
+    earlier_rules = earlier.rules if (earlier := guidance.source_of(TEXT_RULES)) else None
+    predecessor = LEARNED_ROWS.source(guidance.predecessor)
+    learned = learned_rows(backend, predecessor) if predecessor else None
+    tables = {LEARNED_ROWS.name: learned.as_table()} if learned else {}
+    rules = text_rules(backend, given, settings)
+    documents = tokenise_for_training(backend, given, rules, settings, earlier_rules, learned)
+    if not (earlier := guidance.source_of(VOCABULARY)):
+        return documents, count_words(backend, documents, settings), tables
+    pending = (
+        earlier.table(PENDING_WORDS.name) if PENDING_WORDS.name in earlier.metadata.tables else None
+    )
+    vocabulary, pending = grown_vocabulary(backend, documents, settings, earlier, pending)
+    return documents, vocabulary, tables | {PENDING_WORDS.name: pending}
 
 
-def inherited(settings: TrainSettings, previous: TrainedModel) -> TrainSettings:
-    """Return the settings with the previous model's text rules, and log each that a flag changes."""
-    names = [*_TEXT_RULES, *(_BREAKDOWNS if settings.incremental else ())]
-    before = previous.manifest.get("settings", {})
-    now = settings.model_dump(mode="json")
-    taken = {}
-    for name in names:
-        if before.get(name, now[name]) == now[name]:
-            continue
-        if name in settings.model_fields_set:
-            log.info(
-                "%s is now %s; it was %s.", flag(name), _shown(now[name]), _shown(before[name])
-            )
-        else:
-            taken[name] = before[name]
-    if "stop_words" in taken:  # The file may be gone, and the model holds its words.
-        taken["stop_words"] = own_stop_words(previous.rules)
-    if taken:
-        log.info("Keeping the previous model's %s.", ", ".join(map(flag, taken)))
-    checked = TrainSettings.of({"topics": 2} | taken)
-    return settings.model_copy(update={name: getattr(checked, name) for name in taken})
+def space_for(
+    backend: Backend,
+    guidance: Guidance,
+    documents: TokenisedInput,
+    label_source: TrainedModel | None,
+) -> Space | int:
+    """Return the previous model's space if it goes on, or else the K to smooth a new one for.
 
-
-def _shown(value: object) -> str:
-    text = ",".join(map(str, value)) if isinstance(value, list) else str(value or "").lower()
-    return {"": "off", "true": "on"}.get(text, text[:80])
+    A classifier that goes on knows vectors only in the space that it was fitted in.
+    """
+    previous = guidance.previous
+    has_vectors = guidance.settings.embedder or documents.input.columns.embedding
+    if previous and previous.space and not has_vectors and not guidance.source_of(EMBEDDING):
+        log.warning("The previous model had sentence vectors, and this one has none.")
+    elif label_source and label_source.space:
+        embedder_of(backend, label_source, guidance.settings)  # which refuses another embedder
+        return label_source.space
+    earlier = guidance.source_of(EMBEDDING)
+    return (earlier and earlier.space) or smoothing_topics(guidance.settings)

@@ -1,7 +1,8 @@
 """Read: find the columns that the job needs, and stream them as Arrow tables."""
 
+import logging
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -10,9 +11,11 @@ import pyarrow as pa
 from ldaspark.corpus.columns import Columns, choose
 from ldaspark.execution.dataset import Dataset
 from ldaspark.execution.source import Relation, Source
-from ldaspark.inputs.records import BATCH_BYTES, BATCH_ROWS, ORIGIN
-from ldaspark.settings import InputSettings
+from ldaspark.inputs.records import BATCH_BYTES, BATCH_ROWS, ORIGIN, plain
+from ldaspark.settings import InputSettings, flag
 from ldaspark.storage.snapshots import Snapshot
+
+log = logging.getLogger(__name__)
 
 
 class Input(NamedTuple):
@@ -39,13 +42,20 @@ def read(
     with_text: bool = False,
     for_reading: bool = False,
     resumed: Snapshot | None = None,
+    optional: Collection[str] = (),
 ) -> Input:
     """Open the source. Set `with_text` if a later step needs the text itself, as an embedder does.
 
     Tables quote the text if it is kept, is already in memory, or is wanted `for_reading` in a report.
+    The `optional` settings name columns that the input may lack.
     """
     opened_at = time.perf_counter()
     relation = source.open(settings, resumed)
+    present = set(map(plain, relation.schema.names))
+    for name in optional:
+        if (column := getattr(settings, name)) and plain(column) not in present:
+            log.warning("These rows have no column %r, so %s is left out.", column, flag(name))
+            settings = settings.model_copy(update={name: None})
     columns = choose(relation.schema, settings)
     is_wanted = for_reading or relation.format == "memory"
     columns = columns._replace(

@@ -191,7 +191,7 @@ def _resume(
 def _shards_by_task(layout: Layout, tables: Iterable[pa.Table]) -> Iterator[tuple[int, Shard]]:
     for table in tables:
         for row in table.to_pylist():
-            yield int(layout.tasks[row["number"]]), shard_of(row, layout.n_topics)
+            yield int(layout.tasks[row["number"]]), shard_of(row["number"], row, layout.n_topics)
 
 
 def _log_progress(state: State, n_tokens: int) -> None:

@@ -2,9 +2,11 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import pyarrow as pa
 
 from ldaspark.arrays.documents import Documents
 from ldaspark.corpus import collocations, sharding, start_sample
@@ -21,11 +23,13 @@ from ldaspark.gibbs.loop import INIT_SAMPLE_TOKENS
 from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.gibbs.space import Space
 from ldaspark.inputs import dates
-from ldaspark.passes.labels import learn_labels, with_topic_priors
+from ldaspark.parts.evidence_models import EXAMPLES
+from ldaspark.passes.labels import Labels, with_topic_priors
 from ldaspark.passes.summarise import InputSummary
 from ldaspark.settings import SelectSettings, TableSettings, TrainSettings
 from ldaspark.steps.count import Vocabulary, encode
 from ldaspark.steps.tokenise import TokenisedInput
+from ldaspark.storage.manifest import CorpusSizes
 from ldaspark.text import languages
 from ldaspark.text.vocabulary import Encoder
 
@@ -80,6 +84,7 @@ class Corpus(NamedTuple):
     date_format: str | None
     seconds: float  # that it took to prepare
     space: Space | None
+    tables: Mapping[str, pa.Table] = {}  # that the steps have made for the parts of these names
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -89,21 +94,25 @@ class Corpus(NamedTuple):
     def statuses(self) -> dict[str, int]:
         return statuses_in(self.shards.counts)
 
-    def sizes(self) -> dict[str, Any]:
+    def sizes(self) -> CorpusSizes:
         tokens_per_shard = self.shards.plan.tokens_per_shard
-        return {
-            "documents": int(self.shards.counts["trained"]),
-            "held_out_documents": self.shards.counts["held_out"],
-            "tokens": int(self.vocabulary.counts.sum()),
-            "vocabulary": len(self.vocabulary.words),
-            "shards": len(tokens_per_shard),
-            "largest_shard": int(tokens_per_shard.max()),
-            "phrases": len(self.vocabulary.rules.phrases),
-            "boilerplate_lines": len(self.vocabulary.rules.boilerplate),
-            "duplicate_share": self.summary.duplicate_share,
-            "pruning": self.vocabulary.pruning,
-            "fingerprint": self.shards.fingerprint,
-        }
+        return CorpusSizes(
+            documents=int(self.shards.counts["trained"]),
+            held_out_documents=self.shards.counts["held_out"],
+            tokens=int(self.vocabulary.counts.sum()),
+            vocabulary=len(self.vocabulary.words),
+            shards=len(tokens_per_shard),
+            largest_shard=int(tokens_per_shard.max()),
+            phrases=len(self.vocabulary.rules.phrases),
+            boilerplate_lines=len(self.vocabulary.rules.boilerplate),
+            duplicate_share=self.summary.duplicate_share,
+            pruning=self.vocabulary.pruning,
+            fingerprint=self.shards.fingerprint,
+        )
+
+
+# It gives the batches their labels, and returns the classifier that goes with them.
+Labelling = Callable[[Dataset[Encoded]], tuple[Dataset[Encoded], Labels]]
 
 
 class _BatchSummary(NamedTuple):
@@ -119,18 +128,17 @@ def make_shards(
     documents: TokenisedInput,
     vocabulary: Vocabulary,
     settings: TrainSettings | SelectSettings,
+    labelling: Labelling | None = None,
+    tables: Mapping[str, pa.Table] = {},
 ) -> Corpus:
     pairs_share = collocations.share_of(int(vocabulary.counts.sum()))
     encoder = Encoder(vocabulary.rules, vocabulary.words)
     batches = encode(backend, documents, encoder, pairs_share).cache()
     columns = documents.input.columns
     classifier = None
-    if columns.label:
-        assert isinstance(settings, TrainSettings)
-        n_tokens = int(vocabulary.counts.sum())
-        batches, classifier = learn_labels(batches, columns.label, settings.topics, n_tokens)
-        if settings.background:  # which is topic 0
-            classifier = classifier._replace(topics=classifier.topics + 1)
+    if labelling:
+        batches, (classifier, examples) = labelling(batches)
+        tables = tables if examples is None else {**tables, EXAMPLES.name: examples}
     date_format = settings.date_format if isinstance(settings, TableSettings) else None
     shards = plan_shards(batches, vocabulary, settings.shards, columns.date, date_format)
     mixes_languages = languages.is_mixed(vocabulary.rules, documents.summary.counts)
@@ -139,7 +147,9 @@ def make_shards(
     if columns.date:
         date_format = dates.decide(shards.dates, date_format, columns.date)
     seconds = time.perf_counter() - documents.input.opened_at
-    corpus = Corpus(shards, columns, documents.summary, date_format, seconds, documents.space)
+    corpus = Corpus(
+        shards, columns, documents.summary, date_format, seconds, documents.space, tables
+    )
     _log_sizes(corpus)
     return corpus
 
@@ -198,7 +208,7 @@ def _merge(parts: Sequence[_BatchSummary]) -> _BatchSummary:
 def _log_sizes(corpus: Corpus) -> None:
     n_rows = corpus.summary.of("rows")
     sizes = corpus.sizes()
-    if corpus.statuses["ok"] < n_rows / 2:
+    if corpus.statuses.get("ok", 0) < (n_rows - corpus.summary.of("already_learned")) / 2:
         log.warning(
             "Most rows end up empty (%s). Check --text-column, --language and --min-doc-count.",
             ", ".join(f"{count:,} {status}" for status, count in corpus.statuses.items()),
@@ -206,6 +216,6 @@ def _log_sizes(corpus: Corpus) -> None:
     if n_cut := corpus.shards.counts["cut"]:
         log.info("Documents that are sampled in pieces, for their length: %d.", n_cut)
     log.info(
-        f"{sizes['documents']:,} of {n_rows:,} rows to train on: {sizes['tokens']:,} tokens,"
-        f" {sizes['vocabulary']:,} words, {sizes['shards']} shard{'s' * (sizes['shards'] > 1)}."
+        f"{sizes.documents:,} of {n_rows:,} rows to train on: {sizes.tokens:,} tokens,"
+        f" {sizes.vocabulary:,} words, {sizes.shards} shard{'s' * (sizes.shards > 1)}."
     )

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,10 +20,14 @@ from ldaspark.metrics import fit, subjects
 from ldaspark.model import edits, increments, lineage, origins, steering, warm_start
 from ldaspark.model.lineage import Lineage
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.parts.part import Predecessor
+from ldaspark.parts.topic_counts import COUNTS
+from ldaspark.passes import overlap
 from ldaspark.settings import RefineSettings, SamplerSettings, TrainSettings
 from ldaspark.settings.limits import MAX_TOPICS
-from ldaspark.steps.guidance import BEFORE_EDITS, Guidance
+from ldaspark.steps.guidance import Guidance
 from ldaspark.steps.shard import Shards
+from ldaspark.storage.manifest import ModelManifest
 from ldaspark.text.vocabulary import Encoder
 
 log = logging.getLogger(__name__)
@@ -58,17 +62,15 @@ class NewTopics(NamedTuple):
             steered_as,
         )
         guidance = self.guidance
-        strayed = subjects.off_subject(
-            draft, guidance.topics, steers, shards.sample, shards.sample_evidence
+        verdicts = subjects.verdicts(
+            draft, guidance.topics, steers, shards.sample, shards.sample_evidence, bool(self.past)
         )
-        for position, reason in strayed.items():
-            log.warning("No topic is named %r. %s", steered_as[position], reason)
         found = lineage.identify(
-            draft, guidance.previous, guidance.names, guidance.next_id, shards.collocations, strayed
+            draft, guidance.forebears, guidance.names, shards.collocations, verdicts
         )
-        return found._replace(
-            off_subject={int(found.positions[at]): text for at, text in strayed.items()}
-        )
+        for position, reason in found.off_subject.items():
+            log.warning("No topic is named %r. %s", found.model.steered_as[position], reason)
+        return found
 
 
 class EditedTopics(NamedTuple):
@@ -91,9 +93,13 @@ class StartingPoint(NamedTuple):
     sampler: Sampler
     layout: Layout
     topics: NewTopics | EditedTopics
-    previous: TrainedModel | None
-    notes: dict[str, Any]  # for the manifest
+    predecessor: Predecessor | None
+    manifest: ModelManifest  # with the entries that are known so far
     seconds: float  # that it took to find
+
+    @property
+    def previous(self) -> TrainedModel | None:
+        return self.predecessor.model if self.predecessor else None
 
 
 def start(backend: Backend, shards: Shards, guidance: Guidance) -> StartingPoint:
@@ -116,7 +122,9 @@ def start(backend: Backend, shards: Shards, guidance: Guidance) -> StartingPoint
         vectors_outweigh_words=shards.mixes_languages,
     )
     topics = NewTopics(shards, steering.Steering(steers, steered_as), guidance)
-    return StartingPoint(settings, sampler, layout, topics, None, {}, time.perf_counter() - began)
+    return StartingPoint(
+        settings, sampler, layout, topics, None, ModelManifest(), time.perf_counter() - began
+    )
 
 
 def _warm_start(
@@ -129,37 +137,36 @@ def _warm_start(
     todays_ids = encoder.ids_of_foreign_words(previous.vocabulary)
     aligned = warm_start.align(previous, todays_ids, vocabulary.counts)
     share = increments.decay_factor(settings.half_life)
-    notes: dict[str, Any] = {}
-    if settings.incremental:
+    manifest = ModelManifest()
+    carries_counts = bool(guidance.source_of(COUNTS))
+    stated_topics = guidance.stated_topics
+    if carries_counts:
         tonight = shards.sample_in(previous.encoder, fit.DOCUMENTS)
         aligned = increments.protect_live_topics(aligned, tonight, _usual_topics(previous))
+        before = increments.learned_from(previous)
+        if shards.fingerprint in before.inputs:
+            raise overlap.repeated_input()
         trained = int(shards.counts["trained"])
-        notes[increments.ENTRY] = increments.account_after(
-            previous, trained, shards.fingerprint, share
+        manifest = ModelManifest(
+            learned_from=increments.after_a_night(before, trained, shards.fingerprint, share)
         )
-    if previous.n_topics == settings.topics and BEFORE_EDITS in previous.manifest:
-        notes[BEFORE_EDITS] = previous.manifest[BEFORE_EDITS]
 
-    themes, n_added = _new_themes(aligned, shards, settings)
+    themes, n_added = _new_themes(aligned, shards, guidance)
     entries = [*guidance.topics, *[steering.TopicEntry()] * n_added]
     if n_added:
         log.info("New themes add %d to the %d topics.", n_added, settings.topics)
-        notes.setdefault(BEFORE_EDITS, settings.topics)
+        stated_topics = stated_topics or settings.topics
         settings = settings.model_copy(update={"topics": len(entries)})
     layout = checked_layout(backend, shards, settings)
     steers, steered_as = steering.steer(entries, vocabulary.rules, vocabulary.words)
     prior_shape = shape_of_priors(steers, len(vocabulary.words))
 
     sources, _ = warm_start.continued(aligned, len(themes), steered_as)
-    if settings.incremental:  # The earlier counts stay at their own size.
+    if carries_counts:  # The earlier counts stay at their own size.
         themes = [theme / aligned.scale for theme in themes]
         aligned = aligned._replace(by_topic=aligned.by_topic / aligned.scale, scale=1.0)
     earlier = warm_start.refit(aligned, themes, prior_shape, steered_as)
-    past = (
-        increments.past_of(aligned, sources, earlier.priors, share)
-        if settings.incremental
-        else None
-    )
+    past = increments.past_of(aligned, sources, earlier.priors, share) if carries_counts else None
     carried = past.carried() if past else _origin_pseudo_counts(aligned, sources, encoder)
     sampler = sampler_for(
         settings,
@@ -171,9 +178,9 @@ def _warm_start(
         vectors_outweigh_words=_vectors_outweigh_words(previous, shards),
     )
     topics = NewTopics(shards, steering.Steering(steers, steered_as), guidance, past)
-    return StartingPoint(
-        settings, sampler, layout, topics, previous, notes, time.perf_counter() - began
-    )
+    manifest = manifest.updated(topics_before_edits=stated_topics) if stated_topics else manifest
+    seconds = time.perf_counter() - began
+    return StartingPoint(settings, sampler, layout, topics, guidance.predecessor, manifest, seconds)
 
 
 def _vectors_outweigh_words(previous: TrainedModel, shards: Shards) -> bool:
@@ -183,7 +190,7 @@ def _vectors_outweigh_words(previous: TrainedModel, shards: Shards) -> bool:
 
 
 def _usual_topics(previous: TrainedModel) -> int:
-    return int(previous.manifest.get(BEFORE_EDITS, previous.n_topics))
+    return previous.metadata.topics_before_edits or previous.n_topics
 
 
 def _origin_pseudo_counts(
@@ -201,12 +208,15 @@ def _origin_pseudo_counts(
 
 
 def _new_themes(
-    aligned: warm_start.AlignedCounts, shards: Shards, settings: TrainSettings
+    aligned: warm_start.AlignedCounts, shards: Shards, guidance: Guidance
 ) -> tuple[list[NDArray[np.float64]], int]:
     """Return the new themes, and the number of topics to add so that they displace no live one."""
+    settings = guidance.settings
     if settings.max_new_topics is None and not settings.incremental:
         return warm_start.one_new_theme(aligned, settings.topics), 0
-    spare = max(settings.topics - aligned.previous.n_topics + aligned.n_dead, 0)
+    known = guidance.merged_names
+    n_newly_steered = sum(bool(entry.name) and entry.name not in known for entry in guidance.topics)
+    spare = max(settings.topics - n_newly_steered - aligned.previous.n_topics + aligned.n_dead, 0)
     most = spare + min(settings.max_new_topics or 0, MAX_TOPICS - settings.topics)
     if not most:
         return [], 0
@@ -222,15 +232,19 @@ def start_from_edits(
     backend: Backend,
     shards: Shards,
     settings: TrainSettings,
-    old: TrainedModel,
+    predecessor: Predecessor,
     wanted: edits.Edits,
     next_id: int,
     chosen: RefineSettings,
-) -> StartingPoint:
-    """Start from the old model with the edits made, and go on with that model's own priors."""
+) -> tuple[StartingPoint, Shards]:
+    """Start from the old model with the edits made, and go on with that model's own priors.
+
+    The shards come back with the classifier of the edited topics.
+    """
     began = time.perf_counter()
     counts = shards.vocabulary.counts
-    learned_from = old.manifest.get(increments.ENTRY)  # Such a model has no one corpus.
+    old = predecessor.model
+    learned_from = old.metadata.learned_from  # Such a model has no one corpus.
     if not learned_from and np.abs(counts - old.word_counts).sum() > old.word_counts.sum() / 2:
         raise InputError(
             "The input is not the corpus that the model was trained on. Give that one, with the"
@@ -238,7 +252,7 @@ def start_from_edits(
         )
     layout = checked_layout(backend, shards, settings)
     edited = edits.apply(wanted, old, shards.sample, shards.sample_evidence, next_id, chosen)
-    earlier = edited.model.estimate
+    earlier = edited.model.estimate._replace(classifier=None)  # The shards apply that.
     prior_shape = earlier.priors.with_totals(np.ones(settings.topics))._replace(
         alpha=edited.proportions, by_length=True
     )
@@ -251,14 +265,16 @@ def start_from_edits(
         go_on=True,
         vectors_outweigh_words=_vectors_outweigh_words(old, shards),
     )
-    notes = {
-        "edits": wanted.model_dump(mode="json"),
-        "refined_from": old.digest,
-        **({increments.ENTRY: learned_from} if learned_from else {}),
-        BEFORE_EDITS: old.manifest.get(BEFORE_EDITS, old.n_topics),
-    }
+    manifest = ModelManifest(
+        edits=wanted.model_dump(mode="json"),
+        refined_from=old.model_id,
+        topics_before_edits=_usual_topics(old),
+    )
+    manifest = manifest.updated(learned_from=learned_from) if learned_from else manifest
     topics = EditedTopics(old, edited, next_id, shards.collocations)
-    return StartingPoint(settings, sampler, layout, topics, old, notes, time.perf_counter() - began)
+    seconds = time.perf_counter() - began
+    starting = StartingPoint(settings, sampler, layout, topics, predecessor, manifest, seconds)
+    return starting, shards._replace(classifier=edited.model.estimate.classifier)
 
 
 def checked_layout(backend: Backend, shards: Shards, settings: SamplerSettings) -> Layout:

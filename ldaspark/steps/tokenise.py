@@ -1,28 +1,33 @@
 """Tokenise: turn each row's text into tokens, and account for every row."""
 
 import logging
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 from ldaspark.corpus.batches import Tokenised
 from ldaspark.corpus.tokenising import Tokenising
-from ldaspark.errors import InputError
+from ldaspark.errors import InputError, NoRowsError
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset
 from ldaspark.execution.file_sources import bad_row_limit
 from ldaspark.execution.layout import Layout
 from ldaspark.gibbs.space import Space
-from ldaspark.passes import repeats, summarise
+from ldaspark.passes import overlap, repeats, summarise
+from ldaspark.passes.overlap import Sketch
 from ldaspark.passes.summarise import InputSummary
 from ldaspark.settings import SelectSettings, TextSettings, TrainSettings, flag
 from ldaspark.steps.read import Input
+from ldaspark.storage.manifest import row_key_prefix
 from ldaspark.text.languages import reads_alike, rules_for, settled
 from ldaspark.text.rules import TextRules
+from ldaspark.text.stripping import hashed_lines
 
 log = logging.getLogger(__name__)
 
 _TEXT_ONLY = "stop_words", "stem", "phrases", "token_pattern", "strip"
 _ADVICE_SHARE = 0.1  # of the documents, as copies or with quoted replies
+_FEW_ROWS = 20
 _FILE_BYTES_PER_TOKEN = 20  # at the most
 
 
@@ -33,6 +38,10 @@ class TokenisedInput(NamedTuple):
     summary: InputSummary
     cached: list[Dataset[Tokenised]]  # what `batches` are computed from
     space: Space | None = None  # once their vectors are placed in one
+
+    @property
+    def row_key_prefix(self) -> str:
+        return row_key_prefix(bool(self.input.columns.id), self.summary.fingerprint)
 
     def unpersist(self) -> None:
         for dataset in self.cached:
@@ -52,7 +61,7 @@ def text_rules(backend: Backend, given: Input, settings: TextSettings) -> TextRu
     if "boilerplate" in settings.strip:
         texts = tokenising(given, rules).texts
         lines = given.tables().map(lambda item: repeats.lines_of(texts(item[1])))
-        return rules._replace(boilerplate=repeats.boilerplate(lines))
+        return rules._replace(boilerplate=hashed_lines(repeats.boilerplate(lines)))
     return rules
 
 
@@ -61,14 +70,20 @@ def tokenising(given: Input, rules: TextRules, holdout: float = 0) -> Tokenising
     return Tokenising(given.columns, rules, given.settings.encoding, typed_in, holdout)
 
 
-def tokenise(given: Input, rules: TextRules, holdout: float = 0) -> TokenisedInput:
-    documents = _tokenised(given, rules, holdout)
+def tokenise(
+    given: Input, rules: TextRules, holdout: float = 0, learned: Callable[[], Sketch] | None = None
+) -> TokenisedInput:
+    """Tokenise every row, but for those that a model has `learned` before."""
+    documents = _tokenised(given, rules, holdout, learned)
     summarise.warn_of_rows(documents.summary)
     return documents
 
 
 def _with_detected_languages(
-    documents: TokenisedInput, holdout: float, main: str | None
+    documents: TokenisedInput,
+    holdout: float,
+    learned: Callable[[], Sketch] | None,
+    main: str | None,
 ) -> TokenisedInput:
     """Fit new rules to the corpus's languages. Text that they would read otherwise is read again."""
     counts = documents.summary.counts
@@ -81,17 +96,28 @@ def _with_detected_languages(
     if reads_alike(documents.rules, rules, counts):
         return documents._replace(rules=rules)
     documents.unpersist()
-    return _tokenised(documents.input, rules, holdout)
+    return _tokenised(documents.input, rules, holdout, learned)
 
 
-def _tokenised(given: Input, rules: TextRules, holdout: float) -> TokenisedInput:
+def _tokenised(
+    given: Input, rules: TextRules, holdout: float, learned: Callable[[], Sketch] | None
+) -> TokenisedInput:
     cached = given.tables().map_on_all_cores(tokenising(given, rules, holdout).tokenise)
+    batches = cached
+    if learned:
+        batches = cached.map(partial(overlap.without_learned_rows, learned, given.columns)).cache()
     summary = summarise.summarise(
-        cached, bool(given.columns.id), bad_row_limit(given.relation.format, given.settings)
+        batches, bool(given.columns.id), bad_row_limit(given.relation.format, given.settings)
     )
     if snapshot := given.relation.snapshot:
         summary = summary._replace(counts=summary.counts | {"snapshot": snapshot.id})
-    return TokenisedInput(given, rules, with_ids(cached, summary), summary, [cached])
+    return TokenisedInput(
+        given,
+        rules,
+        with_ids(batches, summary),
+        summary,
+        [batches, cached] if learned else [cached],
+    )
 
 
 def with_ids(batches: Dataset[Tokenised], summary: InputSummary) -> Dataset[Tokenised]:
@@ -107,19 +133,28 @@ def tokenise_for_training(
     rules: TextRules,
     settings: TrainSettings | SelectSettings,
     earlier: TextRules | None = None,
+    learned: Sketch | None = None,
 ) -> TokenisedInput:
     """Tokenise, and then decide which rows are trained on: not the held-out ones, nor perhaps copies.
 
     The rules are fitted to the corpus, unless they are the `earlier` ones, whose main language stays.
     """
     backend.check_fits(Layout.at_least(given.relation.size / _FILE_BYTES_PER_TOKEN))
-    documents = tokenise(given, rules, settings.holdout)
+    shared = backend.broadcast(learned) if learned else None
+    documents = tokenise(given, rules, settings.holdout, shared)
+    overlap.check_overlap(documents.summary)
     if rules is not earlier:
         main = earlier.languages[0] if earlier and earlier.stop_lists else None
-        documents = _with_detected_languages(documents, settings.holdout, main)
+        documents = _with_detected_languages(documents, settings.holdout, shared, main)
     if not documents.summary.of("with_tokens"):
-        raise InputError(
-            f"The corpus is empty: none of its {documents.summary.of('rows'):,} rows has a word that is"
+        n_rows = documents.summary.of("rows") - documents.summary.of("already_learned")
+        if not n_rows:
+            raise NoRowsError(
+                "The corpus is empty: the input has no rows. Check --input and --where."
+            )
+        # Many rows with no word among them are a fault upstream, and no quiet night.
+        raise (NoRowsError if n_rows < _FEW_ROWS else InputError)(
+            f"The corpus is empty: none of its {n_rows:,} rows has a word that is"
             " not a stop word. Check --input, --text-column, --where and --language."
         )
     for note in advice(documents.summary, settings, rules):

@@ -2,12 +2,12 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import DTypeLike
 
 from ldaspark.errors import InputError
 from ldaspark.gibbs.evidence import Evidence
@@ -18,7 +18,7 @@ from ldaspark.gibbs.priors import Priors
 from ldaspark.gibbs.schedule import Schedule
 from ldaspark.storage.location import Location
 from ldaspark.storage.lock import Lock
-from ldaspark.storage.manifest import Manifest
+from ldaspark.storage.manifest import JsonObject, Record
 from ldaspark.storage.snapshots import Snapshot
 from ldaspark.version import VERSION
 
@@ -60,14 +60,22 @@ def shard_row(shard: Shard) -> pa.Table:
     return pa.table([[shard.number], *([array.tobytes()] for array in arrays)], schema=SHARDS)
 
 
-def shard_of(row: dict[str, Any], n_topics: int) -> Shard:
+def shard_of(number: int, row: Mapping[str, bytes], n_topics: int) -> Shard:
     docs = doc_type(len(row["doc_lengths"]) // 4)
-    types: Any = np.int32, np.int32, docs, topic_type(n_topics), np.int32
-    pairs = zip(_ARRAYS, types, strict=True)
-    arrays: Any = (np.frombuffer(row[name], kind).copy() for name, kind in pairs)
-    shard = Shard(row["number"], *arrays)
-    fields = [row[name] for name in Evidence._fields]
-    return shard._replace(evidence=Evidence.from_bytes(fields, len(shard.doc_lengths)))
+    types: list[DTypeLike] = [np.int32, np.int32, docs, topic_type(n_topics), np.int32]
+    arrays = [
+        np.frombuffer(row[name], kind).copy() for name, kind in zip(_ARRAYS, types, strict=True)
+    ]
+    evidence = Evidence.from_bytes([row[name] for name in Evidence._fields], len(arrays[-1]))
+    return Shard._make([number, *arrays, evidence])
+
+
+class _Mark(Record):
+    """The entries of a checkpoint's mark that say which run it is of."""
+
+    release: str | None = None
+    identity: JsonObject = {}
+    snapshot: Snapshot | None = None
 
 
 class Checkpoints:
@@ -77,7 +85,7 @@ class Checkpoints:
         self._folder = folder
         self._interval = interval
         self._lock = lock
-        self._identity: Manifest = {}
+        self._identity: JsonObject = {}
         self._snapshot: Snapshot | None = None
         self._since = time.perf_counter()
         self._cost = 0.0
@@ -92,26 +100,29 @@ class Checkpoints:
 
     def snapshot(self) -> Snapshot | None:
         """Return the snapshot of the input that the unfinished run read, if that had one."""
-        stored = self._newest().get("snapshot")
-        return Snapshot(*stored) if stored else None
+        newest = self._newest()
+        return newest.snapshot if newest else None
 
-    def _newest(self) -> Manifest:
-        """Return what the newest checkpoint says of itself, or nothing."""
-        return next(((folder / _MARK).read_json() for folder in self.usable()), {})
+    def _newest(self) -> _Mark | None:
+        """Return what the newest checkpoint says of itself."""
+        marks = (_Mark.model_validate((folder / _MARK).read_json()) for folder in self.usable())
+        return next(marks, None)
 
-    def adopt(self, identity: Manifest, discard: bool, snapshot: Snapshot | None = None) -> None:
+    def adopt(self, identity: JsonObject, discard: bool, snapshot: Snapshot | None = None) -> None:
         """Record what this run depends on, and refuse or discard a checkpoint of another run."""
         self._identity = identity
         self._snapshot = snapshot
         self._since = time.perf_counter()
         newest = self._newest()
-        if newest and newest.get("release") != VERSION:
+        if not newest:
+            return
+        if newest.release != VERSION:
             log.warning("Starting afresh: the checkpoint is from another release of ldaspark.")
             self._discard()
             return
         changes = [
             f"the {name}" if not name.startswith("--") else f"{name} (was {old!r})"
-            for name, old in newest.get("identity", {}).items()
+            for name, old in newest.identity.items()
             if identity.get(name, old) != old
         ]
         # A changed flag explains the changes to what is derived from it.

@@ -2,8 +2,8 @@
 
 import gzip
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack
-from typing import Any, NamedTuple
+from contextlib import ExitStack, contextmanager
+from typing import NamedTuple, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -11,7 +11,10 @@ import pyarrow.parquet as pq
 from ldaspark.storage.location import DirectLocation
 from ldaspark.storage.spark_types import with_footer
 
+Item = TypeVar("Item")
+
 LINES = pa.schema({"line": pa.string()})  # a text file, which a single task writes
+_MIN_ROW_GROUP_BYTES = 1 << 22
 
 
 class Rows(NamedTuple):
@@ -22,8 +25,11 @@ class Rows(NamedTuple):
 
 
 def write_part(
-    folder: DirectLocation, schemas: Mapping[str, pa.Schema], number: int, items: Iterable[Any]
-) -> Iterator[Any]:
+    folder: DirectLocation,
+    schemas: Mapping[str, pa.Schema],
+    number: int,
+    items: Iterable[Rows | Item],
+) -> Iterator[Item]:
     """Write the `Rows` among the items, and pass on the others. A repeated task replaces its files."""
     with ExitStack() as stack:
         writers = {}
@@ -44,7 +50,7 @@ def write_part(
 
 def _open(
     folder: DirectLocation, name: str, schema: pa.Schema, number: int, stack: ExitStack
-) -> Any:
+) -> Callable[[pa.Table], object]:
     if schema == LINES:
         raw = stack.enter_context((folder / name).writing())
         text = (
@@ -75,4 +81,29 @@ def _open(
         write_page_checksum=True,
         store_schema=bool(schema.metadata),
     )
-    return stack.enter_context(writer).write_table
+    stack.enter_context(writer)
+    return stack.enter_context(_in_row_groups(writer))
+
+
+@contextmanager
+def _in_row_groups(writer: pq.ParquetWriter) -> Iterator[Callable[[pa.Table], None]]:
+    """Gather small tables, since each one that is written becomes a row group."""
+    held: list[pa.Table] = []
+    size = 0
+
+    def flush() -> None:
+        nonlocal size
+        if held:
+            writer.write_table(pa.concat_tables(held))
+        held.clear()
+        size = 0
+
+    def write(table: pa.Table) -> None:
+        nonlocal size
+        held.append(table)
+        size += table.nbytes
+        if size >= _MIN_ROW_GROUP_BYTES:
+            flush()
+
+    yield write
+    flush()

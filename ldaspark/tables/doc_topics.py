@@ -1,6 +1,6 @@
 """Each document's topic mixture, wide and long. Training and scoring give a text the same row."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -8,6 +8,9 @@ import pyarrow as pa
 from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus.batches import HIDDEN, OK, STATUSES
 from ldaspark.inputs.records import plain
+from ldaspark.model.inheritance import REBUILT, Content, Inheritance, Rule
+from ldaspark.tables import forgetting
+from ldaspark.tables.forgetting import Redaction
 from ldaspark.tables.scored import MIN_WEIGHT, Scored
 from ldaspark.tables.table import RowTable
 
@@ -21,10 +24,25 @@ _FIELDS = {
 }
 # These give way to an input column of the same name, where the others make it give way.
 _SCORING_FIELDS = {"model_id": pa.string(), "n_unknown": pa.int32(), "novelty": pa.float64()}
+# How the rows were read, which `refine` reads again. A filter or a format may not hold again.
+_READING = {
+    *("text_column", "tokens_column", "id_column", "keep_columns", "holdout", "distributions"),
+    *("encoding", "delimiter", "quotes", "header", "sheet", "max_bad_rows", "vocabulary_file"),
+}
 
 
 class DocTopics(RowTable[Scored]):
     name = "doc_topics"
+
+    @classmethod
+    def inheritance(cls) -> Inheritance:
+        return Inheritance(
+            previous=REBUILT, incremental=REBUILT, refine=Rule(Content.REBUILT, _READING)
+        )
+
+    @classmethod
+    def redactions(cls) -> Sequence[Redaction]:
+        return [forgetting.DOCUMENTS, forgetting.TOP_TOPIC_NAMES]
 
     def schema(self) -> pa.Schema:
         columns = self.columns
@@ -79,6 +97,14 @@ class DocTopicWeights(RowTable[Scored]):
     """A row for each weight of a hundredth or more, and for each document's largest."""
 
     name = "doc_topic_weights"
+
+    @classmethod
+    def inheritance(cls) -> Inheritance:
+        return Inheritance.always(REBUILT)
+
+    @classmethod
+    def redactions(cls) -> Sequence[Redaction]:
+        return [forgetting.DOCUMENTS, forgetting.NAMES]
 
     def schema(self) -> pa.Schema:
         fields = {"topic": pa.int32(), "weight": pa.float64(), "name": pa.string()}

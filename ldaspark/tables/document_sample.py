@@ -11,8 +11,11 @@ from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus import hashes
 from ldaspark.corpus.carried_texts import passages, texts_of
 from ldaspark.inputs.dates import times_of
+from ldaspark.model.inheritance import REBUILT, Inheritance
 from ldaspark.settings import InferSettings, ReportSettings, TableSettings
 from ldaspark.settings.limits import REPORT_DOCUMENTS
+from ldaspark.tables import forgetting
+from ldaspark.tables.forgetting import Redaction
 from ldaspark.tables.passages import stretches_of
 from ldaspark.tables.scored import Scored
 from ldaspark.tables.table import SummaryTable
@@ -29,6 +32,14 @@ class DocumentSample(SummaryTable[Scored, pa.Table]):
     """The sample is the documents with the lowest hashes: of all, of each topic, and of the novel."""
 
     name = "document_sample"
+
+    @classmethod
+    def inheritance(cls) -> Inheritance:
+        return Inheritance.always(REBUILT)
+
+    @classmethod
+    def redactions(cls) -> Sequence[Redaction]:
+        return [forgetting.DOCUMENTS]
 
     @classmethod
     def is_wanted(cls, settings: TableSettings) -> bool:

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from ldaspark.arrays.documents import Documents
 from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus.carried_texts import passages
+from ldaspark.model.inheritance import REBUILT, Inheritance
 from ldaspark.model.themes import themes
 from ldaspark.settings import InferSettings, TableSettings
+from ldaspark.tables.forgetting import Erasure, Redaction
 from ldaspark.tables.scored import Scored
 from ldaspark.tables.table import SummaryTable
 from ldaspark.text.markup import readable, shortened
@@ -32,6 +34,14 @@ class Novel(NamedTuple):
 
 class Emerging(SummaryTable[Scored, Novel]):
     name = "emerging"
+
+    @classmethod
+    def inheritance(cls) -> Inheritance:
+        return Inheritance.always(REBUILT)
+
+    @classmethod
+    def redactions(cls) -> Sequence[Redaction]:
+        return [Redaction(("example_ids", "doc_ids", "examples", "top_words"), _without_documents)]
 
     @classmethod
     def is_wanted(cls, settings: TableSettings) -> bool:
@@ -112,3 +122,24 @@ class Emerging(SummaryTable[Scored, Novel]):
                 }
             )
         return pa.Table.from_pylist(found, self.schema())
+
+
+def _without_documents(erasure: Erasure, table: pa.Table) -> pa.Table:
+    """Take documents out of their themes, with the words that no example which is left vouches for."""
+    id_type = table["example_ids"].type.value_type
+    rows = []
+    for row in table.to_pylist():
+        before = dict(row)
+        for name, beside in [("example_ids", ["examples"]), ("doc_ids", [])]:
+            if name in row:
+                are_gone = erasure.has_id(pa.array(row[name], id_type)).to_pylist()
+                for each in [name, *beside]:
+                    row[each] = [
+                        item for item, gone in zip(row[each], are_gone, strict=False) if not gone
+                    ]
+        if row != before:
+            text = " ".join(row["examples"]).casefold()
+            row["top_words"] = [word for word in row["top_words"] if word.replace("_", " ") in text]
+        if row.get("doc_ids", row["example_ids"]):
+            rows.append(row)
+    return pa.Table.from_pylist(rows, table.schema)

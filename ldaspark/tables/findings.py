@@ -13,8 +13,11 @@ from numpy.typing import NDArray
 from ldaspark.corpus import hashes
 from ldaspark.metrics import effects
 from ldaspark.metrics.effects import Moments
+from ldaspark.model.inheritance import REBUILT, Inheritance
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import TableSettings
+from ldaspark.tables import forgetting
+from ldaspark.tables.forgetting import Redaction
 from ldaspark.tables.sums import Sums, Totals
 from ldaspark.tables.table import SummaryTable
 
@@ -57,6 +60,14 @@ class Found(NamedTuple):
 
 class Findings(SummaryTable[Totals, Found]):
     name = "findings"
+
+    @classmethod
+    def inheritance(cls) -> Inheritance:
+        return Inheritance.always(REBUILT)
+
+    @classmethod
+    def redactions(cls) -> Sequence[Redaction]:
+        return [forgetting.GROUPS, forgetting.NAMES]
 
     @classmethod
     def is_wanted(cls, settings: TableSettings) -> bool:

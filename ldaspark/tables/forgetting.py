@@ -1,49 +1,124 @@
-"""Taking some documents out of an output table. Any table with a `doc_id` column is covered."""
+"""The columns that can hold a user's ids or text, and how `forget` takes those out of a table."""
 
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from ldaspark.corpus import hashes
+from ldaspark.corpus import hashes, identities
 
-_ID_COLUMNS = "doc_id", "example_ids", "doc_ids"
-
-
-def id_columns(schema: pa.Schema) -> list[str]:
-    return (
-        ["doc_id"]
-        if "doc_id" in schema.names
-        else [name for name in _ID_COLUMNS if name in schema.names]
-    )
+PLACEHOLDER = "[forgotten]"
 
 
-def found_in(ids: pa.Array, table: pa.Table) -> list[str]:
-    """Return the id of each row, and of each item of a list of ids, that is among these."""
+@dataclass(frozen=True)
+class Erasure:
+    """Some documents that are to be forgotten, and the values that no other document has."""
+
+    ids: pa.Array  # as text
+    row_keys: NDArray[np.int64]  # the same, as the tables that outlast a run hold them
+    words: frozenset[str] = frozenset()
+    groups: frozenset[int] = frozenset()  # as `identities.of_groups` hashes them
+    given_names: frozenset[str] = frozenset()  # that people gave to topics, which stay whole
+
+    def has_id(self, values: pa.Array) -> pa.Array:
+        return pc.is_in(pa.array(hashes.as_texts(values), pa.string()), self.ids)
+
+    def scrubbed(self, name: str) -> str:
+        """Return a generated name or a description without the forgotten words."""
+        if not self.words or name in self.given_names:
+            return name
+        return self._pattern.sub(PLACEHOLDER, name)
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        longest_first = sorted(self.words, key=lambda word: (-len(word), word))
+        words = (re.escape(word).replace("_", "[ _]") for word in longest_first)
+        return re.compile(rf"(?<![\w\[])(?:{'|'.join(words)})(?!\w)", re.IGNORECASE)
+
+
+class Redaction(NamedTuple):
+    """One way to take things out of a table. It needs only these columns to see whether there are any."""
+
+    columns: tuple[str, ...]
+    apply: Callable[[Erasure, pa.Table], pa.Table]
+
+
+def redacted(redactions: Sequence[Redaction], erasure: Erasure, table: pa.Table) -> pa.Table:
+    for redaction in redactions:
+        if redaction.columns[0] in table.column_names:  # An earlier format may lack it.
+            table = redaction.apply(erasure, table)
+    return table
+
+
+def ids_found(erasure: Erasure, table: pa.Table) -> list[str]:
+    """Return the id of each row, and of each item of a list of ids, that is to be forgotten."""
     found = []
-    for name in id_columns(table.schema):
+    for name in {"doc_id", "example_ids", "doc_ids"}.intersection(table.column_names):
         column = table[name].combine_chunks()
-        texts = _texts(column if name == "doc_id" else column.flatten())
-        found += texts.filter(pc.is_in(texts, ids)).to_pylist()
-    return found
+        ids = column if name == "doc_id" else column.flatten()
+        found += hashes.as_texts(ids.filter(erasure.has_id(ids)))
+    return list(map(str, found))
 
 
-def without(ids: pa.Array, table: pa.Table) -> pa.Table:
-    """Drop these documents' rows or, in `emerging/`, their items of the lists."""
-    if "doc_id" in table.column_names:
-        return table.filter(_is_kept(ids, table["doc_id"].combine_chunks()))
-    rows = table.to_pylist()
-    for row in rows:
-        for name, beside in [("example_ids", ["examples"]), ("doc_ids", [])]:
-            if name in row:
-                values = pa.array(row[name], table[name].type.value_type)
-                kept = _is_kept(ids, values).to_pylist()
-                for each in [name, *beside]:
-                    row[each] = [item for item, keep in zip(row[each], kept, strict=False) if keep]
-    return pa.Table.from_pylist(rows, table.schema)
+def _without_documents(erasure: Erasure, table: pa.Table) -> pa.Table:
+    return table.filter(pc.invert(erasure.has_id(table["doc_id"].combine_chunks())))
 
 
-def _is_kept(ids: pa.Array, values: pa.Array) -> pa.Array:
-    return pc.invert(pc.is_in(_texts(values), ids))
+def _without_row_keys(erasure: Erasure, table: pa.Table) -> pa.Table:
+    return table.filter(pc.invert(pc.is_in(table["row_key"], pa.array(erasure.row_keys))))
 
 
-def _texts(values: pa.Array) -> pa.Array:
-    return pa.array(hashes.as_texts(values), pa.string())
+def _without_words(erasure: Erasure, table: pa.Table) -> pa.Table:
+    return table.filter(pc.invert(pc.is_in(table["word"], pa.array(erasure.words, pa.string()))))
+
+
+def _without_groups(erasure: Erasure, table: pa.Table) -> pa.Table:
+    if not erasure.groups:
+        return table
+    groups = identities.of_groups(table["group"].combine_chunks())
+    return table.filter(~np.isin(groups, list(erasure.groups)))
+
+
+def _with_scrubbed_names(column: str, erasure: Erasure, table: pa.Table) -> pa.Table:
+    if not erasure.words:
+        return table
+    names = table[column].combine_chunks().dictionary_encode()
+    scrubbed = pa.array(map(erasure.scrubbed, names.dictionary.to_pylist()), pa.string())
+    return with_column(table, column, scrubbed.take(names.indices))
+
+
+def _with_scrubbed_lists(column: str, erasure: Erasure, table: pa.Table) -> pa.Table:
+    if not erasure.words:
+        return table
+    lists = [
+        texts and [text and erasure.scrubbed(text) for text in texts]
+        for texts in table[column].to_pylist()
+    ]
+    return with_column(table, column, pa.array(lists, table[column].type))
+
+
+def with_column(table: pa.Table, name: str, values: pa.Array) -> pa.Table:
+    return table.set_column(table.column_names.index(name), table.schema.field(name), values)
+
+
+def names_in(column: str) -> Redaction:
+    """Declare a column of names or descriptions, which may be made of the documents' words."""
+    return Redaction((column,), partial(_with_scrubbed_names, column))
+
+
+def lists_of_words_in(column: str) -> Redaction:
+    return Redaction((column,), partial(_with_scrubbed_lists, column))
+
+
+DOCUMENTS = Redaction(("doc_id",), _without_documents)
+ROW_KEYS = Redaction(("row_key",), _without_row_keys)
+WORDS = Redaction(("word",), _without_words)
+GROUPS = Redaction(("group",), _without_groups)
+NAMES = names_in("name")
+TOP_TOPIC_NAMES = names_in("top_topic_name")

@@ -1,6 +1,6 @@
 """Which stretch of each document is about what."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +9,11 @@ from numpy.typing import NDArray
 
 from ldaspark.corpus import passage_spans as carried
 from ldaspark.gibbs import fold_in
+from ldaspark.model.inheritance import Content, Inheritance, Rule
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import TableSettings
+from ldaspark.tables import forgetting
+from ldaspark.tables.forgetting import Redaction
 from ldaspark.tables.scored import Scored
 from ldaspark.tables.table import RowTable
 
@@ -48,6 +51,14 @@ def stretches_of(model: TrainedModel, part: Scored, rows: NDArray[np.int64]) -> 
 
 class Passages(RowTable[Scored]):
     name = "passages"
+
+    @classmethod
+    def inheritance(cls) -> Inheritance:
+        return Inheritance.always(Rule(Content.REBUILT, ["passages"]))
+
+    @classmethod
+    def redactions(cls) -> Sequence[Redaction]:
+        return [forgetting.DOCUMENTS, forgetting.TOP_TOPIC_NAMES]
 
     @classmethod
     def is_wanted(cls, settings: TableSettings) -> bool:

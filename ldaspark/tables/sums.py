@@ -20,6 +20,12 @@ _TOKEN = 1e6
 _WEIGHT = 1e8
 
 
+# What topics that have since retired had of a row's documents. A hidden one has no name.
+RETIRED = pa.schema(
+    {"key": pa.int64(), "topic": pa.int32(), "name": pa.string(), "sums": pa.list_(pa.int64())}
+)
+
+
 class Breakdown(NamedTuple):
     """One way to divide the documents: by a column of groups, by period, or by both."""
 
@@ -31,6 +37,12 @@ class Breakdown(NamedTuple):
         return ["group"] * bool(self.group_column) + ["period"] * self.by_period
 
 
+class Retired(NamedTuple):
+    topic: int
+    name: str | None
+    sums: NDArray[np.int64]  # [3]
+
+
 class Sums(NamedTuple):
     """Sums over the documents of each group, period, or pair of the two."""
 
@@ -39,11 +51,26 @@ class Sums(NamedTuple):
     keys: NDArray[np.int64]  # a hash of each row of values, ascending
     documents: NDArray[np.int64]
     sums: NDArray[np.int64]  # [value, 3, K] tokens, weights, and squares of weights
+    retired: pa.Table | None = None  # with the schema RETIRED
 
     def take(self, rows: NDArray[np.int64]) -> "Sums":
-        return Sums(
-            self.by, self.values.take(rows), self.keys[rows], self.documents[rows], self.sums[rows]
+        keys = self.keys[rows]
+        retired = self.retired and self.retired.filter(
+            np.isin(self.retired["key"].to_numpy(), keys)
         )
+        values = self.values.take(rows)
+        return Sums(self.by, values, keys, self.documents[rows], self.sums[rows], retired)
+
+    def retired_by_row(self) -> dict[int, list["Retired"]]:
+        """Return the retired topics of each row that has any, in order of id."""
+        totals: dict[tuple[int, int, str | None], NDArray[np.int64]] = {}
+        for cell in self.retired.to_pylist() if self.retired else ():
+            place = int(np.searchsorted(self.keys, cell["key"])), cell["topic"], cell["name"]
+            totals[place] = totals.get(place, 0) + np.array(cell["sums"], np.int64)
+        found: dict[int, list[Retired]] = {}
+        for row, topic, name in sorted(totals, key=lambda place: place[:2]):
+            found.setdefault(row, []).append(Retired(topic, name, totals[row, topic, name]))
+        return found
 
     def moments(self, rows: Sequence[int]) -> Moments:
         """Return the moments of these rows' documents together."""
@@ -101,7 +128,7 @@ def _hashes(values: pa.ChunkedArray) -> NDArray[np.int64]:
 
 
 def merge(parts: Sequence[Sums]) -> Sums:
-    """Add up the rows that have the same key. No part has a key twice."""
+    """Add up the rows that have the same key."""
     keys = np.concatenate([part.keys for part in parts])
     distinct, firsts = np.unique(keys, return_index=True)
     values = pa.concat_tables([part.values for part in parts]).take(firsts)
@@ -109,9 +136,39 @@ def merge(parts: Sequence[Sums]) -> Sums:
     sums = np.zeros((len(distinct), *parts[0].sums.shape[1:]), np.int64)
     for part in parts:
         rows = np.searchsorted(distinct, part.keys)
-        documents[rows] += part.documents
-        sums[rows] += part.sums
-    return Sums(parts[0].by, values, distinct, documents, sums)
+        # A part has a key twice only where two spellings of a group have just become one.
+        if len(np.unique(rows)) < len(rows):
+            np.add.at(sums, rows, part.sums)
+        else:
+            sums[rows] += part.sums
+        np.add.at(documents, rows, part.documents)
+    retired = [part.retired for part in parts if part.retired]
+    return Sums(
+        parts[0].by,
+        values,
+        distinct,
+        documents,
+        sums,
+        pa.concat_tables(retired) if retired else None,
+    )
+
+
+def redivided(history: Sums, sample: Sums, splits: Sequence[tuple[int, int]]) -> Sums:
+    """Divide each split topic's sums between its halves as a sample of the same documents divides them.
+
+    A row keeps the division that it has unless the sample holds half of its documents.
+    """
+    _, rows, sampled = np.intersect1d(history.keys, sample.keys, return_indices=True)
+    is_covered = 2 * sample.documents[sampled] >= history.documents[rows]
+    rows = rows[is_covered]
+    seen = sample.sums[sampled[is_covered]]
+    sums = history.sums.copy()
+    for first, second in splits:
+        both = sums[rows, :, first] + sums[rows, :, second]
+        share = seen[:, :, second] / np.maximum(seen[:, :, first] + seen[:, :, second], 1)
+        sums[rows, :, second] = np.rint(both * share)
+        sums[rows, :, first] = both - sums[rows, :, second]
+    return history._replace(sums=sums)
 
 
 def scatter(sums: Sums, nodes: int) -> Iterator[tuple[int, Sums]]:

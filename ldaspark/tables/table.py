@@ -1,19 +1,21 @@
 """What an output table declares. A new one is a file with a `Table`, and its line in `registry`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 import pyarrow as pa
 
-from ldaspark.corpus import hashes
 from ldaspark.corpus.columns import Columns
-from ldaspark.corpus.ranges import ranges_of
+from ldaspark.corpus.ranges import Grouping
 from ldaspark.inputs import dates
 from ldaspark.metrics.novelty import Surges
+from ldaspark.model.inheritance import Inheritance
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import InferSettings, TableSettings
+from ldaspark.tables.forgetting import Redaction
 
-Part = TypeVar("Part")  # a batch of scored documents, or the sums of some groups and periods
+Batch = TypeVar("Batch")  # a batch of scored documents, or the sums of some groups and periods
 Summary = TypeVar("Summary")
 
 
@@ -26,9 +28,7 @@ class Context(NamedTuple):
     date_format: str | None = None
     n_documents: int = 0  # that have words
     surges: Surges | None = None  # of new documents
-    ranges: Mapping[
-        str, Sequence[float]
-    ] = {}  # their bounds, for each column of groups that is cut
+    grouping: Grouping = Grouping()
 
     @property
     def is_of_new_documents(self) -> bool:
@@ -44,22 +44,11 @@ class Context(NamedTuple):
 
     @property
     def group_type(self) -> pa.DataType:
-        """Several columns of groups share one table, in which they are all text."""
-        groups = self.columns.groups
-        return (
-            self.columns.type_of(groups[0]) if len(groups) == 1 and not self.ranges else pa.string()
-        )
+        return self.grouping.type
 
     def groups(self, kept: pa.StructArray, name: str) -> pa.Array:
         """Return the group of each row of the kept columns."""
-        values = kept.field(name)
-        if name in self.ranges:
-            return ranges_of(values, self.ranges[name])
-        return (
-            values
-            if len(self.columns.groups) == 1
-            else pa.array(hashes.as_texts(values), pa.string())
-        )
+        return self.grouping.groups_of(kept.field(name), name)
 
     def periods(self, kept: pa.StructArray) -> pa.Array:
         """Return the period of each row of the kept columns."""
@@ -71,7 +60,7 @@ class Context(NamedTuple):
         )
 
 
-class Table(Generic[Part]):
+class Table(ABC, Generic[Batch]):
     """A table's name and columns. It gets its rows as a `RowTable` or as a `SummaryTable`."""
 
     name: ClassVar[str]
@@ -86,11 +75,21 @@ class Table(Generic[Part]):
         """Tell whether a job with these settings may write the table."""
         return True
 
+    @classmethod
+    @abstractmethod
+    def inheritance(cls) -> Inheritance:
+        """Return what the next run takes over from the table."""
+
+    @classmethod
+    @abstractmethod
+    def redactions(cls) -> Sequence[Redaction]:
+        """Return how `forget` treats each column that can hold a user's ids or text."""
+
     def is_written(self) -> bool:
         return self.is_wanted(self.context.settings)
 
-    def schema(self) -> pa.Schema:
-        raise NotImplementedError
+    @abstractmethod
+    def schema(self) -> pa.Schema: ...
 
     @property
     def path(self) -> str:
@@ -98,17 +97,17 @@ class Table(Generic[Part]):
         return f"{self.name}/{self.context.partition}" if self.context.partition else self.name
 
 
-class RowTable(Table[Part]):
+class RowTable(Table[Batch]):
     """A table that may be of any size. The executors write each part's rows."""
 
-    def rows(self, part: Part) -> Iterable[pa.Table]:
+    def rows(self, part: Batch) -> Iterable[pa.Table]:
         raise NotImplementedError
 
 
-class SummaryTable(Table[Part], Generic[Part, Summary]):
+class SummaryTable(Table[Batch], Generic[Batch, Summary]):
     """A small table. Each part gives a summary of bounded size, and the driver writes their merge."""
 
-    def summarise(self, part: Part) -> Summary:
+    def summarise(self, part: Batch) -> Summary:
         raise NotImplementedError
 
     def merge(self, summaries: Sequence[Summary]) -> Summary:

@@ -38,7 +38,7 @@ def members(rows: Sequence[Mapping[str, Any]]) -> dict[int, frozenset[int]]:
 def table(model: TrainedModel, previous: TrainedModel | None = None) -> pa.Table:
     """Return the tree. A family of the same topics as before keeps what a language model said of it."""
     tree = _named_by_words(model)
-    if not previous or not previous.descriptions or NAME not in previous.manifest["tables"]:
+    if not previous or not previous.descriptions or NAME not in previous.metadata.tables:
         return tree
     before = previous.table(NAME).to_pylist()
     known = {

@@ -9,7 +9,10 @@ from numpy.typing import NDArray
 
 from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus.carried_texts import passages
+from ldaspark.model.inheritance import REBUILT, Inheritance
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.tables import forgetting
+from ldaspark.tables.forgetting import Redaction
 from ldaspark.tables.scored import Scored
 from ldaspark.tables.table import SummaryTable
 
@@ -26,6 +29,14 @@ _NEAR_COPY_OVERLAP = 0.8  # share of words in common
 
 class TypicalDocuments(SummaryTable[Scored, pa.Table]):
     name = "typical_documents"
+
+    @classmethod
+    def inheritance(cls) -> Inheritance:
+        return Inheritance.always(REBUILT)
+
+    @classmethod
+    def redactions(cls) -> Sequence[Redaction]:
+        return [forgetting.DOCUMENTS, forgetting.NAMES]
 
     def schema(self) -> pa.Schema:
         fields = {

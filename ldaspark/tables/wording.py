@@ -8,8 +8,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ldaspark.arrays.offsets import starts_of
+from ldaspark.model.inheritance import REBUILT, Inheritance
 from ldaspark.settings import TableSettings
-from ldaspark.tables import sums
+from ldaspark.tables import forgetting, sums
+from ldaspark.tables.forgetting import Redaction
 from ldaspark.tables.scored import Scored
 from ldaspark.tables.table import SummaryTable
 
@@ -26,6 +28,14 @@ _EVIDENCE = {
 
 class _Wording(SummaryTable[Scored, pa.Table]):
     """Each document counts for its top topic, and once for each of that topic's top words that it has."""
+
+    @classmethod
+    def inheritance(cls) -> Inheritance:
+        return Inheritance.always(REBUILT)
+
+    @classmethod
+    def redactions(cls) -> Sequence[Redaction]:
+        return [forgetting.WORDS, forgetting.GROUPS, forgetting.NAMES]
 
     def divisions(self, kept: pa.StructArray) -> dict[str, pa.Array]:
         """Return the documents' values, for each way to divide them."""

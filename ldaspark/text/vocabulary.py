@@ -14,6 +14,8 @@ from ldaspark.text.rules import TextRules
 from ldaspark.text.tokens import Tokens
 from ldaspark.text.versions import tokenizer_for
 
+_PLACEHOLDER = "[forgotten "
+
 
 def terms_of(spellings: Sequence[str], rules: TextRules) -> list[str]:
     """Return what each spelling is counted as."""
@@ -72,3 +74,12 @@ class Encoder:
         spellings, documents, _ = with_phrases(tokens, self.rules)
         known = documents.translated(self.ids(spellings))
         return known, documents.lengths - known.lengths
+
+
+def placeholder_for(word_id: int) -> str:
+    """Return what stands in a vocabulary for a word that was forgotten. No text is read as it."""
+    return f"{_PLACEHOLDER}{word_id}]"
+
+
+def is_placeholder(word: str) -> bool:
+    return word.startswith(_PLACEHOLDER)

@@ -11,7 +11,7 @@ import ldaspark
 from ldaspark.backends.choice import backend_for
 from ldaspark.backends.spark.session import session
 from ldaspark.commands.name import name_topics
-from ldaspark.storage.manifest import heading
+from ldaspark.storage.manifest import ModelManifest
 from ldaspark.storage.output import claimed
 
 url, properties, corpus, trained, request_log = sys.argv[1:]
@@ -23,7 +23,7 @@ def requests_to_publish(folder, files):
             for number in range(files):
                 (staged / "table" / str(number)).write(b"rows")
         before = Path(request_log).read_text().count("\n")
-        output.publish(heading("model"))
+        output.publish(ModelManifest())
         return Path(request_log).read_text().count("\n") - before
 
 

@@ -1,29 +1,14 @@
 """Learning from the new rows alone."""
 
 import numpy as np
-import pandas as pd
 import planted
 import pytest
+from nights import ids, night, rows
 
 import ldaspark
 from ldaspark import GateError, InputError
 from ldaspark.gibbs.carried import apportioned, row_sums
 from ldaspark.gibbs.kernels.counts import from_cells
-
-
-def rows(day, themes=planted.FOUR, count=200):
-    texts = planted.texts(count, themes, seed=day)
-    ids = [f"{day}-{number}" for number in range(count)]
-    return pd.DataFrame({"id": ids, "text": texts, "day": f"2026-03-{day:02d}", "desk": "a"})
-
-
-def night(root, day, data=None, spark=None, **settings):
-    usual = {"topics": 4, "previous": root, "incremental": True, "run": f"2026-03-{day:02d}"}
-    return ldaspark.train(spark, rows(day) if data is None else data, root, **usual | settings)
-
-
-def ids(model):
-    return dict(zip(planted.themes_of(model), model.topic_ids, strict=True))
 
 
 def test_topics_that_a_day_lacks_stay_and_shares_go_on(either, tmp_path):

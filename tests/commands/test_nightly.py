@@ -16,8 +16,10 @@ from ldaspark.gibbs.priors import Steer, shape_of_priors
 from ldaspark.metrics import gate
 from ldaspark.model import origins, warm_start
 from ldaspark.settings import NightlySettings
-from ldaspark.storage import root_of_runs
 from ldaspark.storage.location import LocalLocation
+from ldaspark.storage.manifest import ModelManifest
+from ldaspark.storage.root_of_runs import Root
+from ldaspark.storage.transaction import transaction
 from ldaspark.text.vocabulary import Encoder
 
 
@@ -36,6 +38,15 @@ def night(spark, root, day, themes, **settings):
     return ldaspark.train(
         spark, frame, root, run=f"2026-03-0{day}", previous=root, **defaults | settings
     )
+
+
+def publish(root, name, finished, keep):
+    """Add a run that has nothing but a manifest."""
+    manifest = ModelManifest(finished=finished, settings={"run": name})
+    with transaction(root) as opened:
+        change = Root(root).after_publishing(name, manifest, keep)
+        (root / name / "manifest.json").write_json(manifest.as_json())
+        opened.commit(change)
 
 
 def ids(model):
@@ -79,7 +90,9 @@ def test_ids_and_names_continue_and_are_never_reused(nights):
 def test_the_pointer_retention_and_a_repeated_run(either, nights):
     root, *_, third = nights
     assert sorted(path.name for path in root.glob("2026*")) == ["2026-03-02", "2026-03-03"]
-    assert night(either, root, 2, planted.FOUR).manifest == nights[2].manifest
+    assert night(either, root, 2, ("space", "music", "sea", "law")).manifest == nights[2].manifest
+    with pytest.raises(InputError, match="finished, from other rows"):
+        night(either, root, 2, planted.FOUR)
     assert ldaspark.load(root).manifest == third.manifest
     with pytest.raises(InputError, match="--run"):
         ldaspark.train(either, "x.csv", root, topics=2, overwrite=True)
@@ -106,13 +119,12 @@ def test_a_refused_model_is_kept_aside(either, nights):
     ],
 )
 def test_each_threshold(name, passes, fails):
-    manifest = {
-        "statuses": {"ok": 60},
-        "input": {"rows": 100},
-        "measures": {"npmi": 0.1, "perplexity_ratio": 1.2},
-    }
+    manifest = ModelManifest(
+        statuses={"ok": 60}, input={"rows": 100}, measures={"npmi": 0.1, "perplexity_ratio": 1.2}
+    )
+    previous = ModelManifest(statuses={"ok": 120})
     found = [
-        gate.objections(NightlySettings.of({name: limit}), manifest, {"statuses": {"ok": 120}})
+        gate.objections(NightlySettings.of({name: limit}), manifest, previous)
         for limit in (passes, fails)
     ]
     assert list(map(len, found)) == [0, 1]
@@ -191,9 +203,7 @@ def test_a_backfill_never_moves_the_pointer_back_or_deletes_the_newest(tmp_path,
     root = LocalLocation(tmp_path)
     for hour, name in enumerate(names):
         finished = f"2026-12-27T0{hour}:00:00+00:00"
-        manifest = {"ldaspark": "model", "finished": finished, "settings": {"run": name}}
-        (root / name / "manifest.json").write_json(manifest)
-        root_of_runs.advance(root, name, keep=1)
+        publish(root, name, finished, keep=1)
     assert (root / "latest.json").read_json() == {"run": names[1]}
     assert set(root.names()) == {"latest.json", *names[1:]}
 
@@ -211,9 +221,7 @@ def test_other_names_go_by_when_they_finished(tmp_path, names):
     root = LocalLocation(tmp_path)
     for name, day in zip(names, ["01-12", "01-13", "02-01", "02-02"], strict=True):
         finished = f"2026-{day}T01:00:00+00:00"
-        manifest = {"ldaspark": "model", "finished": finished, "settings": {"run": name}}
-        (root / name / "manifest.json").write_json(manifest)
-        root_of_runs.advance(root, name, keep=2)
+        publish(root, name, finished, keep=2)
         assert (root / "latest.json").read_json() == {"run": name}
     assert set(root.names()) == {"latest.json", *names[2:]}
 

@@ -11,7 +11,7 @@ from servers import stores, tools
 import ldaspark
 from ldaspark import InputError, LdasparkError
 from ldaspark.inputs import columnar
-from ldaspark.model import store
+from ldaspark.parts import store
 from ldaspark.storage import cloud, retries
 from ldaspark.storage.cloud import CloudLocation
 from ldaspark.storage.part_files import Rows, write_part

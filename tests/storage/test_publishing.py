@@ -14,8 +14,9 @@ from ldaspark import InputError, LdasparkError
 from ldaspark.errors import file_errors
 from ldaspark.storage import lock
 from ldaspark.storage.location import LocalLocation
-from ldaspark.storage.manifest import manifest_of
-from ldaspark.storage.output import Output, locked
+from ldaspark.storage.manifest import ModelManifest, manifest_of
+from ldaspark.storage.output import Output
+from ldaspark.storage.transaction import Transaction, locked
 
 
 class Failing(LocalLocation):
@@ -47,12 +48,12 @@ class Failing(LocalLocation):
 
 def publish(folder, version, tables):
     with file_errors(), locked(LocalLocation(folder.path)) as held:
-        output = Output(folder, held)
+        output = Output(Transaction(folder, held), folder)
         with output.staging() as staged:
             for name in tables:
                 for part in "12":
                     (staged / name / f"{version}{part}").write(b"")
-        output.publish({"ldaspark": "model", "version": version})
+        output.publish(ModelManifest(model_id=version))
 
 
 def test_a_failure_at_any_step_of_an_overwrite_loses_nothing(tmp_path):
@@ -66,9 +67,9 @@ def test_a_failure_at_any_step_of_an_overwrite_loses_nothing(tmp_path):
         if manifest:
             assert (
                 sorted(str(f.relative_to(path)) for f in path.glob("[abc]/*"))
-                == whole[manifest["version"]]
+                == whole[manifest.model_id]
             )
-        return manifest and manifest["version"]
+        return manifest and manifest.model_id
 
     seen, finished = set(), False
     for steps in range(60):
@@ -83,7 +84,7 @@ def test_a_failure_at_any_step_of_an_overwrite_loses_nothing(tmp_path):
             seen.add(str(error)[:16])
         before = visible(path)
         with locked(LocalLocation(path)) as held:
-            Output(LocalLocation(path), held).recover()
+            Transaction(LocalLocation(path), held).recover()
         seen.add((before, visible(path)))
         assert (path / "notes.txt").exists()
     assert finished

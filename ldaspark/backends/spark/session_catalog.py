@@ -11,7 +11,7 @@ from pyspark.sql import functions as sql
 from ldaspark.backends.spark.frames import column
 from ldaspark.errors import InputError
 from ldaspark.execution.catalog import Run
-from ldaspark.tables.registry import ALL
+from ldaspark.parts.inventory import CATALOG_TABLES
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ class SparkCatalog:
 
     def check(self, kind: str) -> None:
         self._create_database()
-        for table in filter(self._exists, [_RUNS, _NAMES, *ALL]):
+        for table in filter(self._exists, [_RUNS, _NAMES, *CATALOG_TABLES]):
             if not set(_OURS) <= set(self._read(table).columns):
                 raise InputError(
                     f"The table {self._prefix}_{table} exists and is not ldaspark's. Choose another"
@@ -51,7 +51,7 @@ class SparkCatalog:
         frames = {table: _labelled(frame, run) for table, frame in frames.items()}
         for table, frame in frames.items():
             self._make_room(table, frame)
-        for table in [_RUNS, *filter(self._exists, sorted(set(ALL) - frames.keys()))]:
+        for table in [_RUNS, *filter(self._exists, sorted(set(CATALOG_TABLES) - frames.keys()))]:
             self._replace(table, run.run, self._spark.range(0).select())
         for table, frame in frames.items():
             self._replace(table, run.run, frame)

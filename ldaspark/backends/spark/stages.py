@@ -13,10 +13,11 @@ from pyspark.ml.util import DefaultParamsReader, MLReader, MLWriter
 
 from ldaspark.backends.spark.spark_backend import spark_backend
 from ldaspark.errors import InputError
-from ldaspark.model import store
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.parts import store
 from ldaspark.storage.location import Location
-from ldaspark.storage.manifest import manifest_of, resolve
+from ldaspark.storage.manifest import manifest_of
+from ldaspark.storage.root_of_runs import resolve
 
 Stage = TypeVar("Stage", bound=Params)
 

@@ -1,22 +1,15 @@
-"""What a model that was trained with sentence vectors asks of new texts, and how it is stored."""
+"""What a model that was trained with sentence vectors asks of new texts."""
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ldaspark.errors import InputError
-from ldaspark.gibbs.directions import Directions
 from ldaspark.gibbs.evidence import Evidence
 from ldaspark.gibbs.space import Space
 from ldaspark.text.embedder import Embedder, fetch
-
-TABLE = "embedding"
-_MATRICES = "mean", "axes", "landmarks", "destinations"
 
 
 def embedder_for(
@@ -65,42 +58,3 @@ def evidence_of(space: Space | None, vectors: NDArray[np.float16] | None) -> Evi
     if not space or vectors is None:
         return None
     return placed(space, Evidence.none(len(vectors))._replace(vectors=vectors))
-
-
-def as_table(space: Space, directions: Directions) -> pa.Table:
-    """Return one row for each row of the space's matrices, and one for each direction."""
-    matrices = {name: getattr(space, name) for name in _MATRICES} | {
-        "directions": directions.vectors
-    }
-    positions = [None] * sum(len(getattr(space, name)) for name in _MATRICES)
-    return pa.table(
-        {
-            "part": [name for name, rows in matrices.items() for _ in rows],
-            "position": pa.array([*positions, *directions.topics.tolist()], pa.int32()),
-            "values": pa.array([row for rows in matrices.values() for row in rows]),
-        }
-    )
-
-
-def description(space: Space, directions: Directions) -> dict[str, Any]:
-    """Return the manifest's entry."""
-    return {
-        "width": space.width,
-        "embedder": space.embedder,
-        "embedder_digest": space.embedder_digest,
-        "embedder_revision": space.embedder_revision,
-        "temperature": directions.temperature,
-        "outweigh_words": directions.outweigh_words,
-    }
-
-
-def from_table(described: dict[str, Any], table: pa.Table) -> tuple[Space, Directions]:
-    def matrix(name: str) -> NDArray[np.float32]:
-        rows = table["values"].filter(pc.equal(table["part"], name)).to_numpy()
-        return np.stack(rows) if len(rows) else np.empty((0, 0), np.float32)
-
-    embedder = map(described.get, ["embedder", "embedder_digest", "embedder_revision"])
-    space = Space._make([*map(matrix, _MATRICES), *embedder])
-    topics = table["position"].drop_null().to_numpy()
-    outweigh_words = described.get("outweigh_words", False)
-    return space, Directions(matrix("directions"), topics, described["temperature"], outweigh_words)

@@ -1,0 +1,49 @@
+"""Every part of a model. Whatever stores, loads, inherits, renames or forgets asks this list."""
+
+from collections.abc import Sequence
+
+from ldaspark.parts import (
+    document_tables,
+    evidence_models,
+    nightly_memory,
+    sampled_postings,
+    topic_counts,
+    topic_history,
+    topic_list,
+    words,
+)
+from ldaspark.parts.part import ModelPart, Part, TablePart
+from ldaspark.settings import InferSettings, TableSettings
+
+# They are read in this order, and a stored model's id depends on it.
+MODEL_PARTS: Sequence[ModelPart] = (
+    words.VOCABULARY,
+    words.TEXT_RULES,
+    topic_list.TOPICS,
+    topic_list.TOPIC_WORDS,
+    topic_counts.PRIORS,
+    topic_counts.COUNTS,
+    evidence_models.EMBEDDING,
+    evidence_models.CLASSIFIER,
+)
+TABLE_PARTS: Sequence[TablePart] = (
+    *document_tables.OF_SCORES.values(),
+    document_tables.ASSIGNMENTS,
+    document_tables.TRACE,
+    topic_history.TREE,
+    topic_history.CHANGES,
+    topic_history.ORIGINS,
+    evidence_models.EXAMPLES,
+    nightly_memory.LEARNED_ROWS,
+    nightly_memory.PENDING_WORDS,
+    sampled_postings.POSTINGS,
+)
+PARTS: Sequence[Part] = (*MODEL_PARTS, *TABLE_PARTS)
+
+CATALOG_TABLES = [part.name for part in PARTS if part.in_catalog]
+
+
+def names_for(settings: TableSettings) -> list[str]:
+    """Return what a job may write, so that a clash with a user's folder is found before any work."""
+    parts = document_tables.OF_SCORES.values() if isinstance(settings, InferSettings) else PARTS
+    return [part.name for part in parts if part.is_wanted(settings)]

@@ -1,0 +1,82 @@
+"""Label: decide where a run's classifier comes from, which is its rows, a previous model, or both."""
+
+import logging
+from functools import partial
+
+from ldaspark.corpus import labelled_examples
+from ldaspark.corpus.batches import Encoded
+from ldaspark.execution.dataset import Dataset
+from ldaspark.gibbs.classifier import Classifier
+from ldaspark.model.trained_model import TrainedModel
+from ldaspark.parts.evidence_models import CLASSIFIER, EXAMPLES
+from ldaspark.passes import labels
+from ldaspark.passes.labels import Labels
+from ldaspark.steps.count import Vocabulary
+from ldaspark.steps.guidance import Guidance
+from ldaspark.steps.shard import Labelling
+from ldaspark.steps.tokenise import TokenisedInput
+from ldaspark.text.vocabulary import Encoder
+
+log = logging.getLogger(__name__)
+
+
+def source_of_labels(guidance: Guidance, documents: TokenisedInput) -> TrainedModel | None:
+    """Return the previous model if its classifier goes on. A whole corpus with labels needs none."""
+    previous = guidance.source_of(CLASSIFIER)
+    if not previous or not previous.estimate.classifier or guidance.settings.label_column == "":
+        return None
+    if guidance.settings.incremental:
+        return previous
+    if labels.has_labels(documents.batches, documents.input.columns.label):
+        return None
+    log.info("No row has a label, so the previous model's classifier is kept.")
+    return previous
+
+
+def labelling(
+    guidance: Guidance,
+    documents: TokenisedInput,
+    vocabulary: Vocabulary,
+    source: TrainedModel | None,
+) -> Labelling | None:
+    earlier = _carried(source, documents, vocabulary) if source else None
+    if not (column := documents.input.columns.label):
+        return (lambda batches: (batches, earlier)) if earlier else None
+
+    def has_free_topics(names: list[str]) -> bool:
+        merged = guidance.merged_names
+        return guidance.n_topics(names) > len({merged.get(name, name) for name in names})
+
+    return partial(
+        labels.learn_labels,
+        column=column,
+        earlier=earlier,
+        has_free_topics=has_free_topics,
+        n_tokens=int(vocabulary.counts.sum()),
+        row_key_prefix=documents.row_key_prefix,
+    )
+
+
+def fixed_labelling(column: str | None, classifier: Classifier | None) -> Labelling | None:
+    """Give the rows their labels, for a classifier that does not change."""
+    if not classifier:
+        return None
+
+    def label(batches: Dataset[Encoded]) -> tuple[Dataset[Encoded], Labels]:
+        labelled = labels.with_known_labels(batches, column, classifier) if column else batches
+        return labelled, Labels(classifier, None)
+
+    return label
+
+
+def _carried(source: TrainedModel, documents: TokenisedInput, vocabulary: Vocabulary) -> Labels:
+    """Return a previous model's classifier and examples in tonight's words."""
+    assert source.estimate.classifier
+    word_ids = Encoder(vocabulary.rules, vocabulary.words).ids_of_foreign_words(source.vocabulary)
+    has_vectors = bool(source.space and documents.space)
+    examples = None
+    if EXAMPLES.name in source.metadata.tables:
+        examples = labelled_examples.in_vocabulary(
+            source.table(EXAMPLES.name), word_ids, has_vectors
+        )
+    return Labels(source.estimate.classifier.in_vocabulary(word_ids, has_vectors), examples)
