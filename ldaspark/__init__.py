@@ -1,7 +1,7 @@
 """Topic models for Spark, by collapsed Gibbs sampling with annealed Dirichlet priors."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ldaspark.errors import GateError, InputError, LdasparkError
 from ldaspark.version import VERSION as __version__  # noqa: N811
@@ -42,7 +42,7 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     """Import a public name on first use, so that executors load only what they need."""
     if name in ("ml", "mlflow", "sklearn"):
         return import_module(f"ldaspark.{name}")

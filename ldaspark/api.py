@@ -53,7 +53,7 @@ def fit(
     report: Path | None = None,
     dry_run: bool = False,
     embeddings: Matrix | None = None,
-    **settings: Any,
+    **settings: object,
 ) -> Any:
     """Train a TopicModel on texts, token lists, a table, a DataFrame or a path.
 
@@ -80,7 +80,7 @@ def train(
     report: Path | None = None,
     dry_run: bool = False,
     embeddings: Matrix | None = None,
-    **settings: Any,
+    **settings: object,
 ) -> Any:
     """Write the model folder and return the TopicModel. With `dry_run`, return a dict about the corpus."""
     chosen = _train_settings(with_embedding_column(settings, embeddings))
@@ -89,7 +89,7 @@ def train(
     return _train(spark, data, output, chosen, report, dry_run, embeddings)
 
 
-def _train_settings(given: dict[str, Any]) -> TrainSettings:
+def _train_settings(given: dict[str, object]) -> TrainSettings:
     if isinstance(previous := given.get("previous"), TrainedModel):
         given = given | {"previous": previous.checked_folder().uri}
     return TrainSettings.of(given)
@@ -127,7 +127,7 @@ def refine(
     *,
     report: Path | None = None,
     embeddings: Matrix | None = None,
-    **settings: Any,
+    **settings: object,
 ) -> TopicModel:
     """Make a new model, with topics merged, split, hidden or renamed. `edits` is a TOML file or a dict."""
     chosen = RefineSettings.of(with_embedding_column(settings, embeddings))
@@ -150,7 +150,7 @@ def infer(
     output: Path | None = None,
     *,
     embeddings: Matrix | None = None,
-    **settings: Any,
+    **settings: object,
 ) -> Any:
     """Return the doc_topics table of new documents: a DataFrame, or with no Spark an Arrow table.
 
@@ -185,7 +185,7 @@ def evaluate(
     model: Model,
     *,
     embeddings: Matrix | None = None,
-    **settings: Any,
+    **settings: object,
 ) -> dict[str, Any]:
     """Measure perplexity, coherence, exclusivity and diversity, with the documents as held-out text."""
     chosen = EvaluateSettings.of(with_embedding_column(settings, embeddings))
@@ -207,7 +207,7 @@ def select(
     output: Path,
     *,
     embeddings: Matrix | None = None,
-    **settings: Any,
+    **settings: object,
 ) -> dict[str, Any]:
     """Train each of `topics=[20, 50, 100]` with each seed; return the table and a recommendation."""
     chosen = SelectSettings.of(with_embedding_column(settings, embeddings))

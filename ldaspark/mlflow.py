@@ -3,17 +3,21 @@
 import tempfile
 from importlib.metadata import requires
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from ldaspark.api import load
 from ldaspark.commands.attach import ATTACHED
 from ldaspark.errors import InputError
+from ldaspark.inputs.memory import Data
 from ldaspark.topic_model import TopicModel
 
+if TYPE_CHECKING:
+    from mlflow.models.model import ModelInfo
 
-def log_model(model: TopicModel, name: str, **options: Any) -> Any:
+
+def log_model(model: TopicModel, name: str, **options: object) -> "ModelInfo":
     """Log a pyfunc that gives what `attach` adds, with the model's settings and measures.
 
     The `options` go to `mlflow.pyfunc.log_model`, whose result is returned.
@@ -66,7 +70,7 @@ class _Pyfunc:
     def __init__(self, model: TopicModel) -> None:
         self._model = model
 
-    def predict(self, rows: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
+    def predict(self, rows: Data, params: dict[str, object] | None = None) -> pd.DataFrame:
         """Score a list of texts, a table of one column, or one with the columns that training read."""
         frame = pd.DataFrame(rows).rename(columns=str)
         lone = "tokens_column" if self._model.rules.as_given else "text_column"

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from ldaspark import api
@@ -47,8 +47,8 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         doc_topic_prior: float | None = None,
         topic_word_prior: float | None = None,
         max_iter: int = 200,
-        random_state: Any = None,
-        settings: dict[str, Any] | None = None,
+        random_state: int | np.random.RandomState | None = None,
+        settings: dict[str, object] | None = None,
     ) -> None:
         self.n_components = n_components
         self.doc_topic_prior = doc_topic_prior
@@ -57,7 +57,7 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         self.random_state = random_state
         self.settings = settings
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.positive_only = True
         tags.input_tags.categorical = True  # the only way to say that counts are whole
@@ -130,7 +130,7 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
             raise InputError(message) from None
         return values | (self.settings or {})
 
-    def _counts(self, X: Data, reset: bool) -> Any:
+    def _counts(self, X: Data, reset: bool) -> sparse.csr_array:
         counts = validate_data(self, X, reset=reset, accept_sparse="csr")
         check_non_negative(counts, "LDA")
         return sparse.csr_array(counts, copy=True)
@@ -146,9 +146,9 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         return self.model_.encoded(texts)
 
 
-def _texts(X: Data) -> list[Any] | None:
+def _texts(X: Data) -> list[object] | None:
     """Return the input as a list of texts, or None if it should hold counts."""
-    shape: Any = getattr(X, "shape", ())
+    shape: tuple[int, ...] = getattr(X, "shape", ())
     if sparse.issparse(X) or (len(shape) > 1 and shape[1] != 1) or not hasattr(X, "__len__"):
         return None
     rows = documents_of(X)
@@ -159,6 +159,6 @@ def _texts(X: Data) -> list[Any] | None:
     return rows if any(isinstance(first, str) for first in firsts) else None
 
 
-def _documents(counts: Any) -> Documents:
+def _documents(counts: sparse.csr_array) -> Documents:
     counts.sum_duplicates()
     return from_counts(counts.indptr, counts.indices, counts.data)

@@ -48,7 +48,7 @@ class TopicModel(TrainedModel):
         with backend_for(session_for({"model": path})) as backend:
             save(self, backend.locate(path), overwrite, documents)
 
-    def register(self, spark: "SparkSession", name: str, **settings: Any) -> None:
+    def register(self, spark: "SparkSession", name: str, **settings: object) -> None:
         """Give SQL a function from a text to a struct of `topic`, `name`, `weight` and `novelty`.
 
         A model that was trained on given vectors takes the vector as a second argument.
@@ -57,13 +57,13 @@ class TopicModel(TrainedModel):
 
         register(spark, name, self, settings)
 
-    def transformer(self, inputCol: str = "text", **params: Any) -> "TopicTransformer":  # noqa: N803
+    def transformer(self, inputCol: str = "text", **params: str) -> "TopicTransformer":  # noqa: N803
         """Return a `pyspark.ml` stage that adds what `attach` adds."""
         from ldaspark.backends.spark.transformer import TopicTransformer
 
         return TopicTransformer(self, inputCol=inputCol, **params)
 
-    def attach(self, data: Data, *, embeddings: Matrix | None = None, **settings: Any) -> Any:
+    def attach(self, data: Data, *, embeddings: Matrix | None = None, **settings: object) -> Any:
         """Return a pandas, polars, Arrow or Spark table with each row's top topic and its `novelty`.
 
         Its rows, their order and a pandas index stay as they are. It is read as the training data was.
@@ -90,7 +90,7 @@ class TopicModel(TrainedModel):
         *,
         report: Path | None = None,
         embeddings: Matrix | None = None,
-        **settings: Any,
+        **settings: object,
     ) -> "TopicModel":
         """Return a new model with the edits made. Its tables wait in a temporary folder, as after `fit`."""
         chosen = RefineSettings.of(with_embedding_column(settings, embeddings))
@@ -111,7 +111,7 @@ class TopicModel(TrainedModel):
         return TopicModel.of(on_either_backend(options, job))
 
     def report(
-        self, path: Path | None = None, *, scores: Path | None = None, **settings: Any
+        self, path: Path | None = None, *, scores: Path | None = None, **settings: object
     ) -> writer.Inline | None:
         """Write the report to an HTML file or, with no path, return it for a notebook to show."""
         n_documents = ReportSettings.of(settings).report_documents

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 import numba
 import numpy as np
@@ -18,11 +18,11 @@ from ldaspark.arrays.machine_code import KernelCache
 
 log = logging.getLogger(__name__)
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=Callable[..., object])
 Value = TypeVar("Value", bound=np.generic)
 
 # Inside a kernel `int` leaves an unsigned number unsigned, which would make a float of any sum.
-signed = cast(Callable[[Any], int], np.int64)
+signed = cast(Callable[[int | np.number], int], np.int64)
 
 _COMPILED = re.compile(rb"^@(kernel|inline|intrinsic)", re.MULTILINE)
 # Inside a zip, numba could only cache under a home that may not be writable.
@@ -34,13 +34,13 @@ class _Notice(event.Listener):  # type: ignore[misc]
 
     said = False
 
-    def on_start(self, compiling: Any) -> None:
+    def on_start(self, compiling: event.Event) -> None:
         if not self.said and compiling.data["dispatcher"].__module__.startswith("ldaspark."):
             self.said = True
             again = "From a zip, every run does so" if _IS_IN_A_ZIP else "Later runs reuse them"
             log.info("Compiling kernels for this CPU, which takes up to half a minute. %s.", again)
 
-    def on_end(self, compiling: Any) -> None:
+    def on_end(self, compiling: event.Event) -> None:
         pass
 
 
@@ -72,7 +72,7 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a function into each kernel that calls it."""
-    options: dict[str, Any] = {"forceinline": True, "error_model": "numpy", "_nrt": False}
+    options = {"forceinline": True, "error_model": "numpy", "_nrt": False}
     return cast(Function, numba.njit(**options)(function))
 
 

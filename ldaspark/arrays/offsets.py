@@ -1,11 +1,9 @@
 """The types and the one function that all runs of values share."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
-Integers = NDArray[np.integer[Any]]  # of any width
+Integers = NDArray[np.integer]  # of any width
 Selection = Integers | NDArray[np.bool_]  # positions, or a mask
 
 

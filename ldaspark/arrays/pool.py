@@ -5,14 +5,17 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any
+from typing import TypeVar
 
 import loky
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 _NAME = "ldaspark-kernels"
 
 
-def on_threads(work: Callable[[Any], Any], items: Sequence[Any], threads: int) -> list[Any]:
+def on_threads(work: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
     """Apply a function to each item. A thread of the pool must not wait for it, and works alone."""
     if threads == 1 or len(items) < 2 or threading.current_thread().name.startswith(_NAME):
         return [*map(work, items)]

@@ -3,8 +3,6 @@
 numpy needs several passes and 64-bit indices for each of these, and is three to ten times slower.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -74,7 +72,7 @@ def _measure(starts: Starts, chosen: NDArray[np.int64], new_starts: Starts) -> N
 
 @kernel
 def _gather(
-    starts: Starts, values: NDArray[Any], chosen: NDArray[np.int64], out: NDArray[Any]
+    starts: Starts, values: NDArray[Value], chosen: NDArray[np.int64], out: NDArray[Value]
 ) -> None:
     filled = np.uint64(0)
     for run in chosen:

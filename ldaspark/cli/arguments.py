@@ -132,7 +132,7 @@ def _add_settings(parser: argparse.ArgumentParser, kind: type[Settings]) -> None
     titles = groups_of(kind)
     group = cache(parser.add_argument_group)
 
-    def add(_: Any, *flags: str, dest: str, **options: Any) -> None:
+    def add(_: object, *flags: str, dest: str, **options: Any) -> None:
         options["help"] = help_line(kind.model_fields[dest]).replace("%", "%%")
         if "metavar" in options:
             choices = re.search(r"\{([\w,]+)\}", options["metavar"])

@@ -5,10 +5,14 @@ import logging
 import re
 import sys
 import time
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from ldaspark.execution.progress import Counted, Progress
 from ldaspark.metrics.flag_advice import FLAGS
+
+if TYPE_CHECKING:
+    from rich.progress import Progress as Bar
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +31,7 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2 if sys.stdout.isatty() else None, allow_nan=False))
 
 
-def print_topics(topics: list[dict[str, Any]], suggestions: dict[str, Any]) -> None:
+def print_topics(topics: list[dict[str, Any]], suggestions: Mapping[str, object]) -> None:
     """Print a line for each topic on stdout, and log what to do about the flagged ones."""
     for topic in topics:
         words = " ".join(topic["top_words"])
@@ -69,7 +73,7 @@ class Display(logging.Handler):
         super().__init__()
         self._verbose = verbose
         self._last_line = 0.0
-        self._bar: Any = None
+        self._bar: Bar | None = None
         self._held: str | None = None
 
     def emit(self, record: logging.LogRecord) -> None:

@@ -9,7 +9,6 @@ import tomllib
 import traceback
 import warnings
 from contextlib import ExitStack
-from typing import Any
 
 from ldaspark.backends.platforms import is_yarn_driver
 from ldaspark.cli import arguments, commands, status
@@ -99,7 +98,7 @@ def _run(call: Call) -> None:
         job(call)
 
 
-def _read_config(call: Call) -> dict[str, Any]:
+def _read_config(call: Call) -> dict[str, object]:
     from ldaspark.inputs.decoding import read_text
 
     file = call.locate(call["config"])

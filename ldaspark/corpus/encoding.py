@@ -1,7 +1,5 @@
 """Tokens to word ids."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -37,7 +35,7 @@ def encode(encoder: Encoder, are_bags: bool, batch: Tokenised) -> Encoded:
     return Encoded(metadata._replace(statuses=statuses), documents, n_unknown)
 
 
-def from_counts(cell_starts: Integers, words: Integers, counts: NDArray[Any]) -> Documents:
+def from_counts(cell_starts: Integers, words: Integers, counts: NDArray[np.number]) -> Documents:
     """Make documents from the cells of a sparse matrix of counts, given row by row."""
     if len(wrong := counts[~(np.isfinite(counts) & (counts >= 0) & (counts == np.floor(counts)))]):
         raise InputError(

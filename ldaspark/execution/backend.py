@@ -17,6 +17,7 @@ from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.gibbs.step import Outcome, Task
 from ldaspark.inputs.decoding import read_text
 from ldaspark.storage.location import LocalLocation, Location
+from ldaspark.storage.part_files import Rows
 
 Path = str | os.PathLike[str]
 
@@ -71,8 +72,8 @@ class Backend(ABC):
 
     @abstractmethod
     def write(
-        self, items: Dataset[Any], folder: Location, schemas: Mapping[str, pa.Schema]
-    ) -> Dataset[Any]:
+        self, items: Dataset[Rows | Item], folder: Location, schemas: Mapping[str, pa.Schema]
+    ) -> Dataset[Item]:
         """Write the `Rows` among the items into their tables, and return the other items.
 
         The tables are complete only once the returned dataset has been computed.
@@ -106,8 +107,11 @@ class Backend(ABC):
 
 
 def write_now(
-    backend: Backend, items: Dataset[Any], folder: Location, schemas: Mapping[str, pa.Schema]
-) -> list[Any]:
+    backend: Backend,
+    items: Dataset[Rows | Item],
+    folder: Location,
+    schemas: Mapping[str, pa.Schema],
+) -> list[Item]:
     """Write the `Rows` among the items, and bring the other items to the driver."""
     others = backend.write(items, folder, schemas)
     try:

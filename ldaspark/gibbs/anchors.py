@@ -4,8 +4,6 @@ A word's profile is the distribution of the words that it meets. Anchors are the
 distinct profiles, and every other word's profile is then a mixture of theirs.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -76,7 +74,7 @@ class _Profiles:
     Q[w, c] = Σ_d n_dw·(n_dc − [w = c]) / (L_d − 1), with rows normalised and columns scaled.
     """
 
-    def __init__(self, bags: Any, lengths: NDArray[np.int64]) -> None:
+    def __init__(self, bags: sparse.csr_array, lengths: NDArray[np.int64]) -> None:
         doc_counts = np.bincount(bags.indices, minlength=bags.shape[1])
         self.ranked = np.argsort(-doc_counts, kind="stable")[: np.count_nonzero(doc_counts)]
         self._columns = self.ranked[:_COLUMNS]

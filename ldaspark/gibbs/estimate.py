@@ -1,6 +1,6 @@
 """φ, held as sparse counts plus the prior, and spelled out only for the words asked for."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,7 +41,7 @@ class Estimate(NamedTuple):
         totals = np.bincount(self.count_sums.topics, self.count_sums.values, self.priors.n_topics)
         return totals / totals.sum()
 
-    def rows(self, words: Integers, out: NDArray[Any] | None = None) -> NDArray[Any]:
+    def rows(self, words: Integers, out: NDArray[np.float64] | None = None) -> NDArray[np.float64]:
         """Return φ for ascending word ids, with one row for each word."""
         counts = self.count_sums
         priors = self.priors

@@ -1,7 +1,5 @@
 """Learned priors: Minka's fixed-point updates on histograms of counts."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import digamma
@@ -68,10 +66,10 @@ def fit_beta(beta: float, counts: Counts, prior_shape: Priors) -> float:
     return beta
 
 
-def _digamma_gap(mass: Any, counts: Integers) -> Any:
+def _digamma_gap(mass: float | NDArray[np.float64], counts: Integers) -> NDArray[np.float64]:
     return digamma(mass + counts) - digamma(mass)
 
 
-def _rounded(values: Any) -> NDArray[np.float64]:
+def _rounded(values: float | NDArray[np.float64]) -> NDArray[np.float64]:
     """Drop the last bits, in which one machine's digamma may differ from another's."""
     return np.asarray(values, np.float32).astype(np.float64)

@@ -1,6 +1,6 @@
 """A shard: some documents' tokens and their topics, packed word by word."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,9 +29,9 @@ class Shard(NamedTuple):
         return np.repeat(self.words, np.diff(self.starts))
 
 
-def topic_type(n_topics: int) -> type[np.unsignedinteger[Any]]:
+def topic_type(n_topics: int) -> type[np.unsignedinteger]:
     return np.uint8 if n_topics <= 1 << 8 else np.uint16
 
 
-def doc_type(n_docs: int) -> type[np.unsignedinteger[Any]]:
+def doc_type(n_docs: int) -> type[np.unsignedinteger]:
     return np.uint16 if n_docs <= 1 << 16 else np.uint32

@@ -1,7 +1,5 @@
 """Between the two orders of tokens: document by document, and a shard's word by word."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -57,7 +55,7 @@ def _first_places(shard: Shard) -> NDArray[np.uint32]:
 
 @kernel
 def _scatter(
-    docs: Integers, places: NDArray[np.uint32], values: NDArray[Any], moved: NDArray[Any]
+    docs: Integers, places: NDArray[np.uint32], values: NDArray[Value], moved: NDArray[Value]
 ) -> None:
     for token, doc in enumerate(docs):
         moved[places[doc]] = values[token]
@@ -66,7 +64,7 @@ def _scatter(
 
 @kernel
 def _gather(
-    docs: Integers, places: NDArray[np.uint32], values: NDArray[Any], moved: NDArray[Any]
+    docs: Integers, places: NDArray[np.uint32], values: NDArray[Value], moved: NDArray[Value]
 ) -> None:
     for token, doc in enumerate(docs):
         moved[token] = values[places[doc]]

@@ -138,7 +138,7 @@ def batches_of(table: pa.Table) -> Iterator[pa.Table]:
 
 
 @contextmanager
-def _reading(file: Location) -> Iterator[Any]:
+def _reading(file: Location) -> Iterator[pa.NativeFile]:
     try:
         with file.open() as opened:
             yield opened

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ldaspark.errors import InputError
 from ldaspark.inputs import delimited
@@ -16,6 +16,9 @@ from ldaspark.inputs.header import HEADER_WITHIN
 from ldaspark.inputs.records import Record, names_any, plain
 from ldaspark.settings.limits import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_FILES, MAX_WORKBOOK_BYTES, size
 from ldaspark.storage.location import is_hidden
+
+if TYPE_CHECKING:
+    from openpyxl.worksheet.worksheet import Worksheet
 
 _SHEET_ROWS = 1 << 20  # Excel's own limit
 
@@ -86,7 +89,7 @@ def opened(data: bytes, limit: int, cure: str) -> zipfile.ZipFile:
     return archive
 
 
-def _chosen(sheets: list[Any], name: str | None, wanted: Sequence[str]) -> Any:
+def _chosen(sheets: list["Worksheet"], name: str | None, wanted: Sequence[str]) -> "Worksheet":
     """Return the named sheet, or the only one that can be meant."""
     if name:
         numbered = [sheet for number, sheet in enumerate(sheets, 1) if str(number) == name]
@@ -103,7 +106,7 @@ def _chosen(sheets: list[Any], name: str | None, wanted: Sequence[str]) -> Any:
     return found[0]
 
 
-def _cells(sheet: Any) -> Iterator[list[str]]:
+def _cells(sheet: "Worksheet") -> Iterator[list[str]]:
     sheet.reset_dimensions()  # some programs state a wrong size, which would cut rows off
     for row in islice(sheet.iter_rows(values_only=True), _SHEET_ROWS):
         yield list(map(_as_text, row))

@@ -19,7 +19,9 @@ IN_MEMORY = "_ldaspark_embeddings"  # the column that `embeddings=` becomes
 Matrix = ArrayLike | Sequence[ArrayLike | None]  # a sentence vector for each text
 
 
-def with_embedding_column(settings: dict[str, Any], embeddings: Matrix | None) -> dict[str, Any]:
+def with_embedding_column(
+    settings: dict[str, object], embeddings: Matrix | None
+) -> dict[str, object]:
     """Return the settings of a Python call, with the column that its `embeddings=` will become."""
     if embeddings is None:
         return settings

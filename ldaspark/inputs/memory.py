@@ -33,7 +33,7 @@ def rereadable(data: Data) -> Data:
     return as_table(data) if isinstance(data, Iterator | pa.RecordBatchReader) else data
 
 
-def is_table(data: Any) -> bool:
+def is_table(data: object) -> bool:
     return isinstance(data, Mapping | pa.RecordBatchReader) or len(getattr(data, "shape", ())) == 2
 
 
@@ -103,7 +103,7 @@ def documents_of(data: Any) -> list[Any]:
     )
 
 
-def _column(values: Any, what: str, lenient: bool = False) -> Any:
+def _column(values: Any, what: str, lenient: bool = False) -> pa.Array:
     try:
         return pa.array(_without_intervals(values), from_pandas=True)
     except (pa.ArrowException, TypeError, OverflowError, UnicodeError) as error:
@@ -133,7 +133,7 @@ def _are_lists_of_one_text(values: Any) -> bool:
     return has_sentence
 
 
-def _without_intervals(values: Any) -> Any:
+def _without_intervals(values: Any) -> pa.Array:
     """Spell out the intervals that `pd.cut` makes, and unpack categories that are periods."""
     kind = getattr(values, "dtype", None)
     is_categorical = hasattr(kind, "categories")

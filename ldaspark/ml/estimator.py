@@ -3,7 +3,6 @@
 import uuid
 import warnings
 from contextlib import ExitStack
-from typing import Any
 
 import numpy as np
 from pyspark.ml import Estimator
@@ -37,11 +36,11 @@ class LDA(Estimator[LDAModel], LDAParams, DefaultParamsReadable["LDA"], DefaultP
     setSubsamplingRate = setter("subsamplingRate")
     setKeepLastCheckpoint = setter("keepLastCheckpoint")
 
-    def __init__(self, **params: Any) -> None:
+    def __init__(self, **params: object) -> None:
         super().__init__()
         self.setParams(**params)
 
-    def setParams(self, **params: Any) -> "LDA":
+    def setParams(self, **params: object) -> "LDA":
         known = [param.name for param in self.params]
         for name in params.keys() - set(known):
             raise TypeError(f"LDA has no parameter {name!r}.{suggestion(name, known)}")

@@ -30,18 +30,18 @@ SETTINGS = {
 }
 
 
-def _param(name: str, convert: Callable[[Any], Any], doc: str = "") -> Param[Any]:
+def _param(name: str, convert: Callable[[object], object], doc: str = "") -> Param[Any]:
     if name in VARIATIONAL:
         doc = "ignored: only a variational optimiser has it"
     doc = doc or str(SamplerSettings.model_fields[SETTINGS[name]].description)
     return Param(Params._dummy(), name, doc, convert)
 
 
-def getter(name: str) -> Callable[[Any], Any]:
+def getter(name: str) -> Callable[[Params], Any]:
     return lambda self: self.getOrDefault(name)
 
 
-def setter(name: str) -> Callable[[Any, Any], Any]:
+def setter(name: str) -> Callable[[Params, object], Params]:
     return lambda self, value: self._set(**{name: value})
 
 

@@ -1,7 +1,7 @@
 """Topics compared by their words, which needs no common corpus or vocabulary."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,7 +86,7 @@ def recurrence(first: list[list[str]], second: list[list[str]]) -> float:
     return float((shared[_best_pairs(shared)] >= 0.6).mean())
 
 
-def _best_pairs(table: NDArray[np.float64]) -> Any:
+def _best_pairs(table: NDArray[np.float64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     from scipy.optimize import linear_sum_assignment  # slow to load, and a first run needs none
 
     return linear_sum_assignment(table, maximize=True)

@@ -2,9 +2,8 @@
 
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from ldaspark.corpus.collocations import Collocations
 from ldaspark.errors import InputError
@@ -46,7 +45,7 @@ def parse_names(text: str, file: str) -> dict[int, str]:
     return names
 
 
-def names_of(given: Mapping[str, Any] | list[Any]) -> dict[int, str]:
+def names_of(given: Mapping[str, object] | Sequence[object]) -> dict[int, str]:
     """Take names from a dict by topic id, or from a list in order of id from 0."""
     pairs = given.items() if isinstance(given, Mapping) else enumerate(given)
     names = {}

@@ -23,7 +23,7 @@ _Words = Annotated[
 ]
 
 
-def _either(ours: str, kuzmenkos: str, default: Any, **limits: Any) -> Any:
+def _either(ours: str, kuzmenkos: str, default: object, **limits: Any) -> Any:
     return Field(default, validation_alias=AliasChoices(ours, kuzmenkos), **limits)
 
 
@@ -59,7 +59,7 @@ def parse_topics(text: str, file: str) -> list[TopicEntry]:
     return entries_of(listed, file)
 
 
-def entries_of(listed: Sequence[Any] | Mapping[str, Any], file: str) -> list[TopicEntry]:
+def entries_of(listed: Sequence[object] | Mapping[str, object], file: str) -> list[TopicEntry]:
     """Check a list of entries, or a dict from each topic's name to its entry or its priority words."""
     if isinstance(listed, Mapping):
         listed = [

@@ -4,11 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from ldaspark.arrays.documents import Documents
@@ -18,7 +17,7 @@ from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.evidence import Evidence
 from ldaspark.gibbs.space import Space
 from ldaspark.inputs.embeddings import Matrix, as_column, unit_vectors
-from ldaspark.inputs.memory import documents_of
+from ldaspark.inputs.memory import Data, documents_of
 from ldaspark.model import folder as files
 from ldaspark.model import neighbours, notebook
 from ldaspark.model.explanation import Explanation, likeliest_topics
@@ -71,7 +70,7 @@ class TrainedModel:
     def _repr_html_(self) -> str:
         return notebook.topics(self.topic_ids, self.names, self.shares, self.top_words())
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         """Pickle the model without what is cached, which may be a dense K x W table."""
         folder = LocalLocation(self.folder.path) if isinstance(self.folder, LocalLocation) else None
         return {name: getattr(self, name) for name in self.__dataclass_fields__} | {
@@ -134,7 +133,7 @@ class TrainedModel:
         ranked = self.ranking[0] if count <= RANKED_WORDS else self.ranked(count)[0]
         return [[self.vocabulary[word] for word in words[:count]] for words in ranked]
 
-    def infer(self, texts: Any, embeddings: Any = None) -> NDArray[np.float64]:
+    def infer(self, texts: Data, embeddings: Matrix | None = None) -> NDArray[np.float64]:
         """Return a topic mixture for each text or list of tokens, or NaN where nothing is known of it.
 
         A model that was trained on given vectors needs `embeddings`, with a row for each text.
@@ -162,7 +161,7 @@ class TrainedModel:
                 evidence_of(self.space, unit_vectors(column) if self.space else None),
             )
 
-    def _embedded(self, embedder: Embedder, rows: Sequence[Any]) -> pa.Array:
+    def _embedded(self, embedder: Embedder, rows: Sequence[object]) -> pa.Array:
         without_extras = tokenizer_for(self.rules).without_extras
         texts = [
             str(row) if isinstance(row, str | date) else " ".join(unpack(self._packed(row)))
@@ -172,7 +171,7 @@ class TrainedModel:
         vectors = iter(embedder.embed(list(filter(None, texts))))
         return as_column([next(vectors) if text else None for text in texts], len(texts))
 
-    def explain(self, text: str | Sequence[str], embedding: Any = None) -> Explanation:
+    def explain(self, text: str | Sequence[str], embedding: ArrayLike | None = None) -> Explanation:
         """Return each word's likeliest topic, and the words that the model does not know."""
         spellings, document, _ = with_phrases(self._tokens([text]), self.rules)
         topics = list(zip(self.topic_ids, self.names, strict=True))
@@ -186,14 +185,16 @@ class TrainedModel:
         return Explanation.of([words[code] for code in document.words])
 
     def similar(
-        self, text: str | Sequence[str], count: int = 10, embedding: Any = None
+        self, text: str | Sequence[str], count: int = 10, embedding: ArrayLike | None = None
     ) -> pa.Table:
         """Return the rows of doc_topics whose mixtures are nearest to the text's, the nearest first."""
         return neighbours.nearest(
             self.table_location("doc_topics"), self._mixture(text, embedding), count
         )
 
-    def _mixture(self, text: str | Sequence[str], embedding: Any) -> NDArray[np.float64]:
+    def _mixture(
+        self, text: str | Sequence[str], embedding: ArrayLike | None
+    ) -> NDArray[np.float64]:
         return np.asarray(self.infer([text], None if embedding is None else [embedding])[0])
 
     def table(self, name: str) -> pa.Table:
@@ -217,7 +218,7 @@ class TrainedModel:
             " Load it again; keep a model from `fit` with model.save."
         )
 
-    def _tokens(self, texts: Sequence[Any]) -> Tokens:
+    def _tokens(self, texts: Sequence[object]) -> Tokens:
         """Tokenise texts, or take lists of tokens as given."""
         lists = [None if isinstance(row, str | date) else self._packed(row) for row in texts]
         own = [str(row) if packed is None else "" for row, packed in zip(texts, lists, strict=True)]
@@ -228,7 +229,7 @@ class TrainedModel:
             [given or bytes(found) for given, found in zip(lists, tokens.packed(), strict=True)]
         )
 
-    def _packed(self, text: Any) -> bytes:
+    def _packed(self, text: object) -> bytes:
         if isinstance(text, bytes):
             raise InputError("infer takes text, not bytes. Decode them first.")
         if isinstance(text, dict):

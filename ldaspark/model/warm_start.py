@@ -1,7 +1,7 @@
 """Yesterday's model, refitted to today's vocabulary and K, for the first topics to be drawn from."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -182,7 +182,7 @@ def _sources(
 
 
 def _fill_by_splitting(
-    columns: dict[int, Any], prior_shape: Priors, n_words: int, whole: set[int]
+    columns: dict[int, sparse.csc_array], prior_shape: Priors, n_words: int, whole: set[int]
 ) -> None:
     """Start each topic that has no past from its priority words, or from a part of the largest topic.
 

@@ -55,7 +55,9 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
 def namer_for(settings: NamerSettings) -> Namer | None:
     if settings.namer is None or callable(settings.namer):
         return settings.namer
-    return partial(_post, f"{settings.namer.rstrip('/')}/chat/completions", settings.namer_model)
+    return partial(
+        _post, f"{str(settings.namer).rstrip('/')}/chat/completions", settings.namer_model
+    )
 
 
 def without_namer_function(settings: Chosen) -> Chosen:

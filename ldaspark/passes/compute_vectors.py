@@ -9,7 +9,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -48,6 +48,9 @@ class _Texts(NamedTuple):
 class _Request(NamedTuple):
     partition: int
     keys: NDArray[np.int64]
+
+
+_Keyed: TypeAlias = "_Texts | _Request | pa.Table"  # what is shuffled by the hashes of texts
 
 
 def with_vectors(
@@ -130,10 +133,12 @@ def _texts_of(
     return rows, _Texts(hashes.of_bytes([text.encode() for text in texts]), texts)
 
 
-def _by_node(wanted: Dataset[Any], known: list[Dataset[pa.Table]], nodes: int) -> Dataset[Any]:
+def _by_node(
+    wanted: Dataset[_Keyed], known: list[Dataset[pa.Table]], nodes: int
+) -> Dataset[_Keyed]:
     """Bring texts or requests together with the vectors that have the same keys."""
 
-    def scatter(items: Iterable[Any]) -> Iterator[tuple[int, Any]]:
+    def scatter(items: Iterable[_Keyed]) -> Iterator[tuple[int, _Keyed]]:
         for item in items:
             keys = item["key"].to_numpy() if isinstance(item, pa.Table) else item.keys
             for node in np.unique(keys % nodes).tolist():
@@ -150,13 +155,13 @@ def _by_node(wanted: Dataset[Any], known: list[Dataset[pa.Table]], nodes: int) -
     return wanted.map_partitions(scatter).shuffle(nodes)
 
 
-def _not_embedded_yet(items: Iterable[Any]) -> Iterator[_Texts]:
+def _not_embedded_yet(items: Iterable[_Keyed]) -> Iterator[_Texts]:
     texts: dict[int, str] = {}
     embedded = set()
     for item in items:
         if isinstance(item, _Texts):
             texts.update(zip(item.keys.tolist(), item.texts, strict=True))
-        else:
+        elif not isinstance(item, _Request):
             embedded.update(item["key"].to_pylist())
     keys = sorted(texts.keys() - embedded)
     yield _Texts(np.array(keys, np.int64), [texts[key] for key in keys])
@@ -186,7 +191,7 @@ def _by_key(tables: Iterable[pa.Table]) -> dict[int, bytes]:
     }
 
 
-def _answer(items: Iterable[Any]) -> Iterator[tuple[int, pa.Table]]:
+def _answer(items: Iterable[_Keyed]) -> Iterator[tuple[int, pa.Table]]:
     held = list(items)
     vectors = _by_key(item for item in held if isinstance(item, pa.Table))
     for partition, keys in (item for item in held if isinstance(item, _Request)):

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -95,7 +95,9 @@ def warn_of_rows(summary: InputSummary) -> None:
             log.warning("About %.0f%% of the texts %s", 100 * min(share, 1), message)
 
 
-def _count(has_ids: bool, nodes: int, batches: Iterable[Tokenised]) -> Iterator[tuple[int, Any]]:
+def _count(
+    has_ids: bool, nodes: int, batches: Iterable[Tokenised]
+) -> Iterator[tuple[int, InputSummary | list[NDArray[np.int64]]]]:
     """Count a partition's rows, and key the hashes of its ids and texts so that equal ones meet."""
     found = []
     ids = [np.empty(0, np.int64)]
@@ -128,7 +130,7 @@ def _count(has_ids: bool, nodes: int, batches: Iterable[Tokenised]) -> Iterator[
         yield node, [all_ids[id_nodes == node], all_keys[key_nodes == node]]
 
 
-def _compare(items: Iterable[Any]) -> Iterator[InputSummary]:
+def _compare(items: Iterable[InputSummary | list[NDArray[np.int64]]]) -> Iterator[InputSummary]:
     pieces = []
     for item in items:
         if isinstance(item, InputSummary):

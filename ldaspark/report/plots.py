@@ -3,7 +3,6 @@
 import io
 from collections.abc import Sequence
 from textwrap import shorten
-from typing import Any
 
 import matplotlib
 import numpy as np
@@ -98,7 +97,7 @@ def _words(figure: Figure, model: TrainedModel, positions: list[int]) -> None:
         axes.xaxis.set_major_formatter(PercentFormatter(1))
 
 
-def _shares(model: TrainedModel, table: str, flag: str, positions: list[int]) -> Any:
+def _shares(model: TrainedModel, table: str, flag: str, positions: list[int]) -> pd.DataFrame:
     if table not in model.metadata.tables:
         raise InputError(f"This plot needs a model that was trained with {flag}.")
     rows = model.table(table)

@@ -19,21 +19,21 @@ from ldaspark.errors import InputError
 from ldaspark.settings.limits import MAX_TOPICS
 
 
-def _listed(value: Any) -> Any:
+def _listed(value: object) -> object:
     return [value] if isinstance(value, str | int | float) else value
 
 
-def split_at_commas(value: Any) -> Any:
+def split_at_commas(value: object) -> object:
     if not isinstance(items := _listed(value), list | tuple):
         return value
     return [part.strip() for item in items for part in str(item).split(",") if part.strip()]
 
 
-def joined_by_commas(value: Any) -> Any:
+def joined_by_commas(value: object) -> object:
     return ",".join(map(str, value)) or None if isinstance(value, list | tuple) else value
 
 
-def _file_or_values(value: Any) -> Any:
+def _file_or_values(value: object) -> object:
     """Accept a file's path or, from Python and TOML, the values that the file would hold."""
     if value is None or isinstance(value, str):
         return value
@@ -44,7 +44,7 @@ def _file_or_values(value: Any) -> Any:
     return sorted(value) if isinstance(value, Set) else list(value)
 
 
-def _number_or_auto(value: Any, as_number: Callable[[Any], int]) -> int:
+def _number_or_auto(value: object, as_number: Callable[[object], int]) -> int:
     return AUTO if isinstance(value, str) and value.lower() == "auto" else as_number(value)
 
 
@@ -77,7 +77,7 @@ Temperature = Annotated[float, Field(ge=1e-6, le=1000)]
 Mass = Annotated[float, Field(ge=1e-6, le=1e6)]
 
 
-def setting(default: Any, description: str, **limits: Any) -> Any:
+def setting(default: object, description: str, **limits: Any) -> Any:
     return Field(default, description=description, **limits)
 
 
@@ -91,7 +91,7 @@ class Settings(BaseModel):
     )
 
     @classmethod
-    def of(cls, values: Mapping[str, Any], also: Iterable[str] = ()) -> Self:
+    def of(cls, values: Mapping[str, object], also: Iterable[str] = ()) -> Self:
         """Check the values, or raise an InputError, which may suggest one of the names in `also`."""
         for name in values.keys() - cls.model_fields.keys():
             (nearest,) = difflib.get_close_matches(name, [*cls.model_fields, *also], n=1, cutoff=0)

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     BeforeValidator,
@@ -314,8 +314,10 @@ class CatalogSettings(Settings):
 class NamerSettings(Settings):
     """Names from a language model"""
 
-    namer: Annotated[Any, BeforeValidator(url_or_function), PlainSerializer(shown_namer)] = setting(
-        None, "URL of an OpenAI-compatible endpoint, which is sent topics' words and excerpts"
+    namer: Annotated[object, BeforeValidator(url_or_function), PlainSerializer(shown_namer)] = (
+        setting(
+            None, "URL of an OpenAI-compatible endpoint, which is sent topics' words and excerpts"
+        )
     )
     namer_model: str | None = setting(None, "the model that --namer should use")
 

@@ -163,7 +163,7 @@ def is_hidden(path: str) -> bool:
     )
 
 
-def json_bytes(value: Any) -> bytes:
+def json_bytes(value: object) -> bytes:
     return json.dumps(value, indent=1, allow_nan=False).encode()
 
 

@@ -14,7 +14,6 @@ import time
 import uuid
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import psutil
 
@@ -124,7 +123,7 @@ def _pid_space() -> str:
         return f"{socket.gethostname()} {psutil.boot_time():.0f}"
 
 
-def _is_dead(owner: dict[str, Any]) -> bool:
+def _is_dead(owner: dict[str, object]) -> bool:
     """Tell whether a claim's process is known to have ended. If not, its pulse decides."""
     if owner.get("pid_space") != _pid_space():
         return False

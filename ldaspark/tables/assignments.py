@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -107,6 +106,6 @@ def contingency(
     ).reshape(height, width)
 
 
-def _documents(lists: Any) -> Documents:
+def _documents(lists: pa.ChunkedArray) -> Documents:
     lists = lists.combine_chunks()
     return Documents(starts_of(lists.value_lengths().to_numpy()), lists.flatten().to_numpy())

@@ -3,8 +3,9 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import date
 from itertools import groupby, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -36,8 +37,8 @@ class Finding(NamedTuple):
     baseline: float
     group_column: str | None = None
     group: str | None = None
-    period: Any = None
-    period_end: Any = None  # the start of an event's last period
+    period: date | None = None
+    period_end: date | None = None  # the start of an event's last period
 
     @property
     def importance(self) -> float:
@@ -47,10 +48,15 @@ class Finding(NamedTuple):
         )
         return 2 * abs(own - other) * math.log(self.documents)
 
+    def overlaps(self, other: "Finding") -> bool:
+        if not (self.period and self.period_end and other.period and other.period_end):
+            return False
+        return self.period <= other.period_end and other.period <= self.period_end
+
     @property
-    def rank(self) -> tuple[Any, ...]:
+    def rank(self) -> tuple[float, str, int, list[str]]:
         """What findings sort by: the most important first, and never by chance."""
-        return -self.importance, self.kind, self.position, *map(str, self[6:])
+        return -self.importance, self.kind, self.position, list(map(str, self[6:]))
 
 
 class Found(NamedTuple):
@@ -140,7 +146,7 @@ class Findings(SummaryTable[Totals, Found]):
 def _search(sums: Sums, overall: Moments, model: TrainedModel) -> Iterator[Found]:
     """Test each group against all other documents, and each period against the others of its group."""
     column = sums.by.group_column
-    groups: list[Any] = [None] * len(sums.keys)
+    groups: list[str | None] = [None] * len(sums.keys)
     if column:
         groups = hashes.as_texts(sums.values["group"].combine_chunks())
     rows_of = defaultdict(list)
@@ -178,7 +184,7 @@ def _rest(own: Moments, whole: Moments) -> NDArray[np.float64]:
 
 
 def _events(
-    sums: Sums, rows: list[int], periods: list[Any], whole: Moments, shown: NDArray[np.bool_]
+    sums: Sums, rows: list[int], periods: list[date], whole: Moments, shown: NDArray[np.bool_]
 ) -> Found:
     """Test each period, and join neighbouring ones in which a topic differs in the same direction."""
     kind = "group_period" if sums.by.group_column else "period"
@@ -207,7 +213,7 @@ def _events(
     return Found(sum(found.tests for found in tested), events)
 
 
-def _trends(sums: Sums, rows: list[int], periods: list[Any], shown: NDArray[np.bool_]) -> Found:
+def _trends(sums: Sums, rows: list[int], periods: list[date], shown: NDArray[np.bool_]) -> Found:
     times = np.array([(periods[row] - periods[rows[0]]).total_seconds() for row in rows])
     p_values = effects.trend(times, [sums.moments([row]) for row in rows])
     third = -(-len(rows) // 3)
@@ -233,8 +239,6 @@ def _repeats(finding: Finding, events: list[Finding]) -> bool:
     """Tell whether an event in one group is only what happened to all the documents at that time."""
     own = finding.document_share - finding.baseline
     return finding.kind == "group_period" and any(
-        event.period <= finding.period_end
-        and finding.period <= event.period_end
-        and (event.document_share - event.baseline) / own > 2 / 3
+        event.overlaps(finding) and (event.document_share - event.baseline) / own > 2 / 3
         for event in events
     )

@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from threading import Lock
-from typing import Any
+from typing import TYPE_CHECKING
 
 import regex
 
 from ldaspark.errors import InputError
+
+if TYPE_CHECKING:
+    from kiwipiepy import Kiwi
 
 CHINESE = "rjieba"
 OTHERS = "icu4py"  # for Japanese, Thai, Lao, Khmer and Burmese
@@ -80,7 +83,7 @@ def _word_breaker() -> Callable[[str], Iterable[str]]:
 
 
 @cache
-def _kiwi() -> Any:
+def _kiwi() -> "Kiwi":
     from kiwipiepy import Kiwi
 
     return Kiwi(num_workers=1)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Any
 
 import pyarrow as pa
 
@@ -21,7 +20,7 @@ from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.settings.limits import size
 from ldaspark.storage.cloud import direct_location
 from ldaspark.storage.location import DirectLocation, Location, TemporaryLocation
-from ldaspark.storage.part_files import write_part
+from ldaspark.storage.part_files import Rows, write_part
 
 
 class LocalBackend(Backend):
@@ -47,8 +46,8 @@ class LocalBackend(Backend):
         return lambda: value
 
     def write(
-        self, items: Dataset[Any], folder: Location, schemas: Mapping[str, pa.Schema]
-    ) -> Dataset[Any]:
+        self, items: Dataset[Rows | Item], folder: Location, schemas: Mapping[str, pa.Schema]
+    ) -> Dataset[Item]:
         assert isinstance(folder, DirectLocation)
         return items.map_partitions_with_index(partial(write_part, folder, schemas)).cache()
 

@@ -16,7 +16,7 @@ from ldaspark.backends.local.workers import Workers
 from ldaspark.errors import LdasparkError
 from ldaspark.execution.dataset import Dataset, Item, Other
 
-Partition = Callable[[], Iterable[Any]]
+Partition = Callable[[], Iterable[Item]]
 
 _PARTITION_BYTES = 128_000_000
 
@@ -24,7 +24,7 @@ _PARTITION_BYTES = 128_000_000
 class LocalDataset(Dataset[Item]):
     def __init__(
         self,
-        partitions: Sequence[Partition],
+        partitions: Sequence[Partition[Item]],
         cores: int,
         stack: ExitStack,
         spill: Spill | None = None,
@@ -45,11 +45,11 @@ class LocalDataset(Dataset[Item]):
             [partial(run, number) for number in range(self.n_partitions)], self._cores, self._stack
         )
 
-    def union(self, other: Dataset[Other]) -> Dataset[Any]:
+    def union(self, other: Dataset[Other]) -> Dataset[Item | Other]:
         assert isinstance(other, LocalDataset)
         return LocalDataset([*self._partitions, *other._partitions], self._cores, self._stack)
 
-    def shuffle(self, count: int) -> Dataset[Any]:
+    def shuffle(self: "LocalDataset[tuple[int, Other]]", count: int) -> Dataset[Other]:
         spill = Spill()
         groups = [list[Span]() for _ in range(count)]
         for key, span in chain(*self._run(lambda item: (item[0], spill.put(item[1])))):
@@ -110,11 +110,11 @@ class LocalDataset(Dataset[Item]):
             [partial(spill.items, own) for own in spans], self._cores, self._stack, spill
         )
 
-    def _run(self, take: Callable[[Any], Other]) -> list[list[Other]]:
+    def _run(self, take: Callable[[Item], Other]) -> list[list[Other]]:
         """Apply `take` to every item on threads. After a failure each thread stops at its next item."""
         stopped = threading.Event()
 
-        def run(partition: Partition) -> list[Other]:
+        def run(partition: Partition[Item]) -> list[Other]:
             taken = []
             for item in () if stopped.is_set() else partition():
                 if stopped.is_set():
@@ -131,5 +131,5 @@ class LocalDataset(Dataset[Item]):
                 stopped.set()
 
 
-def _pickled_result(step: Callable[[Any], Any], item: Any) -> bytes:
+def _pickled_result(step: Callable[[Item], object], item: Item) -> bytes:
     return pickle.dumps(step(item), pickle.HIGHEST_PROTOCOL)

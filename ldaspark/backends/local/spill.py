@@ -6,7 +6,7 @@ import threading
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
@@ -27,7 +27,7 @@ class Spill:
         self.size = 0
         self.close = weakref.finalize(self, _close, self._file)
 
-    def put(self, item: Any) -> Span:
+    def put(self, item: object) -> Span:
         large = []
 
         def stays_inside(buffer: pickle.PickleBuffer) -> bool:
@@ -58,6 +58,6 @@ class Spill:
         return pickle.loads(parts[0], buffers=parts[1:])
 
 
-def _close(file: Any) -> None:
+def _close(file: IO[bytes]) -> None:
     with suppress(OSError):  # on a full disk, closing tries the failed write again
         file.close()

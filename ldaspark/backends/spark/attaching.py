@@ -1,7 +1,6 @@
 """Scoring as a column expression, so that a DataFrame's other columns never leave the JVM."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -46,7 +45,9 @@ def attached(
     )
 
 
-def register(spark: SparkSession, name: str, model: TrainedModel, given: Mapping[str, Any]) -> None:
+def register(
+    spark: SparkSession, name: str, model: TrainedModel, given: Mapping[str, object]
+) -> None:
     takes_vectors = bool(model.space and not model.space.embedder and "embedder" not in given)
     columns = {"text_column": "text", "embedding_column": "vector" if takes_vectors else None}
     with spark_backend(spark) as backend:

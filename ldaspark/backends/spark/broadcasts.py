@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pyspark import Broadcast, SparkContext
 
 from ldaspark.arrays import pool
 from ldaspark.backends.spark import internals
 from ldaspark.backends.spark.shared_counts import shared
+from ldaspark.execution.dataset import Item, Other
 from ldaspark.gibbs.kernels.counts import Compressed, Counts, unpacked
 from ldaspark.gibbs.kernels.packing import Packed
 from ldaspark.gibbs.step import Sweep, Task
@@ -83,8 +84,8 @@ class Snapshot(NamedTuple):
 
 
 def side_by_side(
-    context: SparkContext, call: Callable[[Any], Any], items: Sequence[Any]
-) -> list[Any]:
+    context: SparkContext, call: Callable[[Item], Other], items: Sequence[Item]
+) -> list[Other]:
     """Call Spark once for each item, on as many threads as the driver has cores."""
     properties = {name: context.getLocalProperty(name) for name in _JOB_PROPERTIES}
 

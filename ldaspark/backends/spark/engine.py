@@ -3,14 +3,13 @@
 import math
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 from pyspark import RDD, Accumulator, AccumulatorParam
 
 from ldaspark.backends.spark import internals
 from ldaspark.backends.spark.broadcasts import Snapshot, Transport, side_by_side
-from ldaspark.backends.spark.kept_shards import KeptShards
+from ldaspark.backends.spark.kept_shards import Kept, KeptShards
 from ldaspark.backends.spark.rdd_dataset import RddDataset
 from ldaspark.errors import DriftError
 from ldaspark.execution.dataset import Dataset, merged
@@ -90,7 +89,7 @@ class SparkEngine:
             raise DriftError("A task's delta did not reach the driver. Run again to resume.")
         return [outcome for outcome in outcomes if outcome]
 
-    def _merged(self, state: "RDD[Any]", bounds: list[int]) -> list[Outcome]:
+    def _merged(self, state: "RDD[Kept]", bounds: list[int]) -> list[Outcome]:
         """Merge the deltas on the executors, by ranges of words, so the driver receives each cell once."""
         pieces = state.flatMap(partial(_pieces, bounds, self._transport)).partitionBy(
             len(bounds) - 1, int
@@ -108,14 +107,14 @@ class FrameEngine:
     """The engine for Spark Connect. One job sweeps and checkpoints, and a second fetches the deltas."""
 
     def __init__(self, shards: Dataset[Shard], n_topics: int) -> None:
-        self._state: Dataset[Any] = shards
+        self._state: Dataset[Kept] = shards
         self._merge = partial(combine, n_topics=n_topics)
 
     def state(self) -> Dataset[Shard]:
         return self._state.of_type(Shard)
 
     def run(self, task: Task) -> list[Outcome]:
-        def step(own: Iterable[Shard]) -> list[Any]:
+        def step(own: Iterable[Shard]) -> list[Kept]:
             shards, outcome = advance(list(own), task)
             internals.shorten_turnaround(type(task))
             return [outcome, *shards]
@@ -133,8 +132,8 @@ def _step(
     transport: Transport,
     number: int,
     partition: int,
-    items: Iterable[Any],
-) -> Iterator[Any]:
+    items: Iterable[Kept],
+) -> Iterator[Kept]:
     given = [item for item in items if isinstance(item, Shard)]
     with snapshot.task() as task:
         shards, outcome = advance(given, task)
@@ -146,7 +145,7 @@ def _step(
     internals.shorten_turnaround(type(task))
 
 
-def _pieces(bounds: list[int], transport: Transport, item: Any) -> Iterator[tuple[int, Outcome]]:
+def _pieces(bounds: list[int], transport: Transport, item: Kept) -> Iterator[tuple[int, Outcome]]:
     if isinstance(item, Outcome):
         for node in range(len(bounds) - 1):
             delta = transport.sendable(item.delta.between(bounds[node], bounds[node + 1]))

@@ -31,6 +31,8 @@ from ldaspark.execution.dataset import Dataset, Item, Other
 
 LARGEST_IN_A_REQUEST = 16_000_000  # bytes
 
+_Step = Callable[[int, Iterator[Any]], Iterable[Any]]  # over items whose type only pickle knows
+
 
 class FrameDataset(SparkDataset[Item]):
     """A dataset whose pending functions run together in one `mapInArrow`."""
@@ -42,14 +44,14 @@ class FrameDataset(SparkDataset[Item]):
         spark: SparkSession,
         stack: ExitStack,
         cores: int,
-        step: Any = None,
+        step: _Step | None = None,
     ) -> None:
         super().__init__(spark, stack, cores)
         self._frame = frame
         self.n_partitions = count
         self._step = step
 
-    def of(self, frame: DataFrame, count: int, step: Any = None) -> "FrameDataset[Any]":
+    def of(self, frame: DataFrame, count: int, step: _Step | None = None) -> "FrameDataset[Any]":
         return FrameDataset(frame, count, self.spark, self._stack, self._cores, step)
 
     def map_partitions_with_index(
@@ -63,14 +65,14 @@ class FrameDataset(SparkDataset[Item]):
         )
 
     def shuffle(self, count: int) -> Dataset[Any]:
-        def reduced_keys(pairs: Iterable[Any]) -> Iterator[tuple[int, Any]]:
+        def reduced_keys(pairs: Iterable[Any]) -> Iterator[tuple[int, object]]:
             return ((key % count, value) for key, value in pairs)
 
         keyed = self.map_partitions(reduced_keys)
         assert isinstance(keyed, FrameDataset)
         return self.of(by_key(keyed._run(keyed=True), count), count)
 
-    def union(self, other: Dataset[Other]) -> Dataset[Any]:
+    def union(self, other: Dataset[Other]) -> Dataset[Item | Other]:
         assert isinstance(other, FrameDataset)
         return self.of(
             self.pickles().union(other.pickles()), self.n_partitions + other.n_partitions
@@ -93,6 +95,7 @@ class FrameDataset(SparkDataset[Item]):
 
     def _run(self, keyed: bool) -> DataFrame:
         step = self._step
+        assert step
 
         def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             number = TaskContext.get().partitionId()  # type: ignore[union-attr]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import Any
 
 import pyarrow as pa
 from pyspark.errors import PySparkException
@@ -105,7 +104,7 @@ def _spark_type(field: pa.Field) -> DataType:
         ) from None
 
 
-def to_frame(tables: Dataset[Any], schema: pa.Schema, for_a_file: bool = False) -> DataFrame:
+def to_frame(tables: Dataset[pa.Table], schema: pa.Schema, for_a_file: bool = False) -> DataFrame:
     assert isinstance(tables, SparkDataset)
     return mapped(tables.pickles(), unpickled, schema, for_a_file)
 

@@ -12,6 +12,7 @@ from functools import cache
 from typing import Any, TypeVar
 from zipimport import zipimporter
 
+from py4j.java_gateway import JavaClass, JavaGateway, JavaObject
 from py4j.protocol import Py4JError
 from pyspark import RDD, SparkContext
 from pyspark.serializers import BatchedSerializer, CPickleSerializer
@@ -98,10 +99,10 @@ def turn_off_optimising_compiler() -> None:
 
     There the compiler takes cores from Python, which does the heavy work.
     """
-    gateway: Any = SparkContext._gateway
+    gateway: JavaGateway = SparkContext._gateway
     jvm = gateway.jvm
 
-    def array(kind: Any, *items: Any) -> Any:
+    def array(kind: JavaClass, *items: object) -> JavaObject:
         made = gateway.new_array(kind, len(items))
         for at, item in enumerate(items):
             made[at] = item

@@ -5,13 +5,18 @@ from typing import Any
 
 from pyspark import RDD, StorageLevel
 
+from ldaspark.arrays.offsets import Integers
 from ldaspark.backends.spark import internals
 from ldaspark.backends.spark.pickled_rows import quietly
+from ldaspark.execution.dataset import Item
 from ldaspark.gibbs.packed_shard import Shard
+from ldaspark.gibbs.step import Outcome
 
 # Deserialised, so that the JVM keeps Python's bytes as they are, with no copy or compression.
 _AS_BYTES = StorageLevel(useDisk=True, useMemory=True, useOffHeap=False, deserialized=True)
 _REPLICATED = StorageLevel(True, True, False, True, replication=2)
+
+Kept = Shard | Outcome
 
 
 class KeptShards:
@@ -26,9 +31,9 @@ class KeptShards:
         self._given = shards
         self._replicated = replicated
         self._latest: RDD[Any] | None = None
-        self._tokens: RDD[Any] | None = None
+        self._tokens: RDD[Shard | None] | None = None
 
-    def whole(self) -> "RDD[Any]":
+    def whole(self) -> "RDD[Kept]":
         """Return the shards, with their tokens and topics together."""
         if self._latest is None:
             return self._given
@@ -37,7 +42,7 @@ class KeptShards:
         # A task goes to the executor that holds the first of two zipped RDDs.
         return self._tokens.zip(self._latest).mapPartitions(_joined)
 
-    def replace(self, swept: "RDD[Any]") -> "RDD[Any]":
+    def replace(self, swept: "RDD[Kept]") -> "RDD[Kept]":
         """Compute a round and keep it in place of the last. Return what is now stored.
 
         Every round must yield the same number of items from a partition, in the same order.
@@ -57,7 +62,7 @@ class KeptShards:
             if rdd is not None and rdd.is_cached:
                 rdd.unpersist()
 
-    def _stored(self, rdd: "RDD[Any]") -> "RDD[Any]":
+    def _stored(self, rdd: "RDD[Item]") -> "RDD[Item]":
         stored = internals.without_python_lineage(internals.pickled_singly(rdd))
         stored.persist(_REPLICATED if self._replicated else _AS_BYTES).localCheckpoint()
         try:
@@ -68,13 +73,13 @@ class KeptShards:
         return stored
 
 
-def _tokens_of(item: Any) -> Shard | None:
+def _tokens_of(item: Kept) -> Shard | None:
     return item._replace(topics=item.topics[:0]) if isinstance(item, Shard) else None
 
 
-def _topics_of(item: Any) -> Any:
+def _topics_of(item: Kept) -> Integers | Outcome:
     return item.topics if isinstance(item, Shard) else item
 
 
-def _joined(pairs: Iterable[tuple[Shard | None, Any]]) -> Iterator[Shard]:
+def _joined(pairs: Iterable[tuple[Shard | None, Integers]]) -> Iterator[Shard]:
     return (tokens._replace(topics=topics) for tokens, topics in pairs if tokens is not None)

@@ -17,7 +17,7 @@ PICKLES = "key long, data binary, last boolean"
 PIECE_BYTES = 8192
 
 
-def quietly(free: Callable[[], Any]) -> None:
+def quietly(free: Callable[[], object]) -> None:
     with suppress(*SPARK_ERRORS, OSError, AttributeError):  # Spark may have stopped
         free()
 
@@ -71,13 +71,13 @@ class Datasets(ABC):
     def _broadcast(self, value: Item, reuse_key: str | None) -> Callable[[], Item]: ...
 
 
-def as_pieces(key: int, piece_bytes: int, item: Any) -> list[tuple[int, bytes, bool]]:
+def as_pieces(key: int, piece_bytes: int, item: object) -> list[tuple[int, bytes, bool]]:
     data = pickle.dumps(item, pickle.HIGHEST_PROTOCOL)
     step = piece_bytes or len(data)
     return [(key, data[at : at + step], at + step >= len(data)) for at in range(0, len(data), step)]
 
 
-def pickled(key: int, item: Any, piece_bytes: int = PIECE_BYTES) -> pa.RecordBatch:
+def pickled(key: int, item: object, piece_bytes: int = PIECE_BYTES) -> pa.RecordBatch:
     """Return an item as rows of PICKLES. It can be shuffled only if it is in one piece."""
     return pa.record_batch(
         list(map(list, zip(*as_pieces(key, piece_bytes, item), strict=True))),
@@ -85,7 +85,7 @@ def pickled(key: int, item: Any, piece_bytes: int = PIECE_BYTES) -> pa.RecordBat
     )
 
 
-def joined(rows: Iterable[Any]) -> Iterator[Any]:
+def joined(rows: Iterable[Sequence[Any]]) -> Iterator[Any]:
     held = []
     for _, data, last in rows:
         held.append(data)

@@ -40,7 +40,7 @@ class _Portable:
     def __init__(self, value: object) -> None:
         self._value = value
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return pickle.loads, (cloudpickle.dumps(self._value),)
 
 
@@ -51,7 +51,9 @@ class _Piece(NamedTuple):
     data: bytes
 
 
-def _in_pieces(branch: int, partition: int, pairs: Iterable[Any]) -> Iterator[tuple[int, _Piece]]:
+def _in_pieces(
+    branch: int, partition: int, pairs: Iterable[tuple[int, object]]
+) -> Iterator[tuple[int, _Piece]]:
     for place, (key, value) in enumerate(pairs):
         pieces = as_pieces(key, _SHUFFLED_BYTES, value)
         for number, (_, data, _) in enumerate(pieces):
@@ -99,7 +101,7 @@ class RddDataset(SparkDataset[Item]):
         assert together.getNumPartitions() == count
         return self.of(together.mapPartitions(_reassembled))
 
-    def union(self, other: Dataset[Other]) -> Dataset[Any]:
+    def union(self, other: Dataset[Other]) -> Dataset[Item | Other]:
         assert isinstance(other, RddDataset)
         both = self.of(self.rdd.union(other.rdd))
         both._branches = [*self._branches, *other._branches]

@@ -1,8 +1,8 @@
 """What a classic session's cluster has, and whether a run fits it."""
 
 import math
-from typing import Any
 
+from py4j.java_gateway import JVMView
 from pyspark.sql import SparkSession
 
 from ldaspark.arrays import pool
@@ -57,7 +57,7 @@ def check(spark: SparkSession, layout: Layout) -> str:
         )
         raise InputError(f"This run needs {size(here)} on a machine with {size(limit)}. {cure}.")
     # Spark sends a task's result and a broadcast through the driver's heap.
-    jvm: Any = spark._jvm
+    jvm: JVMView = spark._jvm
     limits = [
         (needed.snapshot, max_results(spark), "spark.driver.maxResultSize"),
         (4 * needed.snapshot, jvm.Runtime.getRuntime().maxMemory(), "spark.driver.memory"),
@@ -85,7 +85,7 @@ def max_results(spark: SparkSession) -> float:
 
 def _bytes(spark: SparkSession, name: str, default: str, unit: str) -> float:
     """Return a size property in bytes. 0 means no limit, and a bare number is in `unit`."""
-    jvm: Any = spark._jvm
+    jvm: JVMView = spark._jvm
     text = setting(spark, name, default)
     parse = jvm.org.apache.spark.network.util.JavaUtils.byteStringAsBytes
     return float(parse(text + unit if text.isdigit() else text) or math.inf)

@@ -7,7 +7,6 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from typing import Any
 
 import pyarrow as pa
 from pyspark.errors import AnalysisException, ParseException
@@ -87,8 +86,8 @@ class SparkBackend(Backend):
         return self.datasets.broadcast(value, reuse_key)
 
     def write(
-        self, items: Dataset[Any], folder: Location, schemas: Mapping[str, pa.Schema]
-    ) -> Dataset[Any]:
+        self, items: Dataset[Rows | Item], folder: Location, schemas: Mapping[str, pa.Schema]
+    ) -> Dataset[Item]:
         if isinstance(folder, DirectLocation) and not self._passes_through_the_driver(
             folder, is_new=True
         ):
@@ -209,7 +208,7 @@ def _holds(location: Location, names: set[str]) -> bool:
         return False
 
 
-def _rows_of(name: str, items: Iterable[Any]) -> Iterator[pa.Table]:
+def _rows_of(name: str, items: Iterable[object]) -> Iterator[pa.Table]:
     return (item.table for item in items if isinstance(item, Rows) and item.name == name)
 
 

@@ -44,7 +44,7 @@ class StageWriter(MLWriter):
             folder.delete()
             draft.move_to(folder)
 
-    def _metadata(self, spark_version: str) -> dict[str, Any]:
+    def _metadata(self, spark_version: str) -> dict[str, object]:
         stage = self._stage
         return {
             "class": f"ldaspark.ml.{type(stage).__name__}",

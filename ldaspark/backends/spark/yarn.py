@@ -3,8 +3,8 @@
 import math
 import re
 from contextlib import suppress
-from typing import Any
 
+from py4j.java_gateway import JVMView
 from py4j.protocol import Py4JError
 from pyspark import SparkConf, SparkContext
 
@@ -33,7 +33,7 @@ def fail_application(exit_code: int, reason: str) -> None:
     """
     with suppress(Py4JError, OSError):
         SparkContext._ensure_initialized()
-        jvm: Any = SparkContext._jvm
+        jvm: JVMView = SparkContext._jvm
         singleton = getattr(
             getattr(jvm.org.apache.spark.deploy.yarn, "ApplicationMaster$"), "MODULE$"
         )

@@ -4,10 +4,11 @@ Every inner loop adds a multiple of one row to another, which vectorises with no
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from ldaspark.arrays import pool
 from ldaspark.arrays.jit import inline, kernel
@@ -24,7 +25,7 @@ class Sparse(NamedTuple):
     values: Floats
 
     @classmethod
-    def of(cls, matrix: Any) -> "Sparse":
+    def of(cls, matrix: sparse.sparray) -> "Sparse":
         rows = matrix.tocsr()
         return cls(
             rows.indptr.astype(np.int64),
@@ -36,7 +37,7 @@ class Sparse(NamedTuple):
         return self._replace(starts=self.starts[rows.start : rows.stop + 1])
 
 
-def times(left: Any, right: Floats) -> Floats:
+def times(left: NDArray[np.number] | sparse.sparray, right: Floats) -> Floats:
     """Multiply a matrix, dense or one of scipy's sparse ones, by a dense one."""
     if isinstance(left, np.ndarray):
         rows, width = left.shape
@@ -50,7 +51,7 @@ def times(left: Any, right: Floats) -> Floats:
     return product
 
 
-def times_sparse(left: Any, right: Any) -> Floats:
+def times_sparse(left: sparse.sparray, right: sparse.sparray) -> Floats:
     """Multiply two sparse matrices, and return the product as a dense one."""
     product = np.zeros((left.shape[0], right.shape[1]), np.float32)
     ours = Sparse.of(left)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,7 +55,7 @@ class Counts(NamedTuple):
             np.array_equal(getattr(self, name), getattr(other, name)) for name in self._fields
         )
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         """Pickle the table at two or three bytes a cell, where it has ten in memory."""
         return unpacked, ([Packed.of(self, compress=False)],)
 
@@ -63,7 +63,7 @@ class Counts(NamedTuple):
 class Compressed(Counts):
     """Counts that are pickled for a network, and come out as plain ones."""
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return unpacked, ([Packed.of(self, compress=True)],)
 
 
@@ -79,7 +79,7 @@ def unpacked(blocks: Sequence[Packed]) -> Counts:
     return trimmed(total)
 
 
-def from_cells(rows: Integers, topics: Integers, values: NDArray[Any], n_rows: int) -> Counts:
+def from_cells(rows: Integers, topics: Integers, values: NDArray[np.number], n_rows: int) -> Counts:
     """Make a table from distinct cells, given in any order."""
     order = np.argsort(rows.astype(np.int64) << 16 | topics, kind="stable")
     starts = starts_of(np.bincount(rows, minlength=n_rows))

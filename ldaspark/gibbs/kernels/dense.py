@@ -136,14 +136,16 @@ def _weigh(space: _Workspace, width: int, index: int, doc: int) -> None:
 
 
 @inline
-def _drawn(space: _Workspace, unrolled: tuple[int, ...], index: int, lane: Any, rest: Any) -> int:
+def _drawn(
+    space: _Workspace, unrolled: tuple[int, ...], index: int, lane: int, rest: np.float32
+) -> int:
     """Return the topic that a slot's draw fell in, as `draws.find_row` does but unrolled."""
     at = _at(_SUMS + index, len(unrolled) * WIDTH) + np.int64(lane)
     return int(lanes.count_down(space.floats, at, rest, unrolled) * WIDTH + np.int64(lane))
 
 
 @inline
-def _rejects(inverse: Any, others: int, coin: Any) -> bool:
+def _rejects(inverse: np.float32, others: int, coin: np.float32) -> bool:
     """Tell whether a draw is rejected, now that `others` of the batch's tokens are in its topic.
 
     It stands with probability n_k + B_k as weighed, over the same with those tokens put back.

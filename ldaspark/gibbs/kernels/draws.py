@@ -1,13 +1,11 @@
 """Random streams, and the draw from a vector of weights that every kernel shares."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from ldaspark.arrays.jit import inline
 from ldaspark.gibbs.kernels import lanes
-from ldaspark.gibbs.kernels.lanes import WIDTH
+from ldaspark.gibbs.kernels.lanes import WIDTH, Lanes
 
 
 def stream(*key: int) -> np.uint64:
@@ -16,7 +14,7 @@ def stream(*key: int) -> np.uint64:
 
 
 @inline
-def find_row(sums: NDArray[np.float32], at: int, rows: int, lane: Any, rest: Any) -> int:
+def find_row(sums: NDArray[np.float32], at: int, rows: int, lane: int, rest: np.float32) -> int:
     """Return the index of the weight that lies `rest` into a lane, with no branch to mispredict.
 
     From `at`, `sums` holds each lane's running sum down the rows of weights. Once in ten million
@@ -29,7 +27,7 @@ def find_row(sums: NDArray[np.float32], at: int, rows: int, lane: Any, rest: Any
 
 
 @inline
-def find(sums: NDArray[np.float32], rows: int, lane_totals: Any, draw: np.float32) -> int:
+def find(sums: NDArray[np.float32], rows: int, lane_totals: Lanes, draw: np.float32) -> int:
     """Return the index of the weight that a uniform draw falls in. The last row of `sums` is used up."""
     lane_ends = lanes.running_sum(lane_totals)
     target = draw * lanes.extract(lane_ends, WIDTH - 1)
@@ -40,13 +38,15 @@ def find(sums: NDArray[np.float32], rows: int, lane_totals: Any, draw: np.float3
 
 
 @inline
-def total(values: Any) -> Any:
+def total(values: Lanes) -> float:
     """Return the sum of a vector's lanes."""
     return lanes.extract(lanes.running_sum(values), WIDTH - 1)
 
 
 @inline
-def weigh(sums: NDArray[np.float32], left: NDArray[np.float32], right: NDArray[np.float32]) -> Any:
+def weigh(
+    sums: NDArray[np.float32], left: NDArray[np.float32], right: NDArray[np.float32]
+) -> Lanes:
     """Fill `sums` from the weights `left * right`, and return the lanes' totals."""
     running = lanes.splat(np.float32(0))
     for at in range(0, len(left), WIDTH):

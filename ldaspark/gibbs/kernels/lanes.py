@@ -4,7 +4,7 @@ The width is fixed rather than the CPU's own. LLVM splits a vector into whatever
 are, and each lane does the same IEEE arithmetic everywhere.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -12,10 +12,16 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.core.base import BaseContext
+from numba.core.typing import Context, Signature
+from numba.extending import _Intrinsic, intrinsic, models, register_model
 from numpy.typing import DTypeLike, NDArray
 
+from ldaspark.arrays.intrinsics import Overload
+
 WIDTH = 16
+
+Lanes = NDArray[np.float32]  # sixteen values in registers, as a kernel sees them
 
 _I32 = ir.IntType(32)
 _I64 = ir.IntType(64)
@@ -44,18 +50,25 @@ def aligned_zeros(count: int, dtype: DTypeLike) -> NDArray[Any]:
     return raw[offset : offset + size].view(dtype)
 
 
-def _instruction(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Any]:
+def _instruction(
+    result: types.Type, *parameters: types.Type | None
+) -> Callable[[Callable[..., ir.Value]], _Intrinsic]:
     """Declare a function of an IR builder as a numba intrinsic.
 
     A parameter type of None stands for any array, which arrives as a pointer to its data.
     """
 
-    def declare(emit: Callable[..., Any]) -> Any:
-        def signature(*given: Any) -> Any:
+    def declare(emit: Callable[..., ir.Value]) -> _Intrinsic:
+        def signature(*given: types.Type) -> Overload:
             kinds = [kind or found for kind, found in zip(parameters, given, strict=True)]
             return result(*kinds), generate
 
-        def generate(context: Any, builder: ir.IRBuilder, called: Any, values: Any) -> Any:
+        def generate(
+            context: BaseContext,
+            builder: ir.IRBuilder,
+            called: Signature,
+            values: Sequence[ir.Value],
+        ) -> ir.Value:
             values = [
                 value if kind else context.make_array(found)(context, builder, value).data
                 for kind, found, value in zip(parameters, called.args, values, strict=True)
@@ -63,7 +76,7 @@ def _instruction(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]]
             return emit(builder, *values) or context.get_dummy_value()
 
         # numba reads the number of arguments from the typing function's own signature.
-        typers: list[Callable[..., Any]] = [
+        typers: list[Callable[..., Overload]] = [
             lambda context, a: signature(a),
             lambda context, a, b: signature(a, b),
             lambda context, a, b, c: signature(a, b, c),
@@ -75,7 +88,7 @@ def _instruction(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]]
     return declare
 
 
-def _indices(values: Any) -> Any:
+def _indices(values: Iterable[int]) -> ir.Constant:
     return ir.Constant(ir.VectorType(_I32, WIDTH), list(values))
 
 
@@ -236,13 +249,21 @@ def largest(builder: ir.IRBuilder, values: ir.Value) -> ir.Value:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def count_down(context: Any, data: Any, start: Any, limit: Any, rows: Any) -> Any:
+def count_down(
+    context: Context,
+    data: types.Array,
+    start: types.Integer,
+    limit: types.Float,
+    rows: types.UniTuple,
+) -> Overload:
     """Count the elements of `data[start::16]` that are at most the limit, in all rows but the last.
 
     Written out, since LLVM would turn a loop into slow gathers.
     """
 
-    def generate(context: Any, builder: ir.IRBuilder, called: Any, values: Any) -> Any:
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, called: Signature, values: Sequence[ir.Value]
+    ) -> ir.Value:
         first = builder.gep(context.make_array(data)(context, builder, values[0]).data, [values[1]])
         count = _I64(0)
         for row in range(len(rows) - 1):
