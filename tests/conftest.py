@@ -1,7 +1,6 @@
 import os
 import subprocess
 import sys
-import time
 from contextlib import nullcontext
 from unittest.mock import patch
 
@@ -42,10 +41,12 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path.name != "test_yarn.py")  # It must not be left for last.
 
 
-def pytest_runtest_setup():
-    """CI gives a time after which no further test starts, so that a slow machine still ends in time."""
-    if time.time() > float(os.environ.get("TESTS_START_UNTIL", "inf")):
-        pytest.skip("CI's time ran out before this test")
+def pytest_sessionfinish(session):
+    """Where every test must run, as in CI, a skipped one fails the run."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("NO_SKIPS") and reporter and reporter.stats.get("skipped"):
+        reporter.write_line("\nNO_SKIPS is set, so the skipped tests fail this run.")
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 @pytest.fixture(scope="session")

@@ -28,6 +28,7 @@ running = session("docs", "local[1]", {"spark.sql.shuffle.partitions": "1"})
 
 @pytest.mark.process
 @pytest.mark.slow
+@pytest.mark.dev
 def test_the_examples_run(tmp_path):
     pytest.importorskip("pyLDAvis")
     for name, seed in [("reviews", 0), ("new", 1)]:
@@ -61,6 +62,7 @@ def test_the_examples_run(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.dev
 def test_the_walk_from_a_first_model_to_a_finding(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     pytest.importorskip("demo_corpus").paragraphs().to_parquet("sotu.parquet")

@@ -9,17 +9,26 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from ldaspark.sklearn import LDA
 
 TEXTS, LABELS = planted.texts(), [0, 1, 2, 3] * 60
 
 
-@parametrize_with_checks([LDA(3, max_iter=4)])
+def applies(check):
+    """LDA makes no claim to the array API, and in 1.6.0 one check itself fails on whole numbers."""
+    is_broken = sklearn.__version__ == "1.6.0" and "positive_only_tag" in str(check)
+    return "array_api" not in str(check) and not is_broken
+
+
+CHECKS = [pair for pair in estimator_checks_generator(LDA(3, max_iter=4)) if applies(pair[1])]
+
+
+@pytest.mark.parametrize(
+    ("estimator", "check"), CHECKS, ids=[check.func.__name__ for _, check in CHECKS]
+)
 def test_the_estimator_checks(estimator, check):
-    if sklearn.__version__ == "1.6.0" and "positive_only_tag" in str(check):
-        pytest.skip("in this release the check itself fails on whole numbers")
     check(estimator)
 
 

@@ -119,6 +119,7 @@ def test_a_model_saved_without_documents_holds_no_id_or_text_and_scores_alike(pr
     assert scores[0][0]["model_id"] == model.manifest["model_id"]
 
 
+@pytest.mark.dev
 def test_mlflow_gets_a_pyfunc_with_no_documents(private, tmp_path, monkeypatch):
     mlflow = pytest.importorskip("mlflow")
     monkeypatch.setenv("MLFLOW_ALLOW_FILE_STORE", "true")

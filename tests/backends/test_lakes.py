@@ -31,6 +31,7 @@ def test_iceberg_and_delta(tmp_path):
         "--basetemp",
         tmp_path / "own",
         tests,
+        NO_SKIPS="1",
         **lakes.environment(),
     )
 

@@ -159,6 +159,7 @@ def test_one_document_fewer_than_shards_and_topics(either, tmp_path):
     assert pq.read_table(tmp_path / "m/doc_topics").schema.field("doc_id").type == "int32"
 
 
+@pytest.mark.dev
 def test_pyldavis_with_topics_that_hold_no_token():
     pyldavis = pytest.importorskip("pyLDAvis")
     model = ldaspark.fit(["apple pear apple"], 30, iterations=4)
@@ -167,6 +168,7 @@ def test_pyldavis_with_topics_that_hold_no_token():
     assert len(shown.topic_coordinates) == 30
 
 
+@pytest.mark.dev
 def test_pyldavis_with_empty_documents(trained):
     pyldavis = pytest.importorskip("pyLDAvis")
     arguments = ldaspark.pyldavis_arguments(trained)

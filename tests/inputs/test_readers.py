@@ -72,7 +72,7 @@ def test_mail_keeps_the_text_after_a_picture(tmp_path):
         ("iso-8859-1", "cp1252", "cœur"),
         ("gb2312", "gbk", "朱镕基"),
         ("shift_jis", "cp932", "髙橋"),
-        ("ks_c_5601-1987", "cp949", "똠방각하"),
+        pytest.param("ks_c_5601-1987", "cp949", "똠방각하", marks=pytest.mark.dev),
     ],
 )
 def test_a_charset_means_what_it_means_to_a_browser(tmp_path, declared, real, text):

@@ -67,6 +67,7 @@ def test_real_words(texts, present, absent):
     assert (set(present.split()) - found, set(absent.split()) & found) == (set(), set())
 
 
+@pytest.mark.dev
 def test_korean_nouns_lose_their_particles():
     pytest.importorskip("kiwipiepy")
     assert vocabulary(["학교에서 시험을 봤다", "학교의 수업은 어렵다"]) == {"학교", "시험", "수업"}
