@@ -1,5 +1,6 @@
 """The fast path, on a corpus that is small but is treated as a large one."""
 
+import hashlib
 import logging
 import pickle
 
@@ -12,17 +13,19 @@ from ldaspark.gibbs import loop, schedule
 from ldaspark.gibbs.kernels.counts import Compressed, Counts, from_cells
 
 TEXTS = planted.texts(1200)
+# A change of this hash is a change of the chain that large corpora get: say why.
+PINNED = "8880c0ff0b9837dcb0f9f19bde1792941061f5e464577e81c8cbccc6a3fa0553"
 
 
 @pytest.fixture
 def large(monkeypatch):
     monkeypatch.setattr(schedule, "_LARGE_CORPUS", 1000)
     monkeypatch.setattr(schedule, "_MIN_SAMPLE", 6000)
-    monkeypatch.setattr(schedule, "_NEEDED_A_TOPIC", 500)
-    monkeypatch.setattr(schedule, "_MIN_A_TOPIC", 500)
-    monkeypatch.setattr(schedule, "_SWEEPS_OF_A_SAMPLE", 16)
-    monkeypatch.setattr(schedule, "_NEEDED", 6000)
-    monkeypatch.setattr(schedule, "_SWEEPS_OF_ALL", (12, 12))
+    monkeypatch.setattr(schedule, "_SAMPLE_TOKENS_PER_TOPIC", 500)
+    monkeypatch.setattr(schedule, "_MIN_TOKENS_PER_TOPIC", 500)
+    monkeypatch.setattr(schedule, "_SAMPLE_SWEEPS", 16)
+    monkeypatch.setattr(schedule, "_SAMPLE_TOKENS", 6000)
+    monkeypatch.setattr(schedule, "_FULL_SWEEPS", (12, 12))
     monkeypatch.setattr(schedule, "_COLD_SWEEPS", {False: (16, 16), True: (16, 16)})
     monkeypatch.setattr(schedule, "_COLD_SAMPLES", {False: (4, 4), True: (4, 4)})
 
@@ -57,6 +60,7 @@ def test_a_sample_first_gives_one_model_on_every_backend(large, either, tmp_path
     )
     assert sorted(planted.themes_of(model)) == sorted(planted.FOUR)
     assert len(model.table("assignments")) == len(TEXTS)
+    assert hashlib.sha256(model.topic_word.tobytes()).hexdigest() == PINNED
     assert model.digest == ldaspark.fit(TEXTS, 4, shards=3).digest
     assert ldaspark.fit(TEXTS, 4, iterations=6).manifest["sweeps"] == 6
 
