@@ -6,13 +6,29 @@ import random
 import shutil
 from pathlib import Path
 
+import nights
 import numpy as np
+import pandas as pd
+import planted
 import pytest
 
 import ldaspark
+from ldaspark.parts.inventory import PARTS
+from ldaspark.storage.manifest import FORMAT_VERSION
 
-VERSIONS = sorted((Path(__file__).parents[1] / "fixtures").glob("format-*"))
-pytestmark = pytest.mark.parametrize("stored", VERSIONS, ids=lambda path: path.name)
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+VERSIONS = sorted(FIXTURES.glob("format-*"))
+
+
+@pytest.fixture(params=VERSIONS, ids=lambda path: path.name)
+def stored(request):
+    return request.param
+
+
+def test_todays_format_has_a_fixture_with_every_part():
+    model = ldaspark.load(FIXTURES / f"format-{FORMAT_VERSION}/model")
+    assert set(model.manifest["tables"]) == {part.name for part in PARTS} - {"emerging"}
+    assert model.n_topics > 256
 
 
 def test_the_model_opens_whole(stored):
@@ -21,7 +37,12 @@ def test_the_model_opens_whole(stored):
         json.loads((stored / "expected.json").read_text()),
     )
     assert (model.vocabulary, model.names) == (expected["vocabulary"], expected["names"])
-    assert model.topic_word == pytest.approx(np.array(expected["topic_word"]), rel=1e-9)
+    first_topics = model.topic_word[: len(expected["topic_word"])]
+    assert first_topics == pytest.approx(np.array(expected["topic_word"]), rel=1e-9)
+    assert model.model_id.endswith(model.digest[:8])
+    assert model.manifest == json.loads((stored / "model/manifest.json").read_text())
+    for name in model.manifest["tables"]:
+        assert name.endswith(".json") or model.table(name).num_columns
     assert model.infer(expected["texts"], expected.get("embeddings")) == pytest.approx(
         np.array(expected["mixtures"]), rel=1e-5
     )
@@ -34,9 +55,12 @@ def test_a_later_format_is_refused(stored, tmp_path):
         ldaspark.load(manifest.parent)
 
 
+@pytest.mark.parametrize(
+    "stored",
+    [each for each in VERSIONS if (each / "interrupted").exists()],
+    ids=lambda path: path.name,
+)
 def test_an_earlier_releases_unfinished_run_starts_afresh(stored, tmp_path, caplog):
-    if not (stored / "interrupted").exists():
-        pytest.skip("This release keeps no checkpoint among its fixtures.")
     caplog.set_level(logging.INFO, "ldaspark")
     output = shutil.copytree(stored / "interrupted", tmp_path / "model")
     settings = json.loads((stored / "expected.json").read_text())["settings"]
@@ -99,4 +123,43 @@ def test_the_next_night_keeps_the_ids_and_it_can_be_named_and_refined(stored, tm
     refined = ldaspark.refine(
         None, stored / "corpus.parquet", folder, {"merge": [[1, 2]]}, tmp_path / "new"
     )
-    assert (refined.topic_ids, refined.names[1], refined.rules) == ([0, 1, 3], "Mine", old.rules)
+    kept = [topic for topic in old.topic_ids if topic != 2]
+    assert (refined.topic_ids, refined.names[1], refined.rules) == (kept, "Mine", old.rules)
+
+
+def test_a_night_can_be_added_to_it_and_a_row_forgotten(stored, tmp_path):
+    folder = shutil.copytree(stored / "model", tmp_path / "old")
+    old = ldaspark.load(folder)
+    expected = json.loads((stored / "expected.json").read_text())
+    rows = pd.read_parquet(stored / "corpus.parquet")
+    settings = expected["settings"] | {"previous": folder, "incremental": True}
+    again = rows.assign(text=rows.text.where(rows.index < 10, rows.text + " zebra"))
+    new = ldaspark.fit(again, **settings)
+    assert (new.topic_ids, bool(new.estimate.classifier)) == (
+        old.topic_ids,
+        bool(old.estimate.classifier),
+    )
+    assert new.manifest["statuses"]["already_learned"] == 10
+
+    assert ldaspark.forget(None, folder, [rows.iloc[0, 0]])["removed"]
+    after = ldaspark.load(folder)
+    assert (after.model_id, len(after.table("doc_topics"))) == (old.model_id, len(rows) - 1)
+    assert not any(" " in line for line in after.rules.boilerplate)
+    texts = expected["texts"], expected.get("embeddings")
+    assert np.array_equal(after.infer(*texts), old.infer(*texts), equal_nan=True)
+
+
+def test_a_root_of_format_4_goes_on_after_a_kill_in_its_last_command(tmp_path):
+    """It has two nights, and `name` was killed on the second after it had deleted the manifest."""
+    root = shutil.copytree(FIXTURES / "root-of-format-4", tmp_path / "runs")
+    assert ldaspark.load(root).names[0] == "Mine"
+    given = pd.concat([nights.rows(1, count=40)[1:6], nights.rows(2, count=40)[:6], nights.rows(3)])
+    model = nights.night(root, 3, given)
+    assert (model.topic_ids, model.names[0]) == ([0, 1, 2, 3], "Mine")
+    assert model.manifest["statuses"] == {"already_learned": 11, "ok": 200}
+    assert model.table("topics_over_time")["documents"].to_pylist()[::4] == [40, 40, 200]
+
+    assert planted.holders(root, "wilhelmina")
+    ldaspark.forget(None, root, ["1-0"])
+    assert not planted.holders(root, "wilhelmina")
+    assert ldaspark.rollback(None, root).manifest["format_version"] == 4

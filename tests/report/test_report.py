@@ -315,7 +315,7 @@ def test_edits_survive_a_reload_and_become_files_that_the_commands_read(
     )
 
 
-@pytest.mark.parametrize("version", [1, 3])
+@pytest.mark.parametrize("version", [1, 3, 5])
 def test_a_released_model_opens(show, version):
     page = show(Path(__file__).parents[1] / f"fixtures/format-{version}/model")
     for view in VIEWS:
