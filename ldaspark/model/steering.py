@@ -97,13 +97,7 @@ def merged_names(steering_names: Sequence[Sequence[str]]) -> dict[str, str]:
 
 def topics_asked_for(entries: Sequence[TopicEntry], merged: Mapping[str, str]) -> list[TopicEntry]:
     """Return an entry for each topic: one for each copy, and one for all that a person has `merged`."""
-    copies = (
-        entry.model_copy(update={"name": f"{entry.name} {copy}"})
-        if entry.name and entry.count > 1
-        else entry
-        for entry in entries
-        for copy in range(1, entry.count + 1)
-    )
+    copies = (_copy_of(entry, copy) for entry in entries for copy in range(1, entry.count + 1))
     survivors = {first for name, first in merged.items() if name != first}
     topics: dict[str | int, TopicEntry] = {}
     for number, entry in enumerate(copies):
@@ -117,6 +111,11 @@ def topics_asked_for(entries: Sequence[TopicEntry], merged: Mapping[str, str]) -
                 else entry.model_copy(update={"name": name})
             )
     return list(topics.values())
+
+
+def _copy_of(entry: TopicEntry, number: int) -> TopicEntry:
+    name = f"{entry.name} {number}" if entry.name and entry.count > 1 else entry.name
+    return entry.model_copy(update={"name": name, "count": 1})
 
 
 def _together(first: TopicEntry, second: TopicEntry) -> TopicEntry:
