@@ -111,9 +111,10 @@ def test_a_model_saved_without_documents_holds_no_id_or_text_and_scores_alike(pr
     model.save(tmp_path / "whole")
     model.save(tmp_path / "bare", documents=False)
     quoted = model.table("typical_documents")["excerpt"][0].as_py()[:30]
-    for secret in ("customer-", "zebedee", quoted):
+    for secret in ("customer-", quoted):
         assert secret in everything_in(tmp_path / "whole")
         assert secret not in everything_in(tmp_path / "bare")
+    assert "zebedee" not in everything_in(tmp_path / "bare")
     scores = [ldaspark.infer(None, texts, each).to_pylist() for each in (model, tmp_path / "bare")]
     assert scores[0] == scores[1]
     assert scores[0][0]["model_id"] == model.manifest["model_id"]

@@ -32,7 +32,7 @@ def test_blocks_and_the_greedy_pairing_agree_with_the_whole_table(monkeypatch):
     whole = matching.similarities(first, first) - np.eye(4)
     best = matching.match(first, second)
     monkeypatch.setattr(matching, "_BLOCK_CELLS", 12)
-    monkeypatch.setattr(matching, "_WHOLE_CELLS", 0)
+    monkeypatch.setattr(matching, "_MAX_EXACT_CELLS", 0)
     nearest = matching.nearest(first)
     assert nearest.positions.tolist() == whole.argmax(axis=1).tolist()
     assert nearest.similarities == pytest.approx(whole.max(axis=1))

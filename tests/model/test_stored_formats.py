@@ -133,7 +133,7 @@ def test_a_night_can_be_added_to_it_and_a_row_forgotten(stored, tmp_path):
     expected = json.loads((stored / "expected.json").read_text())
     rows = pd.read_parquet(stored / "corpus.parquet")
     settings = expected["settings"] | {"previous": folder, "incremental": True}
-    again = rows.assign(text=rows.text.where(rows.index < 10, rows.text + " zebra"))
+    again = rows.assign(text=rows.text.where(rows.index < 10, "zebra " + rows.text))
     new = ldaspark.fit(again, **settings)
     assert (new.topic_ids, bool(new.estimate.classifier)) == (
         old.topic_ids,
