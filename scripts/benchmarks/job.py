@@ -4,7 +4,7 @@ python scripts/benchmarks/job.py [--repeats 3] [--release FOLDER]    FOLDER is a
 """
 
 import argparse
-import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -14,6 +14,7 @@ import command
 import corpora
 import pandas as pd
 
+import ldaspark
 from ldaspark.text.english import STOP_WORDS
 
 
@@ -55,6 +56,13 @@ def small(folder: Path, repeats: int, **options: object) -> list[float]:
     ]
 
 
+def uncompiled_copy(folder: Path) -> Path:
+    """Copy the package without the kernels that numba has cached beside its source."""
+    kernels = shutil.ignore_patterns("*.nbi", "*.nbc")
+    shutil.copytree(Path(ldaspark.__file__).parent, folder / "ldaspark", ignore=kernels)
+    return folder
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=3)
@@ -67,13 +75,13 @@ if __name__ == "__main__":
         )
         frame.to_parquet(folder / "imdb.parquet")
         frame[:200].to_parquet(folder / "small.parquet")
-        first = small(folder, 1, env=os.environ | {"NUMBA_CACHE_DIR": f"{scratch}/kernels"})[0]
+        first = small(folder, 1, **command.of_release(uncompiled_copy(folder / "fresh")))[0]
         command.train(command.PLAIN, folder / "small.parquet", "--topics", 100)  # compiles
         print(
             "200 rows: train {:.1f} s, infer {:.1f} s;".format(*small(folder, 5)),
             f"the first run {first:.1f} s",
         )
         if release := options.release:
-            theirs = small(folder, 1, cwd=release, env=os.environ | {"PYTHONPATH": str(release)})
+            theirs = small(folder, 1, **command.of_release(release))
             print("  the release: train {:.1f} s, infer {:.1f} s".format(*theirs), flush=True)
         large(folder, options.repeats)
