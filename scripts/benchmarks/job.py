@@ -39,10 +39,8 @@ def large(folder: Path, repeats: int) -> None:
 
 
 def small(folder: Path, repeats: int, **options: object) -> list[float]:
-    shared, model = (
-        ["--input", folder / "small.parquet", "--overwrite"],
-        folder / f"model{len(options)}",
-    )
+    shared = ["--input", folder / "small.parquet", "--overwrite"]
+    model = Path(tempfile.mkdtemp(dir=folder), "model")
     lines = (
         ["train", "--output", model, "--topics", 10],
         ["infer", "--model", model, "--output", f"{model}-scores"],
