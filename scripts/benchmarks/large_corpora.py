@@ -10,7 +10,8 @@ import tarfile
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 import corpora
 import pyarrow as pa
@@ -19,26 +20,31 @@ import pyarrow.parquet as pq
 LINES = 40  # of a row
 
 
-def linux() -> list[str]:
+class Row(NamedTuple):
+    text: str
+    folder: str | None = None  # of the Linux source
+
+
+def linux() -> list[Row]:
     """Every C file of the Linux source."""
     return _linux_files(lambda name: name.endswith(".c"))
 
 
-def headers() -> list[str]:
+def headers() -> list[Row]:
     """Linux's header files and assembly, without the generated tables of graphics registers."""
     return _linux_files(lambda name: name.endswith((".h", ".S")) and "/asic_reg/" not in name)
 
 
-def english() -> list[str]:
+def english() -> list[Row]:
     """Prose of several kinds: two dictionaries, the Linux manual, film reviews and speeches."""
-    rows = [*corpora.texts("imdb"), *corpora.texts("sotu")]
+    rows = [*map(Row, corpora.texts("imdb")), *map(Row, corpora.texts("sotu"))]
     for package in ("dict-gcide", "dict-wn"):
         with _unpacked(package) as root:
             rows += _rows(gzip.decompress(file.read_bytes()) for file in root.rglob("*.dict.dz"))
     return rows + _linux_files(lambda name: name.endswith(".rst") and "/translations/" not in name)
 
 
-def prose() -> list[str]:
+def prose() -> list[Row]:
     """The English corpus and some RFCs, which apt finds only in Debian's non-free section."""
     rows = english()
     for package in ("doc-rfc-informational", "doc-rfc-experimental"):
@@ -52,32 +58,33 @@ CORPORA = {"linux": linux, "headers": headers, "prose": prose}
 
 
 def file_of(name: str, folder: Path) -> Path:
-    """Return a corpus's Parquet file of ids and raw texts, and write it if it is not there yet."""
+    """Return a corpus's Parquet file of ids, raw texts and folders, and write it if it is not there yet."""
     file = folder / f"{name}.parquet"
     if not file.exists():
-        rows = CORPORA[name]()
+        texts, folders = zip(*CORPORA[name](), strict=True)
         folder.mkdir(parents=True, exist_ok=True)
-        pq.write_table(pa.table({"id": range(len(rows)), "text": rows}), file)
+        pq.write_table(pa.table({"id": range(len(texts)), "text": texts, "folder": folders}), file)
     return file
 
 
-def _linux_files(is_wanted: Callable[[str], bool]) -> list[str]:
+def _linux_files(is_wanted: Callable[[str], bool]) -> list[Row]:
     with (
         _unpacked("linux-source-6.1") as root,
         tarfile.open(next(root.rglob("linux-source*.tar.xz")), "r|xz") as archive,
     ):
-        return _rows(
-            archive.extractfile(member).read()
+        return [
+            row._replace(folder=str(PurePosixPath(member.name).parent))
             for member in archive
             if member.isfile() and is_wanted(member.name)
-        )
+            for row in _rows([archive.extractfile(member).read()])
+        ]
 
 
-def _rows(files: Iterable[bytes]) -> list[str]:
+def _rows(files: Iterable[bytes]) -> list[Row]:
     rows = []
     for data in files:
         lines = data.decode(errors="replace").splitlines()
-        rows += ["\n".join(lines[first : first + LINES]) for first in range(0, len(lines), LINES)]
+        rows += [Row("\n".join(lines[at : at + LINES])) for at in range(0, len(lines), LINES)]
     return rows
 
 
