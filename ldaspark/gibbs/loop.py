@@ -26,12 +26,14 @@ from ldaspark.gibbs.schedule import (
     INCREMENT,
     LABELLED,
     SHORT_TEXTS,
+    SampleFirst,
     Schedule,
     choose_kernel,
     cold_recipe,
     has_momentum,
+    has_tokens_to_spare,
     plan,
-    sample_share,
+    sample_first,
     warm_recipe,
 )
 from ldaspark.gibbs.step import Outcome, Recount, Start, Sweep, Task, total_of
@@ -87,7 +89,7 @@ class Sampler(NamedTuple):
     earlier: Estimate | None = None
     settled: Priors | None = None  # to go on with, in place of annealing
     carried: Carried | None = None
-    sample_share: float | None = None  # of the corpus, in which it should first find the topics
+    sample_first: SampleFirst | None = None
     vectors_outweigh_words: bool = False
 
     @property
@@ -95,15 +97,21 @@ class Sampler(NamedTuple):
         return self.prior_shape.n_topics
 
     def for_a_sample(self, n_tokens: int) -> "Sampler":
-        return self._replace(n_tokens=n_tokens, schedule=self.schedule.of_a_sample())
+        assert self.sample_first
+        return self._replace(
+            n_tokens=n_tokens, schedule=self.schedule.of_a_sample(self.sample_first)
+        )
 
     def after(self, sampled: "Sampler", state: State) -> "Sampler":
         """Return the sampler that goes on, with all the documents, from the end of a sample's run."""
-        schedule = state.schedule.after_a_sample(sampled.n_tokens / self.n_tokens)
+        assert self.sample_first
+        schedule = state.schedule.after_a_sample(
+            self.sample_first, sampled.n_tokens / self.n_tokens
+        )
         return self._replace(schedule=schedule, earlier=sampled.estimate(state))
 
     def start(self, engine: Engine) -> State:
-        priors = self._priors_at(self.schedule.start)
+        priors = self._priors_at(self.schedule.start, self.schedule.word_temperature_ratio)
         task = Start(self.settings.seed, self.n_words, priors, self.earlier)
         # The sweeps that follow a sample make up for a rough first draw, which costs far less.
         outcomes = engine.run(task._replace(passes=0) if self.schedule.first else task)
@@ -225,7 +233,7 @@ class Sampler(NamedTuple):
         return state
 
     def _target_priors(self) -> Priors:
-        return self._priors_at(self.schedule.end)
+        return self._priors_at(self.schedule.end, self.settings.word_temperature_ratio or 1.0)
 
     def check(self, engine: Engine, state: State) -> None:
         outcomes = engine.run(Recount(self.n_words, self.n_topics))
@@ -249,17 +257,17 @@ class Sampler(NamedTuple):
         return Directions.of(sums, temperature, self.vectors_outweigh_words)
 
     def _priors(self, state: State) -> Priors:
-        return state.learned or self._priors_at(state.schedule.temperature(state.sweeps))
+        temperature = state.schedule.temperature(state.sweeps)
+        return state.learned or self._priors_at(temperature, state.schedule.word_temperature_ratio)
 
-    def _priors_at(self, temperature: float) -> Priors:
+    def _priors_at(self, temperature: float, word_ratio: float) -> Priors:
         settings = self.settings
         prior_shape = self.prior_shape
         if settings.priors == "fixed":
             alpha_sum = settings.alpha * prior_shape.n_topics if settings.alpha else 5.0
             alpha = np.asarray(prior_shape.alpha * alpha_sum)
             return classical(prior_shape, alpha, settings.beta or 0.01, self.n_words)
-        word_temperature = temperature * settings.word_temperature_ratio
-        return annealed(prior_shape, self.n_tokens, temperature, word_temperature)
+        return annealed(prior_shape, self.n_tokens, temperature, temperature * word_ratio)
 
 
 def sampler_for(
@@ -285,17 +293,17 @@ def sampler_for(
     # The sample has no text twice, so it falls short of its size where most texts are copies.
     is_repetitive = len(sample.words) < min(n_tokens, INIT_SAMPLE_TOKENS) * 2 / 3
     kernel = choose_kernel(settings, n_tokens, mean_length, is_repetitive)
-    runs_ahead = has_momentum(settings, kernel, n_tokens, is_repetitive)
+    runs_ahead = has_momentum(settings, kernel)
     recipe = cold_recipe(n_tokens, prior_shape.n_topics, runs_ahead)
-    share = sample_share(settings, n_tokens)
+    stages = sample_first(settings, n_tokens, runs_ahead)
     if earlier:
-        recipe = warm_recipe(bool(share) and not go_on, runs_ahead)
-        share = None
+        recipe = warm_recipe(has_tokens_to_spare(settings, n_tokens) and not go_on, runs_ahead)
+        stages = None
     is_informed = not earlier and settings.init == "anchors"
     are_short = len(sample.words) < SHORT_TEXT * len(sample.lengths)
     if is_informed and classifier and evidence:
         recipe = LABELLED
-        share = None
+        stages = None
         earlier = label_start.start(classifier, sample, evidence, word_counts, prior_shape)
     elif (
         is_informed
@@ -304,7 +312,7 @@ def sampler_for(
         and evidence.vectors.any()
     ):
         recipe = SHORT_TEXTS
-        share = None
+        stages = None
         earlier = clusters.start(
             sample, evidence.vectors, prior_shape, len(word_counts), vectors_outweigh_words
         )
@@ -324,6 +332,6 @@ def sampler_for(
         earlier,
         settled,
         carried,
-        share,
+        stages,
         vectors_outweigh_words,
     )

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ldaspark.settings import SamplerSettings
-from ldaspark.settings.limits import MAX_GROUPED_TOPICS
 
 log = logging.getLogger(__name__)
 
@@ -47,48 +46,80 @@ _SAMPLE_SWEEPS = 65
 _SMALL_AND_LARGE_SHARE = 1 / 16, 1 / 6
 _FULL_SWEEPS = 12, 24
 
+# Past this many topics, the grouped kernel weighs only those that a document uses.
+MAX_DENSE_GROUPED_TOPICS = 256
+# With such a K, the stages follow from the tokens that a topic has, between these four numbers.
+_MANY_TOPICS_TOKENS = 20_000, 75_000, 300_000, 1_500_000
+_MANY_TOPICS_SAMPLE_SWEEPS = 40, 45, 60, 60
+_MANY_TOPICS_FULL_SWEEPS = 40, 20, 16, 12
+_MANY_TOPICS_SETTLING = 3, 4, 1, 1
+# Where a topic has few tokens, a hotter β lets the words that the sample lacked find their topics.
+_MANY_TOPICS_RATIOS = 4, 4, 1, 1
+
+
+class SampleFirst(NamedTuple):
+    """The two stages of a run that finds its topics in a sample, and then sweeps all the documents."""
+
+    share: float  # of the corpus
+    sweeps: int  # of the sample
+    full_sweeps: int | None = None  # by default, they follow from the share that is drawn
+    settling: int = 1  # of the full sweeps
+    word_temperature_ratio: float | None = None  # of the full sweeps, if not the sample's
+
 
 def choose_kernel(
     settings: SamplerSettings, n_tokens: int, mean_length: float, is_repetitive: bool
 ) -> str:
-    """Return "grouped" or "exact". The grouped kernel holds K numbers for each document of a shard.
+    """Return "grouped" or "exact". Up to 256 topics the grouped kernel holds K numbers for each document.
 
     Under it, copies of one text move together and empty whole topics, so it is not for those.
     """
     if settings.kernel:
         return settings.kernel
-    has_few_topics = settings.topics <= min(128 + 8 * mean_length, MAX_GROUPED_TOPICS)
-    return (
-        "grouped"
-        if _is_large(settings, n_tokens) and has_few_topics and not is_repetitive
-        else "exact"
+    is_large = not settings.iterations and n_tokens >= _LARGE_CORPUS
+    is_too_wide = 128 + 8 * mean_length < settings.topics <= MAX_DENSE_GROUPED_TOPICS
+    return "grouped" if is_large and not is_too_wide and not is_repetitive else "exact"
+
+
+def has_momentum(settings: SamplerSettings, kernel: str) -> bool:
+    """Over several sweeps there is none, since a shard's own changes could take counts below zero."""
+    return kernel == "grouped" and settings.sweeps_per_merge == 1
+
+
+def sample_first(
+    settings: SamplerSettings, n_tokens: int, has_momentum: bool
+) -> SampleFirst | None:
+    """Plan the stages of a cold run, if it takes a sample. Many topics gain even by a thin one."""
+    has_many_topics = has_momentum and settings.topics > MAX_DENSE_GROUPED_TOPICS
+    if not has_tokens_to_spare(settings, n_tokens, may_be_thin=has_many_topics):
+        return None
+    wanted = max(_SAMPLE_TOKENS_PER_TOPIC * settings.topics, _SAMPLE_TOKENS)
+    share = min(wanted / n_tokens, MAX_SAMPLE_SHARE)
+    if not has_many_topics:
+        return SampleFirst(share, _SAMPLE_SWEEPS)
+
+    def interpolated(values: tuple[int, ...]) -> float:
+        return float(np.interp(n_tokens // settings.topics, _MANY_TOPICS_TOKENS, values))
+
+    # Priors that are not learned stay in the model, which a hot β would blur.
+    may_heat = settings.priors == "learned" and not settings.word_temperature_ratio
+    return SampleFirst(
+        share,
+        round(interpolated(_MANY_TOPICS_SAMPLE_SWEEPS)),
+        round(interpolated(_MANY_TOPICS_FULL_SWEEPS)),
+        round(interpolated(_MANY_TOPICS_SETTLING)),
+        round(interpolated(_MANY_TOPICS_RATIOS), 1) if may_heat else None,
     )
 
 
-def has_momentum(
-    settings: SamplerSettings, kernel: str, n_tokens: int, is_repetitive: bool
+def has_tokens_to_spare(
+    settings: SamplerSettings, n_tokens: int, may_be_thin: bool = False
 ) -> bool:
-    if settings.sweeps_per_merge > 1:  # A shard's own changes could take such counts below zero.
-        return False
-    has_many_topics = settings.topics > MAX_GROUPED_TOPICS and not settings.kernel
-    return kernel == "grouped" or (
-        has_many_topics and _is_large(settings, n_tokens) and not is_repetitive
-    )
-
-
-def _is_large(settings: SamplerSettings, n_tokens: int) -> bool:
-    return not settings.iterations and n_tokens >= _LARGE_CORPUS
-
-
-def sample_share(settings: SamplerSettings, n_tokens: int) -> float | None:
-    """Return the share of the corpus in which a cold run first finds its topics, if it has any to spare."""
+    """Tell whether a part of the corpus can stand for it, in a run whose sweeps are left to us."""
     if settings.iterations or settings.samples or settings.stop_tolerance:
-        return None
-    if MAX_SAMPLE_SHARE * n_tokens < max(_MIN_TOKENS_PER_TOPIC * settings.topics, _MIN_SAMPLE):
-        return None
-    return min(
-        max(_SAMPLE_TOKENS_PER_TOPIC * settings.topics, _SAMPLE_TOKENS) / n_tokens, MAX_SAMPLE_SHARE
-    )
+        return False
+    least = 0 if may_be_thin else _MIN_TOKENS_PER_TOPIC * settings.topics
+    return MAX_SAMPLE_SHARE * n_tokens >= max(least, _MIN_SAMPLE)
 
 
 def cold_recipe(n_tokens: int, n_topics: int, has_momentum: bool = False) -> Recipe:
@@ -100,9 +131,9 @@ def cold_recipe(n_tokens: int, n_topics: int, has_momentum: bool = False) -> Rec
     return COLD._replace(iterations=sweeps, samples=samples, momentum=_MOMENTUM * has_momentum)
 
 
-def warm_recipe(has_tokens_to_spare: bool, has_momentum: bool) -> Recipe:
+def warm_recipe(is_large: bool, has_momentum: bool) -> Recipe:
     """Return the recipe of a start from an earlier model, which in a large corpus stands for a sample."""
-    if not has_tokens_to_spare:
+    if not is_large:
         return WARM
     return _WARM_AND_LARGE._replace(momentum=_MOMENTUM * has_momentum)
 
@@ -118,25 +149,33 @@ class Schedule(NamedTuple):
     step_factor: float | None
     kernel: str = "exact"  # or "grouped"
     momentum: float = 0.0
+    word_temperature_ratio: float = 1.0
     first: int = 0  # the sweeps that a sample of the documents has had before this
 
-    def of_a_sample(self) -> "Schedule":
+    def of_a_sample(self, stages: SampleFirst) -> "Schedule":
         """Return the schedule of a sample, which only cools."""
-        burn_in = _SAMPLE_SWEEPS - 1
+        burn_in = stages.sweeps - 1
         return self._replace(cooling=burn_in, burn_in=burn_in, samples=1)
 
-    def after_a_sample(self, share: float) -> "Schedule":
+    def after_a_sample(self, stages: SampleFirst, share: float) -> "Schedule":
         """Return the schedule on which all the documents go on, after a sample with this share of them.
 
         Where the sample is much of the corpus, it may be thin, and more sweeps add little to the job.
         They stay at the last temperature for a while, since learned priors would hold rare words still.
         """
         done = self.iterations
-        sweeps = round(float(np.interp(share, _SMALL_AND_LARGE_SHARE, _FULL_SWEEPS)))
+        sweeps = stages.full_sweeps or round(
+            float(np.interp(share, _SMALL_AND_LARGE_SHARE, _FULL_SWEEPS))
+        )
         samples = sweeps // 4 - 1
         burn_in = done + sweeps - samples
         return self._replace(
-            first=done, start=self.end, cooling=burn_in - 1, burn_in=burn_in, samples=samples
+            first=done,
+            start=self.end,
+            cooling=burn_in - stages.settling,
+            burn_in=burn_in,
+            samples=samples,
+            word_temperature_ratio=stages.word_temperature_ratio or self.word_temperature_ratio,
         )
 
     def has_momentum_after(self, sweeps: int) -> bool:
@@ -181,4 +220,5 @@ def plan(settings: SamplerSettings, recipe: Recipe, kernel: str = "exact") -> Sc
     burn_in = iterations - samples
     factor = settings.cooling_factor if settings.schedule == "stepped" else None
     cooling = round(burn_in * settings.cooling_share)
-    return Schedule(cooling, burn_in, samples, start, end, factor, kernel, recipe.momentum)
+    ratio = settings.word_temperature_ratio or 1.0
+    return Schedule(cooling, burn_in, samples, start, end, factor, kernel, recipe.momentum, ratio)

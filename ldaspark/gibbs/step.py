@@ -12,17 +12,19 @@ from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.directions import Directions
 from ldaspark.gibbs.document_priors import document_priors
 from ldaspark.gibbs.estimate import Estimate
-from ldaspark.gibbs.kernels import dense, grouped, likelihood, sparse
+from ldaspark.gibbs.kernels import dense, grouped, grouped_sparse, likelihood, sparse
 from ldaspark.gibbs.kernels.counts import Counts, add
 from ldaspark.gibbs.kernels.draws import stream
 from ldaspark.gibbs.kernels.similarity import sums_by_topic
 from ldaspark.gibbs.kernels.tally import doc_histogram, doc_topic_counts, word_delta
 from ldaspark.gibbs.packed_shard import Shard, topic_type
-from ldaspark.gibbs.priors import Priors
+from ldaspark.gibbs.priors import DocumentPriors, Priors
+from ldaspark.gibbs.schedule import MAX_DENSE_GROUPED_TOPICS
 from ldaspark.gibbs.transposing import by_word, documents_of
 
 WARM_PASSES = 5
 _SHORT = 5000  # tokens of a document
+_BUNDLE_TOKENS = 1 << 23  # at the most, of the shards that are swept together
 DELTA_TOKENS = 1 << 24  # tallied at a time, which bounds the copies that a tally makes
 
 
@@ -47,7 +49,7 @@ class Sweep(NamedTuple):
     scored_under: Priors | None = None  # set in the rounds that report the likelihood
     histogram: bool = False
     directions: Directions | None = None
-    is_grouped: bool = False  # whether the grouped kernel draws, and not an exact one
+    is_grouped: bool = False  # whether a grouped kernel draws, and not an exact one
 
 
 class Recount(NamedTuple):
@@ -92,7 +94,7 @@ def advance(shards: Sequence[Shard], task: Task) -> tuple[list[Shard], Outcome]:
 
     fold_in.clear_phi_cache()  # The start's can be larger than all the shards.
     totals = task.counts.totals(n_topics)
-    after = [_swept(shard, task, totals) for shard in shards]
+    after = [shard for bundle in _bundles(shards, task) for shard in _swept(bundle, task, totals)]
     micronats = 0
     histograms = []
     for shard in after if task.scored_under or task.histogram else ():
@@ -123,22 +125,55 @@ def total_of(vector_sums: Iterable[NDArray[np.int64] | None]) -> NDArray[np.int6
     return np.sum(given, axis=0) if given else None
 
 
-def _swept(shard: Shard, task: Sweep, totals: NDArray[np.int64]) -> Shard:
+def _bundles(shards: Sequence[Shard], task: Sweep) -> Iterator[Sequence[Shard]]:
+    """Yield the shards that are swept together: enough tokens to be worth reading all the counts for.
+
+    Over several sweeps each shard has counts of its own, and so it is swept alone.
+    """
+    largest = max((len(shard.docs) + 1 for shard in shards), default=1)
+    wanted = min(2 * len(task.counts.topics), _BUNDLE_TOKENS)
+    size = max(wanted // largest, 1) if task.sweeps == 1 else 1
+    return (shards[at : at + size] for at in range(0, len(shards), size))
+
+
+def _swept(shards: Sequence[Shard], task: Sweep, totals: NDArray[np.int64]) -> Sequence[Shard]:
     counts = task.counts
     n_topics = task.priors.n_topics
-    kernel = grouped if task.is_grouped else kernel_for(shard, n_topics)
-    own = document_priors(task.priors, task.directions, shard.doc_lengths, shard.evidence)
+    own = [
+        document_priors(task.priors, task.directions, shard.doc_lengths, shard.evidence)
+        for shard in shards
+    ]
     end = task.first + task.sweeps
     for number in range(task.first, end):
-        before = shard
-        random = stream(task.seed, number + 1, shard.number)
-        shard = shard._replace(topics=kernel.sweep(shard, counts, totals, task.priors, own, random))
-        for tokens, _ in _in_excluded_topics(shard, task.priors):
-            shard.topics[tokens] = before.topics[tokens]
+        before = shards
+        streams = [stream(task.seed, number + 1, shard.number) for shard in shards]
+        drawn = _drawn(shards, task._replace(counts=counts), totals, own, streams)
+        shards = [shard._replace(topics=new) for shard, new in zip(before, drawn, strict=True)]
+        for old, shard in zip(before, shards, strict=True):
+            for tokens, _ in _in_excluded_topics(shard, task.priors):
+                shard.topics[tokens] = old.topics[tokens]
         if number + 1 < end:
-            counts = add([counts, word_delta([before], [shard], counts.n_rows, n_topics)], n_topics)
+            counts = add([counts, word_delta(before, shards, counts.n_rows, n_topics)], n_topics)
             totals = counts.totals(n_topics)
-    return shard
+    return shards
+
+
+def _drawn(
+    shards: Sequence[Shard],
+    task: Sweep,
+    totals: NDArray[np.int64],
+    own: Sequence[DocumentPriors],
+    streams: Sequence[np.uint64],
+) -> list[Integers]:
+    """Return each shard's topics after one sweep, by the kernel that suits it."""
+    priors = task.priors
+    if task.is_grouped and priors.n_topics > MAX_DENSE_GROUPED_TOPICS:
+        return grouped_sparse.sweep(shards, task.counts, totals, priors, own, streams)
+    drawn = []
+    for shard, its_priors, its_stream in zip(shards, own, streams, strict=True):
+        kernel = grouped if task.is_grouped else kernel_for(shard, priors.n_topics)
+        drawn.append(kernel.sweep(shard, task.counts, totals, priors, its_priors, its_stream))
+    return drawn
 
 
 def _in_excluded_topics(shard: Shard, priors: Priors) -> Iterator[tuple[NDArray[np.int64], int]]:

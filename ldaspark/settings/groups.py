@@ -29,8 +29,8 @@ from ldaspark.settings.base import (
     url_or_function,
 )
 from ldaspark.settings.limits import (
-    MAX_GROUPED_TOPICS,
     MAX_REPORT_DOCUMENTS,
+    MAX_TOPICS_WITH_DISTRIBUTIONS,
     MAX_WORDS,
     REPORT_DOCUMENTS,
 )
@@ -163,7 +163,12 @@ class SamplerSettings(Settings):
     )
     start_temperature: Temperature | None = setting(None, "prior mass over data mass at the start")
     end_temperature: Temperature | None = setting(None, "the target temperature")
-    word_temperature_ratio: float = setting(1.0, "β's temperature over α's", ge=1e-3, le=1e3)
+    word_temperature_ratio: float | None = setting(
+        None,
+        "β's temperature over α's; 1, but up to 4 after a sample, for many topics",
+        ge=1e-3,
+        le=1e3,
+    )
     cooling_share: float = setting(0.8, "share of the burn-in spent cooling", gt=0, le=1)
     cooling_factor: float = setting(0.75, "what a stepped schedule multiplies by", gt=0, lt=1)
     priors: Literal["learned", "annealed", "fixed"] = setting(
@@ -191,8 +196,6 @@ class SamplerSettings(Settings):
             )
         if self.samples and self.iterations and self.samples > self.iterations:
             raise ValueError(f"--samples should be at most --iterations ({self.iterations})")
-        if self.kernel == "grouped" and self.topics > MAX_GROUPED_TOPICS:
-            raise ValueError(f"--kernel grouped takes up to {MAX_GROUPED_TOPICS} topics; drop it")
         if self.priors != "fixed" and (self.alpha or self.beta):
             raise ValueError("--alpha and --beta apply only with --priors fixed; add it")
         return self
@@ -267,8 +270,8 @@ class TableSettings(Settings):
         8, "ranges to cut a group column of many numbers into; 0 keeps each", ge=0, le=100
     )
     passages: int | None = setting(None, "cut texts into passages of about this many words", ge=10)
-    distributions: bool = setting(
-        True, "fill `topic_distribution`; without it, only doc_topic_weights/ has the weights"
+    distributions: bool | None = setting(
+        None, f"fill `topic_distribution`; by default, up to {MAX_TOPICS_WITH_DISTRIBUTIONS} topics"
     )
 
     @field_validator("date_format")

@@ -19,7 +19,7 @@ def size(count: float) -> str:
     return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB"
 
 
-MAX_GROUPED_TOPICS = 512  # that the grouped kernel weighs for every word of a document
+MAX_TOPICS_WITH_DISTRIBUTIONS = 500  # by default; each topic adds eight bytes to every row
 
 
 MAX_LABELS = 1000

@@ -50,9 +50,9 @@ class _Stage(NamedTuple):
     layout: Layout
 
     def of_a_sample(self) -> "_Stage | None":
-        if not self.sampler.sample_share:
+        if not self.sampler.sample_first:
             return None
-        plan = self.shards.plan.of_a_sample(self.sampler.sample_share)
+        plan = self.shards.plan.of_a_sample(self.sampler.sample_first.share)
         n_tokens = int(plan.buckets.tokens.sum())
         if (
             n_tokens > 1.5 * MAX_SAMPLE_SHARE * self.sampler.n_tokens

@@ -10,7 +10,7 @@ import planted
 import pytest
 from scipy import optimize, stats
 
-from ldaspark.errors import DriftError, InputError
+from ldaspark.errors import DriftError
 from ldaspark.gibbs import fold_in, learning
 from ldaspark.gibbs.kernels import dense, grouped, sparse
 from ldaspark.gibbs.kernels.counts import add, from_cells
@@ -124,7 +124,7 @@ def test_a_generic_cpu_gives_the_same_bits():
     simd = np.show_config("dicts")["SIMD Extensions"]
     script = (
         "import hashlib, planted\n"
-        "for k, kernel in [(20, None), (600, None), (20, 'grouped')]:\n"
+        "for k, kernel in [(20, None), (600, None), (20, 'grouped'), (600, 'grouped')]:\n"
         "    model = planted.train(planted.texts(), topics=k, iterations=20, shards=2, init='anchors',"
         " kernel=kernel)\n"
         "    both = model.topic_word.tobytes() + model.infer(planted.texts(9, seed=1)).tobytes()\n"
@@ -228,16 +228,14 @@ def test_a_large_corpus_gets_fewer_and_grouped_sweeps_unless_they_are_given():
     def schedule(n_tokens, n_topics, **given):
         settings = SamplerSettings.of({"topics": n_topics} | given)
         kernel = choose_kernel(settings, n_tokens, mean_length=100, is_repetitive=False)
-        runs_ahead = has_momentum(settings, kernel, n_tokens, is_repetitive=False)
+        runs_ahead = has_momentum(settings, kernel)
         return plan(settings, cold_recipe(n_tokens, n_topics, runs_ahead), kernel)
 
     sizes = [(2_300_000, 100), (15_000_000, 500), (15_000_000, 100), (10**9, 100), (10**9, 1000)]
     schedules = [schedule(*size) for size in sizes]
     assert [each.iterations for each in schedules] == [200, 130, 103, 90, 90]
-    assert [each.kernel for each in schedules] == ["exact", *["grouped"] * 3, "exact"]
+    assert [each.kernel for each in schedules] == ["exact", *["grouped"] * 4]
     assert schedule(10**9, 100, iterations=200) == schedule(1000, 100)
-    with pytest.raises(InputError, match="up to 512 topics"):
-        schedule(10**9, 1000, kernel="grouped")
 
 
 def test_momentum_moves_each_cell_on_and_keeps_it_above_zero():

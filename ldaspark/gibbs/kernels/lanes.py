@@ -240,6 +240,12 @@ def running_sum(builder: ir.IRBuilder, values: ir.Value) -> ir.Value:
     return values
 
 
+@_instruction(_LANES, _LANES)
+def last(builder: ir.IRBuilder, values: ir.Value) -> ir.Value:
+    """Put the last lane's value in every lane."""
+    return builder.shuffle_vector(values, values, _indices([WIDTH - 1] * WIDTH))
+
+
 @_instruction(types.float32, _LANES)
 def largest(builder: ir.IRBuilder, values: ir.Value) -> ir.Value:
     for shift in (8, 4, 2, 1):
@@ -313,6 +319,29 @@ def nonzero(builder: ir.IRBuilder, data: ir.Value, start: ir.Value) -> ir.Value:
     """Return one bit for each of sixteen integers, set where it is not zero."""
     values = _load(builder, data, start)
     return _bits(builder, builder.icmp_signed("!=", values, ir.Constant(values.type, None)))
+
+
+@_instruction(types.int64, None, types.int64)
+def zeros(builder: ir.IRBuilder, data: ir.Value, start: ir.Value) -> ir.Value:
+    """Return one bit for each of sixteen floats, set where it is zero."""
+    return _bits(builder, builder.fcmp_ordered("==", _load(builder, data, start), _ZEROS))
+
+
+@_instruction(types.int64, None, types.int64, types.float32)
+def at_least(builder: ir.IRBuilder, data: ir.Value, start: ir.Value, limit: ir.Value) -> ir.Value:
+    """Return one bit for each of sixteen floats, set where it reaches the limit."""
+    values = _load(builder, data, start)
+    return _bits(builder, builder.fcmp_ordered(">=", values, _splat(builder, limit)))
+
+
+@_instruction(types.int64, types.float32, types.float32)
+def mask_up_to(builder: ir.IRBuilder, value: ir.Value, limit: ir.Value) -> ir.Value:
+    """Return all bits if the value is at most the limit, and none otherwise.
+
+    It reads the sign of their difference, since LLVM would turn a comparison into a branch.
+    """
+    sign = builder.ashr(builder.bitcast(builder.fsub(limit, value), _I32), _I32(31))
+    return builder.not_(builder.sext(sign, _I64))
 
 
 @_instruction(types.int64, types.int64)
