@@ -134,6 +134,9 @@ def _add_settings(parser: argparse.ArgumentParser, kind: type[Settings]) -> None
 
     def add(_: object, *flags: str, dest: str, **options: Any) -> None:
         options["help"] = help_line(kind.model_fields[dest]).replace("%", "%%")
+        if kind.model_fields[dest].annotation == bool | None:
+            options.pop("metavar", None)
+            options["action"] = argparse.BooleanOptionalAction
         if "metavar" in options:
             choices = re.search(r"\{([\w,]+)\}", options["metavar"])
             is_choice = choices and not {"int", "float", "str"} & set(choices[1].split(","))

@@ -83,7 +83,7 @@ def infer(
 def _tokens_by_topic(scored: Scored) -> Tally:
     """Tally whole hundredths of a token, whose sum does not depend on the order."""
     rows, positions, weights = scored.cells
-    tokens = np.zeros(scored.theta.shape[1], np.int64)
+    tokens = np.zeros(scored.theta.n_topics, np.int64)
     np.add.at(tokens, positions, np.rint(100 * weights * scored.lengths[rows]).astype(np.int64))
     return {"by_topic": tokens}
 

@@ -64,14 +64,15 @@ class Scorer(NamedTuple):
 
     def of_batches(self, batches: Iterable[Tokenised]) -> Iterator[pa.Table]:
         model = self.model()
+        table = self.table(model)
         for batch in batches:
             if self.embedder:
                 batch = with_vectors(self.embedder(), self.columns, model.rules, batch)
             if model.space:
                 batch = place_batch(model.space, batch)
             encoded = encode_with_surges(model, self.surges, False, batch)
-            for scored in score_batch(encoded, model, self.surges):
-                yield from self.table(model).rows(scored)
+            for scored in score_batch(encoded, model, self.surges, table.context.has_distributions):
+                yield from table.rows(scored)
 
     def of_tables(self, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
         """Score tables of the input's own columns, whose rows cannot be numbered."""

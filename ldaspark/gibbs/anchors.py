@@ -16,7 +16,6 @@ from ldaspark.gibbs.kernels.algebra import Floats, mixtures_of, times, times_spa
 from ldaspark.gibbs.kernels.counts import from_cells
 from ldaspark.gibbs.priors import Priors
 
-MAX_TOPICS = 5000
 _SOLVED_TOPICS = 1000  # the most that anchors are solved for; more are split off from those
 _COLUMNS = 3000
 _CANDIDATES_A_TOPIC = 20
@@ -32,7 +31,7 @@ def start(
 ) -> Estimate | None:
     """Return a model to draw the first topics from, or None where the start should be random."""
     sample = sample.take(sample.lengths > 1)
-    if prior_shape.n_topics > MAX_TOPICS or not len(sample.words):
+    if not len(sample.words):
         return None
     if prior_shape.n_topics <= _SOLVED_TOPICS:
         # One fixed rule draws the first topics, so that a faster way to score changes no model.
@@ -49,9 +48,9 @@ def start(
         beta=ordered.beta[:_SOLVED_TOPICS],
         beta_totals=ordered.beta_totals[:_SOLVED_TOPICS],
     )
-    coarse = _solve(sample, word_counts, parents)._replace(scoring=3)
+    coarse = _solve(sample, word_counts, parents)
     counts = subtopics.split(coarse, sample, order, int(is_steered.sum()))
-    return Estimate.of(counts, 1, _first_priors(prior_shape, len(word_counts)))._replace(scoring=3)
+    return Estimate.of(counts, 1, _first_priors(prior_shape, len(word_counts)))
 
 
 def _solve(sample: Documents, word_counts: NDArray[np.int64], prior_shape: Priors) -> Estimate:

@@ -1,6 +1,5 @@
 """Score documents against a fixed φ. Each result depends on its own document alone."""
 
-import threading
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,161 +8,146 @@ from numpy.typing import NDArray
 
 from ldaspark.arrays import runs
 from ldaspark.arrays.documents import Documents
-from ldaspark.arrays.offsets import Integers
+from ldaspark.gibbs import phi_cache
 from ldaspark.gibbs.document_priors import document_priors
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.evidence import Evidence
-from ldaspark.gibbs.kernels import lanes
-from ldaspark.gibbs.kernels.expectation import (
-    Bags,
-    Shortlists,
-    over_all_topics,
-    over_likeliest_topics,
-    shortlists_of,
-)
-from ldaspark.gibbs.kernels.fixed_phi import (
-    Chunk,
-    add_log_probabilities,
-    draw_tokens,
-    fill_rows,
-    predict_in_order,
-)
+from ldaspark.gibbs.kernels import lanes, token_weights
+from ldaspark.gibbs.kernels.expectation import Bags, over_all_topics, over_likeliest_topics
+from ldaspark.gibbs.kernels.fixed_phi import Chunk, draw_tokens, predict_in_order
+from ldaspark.gibbs.kernels.shortlisted import Listed, WordBags, over_shortlists
+from ldaspark.gibbs.kernels.theta import Mixtures, mixtures_of
+from ldaspark.gibbs.priors import DocumentPriors
 
-MAX_CACHED_PHI_CELLS = 1 << 27  # of a φ that is kept spelled out
 _PASSES = {1: 30, 2: 8, 3: 8, 4: 8}  # by version of the scoring
 _LARGEST_TOPICS = 4
-_SHORTLISTED_PAST = 256  # topics
 _CELLS = 1 << 24  # of φ and θ together, spelled out at a time
 
 
-class _Rows(NamedTuple):
-    phi: NDArray[np.float32]
-    shortlists: Shortlists
+class _Part(NamedTuple):
+    """Some documents, with the tables of φ that they need."""
+
+    docs: slice
+    tokens: slice
+    documents: Documents  # whose words are places in the tables
+    tables: phi_cache.Tables
 
 
-def _rows(estimate: Estimate, words: Integers) -> _Rows:
-    """Return `Estimate.rows` as padded rows of float32, without its temporary tables."""
-    priors = estimate.priors
-    width = lanes.padded(estimate.priors.n_topics)
-    phi = lanes.aligned_zeros(len(words) * width, np.float32).reshape(-1, width)
-    unseen = (priors.beta / estimate.topic_mass).astype(np.float32)
-    fill_rows(
-        estimate.count_sums,
-        priors,
-        unseen,
-        estimate.topic_mass,
-        estimate.samples,
-        words.astype(np.int64),
-        phi,
-    )
-    is_shortlisted = estimate.scoring > 2 and priors.n_topics > _SHORTLISTED_PAST
-    listed = words.astype(np.int64)[: None if is_shortlisted else 0]
-    return _Rows(
-        phi,
-        shortlists_of(estimate.count_sums, 1 / (estimate.samples * estimate.topic_mass), listed),
-    )
-
-
-class _PhiCache(dict[tuple[int, int], tuple[Estimate, _Rows]]):
-    """A cache of the whole φ of the last few estimates that scored much text."""
-
-    lock = threading.Lock()
-
-    def of(self, estimate: Estimate, n_tokens: int) -> _Rows | None:
-        key = id(estimate.topic_mass), estimate.scoring
-        n_words = estimate.count_sums.n_rows
-        cells = n_words * estimate.priors.n_topics
-        with self.lock:
-            if key not in self and 4 * n_tokens > n_words and cells <= MAX_CACHED_PHI_CELLS:
-                if len(self) > 2 or cells > _CELLS:
-                    self.clear()
-                self[key] = (
-                    estimate,
-                    _rows(estimate, np.arange(n_words)),
-                )  # which keeps its id in use
-            return self[key][1] if key in self else None
-
-
-_PHI_CACHE = _PhiCache()
-
-
-def clear_phi_cache() -> None:
-    """Free the tables of φ that scoring keeps for its next call."""
-    with _PHI_CACHE.lock:
-        _PHI_CACHE.clear()
-
-
-def _chunks(
-    estimate: Estimate, documents: Documents, evidence: Evidence | None = None
-) -> Iterator[tuple[slice, slice, Chunk]]:
-    """Yield the documents in chunks of bounded size, each after the documents and tokens that it covers."""
-    priors = estimate.priors
+def _parts(estimate: Estimate, documents: Documents, is_shortlisted: bool) -> Iterator[_Part]:
+    """Yield the documents in parts of bounded size. With shortlists nothing grows with K, so in one."""
     starts = documents.starts
-    n_topics = priors.n_topics
-    width = lanes.padded(priors.n_topics)
-    alpha = np.pad(priors.alpha.astype(np.float32), (0, width - n_topics))
-    budget = _CELLS // width
-    directions = None if estimate.classifier and estimate.scoring < 4 else estimate.directions
-    whole = _PHI_CACHE.of(estimate, len(documents.words))
+    n_docs = len(starts) - 1
+    budget = _CELLS // lanes.padded(estimate.priors.n_topics)
+    whole = phi_cache.whole(estimate, len(documents.words), is_shortlisted)
     first = 0
-    while first < len(starts) - 1:
-        end = min(first + budget, len(starts) - 1)
-        if whole is None:
+    while first < n_docs:
+        end = n_docs if is_shortlisted else min(first + budget, n_docs)
+        if not whole and not is_shortlisted:
             fitting = int(np.searchsorted(starts, starts[first] + budget, "right")) - 1
             end = max(first + 1, min(end, fitting))
-        tokens = slice(starts[first], starts[end])
-        if whole is None:
-            words, inverse = np.unique(documents.words[tokens], return_inverse=True)
-            rows = inverse.astype(np.int32)
-            phi, shortlists = _rows(estimate, words)
-        else:
-            rows = np.array(documents.words[tokens], np.int32)
-            phi, shortlists = whole
-        own = starts[first : end + 1] - starts[first]
-        some = None if evidence is None else evidence.take(slice(first, end))
-        if estimate.classifier:
-            some = estimate.classifier.topic_priors(documents.between(first, end), some)
-        own_priors = document_priors(priors, directions, np.diff(own), some)
-        chunk = Chunk(own, rows, phi, alpha[None], own_priors.scales, n_topics, shortlists)
-        if own_priors.masses.size:
-            ones = np.ones_like(own_priors.scales)
-            chunk = chunk._replace(alpha=own_priors.spelled_out(alpha), scales=ones)
-        yield slice(first, end), tokens, chunk
+        own_starts, words = documents.between(first, end)
+        tables = whole
+        if not tables:
+            distinct, places = np.unique(words, return_inverse=True)
+            words = places.astype(np.int32)
+            tables = phi_cache.tables_of(estimate, distinct.astype(np.int64), is_shortlisted)
+        own = Documents(own_starts, np.array(words, np.int32))
+        yield _Part(slice(first, end), slice(starts[first], starts[end]), own, tables)
         first = end
 
 
-def _mixtures(
-    chunk: Chunk, scoring: int, passes: int, is_sorted: bool = False
-) -> NDArray[np.float32]:
-    """Return n_dk + α_dk for each document, with expected counts in place of sampled ones."""
-    width = chunk.alpha.shape[1]
-    lengths = np.diff(chunk.starts)
-    in_order = (
-        Documents(chunk.starts, chunk.rows)
-        if is_sorted
-        else Documents(chunk.starts, chunk.rows).sorted_by_word(len(chunk.phi))
-    )
-    bags = Bags(*runs.distinct(*in_order), chunk.phi, chunk.alpha, chunk.scales)
-    mass = np.zeros((len(lengths), width), np.float32)
+def _has_many_topics(estimate: Estimate) -> bool:
+    return estimate.priors.n_topics > phi_cache.SHORTLISTED_PAST
+
+
+def _is_shortlisted(estimate: Estimate) -> bool:
+    return estimate.scoring > 2 and _has_many_topics(estimate)
+
+
+def _priors(
+    estimate: Estimate, documents: Documents, evidence: Evidence | None, part: _Part
+) -> DocumentPriors:
+    """Return the priors of a part's documents."""
+    some = None if evidence is None else evidence.take(part.docs)
+    if estimate.classifier:
+        own = documents.between(part.docs.start, part.docs.stop)
+        some = estimate.classifier.topic_priors(own, some)
+    directions = None if estimate.classifier and estimate.scoring < 4 else estimate.directions
+    return document_priors(estimate.priors, directions, part.documents.lengths, some)
+
+
+def _padded_alpha(estimate: Estimate) -> NDArray[np.float32]:
+    alpha = estimate.priors.alpha
+    return np.pad(alpha.astype(np.float32), (0, lanes.padded(len(alpha)) - len(alpha)))
+
+
+def _chunk(estimate: Estimate, part: _Part, own: DocumentPriors) -> Chunk:
+    """Return a part, in which every word has a row of φ, as the kernels over all topics take it."""
+    alpha = _padded_alpha(estimate)
+    rows = part.tables.phi.rows
+    chunk = Chunk(*part.documents, rows, alpha[None], own.scales, estimate.priors.n_topics)
+    if not own.masses.size:
+        return chunk
+    return chunk._replace(alpha=own.spelled_out(alpha), scales=np.ones_like(own.scales))
+
+
+def _sorted(part: _Part) -> _Part:
+    return part._replace(documents=part.documents.sorted_by_word(len(part.tables.phi.row_of)))
+
+
+def _masses(chunk: Chunk, scoring: int, passes: int) -> NDArray[np.float32]:
+    """Return n_dk + α_dk, with expected counts, for documents that are sorted by word."""
+    bags = Bags(*runs.distinct(chunk.starts, chunk.rows), chunk.phi, chunk.alpha, chunk.scales)
+    mass = np.zeros((len(chunk.scales), chunk.alpha.shape[1]), np.float32)
     if scoring == 1:
         over_all_topics(bags, passes, mass)
         np.maximum(mass, 0, out=mass)
     else:
-        over_likeliest_topics(bags, passes, mass, chunk.shortlists)
+        over_likeliest_topics(bags, passes, mass)
     mass += chunk.scales[:, None] * chunk.alpha
     return mass
+
+
+def _listed(estimate: Estimate, part: _Part, own: DocumentPriors, passes: int) -> Listed:
+    """Return the masses of documents that are sorted by word. Without shortlists, each lists all topics."""
+    phi, shortlists = part.tables
+    if shortlists:
+        bags = WordBags(*runs.distinct(*part.documents))
+        return over_shortlists(bags, phi, shortlists, estimate.priors.alpha, own, passes)
+    n_topics = estimate.priors.n_topics
+    mass = _masses(_chunk(estimate, part, own), estimate.scoring, passes)[:, :n_topics]
+    topics = np.tile(np.arange(n_topics, dtype=np.uint16), len(mass))
+    return Listed(np.full(len(mass), n_topics), topics, mass.ravel())
+
+
+def _mixtures(estimate: Estimate, listed: Listed, scales: NDArray[np.float32]) -> Mixtures:
+    return mixtures_of(*listed, _padded_alpha(estimate), scales, estimate.priors.n_topics)
+
+
+def sparse_mixtures(
+    estimate: Estimate, documents: Documents, evidence: Evidence | None = None
+) -> Mixtures:
+    """Return the documents' mixtures. One with no tokens and no vector gets the prior's mean."""
+    parts = [Listed(np.zeros(0, np.int64), np.zeros(0, np.uint16), np.zeros(0, np.float32))]
+    scales = np.ones(len(documents.lengths), np.float32)
+    for part in _parts(estimate, documents, _is_shortlisted(estimate)):
+        own = _priors(estimate, documents, evidence, part)
+        scales[part.docs] = own.scales
+        parts.append(_listed(estimate, _sorted(part), own, _PASSES[estimate.scoring]))
+    found = _mixtures(estimate, Listed(*map(np.concatenate, zip(*parts, strict=True))), scales)
+    is_unknown = ~can_be_scored(documents, evidence)
+    found.scales[is_unknown] = 1
+    found.totals[is_unknown] = found.alpha.sum(dtype=np.float64)
+    return found._replace(ends=np.where(is_unknown, found.starts, found.ends))
 
 
 def mixtures(
     estimate: Estimate, documents: Documents, evidence: Evidence | None = None
 ) -> NDArray[np.float64]:
     """Return θ, with a row for each document. One with no tokens and no vector gets the prior's mean."""
+    theta = sparse_mixtures(estimate, documents, evidence).dense()
     alpha = estimate.priors.alpha
-    theta = np.empty((len(documents.lengths), len(alpha)))
-    for docs, _, chunk in _chunks(estimate, documents, evidence):
-        theta[docs] = _mixtures(chunk, estimate.scoring, _PASSES[estimate.scoring])[:, : len(alpha)]
-    theta[~can_be_scored(documents, evidence)] = alpha
-    theta /= theta.sum(axis=1, keepdims=True)
+    theta[~can_be_scored(documents, evidence)] = alpha / alpha.sum()
     return theta
 
 
@@ -186,41 +170,49 @@ def draw_topics(
     Set `by_word` if each document is already sorted by word, which saves sorting it.
     """
     topics = np.empty(len(documents.words), np.uint16)
-    # At large K the anchors leave most words with the prior alone. One row in the cache serves them.
+    is_shortlisted = _has_many_topics(estimate)
+    # The anchors can leave most words with the prior alone. One row in the cache serves them.
     bare = np.diff(estimate.count_sums.starts) == 0
     bare[estimate.priors.special_words] = False
-    is_sorted = by_word and bare.mean() <= 0.5
-    if bare.mean() > 0.5:
+    if bare.mean() > 0.5 and not is_shortlisted:
         words = np.where(bare[documents.words], bare.argmax(), documents.words)
         documents = documents._replace(words=words)
-    for _, tokens, chunk in _chunks(estimate, documents, evidence):
-        theta = _mixtures(chunk, estimate.scoring, passes, is_sorted)
-        draw_tokens(chunk, theta, draws[tokens], topics[tokens])
+        by_word = False
+    for part in _parts(estimate, documents, is_shortlisted):
+        own = _priors(estimate, documents, evidence, part)
+        in_order = part if by_word else _sorted(part)
+        if is_shortlisted:
+            theta = _mixtures(estimate, _listed(estimate, in_order, own, passes), own.scales)
+            token_weights.draw_listed(
+                part.documents, theta, part.tables.phi, draws[part.tokens], topics[part.tokens]
+            )
+        else:
+            mass = _masses(_chunk(estimate, in_order, own), estimate.scoring, passes)
+            draw_tokens(_chunk(estimate, part, own), mass, draws[part.tokens], topics[part.tokens])
     return topics
 
 
 def log_probabilities(
-    estimate: Estimate, documents: Documents, theta: NDArray[np.float64]
+    estimate: Estimate, documents: Documents, theta: Mixtures
 ) -> NDArray[np.float64]:
     """Return log P(words | θ, φ) for each document."""
-    logs = np.zeros(len(theta))
-    for docs, _, chunk in _chunks(estimate, documents):
-        add_log_probabilities(chunk, theta[docs], logs[docs])
+    logs = np.zeros(theta.n_documents)
+    for part in _parts(estimate, documents, _is_shortlisted(estimate)):
+        own = theta.take(np.arange(len(logs))[part.docs])
+        logs[part.docs] = token_weights.log_probabilities(part.documents, own, part.tables.phi)
     return logs
 
 
 def token_probabilities(
-    estimate: Estimate, documents: Documents, theta: NDArray[np.float64]
+    estimate: Estimate, documents: Documents, theta: Mixtures
 ) -> NDArray[np.float64]:
     """Return each token's probability under its document's few largest topics."""
+    positions, weights = theta.largest(_LARGEST_TOPICS)
     probabilities = np.zeros(len(documents.words))
-    for docs, tokens, chunk in _chunks(estimate, documents):
-        left = theta[docs].copy()
-        owners = np.repeat(np.arange(len(left)), np.diff(chunk.starts))
-        for _ in range(_LARGEST_TOPICS):
-            cells = np.arange(len(left)), left.argmax(axis=1)
-            probabilities[tokens] += left[cells][owners] * chunk.phi[chunk.rows, cells[1][owners]]
-            left[cells] = 0
+    for part in _parts(estimate, documents, _is_shortlisted(estimate)):
+        probabilities[part.tokens] = token_weights.probabilities_under(
+            part.documents, positions[part.docs], weights[part.docs], part.tables.phi
+        )
     return probabilities
 
 
@@ -229,8 +221,10 @@ def left_to_right(
 ) -> NDArray[np.float64]:
     """Return log P(words | φ, α) for each document, with θ integrated out (Wallach et al. 2009)."""
     logs = np.zeros(len(documents.lengths))
-    for docs, tokens, chunk in _chunks(estimate, documents, evidence):
+    for part in _parts(estimate, documents, is_shortlisted=False):
+        chunk = _chunk(estimate, part, _priors(estimate, documents, evidence, part))
         topics = np.empty(np.diff(chunk.starts).max(), np.uint16)
         space = np.zeros((3, chunk.alpha.shape[1]), np.float32)
-        predict_in_order(chunk, documents.words[tokens], particles, topics, space, logs[docs])
+        words = documents.words[part.tokens]
+        predict_in_order(chunk, words, particles, topics, space, logs[part.docs])
     return logs

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.gibbs.fold_in import MAX_CACHED_PHI_CELLS
+from ldaspark.gibbs.phi_cache import SHORTLISTED_CELLS, SHORTLISTED_PAST
 from ldaspark.gibbs.step import DELTA_TOKENS
 
 PROCESS = 350e6  # Python with numpy, numba, pyarrow and pyspark loaded
@@ -36,6 +36,9 @@ def needs(word_counts: NDArray[np.int64], n_topics: int, n_shards: int, n_tasks:
     tallied = min(tokens / n_tasks, max(DELTA_TOKENS, tokens / n_shards))
     starting = min(100 * tokens, 250e6)  # the sample of documents, and the search for anchors
     describing = min(20_000 * n_topics, 60e6 + 5000 * n_topics)
+    scoring = 4 * n_words * n_topics
+    if n_topics > SHORTLISTED_PAST:
+        scoring = min(scoring, 4 * SHORTLISTED_CELLS) + 200 * n_words
     return Needs(
         round(cells * _CELL_IN_TRANSIT + 2 * n_words),
         round(shards),
@@ -43,7 +46,7 @@ def needs(word_counts: NDArray[np.int64], n_topics: int, n_shards: int, n_tasks:
         round(
             PROCESS
             + 4 * cells * _CELL_IN_MEMORY
-            + 4 * min(n_words * n_topics, MAX_CACHED_PHI_CELLS)
+            + scoring
             + 2.5 * shards / n_tasks
             + 4 * tallied
             + 40 * tokens / n_shards

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ldaspark.arrays.offsets import Integers
-from ldaspark.gibbs import fold_in
+from ldaspark.gibbs import fold_in, phi_cache
 from ldaspark.gibbs.directions import Directions
 from ldaspark.gibbs.document_priors import document_priors
 from ldaspark.gibbs.estimate import Estimate
@@ -92,7 +92,7 @@ def advance(shards: Sequence[Shard], task: Task) -> tuple[list[Shard], Outcome]:
         delta = _delta([], after, task.n_words, n_topics)
         return after, Outcome(delta, 0, None, _vector_sums(after, n_topics))
 
-    fold_in.clear_phi_cache()  # The start's can be larger than all the shards.
+    phi_cache.clear()  # The start's can be larger than all the shards.
     totals = task.counts.totals(n_topics)
     after = [shard for bundle in _bundles(shards, task) for shard in _swept(bundle, task, totals)]
     micronats = 0

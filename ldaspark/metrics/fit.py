@@ -21,7 +21,7 @@ def sampling_stride(n_documents: int) -> int:
 
 def familiar_tokens(model: TrainedModel, documents: Documents) -> float:
     """Count the tokens that are no surprise, each in whole thousandths."""
-    theta = fold_in.mixtures(model.estimate, documents)
+    theta = fold_in.sparse_mixtures(model.estimate, documents)
     return float(np.rint(1000 * (1 - surprises(model, documents, theta))).sum() / 1000)
 
 

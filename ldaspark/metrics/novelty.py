@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ldaspark.arrays.documents import Documents
 from ldaspark.gibbs import fold_in
+from ldaspark.gibbs.kernels.theta import Mixtures
 from ldaspark.model.themes import surge_weights
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.text.vocabulary import Encoder
@@ -42,19 +43,23 @@ def surging_words(model: TrainedModel, n_tokens: int, spellings: pa.Table) -> pa
 def novelty(
     model: TrainedModel,
     documents: Documents,
-    theta: NDArray[np.float64],
+    rows: NDArray[np.int64],
+    theta: Mixtures,
     n_unknown: NDArray[np.int64],
     surge: NDArray[np.float64],
 ) -> NDArray[np.float64]:
-    """Add up the words that are unknown, those that the document's topics make unlikely, and `surge`."""
-    surprise = np.bincount(documents.owners(), surprises(model, documents, theta), len(theta))
+    """Add up the words that are unknown, those that the document's topics make unlikely, and `surge`.
+
+    `theta` is of the documents in `rows`. In any other, every word is a whole surprise.
+    """
+    scored = documents.take(rows)
+    surprise = documents.lengths.astype(np.float64)
+    surprise[rows] = np.bincount(scored.owners(), surprises(model, scored, theta), len(rows))
     total = surprise + n_unknown + 0.5 + _SURGE_FACTOR * surge
     return np.asarray(np.minimum(total / (documents.lengths + n_unknown + 1) / 2, 1))
 
 
-def surprises(
-    model: TrainedModel, documents: Documents, theta: NDArray[np.float64]
-) -> NDArray[np.float64]:
+def surprises(model: TrainedModel, documents: Documents, theta: Mixtures) -> NDArray[np.float64]:
     """Return how unlikely each token is under its document's topics, from 0 to 1."""
     probabilities = fold_in.token_probabilities(model.estimate, documents, theta)
     return _HALF_SURPRISE_PROBABILITY / (_HALF_SURPRISE_PROBABILITY + probabilities)

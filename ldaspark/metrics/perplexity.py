@@ -23,7 +23,8 @@ def completion_logs(
 ) -> NDArray[np.float64]:
     """Score each document's odd-numbered tokens, under the θ of its even-numbered ones."""
     seen, scored = (documents.keeping(documents.positions() % 2 == parity) for parity in (0, 1))
-    return fold_in.log_probabilities(estimate, scored, fold_in.mixtures(estimate, seen, evidence))
+    theta = fold_in.sparse_mixtures(estimate, seen, evidence)
+    return fold_in.log_probabilities(estimate, scored, theta)
 
 
 def completion(

@@ -13,7 +13,6 @@ from ldaspark.model.steering import TopicEntry
 from ldaspark.model.trained_model import TrainedModel
 
 _DOCUMENTS = 30_000  # that are looked at
-_CELLS = 1 << 21  # of θ at a time
 # Of a topic's documents, so many must have one of its words; or fewer, if one of those leads the topic.
 _MIN_SEEDED_SHARE = 1 / 3
 _MIN_SEEDED_SHARE_IF_TOP_WORD = 1 / 10
@@ -38,11 +37,8 @@ def verdicts(
         return Verdicts()
     count = min(len(sample.lengths), _DOCUMENTS)
     sample = sample.between(0, count)
-    parts = np.array_split(np.arange(count), count * model.n_topics // _CELLS + 1)
-    mixtures = (
-        fold_in.mixtures(model.estimate, sample.take(rows), evidence.take(rows)) for rows in parts
-    )
-    tops = np.concatenate([theta.argmax(axis=1) for theta in mixtures])
+    theta = fold_in.sparse_mixtures(model.estimate, sample, evidence.take(slice(count)))
+    tops = theta.largest(1)[0][:, 0]
     owners = sample.owners()
     by_topic = model.mean_counts()
     found = {}

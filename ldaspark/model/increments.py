@@ -68,8 +68,10 @@ def protect_live_topics(
     So only one that came with a passing theme, or has decayed away, gives its place to a new theme.
     """
     previous = aligned.previous
-    theta = fold_in.mixtures(previous.estimate, new_documents)
-    tokens = np.rint(theta * new_documents.lengths[:, None]).astype(np.int64).sum(axis=0)
+    lengths = new_documents.lengths
+    theta = fold_in.sparse_mixtures(previous.estimate, new_documents)
+    rows, positions, weights = theta.at_least(0.5 / np.maximum(lengths, 0.25))
+    tokens = np.bincount(positions, np.rint(weights * lengths[rows]), previous.n_topics)
     shares = np.maximum(previous.shares, tokens / max(tokens.sum(), 1))
     is_chosen = np.isin(previous.topic_ids, [*previous.named, *previous.hidden, *previous.merged])
     is_alive = is_chosen | (shares >= _MIN_LIVE_SHARE / n_topics)

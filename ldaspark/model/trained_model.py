@@ -188,8 +188,19 @@ class TrainedModel:
         self, text: str | Sequence[str], count: int = 10, embedding: ArrayLike | None = None
     ) -> pa.Table:
         """Return the rows of doc_topics whose mixtures are nearest to the text's, the nearest first."""
-        return neighbours.nearest(
-            self.table_location("doc_topics"), self._mixture(text, embedding), count
+        theta = self._mixture(text, embedding)
+        if count < 1:
+            raise InputError(f"count is {count}, but it should be at least 1.")
+        if np.isnan(theta).any():
+            raise InputError(
+                "The model knows no word of this text. See model.explain(text).unknown."
+            )
+        doc_topics = self.table_location("doc_topics")
+        if neighbours.has_distributions(doc_topics):
+            return neighbours.nearest(doc_topics, theta, count)
+        weights = self.table_location("doc_topic_weights")
+        return neighbours.nearest_by_weights(
+            doc_topics, weights, self.topic_ids, theta * self.shown, count
         )
 
     def _mixture(

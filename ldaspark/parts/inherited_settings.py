@@ -27,7 +27,7 @@ def inherited(settings: TrainSettings, previous: TrainedModel, kind: RunKind) ->
     given = settings.model_fields_set
     taken: JsonObject = {}
     for name in sorted(handed_on & before.keys()):
-        if (before[name] or None) == (now[name] or None) or before[name] == IN_MEMORY:
+        if _is_same(before[name], now[name]) or before[name] == IN_MEMORY:
             continue
         if name in given:
             log.info(
@@ -41,6 +41,11 @@ def inherited(settings: TrainSettings, previous: TrainedModel, kind: RunKind) ->
         log.info("Keeping the previous model's %s.", ", ".join(map(flag, taken)))
     checked = TrainSettings.of({"topics": 2, **taken})
     return settings.model_copy(update={name: getattr(checked, name) for name in taken})
+
+
+def _is_same(before: JsonValue, now: JsonValue) -> bool:
+    """Take all empty values for one, but tell a flag that was turned off from one that is not set."""
+    return before == now or (not before and not now and before is not False)
 
 
 def _is_replaced(name: str, given: Collection[str]) -> bool:

@@ -144,6 +144,8 @@ def _of_documents(
     """Yield rows to write and sums to shuffle, and at last the partition's summary."""
     tables = _Tables(registry.OF_DOCUMENTS, context)
     model = context.model
+    has_breakdowns = bool(sums.breakdowns(context.columns))
+    is_dense = has_breakdowns or context.has_distributions
     summaries: list[Summary] = []
     held: dict[sums.Breakdown, sums.Sums] = {}
 
@@ -152,15 +154,15 @@ def _of_documents(
 
     for batch in batches:
         tallies = [measures.of_words(model, batch), account(batch)]
-        for scored in score_batch(batch, model, context.surges):
+        for scored in score_batch(batch, model, context.surges, is_dense):
             yield from tables.rows(scored)
-            tallies.append({HIDDEN: scored.mostly_hidden(model).sum()})
+            tallies.append({HIDDEN: scored.mostly_hidden.sum()})
             if measures.of_scores:
                 tallies.append(measures.of_scores(scored))
-            if sums.breakdowns(context.columns):
-                numbers = sums.whole_numbers(scored)
-                tallies.append({"overall": numbers.sum(axis=0)})
-                for own in sums.of_batch(context, scored, numbers) if len(numbers) else ():
+            if has_breakdowns:
+                found = list(sums.of_batch(context, scored))
+                tallies.append({"overall": found[0].sums.sum(axis=0)})
+                for own in found if len(scored.rows) else ():
                     held[own.by] = sums.merge([held[own.by], own]) if own.by in held else own
                     if held[own.by].sums.size > _HELD_CELLS:
                         yield from sent_on(own.by)

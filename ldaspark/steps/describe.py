@@ -253,7 +253,7 @@ def _spread_over_documents(repeated: NDArray[np.int64], scored: Scored) -> Tally
         weights,
         unknown_shares[rows],
         copies,
-        scored.theta.shape[1],
+        scored.theta.n_topics,
     )
 
 
@@ -300,6 +300,7 @@ def _account_of_the_run(
         "kernel": chain.state.schedule.kernel,
         "start_temperature": schedule.start,
         "end_temperature": schedule.end,
+        "word_temperature_ratio": chain.state.schedule.word_temperature_ratio,
         "shards": len(corpus.shards.plan.tokens_per_shard),
         "min_doc_count": corpus.vocabulary.pruning["min_doc_count"],
     }

@@ -9,9 +9,10 @@ from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus.batches import HIDDEN, OK, STATUSES
 from ldaspark.inputs.records import plain
 from ldaspark.model.inheritance import REBUILT, Content, Inheritance, Rule
+from ldaspark.model.neighbours import MIN_WEIGHT
 from ldaspark.tables import forgetting
 from ldaspark.tables.forgetting import Redaction
-from ldaspark.tables.scored import MIN_WEIGHT, Scored
+from ldaspark.tables.scored import Scored
 from ldaspark.tables.table import RowTable
 
 _FIELDS = {
@@ -63,15 +64,15 @@ class DocTopics(RowTable[Scored]):
         model = self.model
         metadata = part.metadata
         lengths = part.documents.lengths
-        distributions = self.context.settings.distributions
+        distributions = self.context.has_distributions
         has_topics = metadata.statuses == OK
         is_hidden = np.zeros_like(has_topics)
-        is_hidden[part.rows] = part.mostly_hidden(model)
+        is_hidden[part.rows] = part.mostly_hidden
         statuses = np.where(is_hidden, len(STATUSES), metadata.statuses)
         places = pa.array(np.cumsum(has_topics) - 1, mask=~has_topics | is_hidden)
         top = pa.array(part.top).take(places)
         filled = has_topics & distributions
-        values = part.theta.ravel() if distributions else np.empty(0)
+        values = part.theta.dense().ravel() if distributions else np.empty(0)
         columns = [
             metadata.ids,
             pa.array([*STATUSES, HIDDEN]).take(statuses),

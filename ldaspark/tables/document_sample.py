@@ -79,10 +79,8 @@ class DocumentSample(SummaryTable[Scored, pa.Table]):
         positions = np.where(part.is_surging[part.rows], self.model.n_topics, part.top)
         chosen = np.flatnonzero((draws <= self.share) | self._covers(positions, draws))
         rows = part.rows[chosen]
-        theta = part.theta[chosen]
-        owners, held = np.nonzero(
-            theta >= np.minimum(theta.max(axis=1, keepdims=True), _MIN_WEIGHT)
-        )
+        theta = part.theta.take(chosen)
+        owners, held, weights = theta.at_least(np.minimum(theta.largest(1)[1][:, 0], _MIN_WEIGHT))
         starts = starts_of(np.bincount(owners, minlength=len(rows)))
         kept = metadata.kept.take(rows)
         groups = [hashes.as_texts(self.context.groups(kept, name)) for name in self.columns.groups]
@@ -103,7 +101,7 @@ class DocumentSample(SummaryTable[Scored, pa.Table]):
                 "topics": pa.ListArray.from_arrays(
                     starts, np.array(self.model.topic_ids, np.int32)[held]
                 ),
-                "weights": pa.ListArray.from_arrays(starts, theta[owners, held]),
+                "weights": pa.ListArray.from_arrays(starts, weights),
                 "time": times,
                 "language": kept.field(self.columns.language),
                 "passages": pa.array(stretches, _PASSAGES),

@@ -17,8 +17,6 @@ from ldaspark.tables.forgetting import Redaction
 from ldaspark.tables.scored import Scored
 from ldaspark.tables.table import RowTable
 
-_CELLS = 1 << 21  # of θ at a time
-
 
 class Stretches(NamedTuple):
     rows: NDArray[np.int64]
@@ -32,20 +30,13 @@ def stretches_of(model: TrainedModel, part: Scored, rows: NDArray[np.int64]) -> 
     own = carried.Passages.of(part.metadata.take(rows))
     assert own
     documents = own.documents(part.documents.take(rows))
-    positions = np.zeros(len(own.spans), np.int64)
-    weights = np.zeros(len(own.spans))
-    for some in np.array_split(
-        np.arange(len(weights)), len(weights) * model.n_topics // _CELLS + 1
-    ):
-        theta = fold_in.mixtures(model.estimate, documents.take(some)) * model.shown
-        positions[some] = theta.argmax(axis=1)
-        weights[some] = theta.max(axis=1)
+    positions, weights = fold_in.sparse_mixtures(model.estimate, documents).largest(1, model.shown)
     is_empty = documents.lengths == 0
     return Stretches(
         rows[own.rows],
         own.spans[:, :2],
-        pa.array(positions, mask=is_empty),
-        pa.array(weights, mask=is_empty),
+        pa.array(positions[:, 0], mask=is_empty),
+        pa.array(weights[:, 0], mask=is_empty),
     )
 
 

@@ -9,18 +9,20 @@ from numpy.typing import NDArray
 from ldaspark.arrays.documents import Documents
 from ldaspark.corpus.batches import OK, Encoded, RowMetadata
 from ldaspark.gibbs import fold_in
+from ldaspark.gibbs.kernels.theta import Mixtures
 from ldaspark.metrics.novelty import Surges, novelty
+from ldaspark.model.neighbours import MIN_WEIGHT
 from ldaspark.model.trained_model import TrainedModel
 
-_CELLS = 1 << 21  # of θ at a time
+_ROWS = 1 << 14  # at a time
+_DENSE_CELLS = 1 << 21  # of θ at a time, where a table has a number for every topic
 _MIN_SURGE = 0.02  # of a document's tokens
-MIN_WEIGHT = 0.01
 
 
 class Cells(NamedTuple):
     """The weights that matter: those of a hundredth or of half a token, and each row's top one."""
 
-    rows: NDArray[np.int64]  # of theta
+    rows: NDArray[np.int64]  # of the mixtures
     positions: NDArray[np.int64]
     weights: NDArray[np.float64]
 
@@ -32,29 +34,21 @@ class Scored(NamedTuple):
     documents: Documents
     n_unknown: NDArray[np.int64]
     rows: NDArray[np.int64]  # that have topics
-    theta: NDArray[np.float64]  # [those rows, K]
+    theta: Mixtures  # of those rows
     top: NDArray[np.int64]  # [those rows] the position of the largest topic that is not hidden
+    top_weights: NDArray[np.float64]  # [those rows]
+    mostly_hidden: NDArray[np.bool_]  # [those rows] whether hidden topics have over half
     cells: Cells
     surging: Documents | None
     surge: NDArray[np.float64]  # [rows] the weight of their surging words
 
     @property
-    def top_weights(self) -> NDArray[np.float64]:
-        return self.theta[np.arange(len(self.top)), self.top]
-
-    @property
     def is_surging(self) -> NDArray[np.bool_]:
         return self.surge > _MIN_SURGE * (self.documents.lengths + self.n_unknown)
 
-    def mostly_hidden(self, model: TrainedModel) -> NDArray[np.bool_]:
-        """Tell which of the rows with topics have over half of their weight in hidden ones."""
-        return np.asarray(self.theta[:, ~model.shown].sum(axis=1) > 0.5)
-
     def novelty(self, model: TrainedModel) -> NDArray[np.float64]:
         """Return each row's novelty, or NaN for one that has no word at all."""
-        theta = np.zeros((len(self.surge), model.n_topics))
-        theta[self.rows] = self.theta
-        found = novelty(model, self.documents, theta, self.n_unknown, self.surge)
+        found = novelty(model, self.documents, self.rows, self.theta, self.n_unknown, self.surge)
         return np.where(self.documents.lengths + self.n_unknown > 0, found, np.nan)
 
     def n_copies(self, repeated: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -70,33 +64,39 @@ class Scored(NamedTuple):
 
 
 def score_batch(
-    batch: Encoded, model: TrainedModel, surges: Surges | None = None
+    batch: Encoded, model: TrainedModel, surges: Surges | None, is_dense: bool
 ) -> Iterator[Scored]:
+    """Score a batch in parts, which are small if a table `is_dense`, with K numbers for each row."""
     n_rows = len(batch.n_unknown)
     whole = batch.metadata._replace(statuses=batch.statuses)
-    step = max(_CELLS // model.n_topics, 1)
+    step = max(_DENSE_CELLS // model.n_topics, 1) if is_dense else _ROWS
     for first in range(0, max(n_rows, 1), step):
         some = np.arange(first, min(first + step, n_rows))
         documents = batch.documents.between(first, first + len(some))
         metadata = whole.take(some)
         rows = np.flatnonzero(metadata.statuses == OK)
-        theta = fold_in.mixtures(model.estimate, documents.take(rows), metadata.evidence.take(rows))
-        top = (theta * model.shown if model.hidden else theta).argmax(axis=1)
-        cells = _cells(theta, top, documents.lengths[rows])
+        scored = documents.take(rows)
+        theta = fold_in.sparse_mixtures(model.estimate, scored, metadata.evidence.take(rows))
+        tops, weights = theta.largest(1, model.shown)
+        top_weights = weights[:, 0]
+        mostly_hidden = theta.weight_in(np.flatnonzero(~model.shown)) > 0.5
+        least = np.minimum(top_weights, np.minimum(0.5 / np.maximum(scored.lengths, 1), MIN_WEIGHT))
+        cells = Cells(*theta.at_least(least))
         surging = None
         surge = np.zeros(len(some))
         if surges and batch.surging:
             surging = batch.surging.between(first, first + len(some))
             surge += np.bincount(surging.owners(), surges.weights[surging.words], len(some))
         yield Scored(
-            metadata, documents, batch.n_unknown[some], rows, theta, top, cells, surging, surge
+            metadata,
+            documents,
+            batch.n_unknown[some],
+            rows,
+            theta,
+            tops[:, 0],
+            top_weights,
+            mostly_hidden,
+            cells,
+            surging,
+            surge,
         )
-
-
-def _cells(theta: NDArray[np.float64], top: NDArray[np.int64], lengths: NDArray[np.int64]) -> Cells:
-    """Find them in one pass, so that no table has to look at all of θ again."""
-    least = np.minimum(
-        theta[np.arange(len(top)), top], np.minimum(0.5 / np.maximum(lengths, 1), MIN_WEIGHT)
-    )
-    found = np.flatnonzero(theta >= least[:, None])
-    return Cells(*np.divmod(found, theta.shape[1]), theta.ravel()[found])

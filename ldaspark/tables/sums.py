@@ -8,9 +8,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ldaspark.arrays.documents import mixed
-from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus import hashes
 from ldaspark.corpus.columns import Columns
+from ldaspark.gibbs.kernels.theta import rounded_sums
 from ldaspark.metrics.effects import Moments
 from ldaspark.tables.scored import Scored
 from ldaspark.tables.table import Context
@@ -92,16 +92,6 @@ def breakdowns(columns: Columns) -> list[Breakdown]:
     return [each for each in every if each.fields]
 
 
-def whole_numbers(scored: Scored) -> NDArray[np.int64]:
-    """Return each document's tokens, weights and squared weights, as [document, 3, K]."""
-    theta = scored.theta
-    numbers = np.empty((len(theta), 3, theta.shape[1]), np.int64)
-    numbers[:, 0] = np.rint(theta * scored.lengths[:, None] * _TOKEN)
-    numbers[:, 1] = np.rint(theta * _WEIGHT)
-    numbers[:, 2] = np.rint(theta * theta * _WEIGHT)
-    return numbers
-
-
 def moments_of(count: int, sums: NDArray[np.int64]) -> Moments:
     mean, squares = sums[1:] / _WEIGHT / max(count, 1)
     return Moments(count, mean, np.maximum(squares - mean * mean, 0) * count / max(count - 1, 1))
@@ -114,13 +104,12 @@ def keys_of(values: pa.Table) -> NDArray[np.int64]:
     return keys
 
 
-def sums_by(by: Breakdown, values: pa.Table, numbers: NDArray[np.int64]) -> Sums:
-    keys = keys_of(values)
-    order = np.argsort(keys, kind="stable")
-    distinct, documents = np.unique(keys, return_counts=True)
-    firsts = starts_of(documents)[:-1]
-    sums = np.add.reduceat(numbers[order], firsts)
-    return Sums(by, values.take(order[firsts]), distinct, documents, sums)
+def _sums_by(by: Breakdown, values: pa.Table, scored: Scored) -> Sums:
+    distinct, firsts, groups, documents = np.unique(
+        keys_of(values), return_index=True, return_inverse=True, return_counts=True
+    )
+    sums = rounded_sums(scored.theta, scored.lengths, groups, (_TOKEN, _WEIGHT))
+    return Sums(by, values.take(firsts), distinct, documents, sums)
 
 
 def _hashes(values: pa.ChunkedArray) -> NDArray[np.int64]:
@@ -178,10 +167,10 @@ def scatter(sums: Sums, nodes: int) -> Iterator[tuple[int, Sums]]:
         yield node, sums.take(np.flatnonzero(targets == node))
 
 
-def of_batch(context: Context, scored: Scored, numbers: NDArray[np.int64]) -> Iterator[Sums]:
-    """Yield a batch's sums for each way to divide the documents. `numbers` are its `whole_numbers`."""
+def of_batch(context: Context, scored: Scored) -> Iterator[Sums]:
+    """Yield a batch's sums for each way to divide the documents."""
     kept = scored.metadata.kept.take(scored.rows)
     periods = context.periods(kept)
     for by in breakdowns(context.columns):
         groups = [context.groups(kept, by.group_column)] if by.group_column else []
-        yield sums_by(by, pa.table([*groups, *[periods] * by.by_period], by.fields), numbers)
+        yield _sums_by(by, pa.table([*groups, *[periods] * by.by_period], by.fields), scored)

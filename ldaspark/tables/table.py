@@ -13,6 +13,7 @@ from ldaspark.metrics.novelty import Surges
 from ldaspark.model.inheritance import Inheritance
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import InferSettings, TableSettings
+from ldaspark.settings.limits import MAX_TOPICS_WITH_DISTRIBUTIONS
 from ldaspark.tables.forgetting import Redaction
 
 Batch = TypeVar("Batch")  # a batch of scored documents, or the sums of some groups and periods
@@ -37,6 +38,12 @@ class Context(NamedTuple):
     @property
     def partition(self) -> str | None:
         return self.settings.partition if isinstance(self.settings, InferSettings) else None
+
+    @property
+    def has_distributions(self) -> bool:
+        """Whether `topic_distribution` is filled."""
+        wanted = self.settings.distributions
+        return self.model.n_topics <= MAX_TOPICS_WITH_DISTRIBUTIONS if wanted is None else wanted
 
     @property
     def period_type(self) -> pa.DataType:

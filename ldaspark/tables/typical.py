@@ -55,7 +55,7 @@ class TypicalDocuments(SummaryTable[Scored, pa.Table]):
         metadata = part.metadata
         cells = part.cells
         is_top = cells.positions == part.top[cells.rows]
-        is_top &= ~part.mostly_hidden(self.model)[cells.rows]
+        is_top &= ~part.mostly_hidden[cells.rows]
         kept = is_top | (cells.weights >= _MIN_SECONDARY_WEIGHT)
         positions = cells.positions[kept]
         weights = cells.weights[kept]

@@ -52,7 +52,7 @@ class _Wording(SummaryTable[Scored, pa.Table]):
     def summarise(self, part: Scored) -> pa.Table:
         draws = part.metadata.digests[part.rows].view(np.uint64) / 2.0**64
         is_drawn = draws <= _DOCUMENTS / max(self.context.n_documents, 1)
-        chosen = np.flatnonzero(is_drawn & ~part.mostly_hidden(self.model))
+        chosen = np.flatnonzero(is_drawn & ~part.mostly_hidden)
         rows = part.rows[chosen]
         documents = part.documents.take(rows)
         top_words = self.model.ranking[0]

@@ -15,6 +15,7 @@ from ldaspark.gibbs.kernels.counts import Compressed, Counts, from_cells
 TEXTS = planted.texts(1200)
 # A change of this hash is a change of the chain that large corpora get: say why.
 PINNED = "8880c0ff0b9837dcb0f9f19bde1792941061f5e464577e81c8cbccc6a3fa0553"
+PINNED_FOR_MANY_TOPICS = "fbad6104416e2003ca3a5bcd478cbd5935023051237ff53700cc8356ff39051c"
 
 
 @pytest.fixture
@@ -26,6 +27,8 @@ def large(monkeypatch):
     monkeypatch.setattr(schedule, "_SAMPLE_SWEEPS", 16)
     monkeypatch.setattr(schedule, "_SAMPLE_TOKENS", 6000)
     monkeypatch.setattr(schedule, "_FULL_SWEEPS", (12, 12))
+    monkeypatch.setattr(schedule, "_MANY_TOPICS_SAMPLE_SWEEPS", (16,) * 4)
+    monkeypatch.setattr(schedule, "_MANY_TOPICS_FULL_SWEEPS", (12,) * 4)
     monkeypatch.setattr(schedule, "_COLD_SWEEPS", {False: (16, 16), True: (16, 16)})
     monkeypatch.setattr(schedule, "_COLD_SAMPLES", {False: (4, 4), True: (4, 4)})
 
@@ -65,8 +68,10 @@ def test_a_sample_first_gives_one_model_on_every_backend(large, either, tmp_path
     assert ldaspark.fit(TEXTS, 4, iterations=6).manifest["sweeps"] == 6
 
 
-@pytest.mark.parametrize(("stopped", "resumed"), [(8, 6), (17, 15), (20, 18)])
-def test_both_stages_resume(large, tmp_path, monkeypatch, caplog, stopped, resumed):
+@pytest.mark.parametrize(
+    ("n_topics", "stopped", "resumed"), [(4, 8, 6), (4, 17, 15), (4, 20, 18), (300, 20, 18)]
+)
+def test_both_stages_resume(large, tmp_path, monkeypatch, caplog, n_topics, stopped, resumed):
     caplog.set_level(logging.INFO, "ldaspark")
     real = loop.Sampler._plan_round
     with monkeypatch.context() as patched:
@@ -76,20 +81,42 @@ def test_both_stages_resume(large, tmp_path, monkeypatch, caplog, stopped, resum
             lambda self, state: real(self, state if state.sweeps < stopped else 1 / 0),
         )
         with pytest.raises(ZeroDivisionError):
-            ldaspark.train(None, TEXTS, tmp_path, topics=4, checkpoint_interval=3)
-    model = ldaspark.train(None, TEXTS, tmp_path, topics=4, checkpoint_interval=3)
+            ldaspark.train(None, TEXTS, tmp_path, topics=n_topics, checkpoint_interval=3)
+    model = ldaspark.train(None, TEXTS, tmp_path, topics=n_topics, checkpoint_interval=3)
     assert f"Resuming after sweep {resumed}." in caplog.text
-    assert model.digest == ldaspark.fit(TEXTS, 4).digest
+    assert model.digest == ldaspark.fit(TEXTS, n_topics).digest
 
 
 def test_a_corpus_of_copies_gets_the_exact_kernel(large):
     assert ldaspark.fit(TEXTS[:100] * 10, 4).manifest["settings"]["kernel"] == "exact"
 
 
-def test_many_topics_have_momentum_and_sound_counts(large):
-    model = ldaspark.fit(TEXTS, 600, shards=3)
-    assert np.isfinite(model.manifest["measures"]["log_likelihood"])
+def test_many_topics_give_one_model_on_every_backend(large, either, tmp_path):
+    model = ldaspark.train(either, TEXTS, tmp_path, topics=600, shards=3)
+    settings = model.manifest["settings"]
+    assert (settings["kernel"], settings["word_temperature_ratio"]) == ("grouped", 4)
+    assert model.manifest["sweeps_of_a_sample"] == 16
     assert set(planted.themes_of(model)) >= set(planted.FOUR)
+    assert hashlib.sha256(model.topic_word.tobytes()).hexdigest() == PINNED_FOR_MANY_TOPICS
+
+
+@pytest.mark.parametrize("given", [{"priors": "annealed"}, {"word_temperature_ratio": 1}])
+def test_beta_is_hotter_only_where_it_is_left_to_us_and_then_learned(large, given):
+    assert ldaspark.fit(TEXTS, 300, **given).manifest["settings"]["word_temperature_ratio"] == 1
+
+
+def test_hundreds_of_planted_topics_are_recovered_as_well_as_by_the_exact_kernel():
+    random = np.random.default_rng(0)
+    phi = random.dirichlet(np.full(3000, 0.004), 260)
+    mixtures = phi[random.integers(260, size=(6000, 2))].mean(axis=1)
+    docs = [[f"w{word}" for word in random.choice(3000, 40, p=mixture)] for mixture in mixtures]
+
+    def recovered(kernel):
+        model = ldaspark.fit(docs, 260, kernel=kernel, iterations=40, shards=4, min_doc_count=1)
+        known = phi[:, [int(word[1:]) for word in model.vocabulary]]
+        return ((np.sqrt(known) @ np.sqrt(model.topic_word).T).max(axis=1) > 0.9).mean()
+
+    assert recovered("grouped") > max(recovered("exact") - 0.03, 0.8)
 
 
 @pytest.mark.parametrize("n_cells", [0, 5000])

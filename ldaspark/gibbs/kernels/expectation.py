@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from ldaspark.arrays.jit import inline, kernel
 from ldaspark.gibbs.kernels import lanes
-from ldaspark.gibbs.kernels.counts import Counts
 from ldaspark.gibbs.kernels.draws import total
 from ldaspark.gibbs.kernels.lanes import WIDTH, aligned_zeros
 
@@ -20,11 +19,9 @@ Floats = NDArray[np.float32]
 _MIN_TOPICS = 32
 _TOPIC_DIVISOR = 8
 _WORD_DIVISOR = 4
-_SHORTLIST = 32
-_MIN_SHORTLISTED = 48
-_SHORTLISTED_WORD_DIVISOR = 2
-_EM_PASSES = 2
+EM_PASSES = 2
 _BISECTIONS = 14
+LEAST_COUNT = np.float32(1e-6)  # below which topics are not told apart
 _LOOKAHEAD = 4  # cells between asking for a row of φ and needing it
 
 
@@ -39,14 +36,7 @@ class Bags(NamedTuple):
     scales: Floats  # [documents] what α is multiplied by
 
 
-class Shortlists(NamedTuple):
-    """For each row of φ, the topics in which its word is commonest. Unused places hold zeros."""
-
-    topics: NDArray[np.uint16]  # [rows, 32]
-    phi: Floats  # [rows, 32] without the prior
-
-
-class _Kept(NamedTuple):
+class Kept(NamedTuple):
     """The topics that one document keeps, with its working rows over those topics."""
 
     topics: NDArray[np.uint16]
@@ -68,34 +58,24 @@ def over_all_topics(bags: Bags, passes: int, mass: Floats) -> None:
     )
 
 
-def over_likeliest_topics(bags: Bags, passes: int, mass: Floats, shortlists: Shortlists) -> None:
+def over_likeliest_topics(bags: Bags, passes: int, mass: Floats) -> None:
     """Fill `mass` with expected counts, over each document's likeliest topics alone.
 
-    All words of a pass see the same counts, so that the CPU can overlap their work. If there are
-    `shortlists`, the topics are chosen from those, which finds fewer that matter for less work.
+    All words of a pass see the same counts, so that the CPU can overlap their work.
     """
     width = bags.alpha.shape[1]
     cells = np.diff(bags.starts)
     wanted = _MIN_TOPICS + width // _TOPIC_DIVISOR + cells // _WORD_DIVISOR
-    if len(shortlists.topics):
-        wanted = _MIN_SHORTLISTED + cells // _SHORTLISTED_WORD_DIVISOR
     sizes = np.minimum(wanted // WIDTH * WIDTH, width)
-    counts = [width, width, (cells * sizes).max(), (cells * sizes).max(), cells.max() + WIDTH]
-    counts.append(WIDTH * WIDTH)
+    _pruned_counts(bags, sizes, passes, room_to_keep(cells, sizes, width), mass)
+
+
+def room_to_keep(cells: NDArray[np.int64], sizes: NDArray[np.int64], width: int) -> Kept:
+    """Return working rows for documents with so many distinct words, which keep so many topics."""
+    table = (cells * sizes).max(initial=0)
+    counts = [width, width, table, table, cells.max(initial=0) + WIDTH, WIDTH * WIDTH]
     rows = [aligned_zeros(count, np.float32) for count in counts]
-    _pruned_counts(
-        bags, shortlists, sizes, passes, _Kept(np.zeros(width + 1, np.uint16), *rows), mass
-    )
-
-
-def shortlists_of(
-    counts: Counts, scales: NDArray[np.float64], words: NDArray[np.int64]
-) -> Shortlists:
-    """Return these words' shortlists. A topic's `scale` turns its counts into φ."""
-    shape = len(words), _SHORTLIST
-    shortlists = Shortlists(np.zeros(shape, np.uint16), np.zeros(shape, np.float32))
-    _fill_shortlists(counts, scales, words, shortlists)
-    return shortlists
+    return Kept(np.zeros(width + 1, np.uint16), *rows)
 
 
 @inline
@@ -104,53 +84,8 @@ def row_of(alpha: Floats, doc: int) -> int:
     return min(doc, len(alpha) - 1)
 
 
-@kernel
-def _fill_shortlists(
-    counts: Counts, scales: NDArray[np.float64], words: NDArray[np.int64], shortlists: Shortlists
-) -> None:
-    for row, word in enumerate(words):
-        topics = shortlists.topics[row]
-        values = shortlists.phi[row]
-        for cell in range(counts.starts[word], counts.starts[word + 1]):
-            value = np.float32(counts.values[cell])
-            at = _SHORTLIST - 1
-            if value > values[at]:
-                while at and value > values[at - 1]:
-                    values[at] = values[at - 1]
-                    topics[at] = topics[at - 1]
-                    at -= 1
-                values[at] = value
-                topics[at] = counts.topics[cell]
-        for at in range(_SHORTLIST):
-            values[at] *= scales[topics[at]]
-
-
 @inline
-def _shortlisted_em_pass(
-    bags: Bags, shortlists: Shortlists, doc: int, theta: Floats, counts: Floats
-) -> None:
-    """Do as `_em_pass` does, as if each word were only in the topics of its shortlist."""
-    alpha = bags.alpha[row_of(bags.alpha, doc)]
-    for topic in range(bags.alpha.shape[1]):
-        theta[topic] = counts[topic] + alpha[topic] * bags.scales[doc]
-        counts[topic] = 0
-    for cell in range(bags.starts[doc], bags.starts[doc + 1]):
-        topics = shortlists.topics[bags.rows[cell]]
-        phi = shortlists.phi[bags.rows[cell]]
-        sums = lanes.splat(np.float32(1e-30))
-        for at in range(0, _SHORTLIST, WIDTH):
-            sums = lanes.add(
-                sums, lanes.multiply(lanes.gather(theta, topics, at), lanes.load(phi, at))
-            )
-        factor = bags.repeats[cell] / total(sums)
-        for at in range(_SHORTLIST):
-            counts[topics[at]] += phi[at] * factor
-    for topic in range(bags.alpha.shape[1]):
-        counts[topic] *= theta[topic]
-
-
-@inline
-def _em_pass(bags: Bags, doc: int, scratch: _Kept, counts: Floats) -> None:
+def _em_pass(bags: Bags, doc: int, scratch: Kept, counts: Floats) -> None:
     """Replace a document's expected counts by those of one more pass of EM."""
     alpha = bags.alpha[row_of(bags.alpha, doc)]
     width = bags.alpha.shape[1]
@@ -186,7 +121,7 @@ def _em_pass(bags: Bags, doc: int, scratch: _Kept, counts: Floats) -> None:
 
 
 @inline
-def _kept_pass(kept: _Kept, repeats: Floats, size: int) -> None:
+def kept_pass(kept: Kept, repeats: Floats, size: int) -> None:
     """Update a document's counts of its kept topics. Each token is weighed without its own share."""
     zero = lanes.splat(np.float32(0))
     one = lanes.splat(np.float32(1))
@@ -214,16 +149,23 @@ def _kept_pass(kept: _Kept, repeats: Floats, size: int) -> None:
 
 
 @inline
-def _choose(counts: Floats, size: int, topics: NDArray[np.uint16]) -> None:
-    """Pick the `size` topics with the largest counts, by bisecting for a limit that they pass."""
-    low = np.float32(1e-6)
+def limits(counts: Floats, end: int, size: int) -> tuple[np.float32, np.float32]:
+    """Bisect for two close limits: over `size` of the counts pass the lower, and no more the upper."""
+    low = LEAST_COUNT
     high = np.float32(1e8)
     for _ in range(_BISECTIONS):
         middle = np.sqrt(low * high)
-        over = len(counts)
-        for at in range(0, len(counts), WIDTH):
+        over = end
+        for at in range(0, end, WIDTH):
             over -= lanes.count_up_to(lanes.load(counts, at), middle)
         low, high = (middle, high) if over > size else (low, middle)
+    return low, high
+
+
+@inline
+def _choose(counts: Floats, size: int, topics: NDArray[np.uint16]) -> None:
+    """Pick the `size` topics with the largest counts."""
+    low, high = limits(counts, len(counts), size)
     filled = 0
     for least, most in ((high, np.float32(np.inf)), (low, high), (np.float32(-1), low)):
         for topic in range(len(counts) if filled < size else 0):
@@ -234,10 +176,9 @@ def _choose(counts: Floats, size: int, topics: NDArray[np.uint16]) -> None:
 @kernel
 def _pruned_counts(
     bags: Bags,
-    shortlists: Shortlists,
     sizes: NDArray[np.int64],
     passes: int,
-    kept: _Kept,
+    kept: Kept,
     mass: Floats,
 ) -> None:
     zero = lanes.splat(np.float32(0))
@@ -246,11 +187,8 @@ def _pruned_counts(
         cells = bags.starts[doc + 1] - bags.starts[doc]
         size = sizes[doc]
         alpha = bags.alpha[row_of(bags.alpha, doc)]
-        for _ in range(_EM_PASSES):
-            if len(shortlists.topics):
-                _shortlisted_em_pass(bags, shortlists, doc, kept.counts, mass[doc])
-            else:
-                _em_pass(bags, doc, kept, mass[doc])
+        for _ in range(EM_PASSES):
+            _em_pass(bags, doc, kept, mass[doc])
         if not passes:
             continue
         _choose(mass[doc], size, kept.topics)
@@ -264,7 +202,7 @@ def _pruned_counts(
                 lanes.store(kept.weights, cell * size + at, zero)
             kept.factors[cell] = 0
         for _ in range(passes):
-            _kept_pass(kept, bags.repeats[first : first + cells], size)
+            kept_pass(kept, bags.repeats[first : first + cells], size)
         for at in range(0, bags.alpha.shape[1], WIDTH):
             lanes.store(mass, doc * bags.alpha.shape[1] + at, zero)
         for at in range(size):

@@ -1,4 +1,4 @@
-"""The kernels that work on documents against a fixed φ."""
+"""The kernels that draw topics for documents' tokens, against whole rows of a fixed φ."""
 
 from typing import NamedTuple
 
@@ -7,11 +7,9 @@ from numpy.typing import NDArray
 
 from ldaspark.arrays.jit import inline, kernel
 from ldaspark.gibbs.kernels import lanes
-from ldaspark.gibbs.kernels.counts import Counts
 from ldaspark.gibbs.kernels.draws import draw_product, find_row, total, weigh
-from ldaspark.gibbs.kernels.expectation import Shortlists, row_of
+from ldaspark.gibbs.kernels.expectation import row_of
 from ldaspark.gibbs.kernels.lanes import WIDTH
-from ldaspark.gibbs.priors import Priors
 
 _LOOKAHEAD = 12  # tokens between asking for a row of φ and needing it
 _RESAMPLED = 8  # earlier tokens that the left-to-right estimate draws again at each step
@@ -26,32 +24,6 @@ class Chunk(NamedTuple):
     alpha: NDArray[np.float32]  # [1, row] shared by all documents, or [documents, row]
     scales: NDArray[np.float32]  # [documents] what α is multiplied by
     n_topics: int
-    shortlists: Shortlists  # of no rows, unless the scoring uses them
-
-
-@kernel
-def fill_rows(
-    counts: Counts,
-    priors: Priors,
-    unseen: NDArray[np.float32],
-    mass: NDArray[np.float64],
-    samples: int,
-    words: NDArray[np.int64],
-    phi: NDArray[np.float32],
-) -> None:
-    special = 0
-    for row, word in enumerate(words):
-        for topic in range(len(unseen)):
-            phi[row, topic] = unseen[topic]
-        while special < len(priors.special_words) and priors.special_words[special] <= word:
-            if priors.special_words[special] == word:
-                own = priors.special_topics[special]
-                phi[row, own] = priors.special_beta[special] / mass[own]
-            special += 1
-        for cell in range(counts.starts[word], counts.starts[word + 1]):
-            phi[row, counts.topics[cell]] += counts.values[cell] / (
-                samples * mass[counts.topics[cell]]
-            )
 
 
 class _Block(NamedTuple):
@@ -118,18 +90,6 @@ def _draw_tokens(
                 sums = block.sums[block.sums_of[at]]
                 topic = find_row(sums, 0, n_rows, int(block.lanes[at]), block.targets[at])
                 topics[np.uint64(first + at)] = min(topic, chunk.n_topics - 1)
-
-
-@kernel
-def add_log_probabilities(
-    chunk: Chunk, theta: NDArray[np.float64], logs: NDArray[np.float64]
-) -> None:
-    for doc in range(len(theta)):
-        for token in range(chunk.starts[doc], chunk.starts[doc + 1]):
-            probability = 0.0
-            for topic in range(chunk.n_topics):
-                probability += theta[doc, topic] * chunk.phi[chunk.rows[token], topic]
-            logs[doc] += np.log(probability)
 
 
 @inline
