@@ -1,5 +1,6 @@
 """From arguments to an exit code."""
 
+import gc
 import io
 import logging
 import os
@@ -15,6 +16,7 @@ from ldaspark.cli import arguments, commands, status
 from ldaspark.cli.call import Call
 from ldaspark.cli.console import Display, printable
 from ldaspark.errors import InputError, LdasparkError, NeedsSparkError, file_errors
+from ldaspark.execution import machine
 from ldaspark.settings import flag
 
 
@@ -49,6 +51,8 @@ def main(argv: list[str] | None = None) -> int:
     try:
         with ExitStack() as stack:
             stack.callback(display.close)
+            stack.callback(gc.set_threshold, *gc.get_threshold())
+            machine.collect_garbage_seldom()
             stack.enter_context(file_errors())
             call = Call(argv, arguments.common_flags(argv), stack, after_launch=_stop_on_signals)
             with status.recorded(call), call.explaining():

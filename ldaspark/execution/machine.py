@@ -1,5 +1,6 @@
-"""How much memory this process may use: a container's share, where it runs in one."""
+"""This process's memory: how much it may use, which a container can limit, and how it is collected."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -7,6 +8,7 @@ from pathlib import Path, PurePosixPath
 import psutil
 
 _ROOT = Path("/")
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # where Python has 700
 
 
 def memory() -> float:
@@ -16,6 +18,11 @@ def memory() -> float:
         with suppress(OSError, ValueError):  # no such group, or `max`
             limits.append(int(file.read_text()))
     return float(min(limits))
+
+
+def collect_garbage_seldom() -> None:
+    """Spare a process of our own the many collections that walk through every list of words."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
 def _memory_limit_files() -> Iterator[Path]:

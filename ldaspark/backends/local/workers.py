@@ -12,6 +12,8 @@ from importlib import import_module
 import loky
 import psutil
 
+from ldaspark.execution import machine
+
 TIMEOUT_SECONDS = 0.5  # a worker takes about twice as long to start
 # BLAS's threads would spin for a while as each library loads.
 _NO_BLAS_THREADS = {"OPENBLAS_NUM_THREADS": "1"}
@@ -43,6 +45,7 @@ class Workers:
 
 def _start(parent: int) -> None:
     _end_with(parent)
+    machine.collect_garbage_seldom()
     import_module("ldaspark.corpus.tokenising")
 
 
