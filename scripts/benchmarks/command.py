@@ -5,7 +5,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,12 +18,9 @@ import ldaspark
 COMMAND = [sys.executable, "-m", "ldaspark"]
 PLAIN = [*COMMAND, "train"]
 LOCAL_SPARK = [*PLAIN, "--master", "local[2]"]
-SUBMITTED = [
-    Path(sys.executable).with_name("spark-submit"),
-    "--master",
-    "local[2]",
-    Path(__file__).parents[2] / "jobs/train.py",
-]
+SPARK_SUBMIT = [Path(sys.executable).with_name("spark-submit"), "--master", "local[2]"]
+JOB = Path(__file__).parents[2] / "jobs/train.py"
+SUBMITTED = [*SPARK_SUBMIT, JOB]
 
 
 class Process(NamedTuple):
@@ -77,10 +75,19 @@ def of_release(checkout: Path) -> dict[str, Any]:
     return {"cwd": checkout, "env": os.environ | {"PYTHONPATH": str(checkout)}}
 
 
-def train(start: list[Any], data: Path, *flags: object, **options: Any) -> Run:
+@contextmanager
+def trained(
+    start: list[Any], data: Path, *flags: object, **options: Any
+) -> Iterator[tuple[Run, ldaspark.TopicModel]]:
+    """Train in a process of its own, and keep the model's tables until the block ends."""
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "model")
         process = timed(*start, "--input", data, "--output", output, *flags, **options)
         model = ldaspark.load(output)
         rounds = model.table("trace")["seconds"].to_numpy()
-        return Run(process, model.manifest, rounds, model.table("topics")["share"].to_numpy())
+        yield Run(process, model.manifest, rounds, model.table("topics")["share"].to_numpy()), model
+
+
+def train(start: list[Any], data: Path, *flags: object, **options: Any) -> Run:
+    with trained(start, data, *flags, **options) as (run, _):
+        return run
