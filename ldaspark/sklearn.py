@@ -37,6 +37,7 @@ _OUR_NAMES = {
 class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """LDA by Gibbs sampling. `max_iter` counts sweeps, and `settings` holds any others of ldaspark's.
 
+    Without `max_iter`, the sweeps follow from the size of the corpus, as the job's do.
     A prior that is given stays fixed; otherwise both are annealed and then learned.
     """
 
@@ -46,7 +47,7 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         *,
         doc_topic_prior: float | None = None,
         topic_word_prior: float | None = None,
-        max_iter: int = 200,
+        max_iter: int | None = None,
         random_state: int | np.random.RandomState | None = None,
         settings: dict[str, object] | None = None,
     ) -> None:

@@ -13,7 +13,7 @@ from ldaspark.corpus.batches import Encoded
 from ldaspark.gibbs.evidence import Evidence
 from ldaspark.gibbs.loop import INIT_SAMPLE_TOKENS
 
-_PIECE = 500  # tokens; pairs of words cost the square of a document's length
+PIECE = 500  # tokens; pairs of words cost the square of a document's length
 
 
 class Sample(NamedTuple):
@@ -29,7 +29,7 @@ def of(batch: Encoded, share: float, tags: NDArray[np.int64] | None = None) -> S
     """Draw a batch's candidates for the sample. `share` of the batch must be more than enough."""
     documents = batch.documents
     trains = batch.metadata.trains
-    counts = -(-documents.lengths // _PIECE)
+    counts = -(-documents.lengths // PIECE)
     owners = np.repeat(np.arange(len(counts)), counts)
     places = np.arange(len(owners)) - starts_of(counts)[owners]
     starts = documents.starts[owners] + documents.lengths[owners] * places // counts[owners]

@@ -77,6 +77,8 @@ class LDA(Estimator[LDAModel], LDAParams, DefaultParamsReadable["LDA"], DefaultP
             )
         given = {param.name: value for param, value in self.extractParamMap().items()}
         values = {setting: given.get(name) for name, setting in SETTINGS.items()}
+        if not self.isSet(self.maxIter):  # The sweeps then follow from the corpus, as the job's do.
+            values["iterations"] = None
         alpha = given.get("docConcentration")
         beta = given.get("topicConcentration")
         n_topics = given["k"]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ldaspark.arrays.documents import Documents
 from ldaspark.arrays.offsets import starts_of
-from ldaspark.corpus import hashes
+from ldaspark.corpus import hashes, start_sample
 from ldaspark.corpus.batches import EMPTY, OK, Encoded, RowMetadata, no_columns
 from ldaspark.execution.dataset import Dataset
 from ldaspark.gibbs.evidence import Evidence
@@ -106,4 +106,12 @@ def _batch(pairs: list[Row], numbers: list[int]) -> Encoded:
         no_columns(len(rows)),
         evidence._replace(vectors=vectors) if width else evidence,
     )
-    return Encoded(metadata, bags.scrambled(), np.zeros(len(rows), np.int64))
+    return Encoded(metadata, _with_long_ones_scrambled(bags), np.zeros(len(rows), np.int64))
+
+
+def _with_long_ones_scrambled(bags: Documents) -> Documents:
+    """Scramble the documents that the start cuts into pieces, so that each piece is a fair sample."""
+    is_long = bags.lengths > start_sample.PIECE
+    words = bags.words.astype(np.int32)
+    words[np.repeat(is_long, bags.lengths)] = bags.take(is_long).scrambled().words
+    return bags._replace(words=words)

@@ -7,8 +7,12 @@ import pickle
 import numpy as np
 import planted
 import pytest
+from pyspark.ml.linalg import Vectors
+from sklearn.feature_extraction.text import CountVectorizer
 
 import ldaspark
+import ldaspark.ml
+import ldaspark.sklearn
 from ldaspark.gibbs import loop, schedule
 from ldaspark.gibbs.kernels.counts import Compressed, Counts, from_cells
 
@@ -135,3 +139,15 @@ def test_counts_survive_the_network(sent_as, n_topics, n_cells):
         True,
         np.uint16,
     )
+
+
+def test_the_drop_in_classes_train_as_the_job_does_unless_the_sweeps_are_set(large, spark):
+    counts = CountVectorizer().fit_transform(TEXTS)
+    frame = spark.createDataFrame([(Vectors.dense(row),) for row in counts.toarray()], ["features"])
+    sweeps = [
+        ldaspark.sklearn.LDA(4).fit(counts).n_iter_,
+        ldaspark.ml.LDA(k=4).fit(frame)._trained.metadata.sweeps,
+        ldaspark.sklearn.LDA(4, max_iter=5).fit(counts).n_iter_,
+        ldaspark.ml.LDA(k=4, maxIter=5).fit(frame)._trained.metadata.sweeps,
+    ]
+    assert sweeps == [16 + 12, 16 + 12, 5, 5]
