@@ -182,10 +182,11 @@ def _estimate(
     )
     favoured = (prior_shape.special_beta > prior_shape.beta[prior_shape.special_topics])[known]
     shares[special] = np.where(favoured, shares[special] + 1, 0)
-    totals = np.maximum(np.cumsum(shares, axis=1)[:, -1:], np.float32(1e-9))
-    counts = np.rint(shares / totals * word_counts[words, None] * _RESOLUTION).astype(np.int64)
-    rows, topics = np.nonzero(counts)
-    table = from_cells(words[rows], topics, counts[rows, topics], n_words)
+    rows, topics = np.nonzero(shares)
+    totals = np.maximum(np.cumsum(shares, axis=1)[:, -1], np.float32(1e-9))
+    counts = np.rint(shares[rows, topics] / totals[rows] * word_counts[words[rows]] * _RESOLUTION)
+    kept = counts > 0
+    table = from_cells(words[rows[kept]], topics[kept], counts[kept], n_words)
     return Estimate.of(table, _RESOLUTION, _first_priors(prior_shape, n_words))
 
 
