@@ -1,5 +1,7 @@
 """How good topics look: coherence from document co-occurrence, exclusivity and diversity."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -43,9 +45,13 @@ def pairwise_npmi(together: NDArray[np.int64], n_docs: int) -> NDArray[np.float6
 
 def exclusivity(model: TrainedModel) -> NDArray[np.float64]:
     """Return, for each topic, the mean of φ_wk / Σ_j φ_wj over its top words."""
-    totals = np.zeros(len(model.vocabulary))
-    for phi in model.topic_rows():
-        totals += phi
+    counts, samples, priors, mass = model.estimate[:4]
+    counted = counts.values / (samples * mass[counts.topics])
+    totals = np.bincount(counts.rows(), counted, counts.n_rows) + math.fsum(priors.beta / mass)
+    special = (priors.special_beta - priors.beta[priors.special_topics]) / mass[
+        priors.special_topics
+    ]
+    np.add.at(totals, priors.special_words, special)
     return (model.ranking[1][:, :TOP_WORDS] / totals[top_words(model)]).mean(axis=1)
 
 

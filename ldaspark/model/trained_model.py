@@ -15,6 +15,7 @@ from ldaspark.errors import InputError
 from ldaspark.gibbs import fold_in
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.evidence import Evidence
+from ldaspark.gibbs.kernels.ranking import likeliest_words
 from ldaspark.gibbs.space import Space
 from ldaspark.inputs.embeddings import Matrix, as_column, unit_vectors
 from ldaspark.inputs.memory import Data, documents_of
@@ -262,15 +263,8 @@ class TrainedModel:
 
     def ranked(self, count: int) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
         """Return each topic's likeliest word ids, ties going to the lower id, and their probabilities."""
-        count = min(count, len(self.vocabulary))
-        words = np.empty((self.n_topics, count), np.int64)
-        probabilities = np.empty(words.shape)
-        for topic, phi in enumerate(self.topic_rows()):
-            cut = -np.partition(-phi, count - 1)[count - 1]
-            best = np.append(np.flatnonzero(phi > cut), np.flatnonzero(phi == cut)[:count])
-            words[topic] = best[np.argsort(-phi[best], kind="stable")[:count]]
-            probabilities[topic] = phi[words[topic]]
-        return words, probabilities
+        counts, samples, priors, mass = self.estimate[:4]
+        return likeliest_words(counts, samples, priors, mass, min(count, len(self.vocabulary)))
 
     def roots(self, other: "TrainedModel | None" = None) -> sparse.csr_array:
         """Return √φ over each topic's top hundred words, renormalised, with a row for each topic.

@@ -8,6 +8,7 @@ import ldaspark
 from ldaspark.errors import InputError
 from ldaspark.gibbs import fold_in, phi_cache
 from ldaspark.gibbs.kernels.theta import rounded_sums
+from ldaspark.gibbs.priors import Steer
 
 TEXTS = planted.texts(600)
 
@@ -87,3 +88,13 @@ def test_similar_needs_no_distributions(model):
 def test_pyldavis_names_the_flag_that_it_needs(model):
     with pytest.raises(InputError, match="Train with --distributions"):
         ldaspark.pyldavis_arguments(str(model.folder))
+
+
+@pytest.mark.parametrize("count", [1, 7, 48])
+def test_ranked_words_are_those_of_the_dense_rows(count):
+    steers = [Steer(1, [40, 3], 0.5, {0, 1, 2, 30}), Steer(excluded={5}), *[Steer()] * 28]
+    own = planted.train(planted.texts(12), steers, topics=30, iterations=4)
+    rows = np.array(list(own.topic_rows()))
+    words, probabilities = own.ranked(count)
+    assert np.array_equal(words, np.argsort(-rows, axis=1, kind="stable")[:, :count])
+    assert np.array_equal(probabilities, np.take_along_axis(rows, words, 1))
