@@ -48,9 +48,10 @@ def _parts(estimate: Estimate, documents: Documents, is_shortlisted: bool) -> It
         own_starts, words = documents.between(first, end)
         tables = whole
         if not tables:
-            distinct, places = np.unique(words, return_inverse=True)
-            words = places.astype(np.int32)
-            tables = phi_cache.tables_of(estimate, distinct.astype(np.int64), is_shortlisted)
+            is_used = np.zeros(estimate.count_sums.n_rows, bool)
+            is_used[words] = True
+            words = np.cumsum(is_used, dtype=np.int32)[words] - 1
+            tables = phi_cache.tables_of(estimate, np.flatnonzero(is_used), is_shortlisted)
         own = Documents(own_starts, np.array(words, np.int32))
         yield _Part(slice(first, end), slice(starts[first], starts[end]), own, tables)
         first = end

@@ -1,6 +1,7 @@
 """An estimate's φ in the form that scoring reads, which is kept while much text is scored."""
 
 import threading
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,8 @@ SHORTLISTED_PAST = 256  # topics
 MAX_CACHED_CELLS = 1 << 27  # of a φ that has a row for every word
 SHORTLISTED_CELLS = 1 << 24  # of the rows of a φ with shortlists
 _SMALL_CELLS = 1 << 24  # up to which several are kept
+_KEPT = 4  # estimates
+_TOKENS_PER_WORD = 8  # that are scored, before all words' tables take less time than some words'
 _MAX_LOOKED_UP = 16  # cells of a word, past which a row is quicker to read
 
 
@@ -37,21 +40,33 @@ def tables_of(estimate: Estimate, words: NDArray[np.int64], is_shortlisted: bool
     return Tables(phi, shortlists)
 
 
+@dataclass
+class _Entry:
+    estimate: Estimate  # which keeps its id in use
+    n_tokens: int = 0  # that have been scored
+    tables: Tables | None = None
+
+
 _lock = threading.Lock()
-_cache: dict[tuple[int, bool], tuple[Estimate, Tables]] = {}  # An estimate keeps its id in use.
+_cache: dict[tuple[int, bool], _Entry] = {}
 
 
 def whole(estimate: Estimate, n_tokens: int, is_shortlisted: bool) -> Tables | None:
-    """Return the tables of all the words, if they are kept or so many tokens are worth them."""
+    """Return the tables of all the words, once the estimate has scored enough tokens to be worth them."""
     key = id(estimate.topic_mass), is_shortlisted
     n_words = estimate.count_sums.n_rows
     cells = 0 if is_shortlisted else n_words * estimate.priors.n_topics
     with _lock:
-        if key not in _cache and 4 * n_tokens > n_words and cells <= MAX_CACHED_CELLS:
-            if len(_cache) > 2 or cells > _SMALL_CELLS:
-                _cache.clear()
-            _cache[key] = estimate, tables_of(estimate, np.arange(n_words), is_shortlisted)
-        return _cache[key][1] if key in _cache else None
+        if key not in _cache and len(_cache) >= _KEPT:
+            _cache.clear()
+        entry = _cache.setdefault(key, _Entry(estimate))
+        entry.n_tokens += n_tokens
+        is_worth_it = entry.n_tokens > _TOKENS_PER_WORD * n_words and cells <= MAX_CACHED_CELLS
+        if is_worth_it and not entry.tables:
+            for other in _cache.values() if cells > _SMALL_CELLS else ():
+                other.n_tokens, other.tables = 0, None
+            entry.tables = tables_of(estimate, np.arange(n_words), is_shortlisted)
+        return entry.tables
 
 
 def clear() -> None:
