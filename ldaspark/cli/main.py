@@ -1,5 +1,6 @@
 """From arguments to an exit code."""
 
+import atexit
 import gc
 import io
 import logging
@@ -48,6 +49,7 @@ def main(argv: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # whose encoding may lack a topic's letters
         sys.stdout.reconfigure(errors="backslashreplace")
     _stop_on_signals()
+    atexit.register(gc.freeze)  # or Python would walk through every library's objects as it exits
     try:
         with ExitStack() as stack:
             stack.callback(display.close)

@@ -76,16 +76,20 @@ def words_of(name: str) -> frozenset[str]:
     return frozenset(name.replace(",", " ").replace("_", " ").split()) - set(links.CONNECTIVES)
 
 
-def distinct_words(words: Iterable[str]) -> list[str]:
+def distinct_words(words: Iterable[str], most: int | None = None) -> list[str]:
     """Drop each word that repeats an earlier one, as `wars` does `war`, or `york` does `new_york`."""
     kept: list[str] = []
     for word in words:
         if not any(_overlap(word, other) for other in kept):
             kept.append(word)
+        if len(kept) == most:
+            break
     return kept
 
 
 def _overlap(first: str, second: str) -> bool:
+    if first[:1] != second[:1] and "_" not in first and "_" not in second:  # as most pairs are
+        return False
     return any(_are_forms(one, other) for one in first.split("_") for other in second.split("_"))
 
 

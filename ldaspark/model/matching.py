@@ -87,6 +87,9 @@ def recurrence(first: list[list[str]], second: list[list[str]]) -> float:
 
 
 def _best_pairs(table: NDArray[np.float64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    from scipy.optimize import linear_sum_assignment  # slow to load, and a first run needs none
+    best = table.argmax(axis=1)
+    if len(np.unique(best)) == len(best) and table.any(axis=1).all():  # Each row can have its best.
+        return np.arange(len(best)), best
+    from scipy.optimize import linear_sum_assignment  # slow to load, and most nights need none
 
     return linear_sum_assignment(table, maximize=True)

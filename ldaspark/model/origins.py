@@ -1,5 +1,6 @@
 """What each topic was when its id was given, or a person last named it."""
 
+import math
 from collections.abc import Collection, Mapping
 
 import numpy as np
@@ -55,13 +56,13 @@ def as_table(origins: Origins) -> pa.Table:
 def similarity(model: TrainedModel, position: int, origin: Mapping[str, float]) -> float:
     """Return the similarity of a topic to an origin, as `TrainedModel.roots` measures it."""
     words, probabilities = (part[position] for part in model.ranking)
-    now = dict(zip(words.tolist(), probabilities / probabilities.sum(), strict=True))
+    now = dict(zip(words.tolist(), (probabilities / probabilities.sum()).tolist(), strict=True))
     ids = model.encoder.ids_of_foreign_words(list(origin)).tolist()
     total = sum(origin.values())
     products = (
         now.get(word, 0) * then / total for word, then in zip(ids, origin.values(), strict=True)
     )
-    return min(float(sum(map(np.sqrt, products))), 1)
+    return min(float(sum(map(math.sqrt, products))), 1)
 
 
 def pseudo_counts(

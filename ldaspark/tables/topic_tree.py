@@ -75,9 +75,8 @@ def _named_by_words(model: TrainedModel) -> pa.Table:
         shares.append(shares[first] + shares[second])
         commonest = (held.pop(first) + held.pop(second)).most_common(_KEPT_WORDS)
         held[node] = Counter(dict(commonest))
-        names.append(
-            " ".join(distinct_words(model.vocabulary[w] for w, _ in commonest)[:_NAME_WORDS])
-        )
+        words_of_node = (model.vocabulary[word] for word, _ in commonest)
+        names.append(" ".join(distinct_words(words_of_node, _NAME_WORDS)))
     return pa.table(
         {
             "node": pa.array(range(len(parents)), pa.int32()),

@@ -53,7 +53,7 @@ class Encoder:
 
     def __init__(self, rules: TextRules, vocabulary: Sequence[str]) -> None:
         self.rules = rules
-        self._ids = {term: i for i, term in enumerate(terms_of(vocabulary, rules))}
+        self._ids = dict(zip(terms_of(vocabulary, rules), range(len(vocabulary)), strict=True))
 
     def ids(self, spellings: Sequence[str]) -> NDArray[np.int32]:
         """Return each spelling's word id, or −1 if it is not in the vocabulary."""
@@ -66,8 +66,10 @@ class Encoder:
         ids = self.ids(words)
         if rules.as_given:
             return ids
-        own = list(map(tokenizer_for(rules).spelling, words))
-        return np.where(ids < 0, self.ids(own), ids)
+        unknown = np.flatnonzero(ids < 0)
+        spelling = tokenizer_for(rules).spelling
+        ids[unknown] = self.ids([spelling(words[place]) for place in unknown.tolist()])
+        return ids
 
     def __call__(self, tokens: Tokens) -> tuple[Documents, NDArray[np.int64]]:
         """Return each document's known words, and its number of unknown tokens."""
