@@ -19,7 +19,7 @@ ORIGIN = pa.schema(
 # What R, databases and spreadsheets write in a cell that has no value.
 MISSING = frozenset({"NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "NaN", "nan", "\\N"})
 # a table of rows ends at whichever comes first
-BATCH_BYTES = 4_000_000
+BATCH_BYTES = 10_000_000
 BATCH_ROWS = 50_000
 
 
