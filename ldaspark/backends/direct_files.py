@@ -1,6 +1,7 @@
 """Files that any Python process can open for itself. Both backends read them this way."""
 
 import math
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -19,6 +20,8 @@ from ldaspark.inputs.parsing import Splitting, chunks_of, splits_of
 from ldaspark.storage.location import DirectLocation, Location
 
 _FOOTERS_AT_ONCE = 8
+_FILES_TIMED = 8
+_SLOW_SECONDS = 0.001  # to read one file's footer
 _MAX_READERS = 4  # of one split
 
 
@@ -53,10 +56,7 @@ class DirectFiles:
         return self._folder.glob(pattern)
 
     def read_columnar(self, sizes: Mapping[str, int], kind: str) -> Relation:
-        with ThreadPoolExecutor(_FOOTERS_AT_ONCE) as pool:
-            footers = list(
-                pool.map(lambda name: columnar.describe(self._folder / name, kind), sizes)
-            )
+        footers = _mapped(lambda name: columnar.describe(self._folder / name, kind), list(sizes))
         schemas = {}
         splits = []
         costs = []
@@ -104,6 +104,19 @@ class DirectFiles:
         if self._on_the_driver:
             return self._backend.parallelize([list(step(iter(task))) for task in tasks])
         return self._backend.parallelize(tasks).map_partitions(step)
+
+
+def _mapped(read: Callable[[str], Item], names: list[str]) -> list[Item]:
+    """Read something of each file: on threads if the first few are slow, as on a network.
+
+    Where files open at once, threads would only wait for each other, and take twice as long.
+    """
+    began = time.perf_counter()
+    found = [read(name) for name in names[:_FILES_TIMED]]
+    if time.perf_counter() - began < _SLOW_SECONDS * _FILES_TIMED:
+        return [*found, *map(read, names[_FILES_TIMED:])]
+    with ThreadPoolExecutor(_FOOTERS_AT_ONCE) as pool:
+        return [*found, *pool.map(read, names[_FILES_TIMED:])]
 
 
 def _unchanged(folder: Location, split: _Split) -> Location:

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from ldaspark.errors import InputError
 from ldaspark.inputs import periods
-from ldaspark.inputs.records import BATCH_BYTES, BATCH_ROWS, FILE, OFFSET, PROBLEM, REASON
+from ldaspark.inputs.records import BATCH_BYTES, BATCH_ROWS, FILE, OFFSET, ORIGIN, PROBLEM, REASON
 from ldaspark.storage import spark_types
 from ldaspark.storage.location import Location, open_parquet
 
@@ -125,15 +124,14 @@ def with_origin(table: pa.Table, file: str, offset: int) -> pa.Table:
         PROBLEM: none,
         REASON: none,
     }
-    for name, values in origin.items():
-        table = table.append_column(name, values)
-    return table
+    schema = pa.schema([*table.schema, *ORIGIN], table.schema.metadata)
+    return pa.Table.from_arrays([*table.columns, *map(origin.get, ORIGIN.names)], schema=schema)
 
 
 def batches_of(table: pa.Table) -> Iterator[pa.Table]:
     """Cut a table into slices of about the size of a batch."""
     count = max(-(-table.nbytes // BATCH_BYTES), -(-len(table) // BATCH_ROWS))
-    bounds = np.unique(np.linspace(0, len(table), count + 1).astype(np.int64)).tolist()
+    bounds = sorted({len(table) * part // max(count, 1) for part in range(count + 1)})
     return (table.slice(first, end - first) for first, end in pairwise(bounds))
 
 
@@ -160,8 +158,9 @@ def describe(file: Location, kind: str) -> tuple[pa.Schema, list[range]]:
             return reader.schema, [range(each, each + 1) for each in range(reader.nstripes)]
         reader = open_parquet(opened)
         groups = range(reader.num_row_groups)
-        ends = np.cumsum([reader.metadata.row_group(each).total_byte_size for each in groups])
-        firsts = np.unique(ends // _SPLIT_BYTES, return_index=True)[1].tolist()
+        ends = accumulate(reader.metadata.row_group(each).total_byte_size for each in groups)
+        splits = [-1, *(end // _SPLIT_BYTES for end in ends)]
+        firsts = [each for each in groups if splits[each + 1] != splits[each]]
         return spark_types.from_footer(_with_starts(reader.schema_arrow)), [
             range(*pair) for pair in pairwise([*firsts, len(groups)])
         ]

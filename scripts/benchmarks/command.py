@@ -21,6 +21,7 @@ LOCAL_SPARK = [*PLAIN, "--master", "local[2]"]
 SPARK_SUBMIT = [Path(sys.executable).with_name("spark-submit"), "--master", "local[2]"]
 JOB = Path(__file__).parents[2] / "jobs/train.py"
 SUBMITTED = [*SPARK_SUBMIT, JOB]
+BACKENDS = {"no Spark": PLAIN, "spark-submit": SUBMITTED}
 
 
 class Process(NamedTuple):

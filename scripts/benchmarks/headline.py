@@ -47,7 +47,7 @@ if __name__ == "__main__":
     options = parser.parse_args()
     data = large_corpora.file_of("linux", options.folder)
     theirs = tomotopy_seconds(data, options.sweeps)
-    for name, start in {"no Spark": command.PLAIN, "spark-submit": command.SUBMITTED}.items():
+    for name, start in command.BACKENDS.items():
         ours = command.train(start, data, "--topics", 100)
         print(
             f"{name}: {ours}\n  {theirs / ours.process.seconds:.1f} times as fast as tomotopy,"

@@ -1,4 +1,4 @@
-"""The whole job through `spark-submit` on 10,000 IMDB reviews, in one file and in 5,000.
+"""The whole job with no Spark and through `spark-submit`, on 10,000 IMDB reviews, in one file and in 5,000.
 
 python scripts/benchmarks/small_files.py
 """
@@ -15,14 +15,18 @@ ROWS = 10_000
 
 if __name__ == "__main__":
     table = pa.table({"id": range(ROWS), "text": corpora.texts("imdb")[:ROWS]})
-    runs = []
-    for n_files in (1, 5000):
-        with tempfile.TemporaryDirectory() as folder:
-            size = ROWS // n_files
-            for number in range(n_files):
-                pq.write_table(table.slice(number * size, size), f"{folder}/{number}.parquet")
-            runs.append(command.train(command.SUBMITTED, Path(folder), "--topics", 20))
-        print(f"{n_files} files: {runs[-1]}", flush=True)
-    one, many = runs
-    print(f"{many.process.seconds / one.process.seconds:.2f} times as long")
-    print("the same model:", one.manifest["checksums"] == many.manifest["checksums"])
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = [Path(scratch, str(n_files)) for n_files in (1, 5000)]
+        for folder in folders:
+            folder.mkdir()
+            size = ROWS // int(folder.name)
+            for first in range(0, ROWS, size):
+                pq.write_table(table.slice(first, size), folder / f"{first // size}.parquet")
+        for name, start in command.BACKENDS.items():
+            one, many = (command.train(start, folder, "--topics", 20) for folder in folders)
+            print(
+                f"{name}: {many.process.seconds:.1f} s against {one.process.seconds:.1f} s, or"
+                f" {many.process.seconds / one.process.seconds:.2f} times as long; the same model:"
+                f" {one.manifest['checksums'] == many.manifest['checksums']}",
+                flush=True,
+            )
