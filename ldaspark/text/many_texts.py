@@ -64,7 +64,7 @@ class _Reader:
         stripped = _stripped(main, texts)
         is_plain = bool(self._detector) or main.cuts_ascii_plainly
         scanned = self._table.scan(stripped, is_plain)
-        counts = self._unspaced_pieces(scanned)
+        counts = self._unspaced_pieces(scanned, stripped)
         numbers = np.zeros(len(texts) // each, np.int64)
         languages = _only_language(self._rules, len(numbers))
         if detector := self._detector:
@@ -103,14 +103,15 @@ class _Reader:
         starts = np.append(scanned.starts, scanned.starts[-1] + again.starts[1:])
         return Scanned(*runs.gathered(starts, np.append(scanned.codes, again.codes), order))
 
-    def _unspaced_pieces(self, scanned: Scanned) -> dict[str, int]:
+    def _unspaced_pieces(self, scanned: Scanned, texts: pa.LargeStringArray) -> dict[str, int]:
         """Count the pieces in scripts that need no spaces, and those that are too long for one word."""
         new = self._table.units[len(self._unspaced) :]
         kinds = [0 if unit.isascii() else _unspaced_kind(unit) for unit in new]
         self._unspaced = np.append(self._unspaced, np.array(kinds, np.uint8))
         if not self._unspaced.any():
             return {}
-        found = self._unspaced.take(scanned.codes >> 1)
+        is_ascii = pc.string_is_ascii(texts).to_numpy(zero_copy_only=False)
+        found = self._unspaced.take(runs.gathered(*scanned, np.flatnonzero(~is_ascii))[1] >> 1)
         count, n_long = int(np.count_nonzero(found)), int(np.count_nonzero(found == 2))
         return {"unspaced_pieces": count, "long_unspaced_pieces": n_long} if count else {}
 
