@@ -40,6 +40,7 @@ class Backend(ABC):
 
     cores: int
     spark_version: str | None = None
+    may_lose_executors = False
     errors: tuple[type[Exception], ...] = ()  # by which it reports its own failures
 
     @abstractmethod
@@ -69,6 +70,13 @@ class Backend(ABC):
 
         With a `reuse_key` the value outlives the job, and the next few jobs with that key reuse it.
         """
+
+    def in_advance(self, make: Callable[[], Dataset[Item]]) -> Callable[[], Dataset[Item]]:
+        """Return a function like `make`. Executors that would wait for the driver compute its dataset now.
+
+        The caller unpersists that dataset once it has used it.
+        """
+        return make
 
     @abstractmethod
     def write(

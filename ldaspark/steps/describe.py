@@ -62,7 +62,9 @@ def sample_and_describe(
         with output.staging() as folder:
             return _describe(backend, corpus, start, chain, folder, output.excerpts)
 
-    return sample(backend, corpus.shards, start.sampler, start.layout, checkpoints, staged)
+    return sample(
+        backend, corpus.shards, start.sampler, start.layout, checkpoints, staged, start.packed
+    )
 
 
 def _describe(

@@ -48,6 +48,7 @@ class _Stage(NamedTuple):
     shards: Shards
     sampler: Sampler
     layout: Layout
+    packed: Callable[[], Dataset[Shard]] | None = None  # if their packing has begun
 
     def of_a_sample(self) -> "_Stage | None":
         if not self.sampler.sample_first:
@@ -69,14 +70,15 @@ def sample(
     layout: Layout,
     checkpoints: Checkpoints | None,
     use: Callable[[Chain], Result],
+    packed: Callable[[], Dataset[Shard]] | None = None,
 ) -> Result:
-    """Sample to the end, and return what `use` makes of the chain.
+    """Sample to the end, and return what `use` makes of the chain. Give `packed` if packing has begun.
 
     Spark retries a task itself. But a lost executor takes its shards with it, whose lineage is cut at
     every round. So both are then tried again from the last checkpoint, and the rounds repeat exactly.
     """
     recovery = Recovery(backend, checkpoints)
-    whole = _Stage(shards, sampler, layout)
+    whole = _Stage(shards, sampler, layout, packed)
     while True:
         with recovery.attempt(), ExitStack() as engines:
             return use(_chain(backend, whole, recovery, engines))
@@ -115,9 +117,10 @@ def _chain(backend: Backend, whole: _Stage, recovery: Recovery, engines: ExitSta
 def _start(
     backend: Backend, stage: _Stage, recovery: Recovery, engines: ExitStack
 ) -> tuple[ShardEngine, State]:
-    packed = stage.shards.packed(stage.layout)
+    packed = stage.packed() if stage.packed else stage.shards.packed(stage.layout)
     engine = engines.enter_context(_engine(backend, packed, stage.layout, recovery))
     state = stage.sampler.start(engine)
+    packed.unpersist()
     if state.counts.values.sum() != stage.sampler.n_tokens:
         raise InputChangedError
     return engine, state
@@ -168,7 +171,7 @@ def _resume(
         try:
             state = checkpoints.load(folder, whole.sampler.n_words)
             stage = whole if state.schedule.first else first
-            _, sampler, layout = stage
+            _, sampler, layout, _ = stage
             stored = stored_table(backend, folder / "shards")
             tables = stored.read(SHARDS)
             shards = tables.map_partitions(partial(_shards_by_task, layout)).shuffle(

@@ -2,7 +2,8 @@
 
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,12 @@ from numpy.typing import NDArray
 from ldaspark.corpus.collocations import Collocations
 from ldaspark.errors import InputError
 from ldaspark.execution.backend import Backend
+from ldaspark.execution.dataset import Dataset
 from ldaspark.execution.layout import Layout, lay_out
 from ldaspark.gibbs.carried import Carried
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.loop import Sampler, sampler_for
+from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.gibbs.priors import shape_of_priors
 from ldaspark.metrics import fit, subjects
 from ldaspark.model import edits, increments, lineage, origins, steering, warm_start
@@ -96,6 +99,7 @@ class StartingPoint(NamedTuple):
     predecessor: Predecessor | None
     manifest: ModelManifest  # with the entries that are known so far
     seconds: float  # that it took to find
+    packed: Callable[[], Dataset[Shard]] | None = None  # the shards, if their packing has begun
 
     @property
     def previous(self) -> TrainedModel | None:
@@ -112,6 +116,8 @@ def start(backend: Backend, shards: Shards, guidance: Guidance) -> StartingPoint
     layout = checked_layout(backend, shards, settings)
     steers, steered_as = steering.steer(guidance.topics, vocabulary.rules, vocabulary.words)
     prior_shape = shape_of_priors(steers, len(vocabulary.words))
+    # The executors pack the shards while the driver looks for the anchors.
+    packed = backend.in_advance(partial(shards.packed, layout))
     sampler = sampler_for(
         settings,
         prior_shape,
@@ -122,9 +128,8 @@ def start(backend: Backend, shards: Shards, guidance: Guidance) -> StartingPoint
         vectors_outweigh_words=shards.mixes_languages,
     )
     topics = NewTopics(shards, steering.Steering(steers, steered_as), guidance)
-    return StartingPoint(
-        settings, sampler, layout, topics, None, ModelManifest(), time.perf_counter() - began
-    )
+    seconds = time.perf_counter() - began
+    return StartingPoint(settings, sampler, layout, topics, None, ModelManifest(), seconds, packed)
 
 
 def _warm_start(

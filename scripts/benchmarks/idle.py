@@ -31,14 +31,14 @@ def logged(longest_hidden: float | None = None) -> Iterator[list[Any]]:
     tasks = [event["Task Info"] for event in of_kind("TaskEnd")]
     spans = sorted((task["Launch Time"] / 1000, task["Finish Time"] / 1000) for task in tasks)
     ended = of_kind("ApplicationEnd")[0]["Timestamp"] / 1000
-    busy_until = started = of_kind("ExecutorAdded")[0]["Timestamp"] / 1000
+    busy_until = started = spans[0][0]
     gaps = []
     for first, end in [*spans, (ended, ended)]:
         if first > busy_until:
             gaps.append((busy_until - began, first - busy_until))
         busy_until = max(busy_until, end)
     print(
-        f"  Spark starts in {started - began:.1f} s. After that no task runs for"
+        f"  The first task starts after {started - began:.1f} s. After that no task runs for"
         f" {sum(seconds for _, seconds in gaps):.1f} s, over {len(of_kind('JobStart'))} jobs;"
         f" the tasks take {sum(end - first for first, end in spans):.0f} s together",
         flush=True,

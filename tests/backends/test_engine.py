@@ -1,6 +1,7 @@
 """Spark, a plain loop, retried tasks and resumed runs agree exactly."""
 
 import os
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -97,6 +98,24 @@ def test_nothing_piles_up_from_round_to_round(spark):
     sizes = [held() for _ in SAMPLER.rounds(engine, SAMPLER.start(engine))]
     engine.close()
     assert all(late <= early for early, late in zip(sizes[1], sizes[-1], strict=True))
+
+
+def test_a_dataset_is_computed_in_advance_and_only_once(spark, tmp_path):
+    def leave_a_mark(number):
+        with (tmp_path / str(number)).open("a") as marks:
+            marks.write(".")
+        return number
+
+    others = set(spark._jsc.getPersistentRDDs())
+    with spark_backend(spark) as backend:
+        get = backend.in_advance(lambda: backend.parallelize([[0], [1]]).map(leave_a_mark))
+        deadline = time.monotonic() + 60
+        while len(list(tmp_path.iterdir())) < 2 and time.monotonic() < deadline:
+            time.sleep(0.05)
+        assert len(list(tmp_path.iterdir())) == 2
+        assert get().collect() == [0, 1]
+    assert [file.read_text() for file in tmp_path.iterdir()] == [".", "."]
+    assert set(spark._jsc.getPersistentRDDs()) <= others
 
 
 def test_a_run_that_cannot_fit_is_refused_by_name(spark):

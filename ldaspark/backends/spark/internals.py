@@ -7,8 +7,9 @@ the rounds' time on IMDB through `local[2]`, as `scripts/benchmarks/tricks.py` m
 import gc
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 from zipimport import zipimporter
 
@@ -53,6 +54,17 @@ def compute(rdd: "RDD[Item]") -> None:
     except AttributeError:
         count = rdd.count
     count()
+
+
+def compute_in_the_background(rdd: "RDD[Item]") -> Callable[[], object]:
+    """Start a job that computes a cached RDD, and return the function that cancels it.
+
+    PySpark has no asynchronous actions. Without this, the first job that reads the RDD computes it.
+    """
+    try:
+        return partial(rdd._jrdd.countAsync().cancel, True)
+    except AttributeError:
+        return lambda: None
 
 
 def file_of(broadcast: Any) -> str | None:

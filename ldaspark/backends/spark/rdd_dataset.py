@@ -12,7 +12,7 @@ import pyarrow as pa
 from pyspark import RDD, Broadcast, SparkContext, StorageLevel, cloudpickle
 from pyspark.sql import DataFrame, SparkSession
 
-from ldaspark.backends.spark import resources
+from ldaspark.backends.spark import internals, resources
 from ldaspark.backends.spark.pickled_rows import (
     PICKLES,
     PIECE_BYTES,
@@ -112,6 +112,10 @@ class RddDataset(SparkDataset[Item]):
         kept = self.of(self.rdd.mapPartitions(iter).persist(StorageLevel.DISK_ONLY))
         self._stack.callback(kept.unpersist)
         return kept
+
+    def start_computing(self) -> None:
+        """Fill the cache in the background. If that fails, the job that needs the items computes them."""
+        self._stack.callback(quietly, internals.compute_in_the_background(self.rdd))
 
     def unpersist(self) -> None:
         if self.rdd.is_cached:

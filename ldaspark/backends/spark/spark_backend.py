@@ -49,6 +49,7 @@ class SparkBackend(Backend):
         self._stack = stack
         self.is_connect = session.is_connect(spark)
         self.datasets: Datasets = (FrameDatasets if self.is_connect else RddDatasets)(spark, stack)
+        self.may_lose_executors = self.is_connect or not session.is_local(spark)
         self._visible: dict[str, bool] = {}
 
     @property
@@ -84,6 +85,14 @@ class SparkBackend(Backend):
 
     def broadcast(self, value: Item, reuse_key: str | None = None) -> Callable[[], Item]:
         return self.datasets.broadcast(value, reuse_key)
+
+    def in_advance(self, make: Callable[[], Dataset[Item]]) -> Callable[[], Dataset[Item]]:
+        if self.is_connect:
+            return make
+        kept = make().cache()
+        assert isinstance(kept, RddDataset)
+        kept.start_computing()
+        return lambda: kept
 
     def write(
         self, items: Dataset[Rows | Item], folder: Location, schemas: Mapping[str, pa.Schema]
