@@ -20,6 +20,8 @@ class Recovery:
         self._backend = backend
         self._furthest_sweep = 0
         self._failures_since_progress = 0
+        if checkpoints and backend.may_lose_executors:
+            checkpoints.start_early()
 
     def note_progress(self, sweeps: int) -> None:
         if sweeps > self._furthest_sweep:
@@ -46,5 +48,6 @@ class Recovery:
             if not cause or self._failures_since_progress == _ATTEMPTS:
                 raise
             log.warning("Recovering from a failure: %s", cause)
-            if self.checkpoints:
+            # After one failure the shards are replicated, which is often enough.
+            if self.checkpoints and self.failures > 1:
                 self.checkpoints.shorten_interval()

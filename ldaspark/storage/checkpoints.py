@@ -30,6 +30,7 @@ _KEPT = 2
 _WORK_PER_COST = 25
 _MIN_WORK_PER_COST = 3
 _FIRST_COST = 1.0  # seconds, before one has been timed
+_FIRST_COST_ON_A_CLUSTER = 0.1
 
 _ARRAYS = Shard._fields[1:-1]
 TRACE = pa.schema({"iteration": pa.int32(), **dict.fromkeys(TraceRow._fields[1:], pa.float64())})
@@ -88,10 +89,14 @@ class Checkpoints:
         self._identity: JsonObject = {}
         self._snapshot: Snapshot | None = None
         self._since = time.perf_counter()
-        self._cost = 0.0
+        self._costs: list[float] = []  # seconds that each has taken
+        self._first_cost = _FIRST_COST
         self._work_per_cost = _WORK_PER_COST
         self._last_sweeps = 0
-        self.seconds = 0.0
+
+    @property
+    def seconds(self) -> float:
+        return sum(self._costs)
 
     def usable(self) -> list[Location]:
         """Return the checkpoints that are marked complete, the newest first."""
@@ -140,6 +145,10 @@ class Checkpoints:
         for name in set(self._folder.names()) - {VECTORS}:
             (self._folder / name).delete()
 
+    def start_early(self) -> None:
+        """Write the first checkpoint sooner, since a lost executor would undo all that came before it."""
+        self._first_cost = _FIRST_COST_ON_A_CLUSTER
+
     def shorten_interval(self) -> None:
         """Checkpoint twice as often from now on, since a cluster that has lost work will do so again."""
         self._work_per_cost = max(self._work_per_cost // 2, _MIN_WORK_PER_COST)
@@ -150,7 +159,9 @@ class Checkpoints:
         if self._interval:
             return state.sweeps - self._last_sweeps >= self._interval
         # Writing takes a few rounds' time, which is all there is to go by at first.
-        cost = self._cost or max(_FIRST_COST, 3 * state.trace[-1].seconds)
+        guess = max(self._first_cost, 3 * state.trace[-1].seconds)
+        # One slow checkpoint may only have waited for a new executor to start.
+        cost = min(self._costs[-2:], default=guess)
         return time.perf_counter() - self._since > self._work_per_cost * cost
 
     @contextmanager
@@ -188,9 +199,8 @@ class Checkpoints:
                 (self._folder / name).delete()
         self._since = time.perf_counter()
         self._last_sweeps = state.sweeps
-        self._cost = self._since - began
-        self.seconds += self._cost
-        log.info("Checkpoint after sweep %d, in %.1f s.", state.sweeps, self._cost)
+        self._costs.append(self._since - began)
+        log.info("Checkpoint after sweep %d, in %.1f s.", state.sweeps, self._costs[-1])
 
     def _confirm(self) -> None:
         if self._lock:
