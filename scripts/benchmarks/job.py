@@ -22,7 +22,7 @@ def large(folder: Path, repeats: int) -> None:
     """They take turns, so that a slow spell of the machine falls on all of them."""
     data, script = folder / "imdb.parquet", Path(__file__).with_name("tomotopy_script.py")
     (folder / "stop.txt").write_text(" ".join(STOP_WORDS))
-    starts = {"no Spark": command.PLAIN, "spark-submit": command.SUBMITTED}
+    starts = command.BACKENDS
     theirs, ours = [], {name: [] for name in starts}
     for repeat in range(repeats):
         theirs.append(
