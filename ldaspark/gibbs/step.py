@@ -128,10 +128,11 @@ def total_of(vector_sums: Iterable[NDArray[np.int64] | None]) -> NDArray[np.int6
 def _bundles(shards: Sequence[Shard], task: Sweep) -> Iterator[Sequence[Shard]]:
     """Yield the shards that are swept together: enough tokens to be worth reading all the counts for.
 
-    Over several sweeps each shard has counts of its own, and so it is swept alone.
+    More would no longer fit the CPU's cache. Over several sweeps each shard has counts of its own, and
+    so it is swept alone.
     """
     largest = max((len(shard.docs) + 1 for shard in shards), default=1)
-    wanted = min(2 * len(task.counts.topics), _BUNDLE_TOKENS)
+    wanted = min(len(task.counts.topics) // 2, _BUNDLE_TOKENS)
     size = max(wanted // largest, 1) if task.sweeps == 1 else 1
     return (shards[at : at + size] for at in range(0, len(shards), size))
 
