@@ -156,12 +156,13 @@ def _most_distinct(rows: Floats, given: int, count: int) -> list[int]:
     rows = rows - rows[chosen]
     across = np.ascontiguousarray(rows.T)
     left = (across * across).sum(axis=0)
+    gram = times(rows, across)
     spent = _RESIDUAL_TOLERANCE * left.max()
     parts = np.zeros((count, len(rows)), np.float32)  # each row's part along each direction
     for step in range(1, count):
         row = step if step < given else int(left.argmax())
         if left[row] > spent:
-            dots = times(rows[[row]], across) - times(parts[:step, [row]].T, parts[:step])
+            dots = gram[row] - times(parts[:step, [row]].T, parts[:step])
             parts[step] = dots[0] / np.sqrt(left[row])
             left = left - parts[step] * parts[step]
         elif step >= given:

@@ -11,10 +11,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ldaspark.arrays import pool
-from ldaspark.arrays.jit import inline, kernel
+from ldaspark.arrays.jit import inline, kernel, plain
 from ldaspark.arrays.pool import on_threads
 
 Floats = NDArray[np.float32]
+
+_TILE_COLUMNS = 512
+_TILE_DEPTH = 64  # rows of the right matrix, which with those columns stay in the cache
 
 
 class Sparse(NamedTuple):
@@ -39,15 +42,14 @@ class Sparse(NamedTuple):
 
 def times(left: NDArray[np.number] | sparse.sparray, right: Floats) -> Floats:
     """Multiply a matrix, dense or one of scipy's sparse ones, by a dense one."""
-    if isinstance(left, np.ndarray):
-        rows, width = left.shape
-        columns = np.tile(np.arange(width, dtype=np.int32), rows)
-        rows_of = Sparse(np.arange(rows + 1) * width, columns, left.astype(np.float32).ravel())
-    else:
-        rows_of = Sparse.of(left)
     product = np.zeros((left.shape[0], right.shape[1]), np.float32)
     right = np.ascontiguousarray(right, np.float32)
-    _by_rows(len(product), lambda rows: _times(rows_of.rows(rows), right, product[rows]))
+    if isinstance(left, np.ndarray):
+        dense = plain(np.asarray(left, np.float32))
+        _by_rows(len(product), lambda rows: _times_dense(dense[rows], right, product[rows]))
+    else:
+        rows_of = Sparse.of(left)
+        _by_rows(len(product), lambda rows: _times(rows_of.rows(rows), right, product[rows]))
     return product
 
 
@@ -84,6 +86,29 @@ def _times(left: Sparse, right: Floats, product: Floats) -> None:
     for row in range(len(product)):
         for cell in range(left.starts[row], left.starts[row + 1]):
             _add(product[row], left.values[cell], right[left.columns[cell]])
+
+
+@inline
+def _add_four(total: Floats, factors: Floats, rows: Floats, first: int) -> None:
+    """Do what four calls of `_add` would, with the part of four rows that starts at a column."""
+    a, b, c, d = factors[0], factors[1], factors[2], factors[3]
+    w, x, y, z = rows[0, first:], rows[1, first:], rows[2, first:], rows[3, first:]
+    for at in range(len(total)):
+        total[at] = total[at] + a * w[at] + b * x[at] + c * y[at] + d * z[at]
+
+
+@kernel
+def _times_dense(left: Floats, right: Floats, product: Floats) -> None:
+    for first in range(0, right.shape[1], _TILE_COLUMNS):
+        for top in range(0, len(right), _TILE_DEPTH):
+            bottom = min(top + _TILE_DEPTH, len(right))
+            fours_end = bottom - (bottom - top) % 4
+            for row in range(len(product)):
+                total = product[row, first : first + _TILE_COLUMNS]
+                for inner in range(top, fours_end, 4):
+                    _add_four(total, left[row, inner:], right[inner:], first)
+                for inner in range(fours_end, bottom):
+                    _add(total, left[row, inner], right[inner, first:])
 
 
 @kernel
