@@ -114,6 +114,7 @@ def compile_sweeps(numbers_of_topics: Iterable[int]) -> None:
     from ldaspark.gibbs.kernels.tally import word_delta
     from ldaspark.gibbs.packed_shard import topic_type
     from ldaspark.gibbs.priors import DocumentPriors, Steer, annealed, shape_of_priors
+    from ldaspark.gibbs.schedule import MAX_DENSE_GROUPED_TOPICS
     from ldaspark.gibbs.transposing import pack
 
     one_token = pack(0, Documents(np.array([0, 1]), np.zeros(1, np.int32)))
@@ -127,7 +128,8 @@ def compile_sweeps(numbers_of_topics: Iterable[int]) -> None:
         leaning = plain._replace(
             topics=np.zeros((1, 1), np.int32), masses=np.ones((1, 1), np.float32)
         )
-        for kernel, own in product((dense, grouped), (plain, leaning)):
+        kernels = (dense, grouped) if n_topics <= MAX_DENSE_GROUPED_TOPICS else (dense,)
+        for kernel, own in product(kernels, (plain, leaning)):
             kernel.sweep(shard, counts, counts.totals(n_topics), priors, own, stream(0))
 
 

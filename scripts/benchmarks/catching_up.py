@@ -1,58 +1,62 @@
-"""The time that tomotopy takes to reach the perplexity of our default run, on two cores.
+"""The time that tomotopy and MALLET take to reach the perplexity of our default job, on two cores.
 
-python scripts/benchmarks/catching_up.py FOLDER [--corpus linux] [--every 1] [--most 1000]
+python scripts/benchmarks/catching_up.py FOLDER [--corpus prose] [--every 1] [--topics 100] [--most 1000]
 
-Both get the same tokens and the same judge, and only their training is timed. With `--every 5`, one row in
-five is used. tomotopy is given up after `--most` sweeps.
+All get the same tokens and the same judge. Our time is the whole job's, from a file of those tokens to
+finished tables, and a peer's is that of its sweeps alone. With `--every 5`, one row in five is used.
 """
 
 import argparse
-import time
-import warnings
+import tempfile
 from pathlib import Path
 
+import command
 import corpora
 import large_corpora
-import numpy as np
 import ours
 import pandas as pd
-import tomotopy
+import peers
 from judge import Judge
 
-TOPICS = 100
-STEP = 50  # sweeps between two looks at tomotopy's perplexity
+STEP = 50  # sweeps between two looks at a peer's perplexity
+PEERS = {"tomotopy": peers.tomotopy_in_steps, "mallet": peers.mallet_in_steps}
+
+
+def our_perplexity(corpus: corpora.Corpus, judge: Judge, n_topics: int) -> float:
+    with tempfile.TemporaryDirectory() as scratch:
+        data = Path(scratch, "tokens.parquet")
+        pd.DataFrame({"tokens": corpus.train_words()}).to_parquet(data)
+        flags = "--topics", n_topics, "--tokens-column", "tokens", "--min-doc-count", 1
+        for name, start in command.BACKENDS.items():
+            with command.trained(start, data, *flags) as (run, model):
+                perplexity, npmi = judge(ours.in_order(model, corpus))
+            print(f"{name}: perplexity {perplexity:.1f}, NPMI {npmi:.3f}; {run}", flush=True)
+    return perplexity
+
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where the corpora are kept")
-    parser.add_argument("--corpus", default="linux", choices=large_corpora.CORPORA)
+    parser.add_argument("--corpus", default="prose", choices=large_corpora.CORPORA)
     parser.add_argument("--every", type=int, default=1)
-    parser.add_argument("--most", type=int, default=1000)
+    parser.add_argument("--topics", type=int, default=100)
+    parser.add_argument("--most", type=int, default=1000, help="sweeps of a peer")
     options = parser.parse_args()
     texts = pd.read_parquet(large_corpora.file_of(options.corpus, options.folder)).text
     corpus = corpora.prepare(list(texts[:: options.every]))
     judge = Judge(corpus)
+    goal = our_perplexity(corpus, judge, options.topics)
 
-    run = ours.train(corpus, 2, topics=TOPICS)
-    goal = judge(run.topic_word).perplexity
-    print(
-        f"{corpus.n_tokens:,} tokens. ldaspark: {goal:.1f} after {run.model.manifest['sweeps']} sweeps"
-        f" and {run.seconds:.0f} s",
-        flush=True,
-    )
-
-    warnings.simplefilter("ignore")  # that several workers are not repeatable
-    model = tomotopy.LDAModel(k=TOPICS, seed=1)
-    for doc in corpus.train_words():
-        model.add_doc(doc)
-    model.train(0, workers=2)
-    seconds = 0.0
-    for sweeps in range(STEP, options.most + 1, STEP):
-        began = time.perf_counter()
-        model.train(STEP, workers=2)
-        seconds += time.perf_counter() - began
-        phi = np.array([model.get_topic_word_dist(topic) for topic in range(TOPICS)], np.float64)
-        perplexity = judge(phi[:, np.argsort(list(model.used_vocabs))]).perplexity
-        print(f"tomotopy: {perplexity:.1f} after {sweeps} sweeps and {seconds:.0f} s", flush=True)
-        if perplexity <= goal:
-            break
+    for peer, in_steps in PEERS.items():
+        if not peers.installed(peer):
+            print(f"{peer}: skipped, as it is not installed")
+            continue
+        runs = in_steps(corpus, options.topics, STEP, 2)
+        for sweeps, run in zip(range(STEP, options.most + 1, STEP), runs, strict=False):
+            perplexity, npmi = judge(run.topic_word)
+            print(
+                f"{peer}: perplexity {perplexity:.1f}, NPMI {npmi:.3f}; {sweeps} sweeps, {run.seconds:.0f} s",
+                flush=True,
+            )
+            if perplexity <= goal:
+                break

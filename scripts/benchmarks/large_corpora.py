@@ -4,6 +4,7 @@ python scripts/benchmarks/large_corpora.py FOLDER    writes linux.parquet, heade
 """
 
 import gzip
+import os
 import subprocess
 import sys
 import tarfile
@@ -22,7 +23,7 @@ LINES = 40  # of a row
 
 class Row(NamedTuple):
     text: str
-    folder: str | None = None  # of the Linux source
+    folder: str | None = None  # of a source file
 
 
 def linux() -> list[Row]:
@@ -54,7 +55,16 @@ def prose() -> list[Row]:
     return rows
 
 
-CORPORA = {"linux": linux, "headers": headers, "prose": prose}
+def everything() -> list[Row]:
+    """The other three corpora, and the sources of GCC, GDB and the GNU C library."""
+    endings = ".c", ".cc", ".h", ".go", ".d", ".adb", ".ads", ".f90", ".md", ".texi"
+    rows = linux() + headers() + prose()
+    for package in ("gcc-12-source", "gdb-source", "glibc-source"):
+        rows += _archived_files(package, lambda name: name.endswith(endings))
+    return rows
+
+
+CORPORA = {"linux": linux, "headers": headers, "prose": prose, "everything": everything}
 
 
 def file_of(name: str, folder: Path) -> Path:
@@ -68,9 +78,14 @@ def file_of(name: str, folder: Path) -> Path:
 
 
 def _linux_files(is_wanted: Callable[[str], bool]) -> list[Row]:
+    return _archived_files("linux-source-6.1", is_wanted)
+
+
+def _archived_files(package: str, is_wanted: Callable[[str], bool]) -> list[Row]:
+    """Read some files of the largest archive in a package."""
     with (
-        _unpacked("linux-source-6.1") as root,
-        tarfile.open(next(root.rglob("linux-source*.tar.xz")), "r|xz") as archive,
+        _unpacked(package) as root,
+        tarfile.open(max(root.rglob("*.tar.xz"), key=os.path.getsize), "r|xz") as archive,
     ):
         return [
             row._replace(folder=str(PurePosixPath(member.name).parent))
@@ -99,5 +114,5 @@ def _unpacked(package: str) -> Iterator[Path]:
 
 
 if __name__ == "__main__":
-    for name in CORPORA:
+    for name in ("linux", "headers", "prose"):
         print(file_of(name, Path(sys.argv[1])))

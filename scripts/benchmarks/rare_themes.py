@@ -1,6 +1,6 @@
-"""Whether real themes that are each 0.3% of the documents get topics, beside an earlier release.
+"""Whether real themes that are each 0.3% of the documents get topics, with a sample first and without.
 
-python scripts/benchmarks/rare_themes.py FOLDER CHECKOUT
+python scripts/benchmarks/rare_themes.py FOLDER
 
 The themes go into the prose corpus. FOLDER also has the files of nltk_corpora.py. A theme has its
 topic if one topic leads most of its documents, and most of the documents that it leads are the theme's.
@@ -13,6 +13,7 @@ from pathlib import Path
 import command
 import large_corpora
 import pandas as pd
+from sweeps import NO_SAMPLE
 
 import ldaspark
 
@@ -35,13 +36,12 @@ def corpus(folder: Path) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    folder, release = map(Path, sys.argv[1:])
-    rows = corpus(folder)
+    rows = corpus(Path(sys.argv[1]))
     with tempfile.TemporaryDirectory() as scratch:
         rows[["id", "text"]].to_parquet(f"{scratch}/rows.parquet")
-        for name, options in {"now": {}, "release": command.of_release(release)}.items():
+        for name, more in {"default": (), "whole": NO_SAMPLE}.items():
             flags = f"--input {scratch}/rows.parquet --output {scratch}/{name} --topics 100"
-            process = command.timed(*command.PLAIN, *flags.split(), "--holdout", 0.01, **options)
+            process = command.timed(*command.PLAIN, *flags.split(), "--holdout", 0.01, *more)
             model = ldaspark.load(f"{scratch}/{name}")
             measures = model.manifest["measures"]
             print(
