@@ -81,11 +81,15 @@ def mallet_in_steps(
         text.write_text("".join(f"d x {' '.join(doc)}\n" for doc in corpus.train_words()))
         importer = "cc.mallet.classify.tui.Csv2Vectors"
         run_mallet(importer, "--input", text, "--output", data, "--keep-sequence")
+        # MALLET can optimise a stored model's priors only once it has been given a further document.
+        extra = Path(folder, "extra")
+        text.write_text(f"d x {corpus.vocabulary[0]}\n")
+        run_mallet(importer, "--input", text, "--output", extra, "--use-pipe-from", data)
         seconds = 0
         for done in itertools.count(0, step):
             log = run_mallet(
                 "cc.mallet.topics.tui.TopicTrainer",
-                *(("--input-model", model) if done else ("--input", data)),
+                *(("--input-model", model, "--input", extra) if done else ("--input", data)),
                 *("--num-topics", n_topics, "--num-iterations", step, "--num-threads", threads),
                 *("--random-seed", seed + done, "--show-topics-interval", 0),
                 *("--optimize-interval", 10, "--optimize-burn-in", max(200 - done, 0)),
