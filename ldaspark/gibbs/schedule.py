@@ -50,9 +50,9 @@ _FULL_SWEEPS = 12, 24
 MAX_DENSE_GROUPED_TOPICS = 256
 # With such a K, the stages follow from the tokens that a topic has, between these four numbers.
 _MANY_TOPICS_TOKENS = 20_000, 75_000, 300_000, 1_500_000
-_MANY_TOPICS_SAMPLE_SWEEPS = 40, 45, 60, 60
-_MANY_TOPICS_FULL_SWEEPS = 40, 20, 16, 12
-_MANY_TOPICS_SETTLING = 3, 4, 1, 1
+_MANY_TOPICS_SAMPLE_SWEEPS = 40, 40, 60, 60
+_MANY_TOPICS_FULL_SWEEPS = 40, 16, 16, 12
+_MANY_TOPICS_SETTLING = 3, 3, 1, 1
 # Where a topic has few tokens, a hotter β lets the words that the sample lacked find their topics.
 _MANY_TOPICS_RATIOS = 4, 4, 1, 1
 
