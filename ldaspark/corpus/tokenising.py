@@ -11,6 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ldaspark.arrays.documents import Documents
+from ldaspark.arrays.offsets import starts_of
 from ldaspark.corpus import hashes, passage_spans
 from ldaspark.corpus.batches import (
     BROKEN,
@@ -33,7 +35,6 @@ from ldaspark.inputs.records import FILE, MISSING, OFFSET, PROBLEM, REASON, SKIP
 from ldaspark.text.many_texts import tokenise_all
 from ldaspark.text.rules import TextRules
 from ldaspark.text.stripping import without_handles, without_quotes
-from ldaspark.text.tokenizer import pack
 from ldaspark.text.tokens import Tokens
 from ldaspark.text.versions import tokenizer_for
 
@@ -174,35 +175,40 @@ class Tokenising(NamedTuple):
         return {name: len(table) * count // max(len(some), 1) for name, count in signs.items()}
 
     def _of_tokens(self, table: pa.Table) -> _Content:
-        column = table[self.columns.tokens]
+        lists = self._token_lists(table[self.columns.tokens])
+        coded = lists.flatten().dictionary_encode(null_encoding="encode")
+        values = coded.dictionary.to_numpy(zero_copy_only=False)
+        starts = starts_of(lists.value_lengths().fill_null(0).to_numpy())
+        given = Documents(starts, coded.indices.to_numpy())
+
+        is_word = values.astype(bool)  # It is neither null nor empty.
+        codes = np.where(is_word, np.cumsum(is_word) - 1, -1).astype(np.int32)
+        tokens = Tokens([value.decode() for value in values[is_word]], given.translated(codes))
+        is_null = lists.is_null().to_numpy(zero_copy_only=False)
+        in_order = values[given.words].tolist()
+        rows = (in_order[first:end] for first, end in pairwise(starts.tolist()))
+        return _Content(
+            tokens,
+            np.select([tokens.documents.lengths > 0, is_null], [OK, NULL], EMPTY),
+            hashes.signed(map(hashes.chained, rows)),
+            {},
+            pa.nulls(len(lists), pa.string()),
+        )
+
+    def _token_lists(self, column: pa.ChunkedArray) -> pa.ListArray:
+        """Return each row's tokens as UTF-8 bytes, from a column of lists or of their printed forms."""
         if column.type == pa.string():
             rows = [
-                None if text is None else self._split(text)
+                None
+                if text is None
+                else [each.encode(errors="replace") for each in self._split(text)]
                 for text in self._decoded(column).to_pylist()
             ]
-        else:
-            column = column.cast(pa.list_(pa.string()))
-            if not _is_utf8(column):
-                raise InputError(
-                    "A token of the input is not utf-8 text. Save the tokens as UTF-8."
-                )
-            rows = column.to_pylist()
-        packed = [pack(tokens or ()) for tokens in rows]
-        statuses = [
-            OK if data else NULL if row is None else EMPTY
-            for data, row in zip(packed, rows, strict=True)
-        ]
-        encoded = (
-            [token.encode(errors="replace") for token in row or () if token is not None]
-            for row in rows
-        )
-        return _Content(
-            Tokens.of(packed),
-            np.array(statuses),
-            hashes.signed(map(hashes.chained, encoded)),
-            {},
-            pa.nulls(len(rows), pa.string()),
-        )
+            return pa.array(rows, pa.list_(pa.binary()))
+        column = column.cast(pa.list_(pa.string()))
+        if not _is_utf8(column):
+            raise InputError("A token of the input is not utf-8 text. Save the tokens as UTF-8.")
+        return column.cast(pa.list_(pa.binary())).combine_chunks()
 
     def _split(self, text: str) -> Sequence[str]:
         if tokenizer_for(self.rules).knows_spreadsheets and _PRINTED_LIST.fullmatch(text):

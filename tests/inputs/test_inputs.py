@@ -238,6 +238,21 @@ def test_a_delta_table_is_read_at_its_current_version(reading):
     assert read_there(folder, keep_columns="shop") == [(1, "aa", "a b"), (3, "cc", "x")]
 
 
+def test_lists_of_tokens_with_gaps_keep_their_words_and_sparks_hash(spark):
+    lists = [["é", "", "b", "é"], None, [], [None, ""], ["b", None, "c d"]]
+    table = pa.table({"id": range(5), "words": lists})
+    words = [(0, "é b é"), (1, None), (2, ""), (3, ""), (4, "b c d")]
+    assert read(None, table, tokens_column="words")[0] == words
+
+    chosen = InputSettings.of({"tokens_column": "words"})
+    with backend_for(None) as backend:
+        given = read_input(source_of(backend, table, chosen), chosen)
+        (batch,) = tokenise.tokenise(given, TextRules()).batches.collect()
+    frame = spark.createDataFrame([(row,) for row in lists], "words array<string>")
+    hashed = frame.selectExpr("xxhash64(words)").collect()
+    assert batch.metadata.doc_hashes.tolist() == [row[0] for row in hashed]
+
+
 def test_cells_as_tools_write_them(either, tmp_path):
     file = write(tmp_path, {"a.csv": "text\nNA\nNULL\nN/A\n\\N\nNA meeting\n"})
     assert read(either, file)[0] == list(enumerate([None] * 4 + ["na meeting"]))
