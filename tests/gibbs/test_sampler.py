@@ -142,7 +142,7 @@ def test_a_generic_cpu_gives_the_same_bits():
         )
     ]
     native, generic = (each.communicate()[0].split() for each in runs)
-    assert len(native) == 3
+    assert len(native) == 4
     assert native == generic
 
 
