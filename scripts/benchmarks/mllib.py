@@ -1,4 +1,4 @@
-"""The drop-in classes beside our own job and MLlib, on the count vectors of a large real corpus.
+"""The drop-in classes beside our own job and MLlib, on the count vectors of a real corpus.
 
 python scripts/benchmarks/mllib.py FOLDER [--corpus prose] [--every 1] [--topics 20] [--optimizers online em]
 
@@ -51,12 +51,15 @@ def report(name: str, train: Callable[[], np.ndarray]) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where the corpora are kept")
-    parser.add_argument("--corpus", default="prose", choices=large_corpora.CORPORA)
+    parser.add_argument("--corpus", default="prose", choices=["imdb", *large_corpora.CORPORA])
     parser.add_argument("--every", type=int, default=1, help="use one row in so many")
     parser.add_argument("--topics", type=int, default=20)
     parser.add_argument("--optimizers", nargs="*", default=["online", "em"])
     options = parser.parse_args()
-    texts = pd.read_parquet(large_corpora.file_of(options.corpus, options.folder)).text
+    if options.corpus == "imdb":
+        texts = corpora.texts("imdb")
+    else:
+        texts = pd.read_parquet(large_corpora.file_of(options.corpus, options.folder)).text
     corpus = corpora.prepare(list(texts[:: options.every]))
     judge, bags, k = Judge(corpus), peers.bags(corpus), options.topics
     print(f"{corpus.n_tokens:,} tokens, K = {k}")
