@@ -21,7 +21,7 @@ from pathlib import Path
 PREFIX = Path(sys.prefix)
 _UNUSED_IN_PYTHON = "idlelib", "ensurepip", "lib2to3", "tkinter", "turtledemo", "test"
 _UNUSED_IN_PACKAGES = (
-    *("pip", "pip-*", "wheel", "wheel-*", "pyarrow/include"),
+    *("pip", "pip-*", "wheel", "wheel-*", "pyarrow/include", "numba/cuda"),
     *("onnxruntime/transformers", "onnxruntime/quantization", "onnxruntime/tools"),
     *("onnxruntime/capi/libonnxruntime.so*", "sklearn/datasets/descr", "pygments/lexers/[!_]*"),
     *(
