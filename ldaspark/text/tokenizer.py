@@ -138,11 +138,7 @@ class Tokenizer(dict[str, bytes]):
         """Return the words and marks of one unit of `scan`."""
         is_one_run = unit.isalnum() and unit.isascii() and self._has_digits_in_words
         if is_one_run and self.cuts_ascii_plainly:
-            word = unit.lower()
-            # Most new units are plain words, which this tells in a third of the time.
-            if word[0] > "9" and len(word) in self._lengths and word not in self.rules.stop_words:
-                return [word]
-            return [self._kept_unless_a_number(word)]
+            return [self._kept_unless_a_number(unit.lower())]
         return unpack(self.of_pieces(unit))
 
     @cached_property
