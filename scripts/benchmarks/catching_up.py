@@ -24,8 +24,7 @@ PEERS = {"tomotopy": peers.tomotopy_in_steps, "mallet": peers.mallet_in_steps}
 
 def our_perplexity(corpus: corpora.Corpus, judge: Judge, n_topics: int) -> float:
     with tempfile.TemporaryDirectory() as scratch:
-        data = Path(scratch, "tokens.parquet")
-        pd.DataFrame({"tokens": corpus.train_words()}).to_parquet(data)
+        data = corpus.write_tokens(scratch)
         flags = "--topics", n_topics, "--tokens-column", "tokens", "--min-doc-count", 1
         for name, start in command.BACKENDS.items():
             with command.trained(start, data, *flags) as (run, model):

@@ -8,6 +8,7 @@ Project (Peters and Woolley).
 import re
 from collections import Counter
 from importlib.metadata import distribution
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,12 @@ class Corpus(NamedTuple):
 
     def train_words(self) -> list[list[str]]:
         return [[self.vocabulary[word] for word in doc] for doc in self.train]
+
+    def write_tokens(self, folder: str) -> Path:
+        """Write the training documents as a Parquet file with the column `tokens`."""
+        file = Path(folder, "tokens.parquet")
+        pd.DataFrame({"tokens": self.train_words()}).to_parquet(file, row_group_size=10_000)
+        return file
 
 
 def texts(name: str) -> list[str]:

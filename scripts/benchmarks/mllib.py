@@ -64,8 +64,7 @@ if __name__ == "__main__":
     judge, bags, k = Judge(corpus), peers.bags(corpus), options.topics
     print(f"{corpus.n_tokens:,} tokens, K = {k}")
     with tempfile.TemporaryDirectory() as scratch:
-        data = Path(scratch, "tokens.parquet")
-        pd.DataFrame({"tokens": corpus.train_words()}).to_parquet(data)
+        data = corpus.write_tokens(scratch)
         report("the job with no Spark", partial(of_the_job, None, data, k))
         report("ldaspark.sklearn.LDA", lambda: ldaspark.sklearn.LDA(k).fit(bags).components_)
         with session("benchmark", "local[2]", {"spark.driver.memory": "8g"}) as spark:

@@ -5,20 +5,17 @@ python scripts/benchmarks/two_cores.py [--repeats 3]
 
 import argparse
 import tempfile
-from pathlib import Path
 from statistics import median
 
 import command
 import corpora
-import pandas as pd
 import peers
 
 
 def race(corpus: corpora.Corpus, sweeps: int, repeats: int) -> None:
     ours, theirs = [], []
     with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "tokens.parquet")
-        pd.DataFrame({"tokens": corpus.train_words()}).to_parquet(file, row_group_size=10_000)
+        file = corpus.write_tokens(folder)
         flags = "--min-doc-count", 1, "--topics", 100, "--iterations", sweeps
         for _ in range(repeats):
             ours.append(command.train(command.LOCAL_SPARK, file, *flags).rounds.sum())
