@@ -1,12 +1,13 @@
 """The time that tomotopy and MALLET take to reach the perplexity of our default job, on two cores.
 
-python scripts/benchmarks/catching_up.py FOLDER [--corpus prose] [--every 1] [--topics 100] [--most 1000]
+python scripts/benchmarks/catching_up.py FOLDER [--corpus prose] [--every 1] [--topics 100] [--most 1000] [--minutes 10]
 
 All get the same tokens and the same judge. Our time is the whole job's, from a file of those tokens to
 finished tables, and a peer's is that of its sweeps alone. With `--every 5`, one row in five is used.
 """
 
 import argparse
+import math
 import tempfile
 from pathlib import Path
 
@@ -18,7 +19,6 @@ import pandas as pd
 import peers
 from judge import Judge
 
-STEP = 50  # sweeps between two looks at a peer's perplexity
 PEERS = {"tomotopy": peers.tomotopy_in_steps, "mallet": peers.mallet_in_steps}
 
 
@@ -40,6 +40,8 @@ if __name__ == "__main__":
     parser.add_argument("--every", type=int, default=1)
     parser.add_argument("--topics", type=int, default=100)
     parser.add_argument("--most", type=int, default=1000, help="sweeps of a peer")
+    parser.add_argument("--minutes", type=float, default=math.inf, help="of a peer's sweeps")
+    parser.add_argument("--step", type=int, default=50, help="sweeps between two looks at a peer")
     options = parser.parse_args()
     texts = pd.read_parquet(large_corpora.file_of(options.corpus, options.folder)).text
     corpus = corpora.prepare(list(texts[:: options.every]))
@@ -50,12 +52,13 @@ if __name__ == "__main__":
         if not peers.installed(peer):
             print(f"{peer}: skipped, as it is not installed")
             continue
-        runs = in_steps(corpus, options.topics, STEP, 2)
-        for sweeps, run in zip(range(STEP, options.most + 1, STEP), runs, strict=False):
+        step = options.step
+        runs = in_steps(corpus, options.topics, step, 2)
+        for sweeps, run in zip(range(step, options.most + 1, step), runs, strict=False):
             perplexity, npmi = judge(run.topic_word)
             print(
                 f"{peer}: perplexity {perplexity:.1f}, NPMI {npmi:.3f}; {sweeps} sweeps, {run.seconds:.0f} s",
                 flush=True,
             )
-            if perplexity <= goal:
+            if perplexity <= goal or run.seconds >= 60 * options.minutes:
                 break
