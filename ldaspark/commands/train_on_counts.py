@@ -1,6 +1,8 @@
 """Training on count vectors, for the interfaces that stand in for MLlib's and scikit-learn's."""
 
 from collections.abc import Sequence
+from functools import partial
+from operator import attrgetter
 
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset
@@ -38,6 +40,7 @@ def train_on_bags(
     vocabulary = count_known_words(batches, words, TextRules(as_given=True), {})
     shards = plan_shards(batches, vocabulary, settings.shards)
     layout = checked_layout(backend, shards, settings)
+    packed = backend.in_advance(partial(shards.packed, layout))
     sampler = sampler_for(
         settings,
         shape_of_priors(steers, n_words),
@@ -45,9 +48,8 @@ def train_on_bags(
         shards.sample,
         evidence=shards.sample_evidence,
     )
-    state, estimate = sample(
-        backend, shards, sampler, layout, checkpoints, lambda chain: (chain.state, chain.estimate)
-    )
+    outcome = attrgetter("state", "estimate")
+    state, estimate = sample(backend, shards, sampler, layout, checkpoints, outcome, packed)
     manifest = ModelManifest(
         corpus=CorpusSizes(documents=int(shards.counts["trained"]), tokens=sampler.n_tokens),
         sweeps=state.sweeps,
