@@ -89,14 +89,12 @@ class Checkpoints:
         self._identity: JsonObject = {}
         self._snapshot: Snapshot | None = None
         self._since = time.perf_counter()
-        self._costs: list[float] = []  # seconds that each has taken
+        self.seconds = 0.0  # that all have taken
+        self._costs: list[float] = []  # the seconds of each, in the stage of the latest
+        self._stage = 0  # the sweep at which that stage began
         self._first_cost = _FIRST_COST
         self._work_per_cost = _WORK_PER_COST
         self._last_sweeps = 0
-
-    @property
-    def seconds(self) -> float:
-        return sum(self._costs)
 
     def usable(self) -> list[Location]:
         """Return the checkpoints that are marked complete, the newest first."""
@@ -199,7 +197,11 @@ class Checkpoints:
                 (self._folder / name).delete()
         self._since = time.perf_counter()
         self._last_sweeps = state.sweeps
+        if state.schedule.first != self._stage:  # A sample's checkpoints were far smaller.
+            self._stage = state.schedule.first
+            self._costs.clear()
         self._costs.append(self._since - began)
+        self.seconds += self._costs[-1]
         log.info("Checkpoint after sweep %d, in %.1f s.", state.sweeps, self._costs[-1])
 
     def _confirm(self) -> None:

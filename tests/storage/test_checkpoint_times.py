@@ -51,3 +51,15 @@ def test_one_slow_checkpoint_does_not_put_off_the_next_but_two_do(tmp_path, stat
             clock.now += cost
         waits.append(seconds_until_due(kept, state, clock))
     assert waits == [26, 26, 101]
+
+
+def test_a_samples_quick_checkpoints_do_not_set_the_pace_for_all_the_documents(
+    tmp_path, state, clock
+):
+    kept = checkpoints.Checkpoints(LocalLocation(tmp_path), None)
+    of_all = state._replace(schedule=state.schedule._replace(first=1))
+    for saved, cost in ((state, 1), (of_all, 20)):
+        with kept.saving(saved):
+            clock.now += cost
+    assert seconds_until_due(kept, of_all, clock) == 501
+    assert kept.seconds == 21
