@@ -8,15 +8,17 @@ from pathlib import Path
 import numpy as np
 import planted
 import pytest
+from py4j.protocol import Py4JError
 from pyspark import BarrierTaskContext
 
 import ldaspark
 from ldaspark import InputError
-from ldaspark.backends.spark import internals
+from ldaspark.backends.spark import failures, internals
 from ldaspark.backends.spark.broadcasts import Snapshot, Transport
 from ldaspark.backends.spark.engine import SparkEngine
 from ldaspark.backends.spark.shared_counts import shared
 from ldaspark.backends.spark.spark_backend import spark_backend
+from ldaspark.errors import LdasparkError
 from ldaspark.execution.layout import lay_out
 from ldaspark.gibbs.kernels.packing import Packed
 from ldaspark.gibbs.step import Sweep
@@ -166,6 +168,28 @@ def test_later_rounds_store_only_the_topics(spark):
         assert stored()[topics] < stored()[tokens] / 2
         assert sorted(shard.number for shard in engine.state().collect()) == [0, 1, 2, 3, 4]
     assert set(spark._jsc.getPersistentRDDs()) <= others
+
+
+@pytest.mark.parametrize(("shard_bytes", "is_on_disk"), [(10**6, False), (10**11, True)])
+def test_shards_that_outgrow_a_local_heap_stay_off_it(spark, shard_bytes, is_on_disk):
+    layout = lay_out(2, np.ones(48, np.int64), 5, np.ones(5, np.int64))
+    layout = layout._replace(needs=layout.needs._replace(shards=shard_bytes))
+    others = set(spark._jsc.getPersistentRDDs())
+    with (
+        spark_backend(spark) as backend,
+        closing(backend.engine(in_partitions(spark, 2), layout, replicate=False)) as engine,
+    ):
+        ours = planted.finish(SAMPLER, engine)
+        stored = [each for each in spark._jsc.sc().getRDDStorageInfo() if each.id() not in others]
+        assert {each.memSize() == 0 for each in stored} == {is_on_disk}
+    assert ours.count_sums.equals(planted.finish(SAMPLER, ThreadEngine(SHARDS)).count_sums)
+
+
+def test_a_jvm_that_ends_in_mid_job_is_explained_and_not_retried():
+    error = Py4JError("SparkException: Job 194 cancelled because SparkContext was shut down")
+    assert failures.is_hopeless(error)
+    with pytest.raises(LdasparkError, match=r"larger spark\.driver\.memory"), failures.explained():
+        raise error
 
 
 @pytest.mark.slow

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 import numpy as np
-from pyspark import RDD, Accumulator, AccumulatorParam
+from pyspark import RDD, Accumulator, AccumulatorParam, StorageLevel
 
 from ldaspark.backends.spark import internals
 from ldaspark.backends.spark.broadcasts import Snapshot, Transport, side_by_side
-from ldaspark.backends.spark.kept_shards import Kept, KeptShards
+from ldaspark.backends.spark.kept_shards import IN_MEMORY, Kept, KeptShards
 from ldaspark.backends.spark.rdd_dataset import RddDataset
 from ldaspark.errors import DriftError
 from ldaspark.execution.dataset import Dataset, merged
@@ -38,8 +38,8 @@ class SparkEngine:
     """An engine that runs each round as one Spark job, and keeps the shards in a local checkpoint.
 
     With few partitions the outcomes come back with the tasks' results, which saves a second job.
-    Otherwise the executors first merge them, by ranges of words. Shards that are
-    `replicated` outlive any one executor, at the price of crossing the network every round.
+    Otherwise the executors first merge them, by ranges of words. Shards whose storage `level`
+    is replicated outlive any one executor, at the price of crossing the network every round.
     """
 
     def __init__(
@@ -47,10 +47,10 @@ class SparkEngine:
         shards: RddDataset[Shard],
         n_topics: int,
         transport: Transport,
-        replicated: bool = False,
+        level: StorageLevel = IN_MEMORY,
     ) -> None:
         self._context = shards.rdd.context
-        self._shards = KeptShards(shards.rdd, replicated)
+        self._shards = KeptShards(shards.rdd, level)
         self._parts = shards
         self._n_topics = n_topics
         self._transport = transport

@@ -65,6 +65,13 @@ _KNOWN: list[tuple[str, type[LdasparkError], str]] = [
         "Spark ran out of memory. Raise spark.driver.memory or spark.executor.memory, and run again.",
     ),
     (
+        # In local mode, a task that runs out of memory ends the JVM, and its own error is lost.
+        r"SparkContext was shut down",
+        LdasparkError,
+        "Spark shut down, as it does when it is stopped or its JVM runs out of memory. Run the same"
+        " command again to resume, with a larger spark.driver.memory if nobody stopped it.",
+    ),
+    (
         r"bigger than spark\.driver\.maxResultSize",
         LdasparkError,
         "The results passed spark.driver.maxResultSize. Raise it, and run again to resume.",
@@ -113,9 +120,7 @@ def _text(error: BaseException) -> str:
 def is_hopeless(error: BaseException) -> bool:
     """Tell whether trying again inside this job would fail the same way."""
     text = _text(error)
-    gone = re.search(
-        r"SparkContext was shut down|stopped SparkContext|Job \d+ cancelled|has shut down", text
-    )
+    gone = re.search(r"stopped SparkContext|Job \d+ cancelled|has shut down", text)
     # The same step on the same data would raise the same error of Python's own.
     repeats = re.search(
         r"^\s*(?:pyarrow\.\S+|(?:Type|Value|Key|Index|Attribute|Assertion)Error): ",

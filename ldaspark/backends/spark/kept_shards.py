@@ -13,8 +13,9 @@ from ldaspark.gibbs.packed_shard import Shard
 from ldaspark.gibbs.step import Outcome
 
 # Deserialised, so that the JVM keeps Python's bytes as they are, with no copy or compression.
-_AS_BYTES = StorageLevel(useDisk=True, useMemory=True, useOffHeap=False, deserialized=True)
-_REPLICATED = StorageLevel(True, True, False, True, replication=2)
+IN_MEMORY = StorageLevel(useDisk=True, useMemory=True, useOffHeap=False, deserialized=True)
+REPLICATED = StorageLevel(True, True, False, True, replication=2)
+ON_DISK = StorageLevel.DISK_ONLY
 
 Kept = Shard | Outcome
 
@@ -23,13 +24,13 @@ class KeptShards:
     """The shards as the last round left them. A partition may also hold that round's outcome.
 
     A round changes only the topics, which are a third of a shard. So the tokens are stored once,
-    and later rounds store their topics alone. Shards that are `replicated` are stored whole every
+    and later rounds store their topics alone. Shards that are replicated are stored whole every
     round instead, because a lost executor's copy of the tokens would otherwise never be made again.
     """
 
-    def __init__(self, shards: "RDD[Shard]", replicated: bool) -> None:
+    def __init__(self, shards: "RDD[Shard]", level: StorageLevel) -> None:
         self._given = shards
-        self._replicated = replicated
+        self._level = level
         self._latest: RDD[Any] | None = None
         self._tokens: RDD[Shard | None] | None = None
 
@@ -48,7 +49,7 @@ class KeptShards:
         Every round must yield the same number of items from a partition, in the same order.
         """
         before = self._latest
-        if before is None or self._replicated:
+        if before is None or self._level.replication > 1:
             self._latest = self._stored(swept)
         else:
             self._tokens = self._tokens or self._stored(before.map(_tokens_of))
@@ -64,7 +65,7 @@ class KeptShards:
 
     def _stored(self, rdd: "RDD[Item]") -> "RDD[Item]":
         stored = internals.without_python_lineage(internals.pickled_singly(rdd))
-        stored.persist(_REPLICATED if self._replicated else _AS_BYTES).localCheckpoint()
+        stored.persist(self._level).localCheckpoint()
         try:
             internals.compute(stored)
         except BaseException:

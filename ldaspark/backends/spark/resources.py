@@ -14,6 +14,7 @@ from ldaspark.settings.limits import size
 
 _SMALLER_MODEL_ADVICE = "lower --topics or --max-vocabulary"
 _ELASTIC_EXECUTORS = 32  # to plan for, where dynamic allocation sets no lower limit
+_STORAGE_SHARE = 0.4  # of the default heap of 1 GB, which Spark fills with blocks
 
 
 def setting(spark: SparkSession, name: str, default: str) -> str:
@@ -57,10 +58,9 @@ def check(spark: SparkSession, layout: Layout) -> str:
         )
         raise InputError(f"This run needs {size(here)} on a machine with {size(limit)}. {cure}.")
     # Spark sends a task's result and a broadcast through the driver's heap.
-    jvm: JVMView = spark._jvm
     limits = [
         (needed.snapshot, max_results(spark), "spark.driver.maxResultSize"),
-        (4 * needed.snapshot, jvm.Runtime.getRuntime().maxMemory(), "spark.driver.memory"),
+        (4 * needed.snapshot, _driver_heap(spark), "spark.driver.memory"),
         (
             needed.worker * int(setting(spark, "spark.executor.cores", "1")),
             _bytes(spark, "spark.executor.pyspark.memory", "0", "m"),
@@ -77,6 +77,20 @@ def check(spark: SparkSession, layout: Layout) -> str:
         f"Memory: about {size(needed.driver)} in the driver's Python, {size(needed.worker)} in each"
         f" worker, and {size(needed.shards)} of shards."
     )
+
+
+def shards_outgrow_the_heap(spark: SparkSession, layout: Layout) -> bool:
+    """Tell whether the shards are more than the driver's JVM can store, as it must in local mode.
+
+    Most of them would go to disk anyway. The rest would fill the heap with large arrays, which
+    Java's default collector does not move, and leave too little room in one piece for a shuffle.
+    """
+    return layout.needs.shards > _STORAGE_SHARE * _driver_heap(spark)
+
+
+def _driver_heap(spark: SparkSession) -> int:
+    jvm: JVMView = spark._jvm
+    return int(jvm.Runtime.getRuntime().maxMemory())
 
 
 def max_results(spark: SparkSession) -> float:

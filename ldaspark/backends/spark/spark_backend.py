@@ -14,7 +14,15 @@ from pyspark.sql import DataFrame, SparkSession
 
 from ldaspark.backends.direct_files import DirectFiles
 from ldaspark.backends.driver_engine import DriverEngine
-from ldaspark.backends.spark import failures, frames, hadoop, resources, session, shipping
+from ldaspark.backends.spark import (
+    failures,
+    frames,
+    hadoop,
+    kept_shards,
+    resources,
+    session,
+    shipping,
+)
 from ldaspark.backends.spark.broadcasts import Transport
 from ldaspark.backends.spark.engine import FrameEngine, SparkEngine, word_ranges
 from ldaspark.backends.spark.frame_dataset import FrameDatasets
@@ -154,15 +162,18 @@ class SparkBackend(Backend):
             return DriverEngine(self, list(shards.iterate()), shards.n_partitions)
         if not isinstance(shards, RddDataset):
             return FrameEngine(shards, layout.n_topics)
-        replicate = (replicate or resources.is_elastic(self.spark)) and not session.is_local(
-            self.spark
-        )
+        is_one_jvm = bool(re.fullmatch(r"local(\[.*\])?", str(shards.rdd.context.master)))
+        level = kept_shards.IN_MEMORY
+        if is_one_jvm and resources.shards_outgrow_the_heap(self.spark, layout):
+            level = kept_shards.ON_DISK
+        elif not session.is_local(self.spark) and (replicate or resources.is_elastic(self.spark)):
+            level = kept_shards.REPLICATED
         transport = Transport(
             word_ranges(layout, resources.max_results(self.spark)),
-            crosses_a_network=not re.fullmatch(r"local(\[.*\])?", str(shards.rdd.context.master)),
+            crosses_a_network=not is_one_jvm,
             is_shared=CAN_SHARE and resources.may_share_an_executor(self.spark),
         )
-        return SparkEngine(shards, layout.n_topics, transport, replicate)
+        return SparkEngine(shards, layout.n_topics, transport, level)
 
     def recoverable(self, error: Exception) -> str | None:
         return None if failures.is_hopeless(error) else failures.cause(error)
