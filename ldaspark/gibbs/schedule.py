@@ -41,20 +41,25 @@ _SAMPLE_TOKENS = 9_000_000  # however few the topics, for the sake of the rarer 
 _MIN_TOKENS_PER_TOPIC = 20_000
 _MIN_SAMPLE = 4_000_000
 MAX_SAMPLE_SHARE = 1 / 3  # of the corpus
-_SAMPLE_SWEEPS = 65
+# A sample that is little of its corpus lacks many of its words, and must go further to stand for it.
+# Between these two shares the numbers below them are interpolated.
+_TINY_AND_USUAL_SHARE = 1 / 16, 1 / 9
+_SAMPLE_SWEEPS = 130, 65
+_SETTLING = 3, 1
+_RATIOS = 4, 1  # of β's temperature to α's, in the sweeps of all the documents
 # Between these shares of the corpus in the sample, the sweeps of all the documents are interpolated.
-_SMALL_AND_LARGE_SHARE = 1 / 16, 1 / 6
-_FULL_SWEEPS = 12, 24
+_SMALL_AND_LARGE_SHARE = 1 / 8, 1 / 6
+_FULL_SWEEPS = 18, 24
 
 # Past this many topics, the grouped kernel weighs only those that a document uses.
 MAX_DENSE_GROUPED_TOPICS = 256
 # With such a K, the stages follow from the tokens that a topic has, between these four numbers.
 _MANY_TOPICS_TOKENS = 20_000, 75_000, 300_000, 1_500_000
-_MANY_TOPICS_SAMPLE_SWEEPS = 40, 40, 60, 60
-_MANY_TOPICS_FULL_SWEEPS = 40, 16, 16, 12
-_MANY_TOPICS_SETTLING = 3, 3, 1, 1
-# Where a topic has few tokens, a hotter β lets the words that the sample lacked find their topics.
-_MANY_TOPICS_RATIOS = 4, 4, 1, 1
+_MANY_TOPICS_SAMPLE_SWEEPS = 40, 40, 60, 130
+_MANY_TOPICS_FULL_SWEEPS = 40, 16, 16, 18
+_MANY_TOPICS_SETTLING = 3, 3, 1, 3
+# A hotter β lets the words that the sample lacked find their topics.
+_MANY_TOPICS_RATIOS = 4, 4, 1, 4
 
 
 class SampleFirst(NamedTuple):
@@ -95,20 +100,28 @@ def sample_first(
         return None
     wanted = max(_SAMPLE_TOKENS_PER_TOPIC * settings.topics, _SAMPLE_TOKENS)
     share = min(wanted / n_tokens, MAX_SAMPLE_SHARE)
-    if not has_many_topics:
-        return SampleFirst(share, _SAMPLE_SWEEPS)
-
-    def interpolated(values: tuple[int, ...]) -> float:
-        return float(np.interp(n_tokens // settings.topics, _MANY_TOPICS_TOKENS, values))
-
     # Priors that are not learned stay in the model, which a hot β would blur.
     may_heat = settings.priors == "learned" and not settings.word_temperature_ratio
+
+    def by_share(values: tuple[int, ...]) -> float:
+        return float(np.interp(share, _TINY_AND_USUAL_SHARE, values))
+
+    def by_tokens(values: tuple[int, ...]) -> float:
+        return float(np.interp(n_tokens // settings.topics, _MANY_TOPICS_TOKENS, values))
+
+    if has_many_topics:
+        return SampleFirst(
+            share,
+            round(by_tokens(_MANY_TOPICS_SAMPLE_SWEEPS)),
+            round(by_tokens(_MANY_TOPICS_FULL_SWEEPS)),
+            round(by_tokens(_MANY_TOPICS_SETTLING)),
+            round(by_tokens(_MANY_TOPICS_RATIOS), 1) if may_heat else None,
+        )
     return SampleFirst(
         share,
-        round(interpolated(_MANY_TOPICS_SAMPLE_SWEEPS)),
-        round(interpolated(_MANY_TOPICS_FULL_SWEEPS)),
-        round(interpolated(_MANY_TOPICS_SETTLING)),
-        round(interpolated(_MANY_TOPICS_RATIOS), 1) if may_heat else None,
+        round(by_share(_SAMPLE_SWEEPS)),
+        settling=round(by_share(_SETTLING)),
+        word_temperature_ratio=round(by_share(_RATIOS), 1) if may_heat else None,
     )
 
 

@@ -28,7 +28,7 @@ def large(monkeypatch):
     monkeypatch.setattr(schedule, "_MIN_SAMPLE", 6000)
     monkeypatch.setattr(schedule, "_SAMPLE_TOKENS_PER_TOPIC", 500)
     monkeypatch.setattr(schedule, "_MIN_TOKENS_PER_TOPIC", 500)
-    monkeypatch.setattr(schedule, "_SAMPLE_SWEEPS", 16)
+    monkeypatch.setattr(schedule, "_SAMPLE_SWEEPS", (24, 16))
     monkeypatch.setattr(schedule, "_SAMPLE_TOKENS", 6000)
     monkeypatch.setattr(schedule, "_FULL_SWEEPS", (12, 12))
     monkeypatch.setattr(schedule, "_MANY_TOPICS_SAMPLE_SWEEPS", (16,) * 4)
@@ -70,6 +70,14 @@ def test_a_sample_first_gives_one_model_on_every_backend(large, either, tmp_path
     assert hashlib.sha256(model.topic_word.tobytes()).hexdigest() == PINNED
     assert model.digest == ldaspark.fit(TEXTS, 4, shards=3).digest
     assert ldaspark.fit(TEXTS, 4, iterations=6).manifest["sweeps"] == 6
+
+
+def test_a_sample_that_is_little_of_its_corpus_goes_further(large, monkeypatch):
+    monkeypatch.setattr(schedule, "_SAMPLE_TOKENS", 2000)
+    model = ldaspark.fit(TEXTS, 4)
+    assert model.manifest["sweeps_of_a_sample"] == 24
+    assert model.manifest["settings"]["word_temperature_ratio"] == 4
+    assert sorted(planted.themes_of(model)) == sorted(planted.FOUR)
 
 
 @pytest.mark.parametrize(
