@@ -1,6 +1,6 @@
 """The time that tomotopy and MALLET take to reach the perplexity of our default job, on two cores.
 
-python scripts/benchmarks/catching_up.py FOLDER [--corpus prose] [--every 1] [--topics 100] [--most 1000] [--minutes 10]
+python scripts/benchmarks/catching_up.py FOLDER [--corpus prose] [--every 1] [--topics 100] [--minutes 10]
 
 All get the same tokens and the same judge. Our time is the whole job's, from a file of those tokens to
 finished tables, and a peer's is that of its sweeps alone. With `--every 5`, one row in five is used.
