@@ -1,4 +1,4 @@
-"""The driver's work in a round on a standalone cluster, and the cores at which it would be the limit.
+"""The driver's work in a round on a standalone cluster, for each non-zero count.
 
 python scripts/benchmarks/driver.py
 
@@ -30,10 +30,6 @@ from ldaspark.gibbs import loop
 TOKENS = 50_000_000
 SWEEPS = 8
 SAMPLES_A_SECOND = 400
-DRIVER_CORES = 16
-# The projected job: a billion tokens at K = 1,000, when it has the most non-zero counts.
-SWEEP_SECONDS = 1e9 * 172e-9
-COUNTS = 99e6
 
 
 def processor_seconds() -> np.ndarray:
@@ -61,11 +57,9 @@ def measured(sampler: Any, *arguments: Any, real: Any = loop.Sampler.rounds) -> 
         spy.send_signal(signal.SIGINT)
         spy.wait()
         serial = sum(int(row.split()[-1]) for row in stacks) / SAMPLES_A_SECOND / sum(cells)
-    each = serial + (python + jvm - serial) / DRIVER_CORES
     print(
         f"C = {np.mean(cells) / 1e6:.1f}M; a round {np.median([r.seconds for r in state.trace]):.2f} s;"
-        f" ns a count: serial {1e9 * serial:.2f}, Python {1e9 * python:.1f}, JVM {1e9 * jvm:.1f};"
-        f" the limit at {SWEEP_SECONDS / (each * COUNTS):.0f} cores",
+        f" ns a count: serial {1e9 * serial:.2f}, Python {1e9 * python:.1f}, JVM {1e9 * jvm:.1f}",
         flush=True,
     )
 
