@@ -89,12 +89,14 @@ class Checkpoints:
         self._identity: JsonObject = {}
         self._snapshot: Snapshot | None = None
         self._since = time.perf_counter()
-        self.seconds = 0.0  # that all have taken
-        self._costs: list[float] = []  # the seconds of each, in the stage of the latest
-        self._stage = 0  # the sweep at which that stage began
+        self._costs: list[tuple[int, float]] = []  # each one's stage (its first sweep) and seconds
         self._first_cost = _FIRST_COST
         self._work_per_cost = _WORK_PER_COST
         self._last_sweeps = 0
+
+    @property
+    def seconds(self) -> float:
+        return sum(seconds for _, seconds in self._costs)
 
     def usable(self) -> list[Location]:
         """Return the checkpoints that are marked complete, the newest first."""
@@ -159,7 +161,9 @@ class Checkpoints:
         # Writing takes a few rounds' time, which is all there is to go by at first.
         guess = max(self._first_cost, 3 * state.trace[-1].seconds)
         # One slow checkpoint may only have waited for a new executor to start.
-        cost = min(self._costs[-2:], default=guess)
+        # But a sample's were far smaller, so only those of the latest one's stage count.
+        recent = [seconds for stage, seconds in self._costs[-2:] if stage == self._costs[-1][0]]
+        cost = min(recent, default=guess)
         return time.perf_counter() - self._since > self._work_per_cost * cost
 
     @contextmanager
@@ -197,12 +201,9 @@ class Checkpoints:
                 (self._folder / name).delete()
         self._since = time.perf_counter()
         self._last_sweeps = state.sweeps
-        if state.schedule.first != self._stage:  # A sample's checkpoints were far smaller.
-            self._stage = state.schedule.first
-            self._costs.clear()
-        self._costs.append(self._since - began)
-        self.seconds += self._costs[-1]
-        log.info("Checkpoint after sweep %d, in %.1f s.", state.sweeps, self._costs[-1])
+        seconds = self._since - began
+        self._costs.append((state.schedule.first, seconds))
+        log.info("Checkpoint after sweep %d, in %.1f s.", state.sweeps, seconds)
 
     def _confirm(self) -> None:
         if self._lock:
