@@ -1,10 +1,11 @@
 """The failures that a user can act on. Each message is one line: the cause, then the cure."""
 
 import errno
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+_LISTED_MESSAGES = 5
 DISK_FULL = "The disk is full. Free some space and run the same command again; nothing is lost."
 
 
@@ -55,6 +56,14 @@ class GateError(LdasparkError):
     def __init__(self, message: str, manifest: Mapping[str, object] | None = None) -> None:
         super().__init__(message)
         self.manifest = manifest or {}
+
+
+def a_few_of(messages: Sequence[str]) -> list[str]:
+    """Return the first few of many like messages, and a sentence that counts the others."""
+    if len(messages) <= _LISTED_MESSAGES + 1:
+        return list(messages)
+    n_others = len(messages) - _LISTED_MESSAGES
+    return [*messages[:_LISTED_MESSAGES], f"There are {n_others:,} more like those."]
 
 
 def suggestion(typed: str, known: Iterable[str]) -> str:

@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 
 _TASK_TOKENS = 32_000_000
 _IDLE_TOKENS = 100_000  # on each core, under which more shards would gain nothing
+_QUICK_TOKENS = 5_000_000  # which take seconds on any number of cores
 _TASK_BYTES = 64_000_000
 _FILE_COST = 20_000  # the bytes that take as long to read as a file takes to open
 _SHARD_BYTES_PER_TOKEN = 2  # at the least
@@ -65,7 +66,7 @@ def lay_out(
     n_shards = len(tokens_per_shard)
     n_tokens = tokens_per_shard.sum()
     partitions = n_tasks(cores, tokens_per_shard)
-    if n_shards < cores and n_tokens > _IDLE_TOKENS * n_shards:
+    if n_shards < cores and n_tokens > max(_IDLE_TOKENS * n_shards, _QUICK_TOKENS):
         log.warning(
             "There are %d cores but shards for only %d, so the others will idle. Raise --shards.",
             cores,

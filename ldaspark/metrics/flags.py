@@ -17,6 +17,7 @@ _TINY_SHARE = 0.1
 _DUPLICATE_SIMILARITY = 0.8
 _MERGE_SIMILARITY = 0.55
 _FEW_DOCUMENTS = 8
+_MUCH_OF_A_TOPIC = 100  # tokens in one document; a few short texts are just a small theme
 _BLOCK = 6  # distinct words in a row
 _LONG_BLOCK = 20
 _DOMINANT_WEIGHT = (
@@ -122,7 +123,7 @@ def by_documents(
             ),
         ),
         "few_documents": Flagged(
-            (tally["mass"] > 0) & (effective < least_documents),
+            (effective < least_documents) & (tally["squares"] / mass >= _MUCH_OF_A_TOPIC),
             lambda k: f"In effect, {effective[k]:.1f} documents carry it.",
         ),
         "copies": Flagged(in_copies > 0.5, lambda k: f"{in_copies[k]:.0%} of it is in copies."),

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ldaspark.corpus.collocations import Collocations
-from ldaspark.errors import InputError
+from ldaspark.errors import InputError, a_few_of
 from ldaspark.inputs import delimited
 from ldaspark.inputs.records import BROKEN, UnreadLine, plain
 from ldaspark.model.generated_names import NAME_CANDIDATE_WORDS, options_for, words_of
@@ -69,8 +69,12 @@ def with_names(
     A blank name hands the naming back. With `pins_generated`, a generated name stays in any case,
     as a language model's always does.
     """
-    for topic in sorted(given.keys() - set(model.topic_ids)):
-        log.warning("The names file has topic %d (%r), which the model lacks.", topic, given[topic])
+    unknown = [
+        f"The names file has topic {topic} ({given[topic]!r}), which the model lacks."
+        for topic in sorted(given.keys() - set(model.topic_ids))
+    ]
+    for message in a_few_of(unknown):
+        log.warning("%s", message)
     names = {
         topic: given.get(topic, name)
         for topic, name in zip(model.topic_ids, model.names, strict=True)

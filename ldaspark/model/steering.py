@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from ldaspark.errors import InputError, suggestion
+from ldaspark.errors import InputError, a_few_of, suggestion
 from ldaspark.gibbs.priors import Steer
 from ldaspark.settings import TrainSettings
 from ldaspark.text.many_texts import tokenise_strings
@@ -144,13 +144,14 @@ def lay_out(entries: Sequence[TopicEntry], settings: TrainSettings) -> list[Topi
 
 def steer(entries: Sequence[TopicEntry], rules: TextRules, vocabulary: Sequence[str]) -> Steering:
     encoder = Encoder(rules, vocabulary)
+    ignored = []
 
     def ids(words: list[str], topic: str) -> frozenset[int]:
         encoded, unknown = encoder(tokenise_strings(rules, words))
         for word, known, missing in zip(words, encoded.lengths, unknown, strict=True):
             if missing or not known:
-                log.warning(
-                    "Topic %r: %r is a stop word, absent or pruned, and is ignored.", topic, word
+                ignored.append(
+                    f"Topic {topic!r}: {word!r} is a stop word, absent or pruned, and is ignored."
                 )
         return frozenset(encoded.words.tolist())
 
@@ -165,6 +166,8 @@ def steer(entries: Sequence[TopicEntry], rules: TextRules, vocabulary: Sequence[
             )
         share = min(entry.priority_share, 1 - 1e-6)
         steers.append(Steer(entry.proportion, priority if share else (), share, excluded))
+    for message in a_few_of(ignored):
+        log.warning("%s", message)
     for word in frozenset.intersection(*(frozenset(steer.excluded) for steer in steers)):
         raise InputError(
             f"Every topic excludes {vocabulary[word]!r}. Put it in --stop-words instead."

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 _REPORTED = "rows", "broken_rows", "skipped_lines", "null_ids", "duplicate_ids"
 _MAX_COPIED = 100_000  # texts that are remembered
 _NODES = 256
+_MIN_COPY_TOKENS = 10  # Shorter texts may share all their kept words by chance.
 _DAMAGED_SHARE = 0.01
 _DAMAGE = {
     "misread": (
@@ -44,7 +45,8 @@ class InputSummary(NamedTuple):
     counts: dict[str, int]
     broken: str | None = None  # the fault of one broken row, as an example
     runs: Sequence[Run] = ()
-    copied: NDArray[np.int64] = np.empty((0, 2), np.int64)  # (key, rows that have it), by key
+    # The commonest repeated texts: the hash of each one's tokens or of the text, and its rows. By hash.
+    copied: NDArray[np.int64] = np.empty((0, 2), np.int64)
 
     @property
     def report(self) -> dict[str, int]:
@@ -53,8 +55,8 @@ class InputSummary(NamedTuple):
 
     @property
     def duplicate_share(self) -> float:
-        """The share of the rows with words that repeat another row's."""
-        return self.of("copies") / max(self.of("with_tokens"), 1)
+        """The share of the rows with words that repeat another row's text, or all the many words of it."""
+        return self.of("repeated_texts") / max(self.of("with_tokens"), 1)
 
     @property
     def fingerprint(self) -> str:
@@ -102,6 +104,7 @@ def _count(
     found = []
     ids = [np.empty(0, np.int64)]
     keys = [np.empty((0, 2), np.int64)]
+    texts = [np.empty(0, np.int64)]
     for metadata, tokens, runs, counts, broken in batches:
         sound = metadata.statuses != BROKEN
         usable = metadata.statuses == OK
@@ -121,13 +124,16 @@ def _count(
         )
         ids.append(id_hashes[named])
         keys.append(np.column_stack([metadata.keys, metadata.held_out])[usable])
+        is_long = tokens.documents.lengths >= _MIN_COPY_TOKENS
+        texts.append(np.where(is_long, metadata.keys, metadata.doc_hashes)[usable])
     yield 0, _merge(found)
-    all_ids = np.concatenate(ids)
-    all_keys = np.concatenate(keys)
+    all_ids, all_keys, all_texts = map(np.concatenate, [ids, keys, texts])
     id_nodes = all_ids % nodes
     key_nodes = all_keys[:, 0] % nodes
+    text_nodes = all_texts % nodes
     for node in range(nodes):
-        yield node, [all_ids[id_nodes == node], all_keys[key_nodes == node]]
+        own_texts = all_texts[text_nodes == node]
+        yield node, [all_ids[id_nodes == node], all_keys[key_nodes == node], own_texts]
 
 
 def _compare(items: Iterable[InputSummary | list[NDArray[np.int64]]]) -> Iterator[InputSummary]:
@@ -138,11 +144,13 @@ def _compare(items: Iterable[InputSummary | list[NDArray[np.int64]]]) -> Iterato
         else:
             pieces.append(item)
     if pieces:
-        ids, keys = map(np.concatenate, zip(*pieces, strict=True))
-        distinct, firsts, rows = np.unique(keys[:, 0], return_index=True, return_counts=True)
+        ids, keys, texts = map(np.concatenate, zip(*pieces, strict=True))
+        _, firsts = np.unique(keys[:, 0], return_index=True)
+        distinct, rows = np.unique(texts, return_counts=True)
         counts = {
             "duplicate_ids": int((np.diff(np.sort(ids)) == 0).sum()),
-            "copies": len(keys) - len(distinct),
+            "repeated_texts": len(texts) - len(distinct),
+            "copies": len(keys) - len(firsts),  # of the tokens, which `--duplicates once` goes by
             "held_out_copies": int(keys[:, 1].sum() - keys[firsts, 1].sum()),
         }
         yield _merge([InputSummary(counts, copied=np.column_stack([distinct, rows])[rows > 1])])

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ldaspark.corpus.collocations import Collocations
-from ldaspark.errors import InputError
+from ldaspark.errors import InputError, a_few_of
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset
 from ldaspark.execution.layout import Layout, lay_out
@@ -71,8 +71,12 @@ class NewTopics(NamedTuple):
         found = lineage.identify(
             draft, guidance.forebears, guidance.names, shards.collocations, verdicts
         )
-        for position, reason in found.off_subject.items():
-            log.warning("No topic is named %r. %s", found.model.steered_as[position], reason)
+        unnamed = [
+            f"No topic is named {found.model.steered_as[position]!r}. {reason}"
+            for position, reason in found.off_subject.items()
+        ]
+        for message in a_few_of(unnamed):
+            log.warning("%s", message)
         return found
 
 

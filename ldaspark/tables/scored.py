@@ -52,11 +52,11 @@ class Scored(NamedTuple):
         return np.where(self.documents.lengths + self.n_unknown > 0, found, np.nan)
 
     def n_copies(self, repeated: NDArray[np.int64]) -> NDArray[np.int64]:
-        """Return how many rows have each text. `repeated` has a key and a count in each row, by key."""
+        """Return how many rows have each text. `repeated` has a hash and a count in each row, by hash."""
         known, counts = np.append(repeated, [[0, 1]], axis=0).T
-        keys = self.metadata.keys[self.rows]
+        keys = np.array([self.metadata.keys[self.rows], self.metadata.doc_hashes[self.rows]])
         places = np.searchsorted(known[:-1], keys)
-        return np.where(known[places] == keys, counts[places], 1)
+        return np.asarray(np.where(known[places] == keys, counts[places], 1).max(axis=0))
 
     @property
     def lengths(self) -> NDArray[np.int64]:

@@ -132,6 +132,8 @@ def test_a_run_that_cannot_fit_is_refused_by_name(spark):
 
 def test_idle_cores_are_pointed_out(caplog):
     lay_out(8, np.full(100, 10**4), 20, np.full(2, 500_000))
+    assert not caplog.text
+    lay_out(8, np.full(100, 10**5), 20, np.full(2, 5_000_000))
     assert "8 cores but shards for only 2" in caplog.text
 
 
