@@ -61,10 +61,7 @@ def fit(
     """
     if settings.get("run"):
         raise InputError("`run` needs an output. Use ldaspark.train.")
-    chosen = _train_settings(
-        with_embedding_column(settings, embeddings)
-        | {"topics": "auto" if topics is None else topics}
-    )
+    chosen = _train_settings(with_embedding_column(settings, embeddings) | {"topics": topics})
     data = rereadable(data)
     return on_either_backend(
         dict(chosen) | {"input": data, "report": report},

@@ -91,7 +91,7 @@ def select(
         for left_over in set(output.staged.names()) - model_names:
             (output.staged / left_over).delete()
 
-        best = choose_k.choose(corpus.shards.sample, tried)
+        best = choose_k.best_of(corpus.shards.sample, tried)
         table = pa.Table.from_pylist(
             [row | {"recommended": row["topics"] == best} for row in rows], _TABLE
         )

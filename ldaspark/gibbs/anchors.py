@@ -50,7 +50,7 @@ def start(
     )
     coarse = _solve(sample, word_counts, parents)
     counts = subtopics.split(coarse, sample, order, int(is_steered.sum()))
-    return Estimate.of(counts, 1, _first_priors(prior_shape, len(word_counts)))
+    return Estimate.of(counts, 1, first_priors(prior_shape, len(word_counts)))
 
 
 def _solve(sample: Documents, word_counts: NDArray[np.int64], prior_shape: Priors) -> Estimate:
@@ -188,9 +188,9 @@ def _estimate(
     counts = np.rint(shares[rows, topics] / totals[rows] * word_counts[words[rows]] * _RESOLUTION)
     kept = counts > 0
     table = from_cells(words[rows[kept]], topics[kept], counts[kept], n_words)
-    return Estimate.of(table, _RESOLUTION, _first_priors(prior_shape, n_words))
+    return Estimate.of(table, _RESOLUTION, first_priors(prior_shape, n_words))
 
 
-def _first_priors(prior_shape: Priors, n_words: int) -> Priors:
+def first_priors(prior_shape: Priors, n_words: int) -> Priors:
     priors = prior_shape.with_totals(np.full(prior_shape.n_topics, 0.01 * n_words))
     return priors._replace(by_length=True)

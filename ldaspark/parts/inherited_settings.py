@@ -39,7 +39,7 @@ def inherited(settings: TrainSettings, previous: TrainedModel, kind: RunKind) ->
         taken["stop_words"] = list(own_stop_words(previous.rules))
     if taken:
         log.info("Keeping the previous model's %s.", ", ".join(map(flag, taken)))
-    checked = TrainSettings.of({"topics": 2, **taken})
+    checked = TrainSettings.of(taken)
     return settings.model_copy(update={name: getattr(checked, name) for name in taken})
 
 

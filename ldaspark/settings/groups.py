@@ -145,7 +145,9 @@ class TextSettings(Settings):
 class SamplerSettings(Settings):
     """The sampler"""
 
-    topics: TopicsOrAuto = setting(..., "number of topics, K, or `auto` to have it chosen")
+    topics: TopicsOrAuto = setting(
+        "auto", "number of topics, K, or `auto` to have it chosen", validate_default=True
+    )
     iterations: int | None = setting(
         None,
         "sweeps in all; 200, 50 with --previous, 30 with --incremental, and fewer in a large corpus",

@@ -40,8 +40,6 @@ class TrainSettings(
     @classmethod
     def _topics_as_entries(cls, values: dict[str, Any]) -> dict[str, Any]:
         """Accept a description of every topic as `topics`, in place of their number."""
-        if values.get("label_column"):
-            values = {"topics": "auto"} | values
         topics = values.get("topics")
         listed = isinstance(topics, list | tuple) and all(isinstance(t, Mapping) for t in topics)
         if topics and (listed or isinstance(topics, Mapping)) and "topics_file" not in values:
@@ -53,7 +51,8 @@ class TrainSettings(
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if self.proportions and len(self.proportions) != self.topics:
-            raise ValueError(f"--proportions needs {self.topics} numbers, one a topic")
+            needed = f"{self.topics} numbers, one" if self.topics else "--topics, and one number"
+            raise ValueError(f"--proportions needs {needed} a topic")
         if self.proportions and (self.background or self.topics_file):
             raise ValueError("--proportions cannot go with --background or --topics-file; drop one")
         if self.max_new_topics is not None and (not self.previous or self.proportions):

@@ -1,6 +1,7 @@
 """The stated limits, which docs/sizing.md lists."""
 
 MAX_TOPICS = 20_000
+MAX_CHOSEN_TOPICS = 5000  # by `--topics auto`
 MAX_WORDS = 5_000_000
 MAX_DOC_TOKENS = 10_000_000
 MAX_VECTOR_WIDTH = 8192

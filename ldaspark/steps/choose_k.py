@@ -1,103 +1,134 @@
-"""Choose K: find how many topics a corpus bears, by short runs on two halves of a bounded sample."""
+"""Choose K: count the themes on which two halves of a sample agree, at ever more topics."""
 
 import logging
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ldaspark.arrays import pool
 from ldaspark.arrays.documents import Documents
-from ldaspark.gibbs.cooccurrence import pair_counts
-from ldaspark.gibbs.loop import sampler_for
+from ldaspark.gibbs import anchors, fold_in, subtopics
+from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.loop import INIT_SAMPLE_TOKENS, sampler_for
 from ldaspark.gibbs.priors import Steer, shape_of_priors
 from ldaspark.gibbs.threads import ThreadEngine
 from ldaspark.gibbs.transposing import pack
-from ldaspark.metrics import coherence
-from ldaspark.model import matching
-from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import SamplerSettings
-from ldaspark.text.rules import TextRules
+from ldaspark.settings.limits import MAX_CHOSEN_TOPICS
 
 log = logging.getLogger(__name__)
 
-CANDIDATES = 5, 10, 20, 40, 80, 160, 320
-_TOKENS = 1_000_000  # of the sample
-_SWEEPS = 30
-_RECURRENCE_SIMILARITY = 0.5  # the similarity at which a topic has recurred
-_EMPTY_TOPIC_SHARE = 0.1  # of an average topic's share
-_MIN_RECURRENCE = 0.6
-_MAX_NPMI_DROP = 0.1  # of NPMI, from the best so far
-_FEW_TOPICS = 20  # Fewer topics may fail only because they join subjects at random.
-_PATIENCE = 2  # failures in a row that end the search
+_FEWEST_TOPICS = 5
+_SWEEPS = 16
+_FEW_WORDS = 1000  # With more, anchors would cost more than the sweeps, and a trial splits topics.
+# A theme recurs if a topic of each half leads this many of the same documents, with this F1.
+_MIN_DOCUMENTS = 10
+_MIN_F1 = 0.5
+# With fewer words or documents for each, a topic is a single word, which recurs for no reason.
+_WORDS_A_TOPIC = 5
+_DOCUMENTS_A_TOPIC = 15
+_FEW_TOPICS = 160  # With fewer, small themes may still be hidden in topics that do not recur.
+_GROWTH = 1.2  # of the number of themes with twice the topics, under which it has levelled off
+_MOST_THEMES = 0.8
+_BARELY_SEEN = 4 * _MIN_DOCUMENTS
+
+Themes = NDArray[np.int64]  # the documents of each theme that recurs
 
 
-class Trial(NamedTuple):
-    recurrence: float  # the share of one half's topics that are not empty, and that the other finds
-    npmi: float  # of one half's topics, in the other half's documents
+def choose(sample: Documents, n_tokens: int) -> int:
+    """Return the number of topics for a corpus of so many tokens."""
+    most = min(
+        len(np.unique(sample.words)) // _WORDS_A_TOPIC, len(sample.lengths) // _DOCUMENTS_A_TOPIC
+    )
+    most = min(max(most, _FEWEST_TOPICS), MAX_CHOSEN_TOPICS)
+    candidates = [_FEWEST_TOPICS << step for step in range((most // _FEWEST_TOPICS).bit_length())]
+    found: dict[int, Themes] = {}
+    for n_topics, themes in zip(candidates, _trials(sample, candidates), strict=False):
+        best = max(map(len, found.values()), default=0)
+        found[n_topics] = themes
+        if n_topics >= _FEW_TOPICS and best > 1 and len(themes) <= _GROWTH * best:
+            break
+    _log(found)
+    themes = max(found.values(), key=len)
+    if not len(themes):
+        log.warning(
+            "No theme recurs, so there are %d topics. More text would help.", _FEWEST_TOPICS
+        )
+        return _FEWEST_TOPICS
+
+    # The sample has twice the documents of a half, and too many topics cost less than too few.
+    chosen = min(2 * _topics_to_find(_MOST_THEMES * len(themes), found), most)
+    if len(sample.words) >= INIT_SAMPLE_TOKENS:
+        # Themes that the sample barely shows are a sign of others that it does not show.
+        chosen *= (n_tokens / len(sample.words)) ** (np.mean(themes < _BARELY_SEEN) / 3)
+    n_topics = int(np.clip(round(float(f"{chosen:.2g}")), _FEWEST_TOPICS, MAX_CHOSEN_TOPICS))
+    log.info("The model gets %d topics.", n_topics)
+    return n_topics
 
 
-def choose(sample: Documents, candidates: Sequence[int] = CANDIDATES) -> int:
-    """Return the greatest candidate whose topics recur and stay coherent, or else the least one."""
-    sample = sample.between(0, max(int(np.searchsorted(sample.starts, _TOKENS)) - 1, 0))
+def best_of(sample: Documents, candidates: Sequence[int]) -> int:
+    """Return the least of these numbers of topics, in ascending order, at which most themes recur."""
+    found = dict(zip(candidates, _trials(sample, candidates), strict=False))
+    _log(found)
+    wanted = _MOST_THEMES * max(map(len, found.values()), default=0)
+    return next((each for each in found if len(found[each]) >= wanted), candidates[0])
+
+
+def _log(found: dict[int, Themes]) -> None:
+    counts = ", ".join(f"{len(themes)} at K = {n_topics}" for n_topics, themes in found.items())
+    log.info("Themes that recur in both halves of a sample: %s.", counts or "none")
+
+
+def _topics_to_find(wanted: float, found: dict[int, Themes]) -> float:
+    """Return the number of topics at which so many themes first recur, between those that were tried."""
+    before = 0, 0
+    for n_topics, themes in found.items():
+        if len(themes) >= wanted:
+            break
+        before = len(themes), n_topics
+    return float(np.interp(wanted, [before[0], len(themes)], [before[1], n_topics]))
+
+
+def _trials(sample: Documents, candidates: Sequence[int]) -> Iterator[Themes]:
+    """Train each half with each number of topics in turn, and yield the themes that both find."""
+    if len(sample.lengths) < 2 * _MIN_DOCUMENTS:
+        return
     words, codes = np.unique(sample.words, return_inverse=True)
     sample = sample._replace(words=codes.astype(np.int32))
     halves = [sample.take(np.arange(first, len(sample.lengths), 2)) for first in (0, 1)]
-    chosen = None
-    best_npmi = -1.0
-    failures = 0
+    models: Sequence[Estimate | None] = None, None
     for n_topics in candidates:
-        if failures == _PATIENCE or n_topics > min(len(words), len(halves[1].lengths)):
-            break
-        recurrence, npmi = _trial(halves, len(words), n_topics)
-        log.info(
-            "With %d topics, %.0f%% recur in both halves of a sample, and coherence is %.2f.",
-            n_topics,
-            100 * recurrence,
-            npmi,
+        trained = pool.on_threads(
+            partial(_trained, n_topics, len(words)),
+            list(zip(halves, models, strict=True)),
+            pool.cores(),
         )
-        best_npmi = max(best_npmi, npmi)
-        holds = recurrence >= _MIN_RECURRENCE and npmi >= best_npmi - _MAX_NPMI_DROP
-        chosen = n_topics if holds else chosen
-        failures = 0 if holds or n_topics < _FEW_TOPICS else failures + 1
-    if chosen is None:
-        log.warning(
-            "At no number of topics do most of them recur, so it is the least, %d. More text would help.",
-            candidates[0],
-        )
-        return candidates[0]
-    log.info(
-        "%d topics are the most of which %.0f%% recur, with coherence within %.1f of the best.",
-        chosen,
-        100 * _MIN_RECURRENCE,
-        _MAX_NPMI_DROP,
-    )
-    return chosen
+        models = trained
+        first, second = pool.on_threads(partial(_top_topics, sample), trained, pool.cores())
+        pairs, shared = np.unique(first * n_topics + second, return_counts=True)
+        sizes = np.bincount(first)[pairs // n_topics] + np.bincount(second)[pairs % n_topics]
+        yield shared[(shared >= _MIN_DOCUMENTS) & (2 * shared >= _MIN_F1 * sizes)]
 
 
-def _trial(halves: Sequence[Documents], n_words: int, n_topics: int) -> Trial:
-    first, second = pool.on_threads(partial(_trained, n_words, n_topics), halves, pool.cores())
-    is_full = first.shares >= _EMPTY_TOPIC_SHARE / n_topics
-    recurring = sum(
-        is_full[pair.first] for pair in matching.match(first, second, _RECURRENCE_SIMILARITY)
-    )
-    together = pair_counts(halves[1], coherence.top_words(first), n_words)
-    npmi = coherence.coherence(together, len(halves[1].lengths))["npmi"]
-    return Trial(recurring / n_topics, round(float(np.mean(npmi)), 4))
-
-
-def _trained(n_words: int, n_topics: int, documents: Documents) -> TrainedModel:
-    settings = SamplerSettings.of({"topics": n_topics, "iterations": _SWEEPS})
+def _trained(n_topics: int, n_words: int, half: tuple[Documents, Estimate | None]) -> Estimate:
+    documents, coarse = half
     counts = np.bincount(documents.words, minlength=n_words)
-    sampler = sampler_for(
-        settings, shape_of_priors([Steer()] * n_topics, n_words), counts, documents
+    prior_shape = shape_of_priors([Steer()] * n_topics, n_words)
+    earlier = None
+    if coarse and n_words > _FEW_WORDS:
+        split = subtopics.split(coarse, documents, np.arange(n_topics), 0)
+        earlier = Estimate.of(split, 1, anchors.first_priors(prior_shape, n_words))
+    settings = SamplerSettings.of(
+        {"topics": n_topics, "iterations": _SWEEPS, "start_temperature": 0.3}
     )
+    sampler = sampler_for(settings, prior_shape, counts, documents, earlier)
     engine = ThreadEngine([pack(0, documents)])
     (state,) = deque(sampler.rounds(engine, sampler.start(engine)), maxlen=1)
-    words = list(map(str, range(n_words)))
-    ids = list(range(n_topics))
-    return TrainedModel(
-        words, counts, TextRules(as_given=True), sampler.estimate(state), ids, [], []
-    )
+    return sampler.estimate(state)
+
+
+def _top_topics(documents: Documents, estimate: Estimate) -> NDArray[np.int64]:
+    return fold_in.sparse_mixtures(estimate, documents).largest(1)[0][:, 0]

@@ -190,7 +190,8 @@ def laid_out(guidance: Guidance, corpus: Corpus) -> tuple[Guidance, Corpus]:
     n_topics = guidance.n_topics(labels)
     stated = guidance.stated_topics
     if n_topics == AUTO:
-        chosen = 2 if classifier else choose_k.choose(corpus.shards.sample)
+        n_tokens = int(corpus.vocabulary.counts.sum())
+        chosen = 2 if classifier else choose_k.choose(corpus.shards.sample, n_tokens)
         n_topics = max(chosen, len(asked) + settings.background)
     elif n_topics != settings.topics:
         stated = stated or settings.topics

@@ -114,7 +114,7 @@ class ModelOutput(Output):
             mode="json", exclude_unset=True, exclude={"output_tables", "namer", "namer_model"}
         )
         if settings.topics in (AUTO, manifest.topics_before_edits):
-            del given["topics"]
+            given.pop("topics", None)
         stored = manifest.settings.as_json()
         changed = [flag(name) for name, value in given.items() if stored.get(name) != value]
         if changed and not settings.run:

@@ -19,7 +19,6 @@ STORED = Path(__file__).parents[1] / "fixtures/format-1/model"
     ("flags", "message"),
     [
         ("--topics 1", "--topics is '1', but it should be greater than or equal to 2"),
-        ("", "--topics is required"),
         ("--topics 5 --end-temperature 0", "--end-temperature is '0'"),
         ("--topics 5 --start-temperature nan", "--start-temperature is 'nan'"),
         ("--topics 5 --start-temperature 0.1 --end-temperature 0.2", "at least --end-temperature"),

@@ -25,16 +25,29 @@ def test_a_seeded_topic_about_something_else_does_not_get_the_name(caplog):
     assert "'Mortgages'" in caplog.text
 
 
-@pytest.mark.parametrize("n_themes", [5, 20])
-def test_auto_finds_about_as_many_topics_as_were_planted(n_themes, caplog):
-    caplog.set_level("INFO", "ldaspark")
+def themed(sizes):
+    """Token lists about so many themes, each with its own fifteen words."""
     random = np.random.default_rng(0)
-    tokens = [
-        [f"w{at % n_themes}x{word}" for word in random.integers(15, size=12)] for at in range(1200)
-    ]
-    model = ldaspark.fit({"words": tokens}, "auto", tokens_column="words")
-    assert n_themes <= model.n_topics <= 2 * n_themes
-    assert f"{model.n_topics} topics are the most" in caplog.text
+    themes = np.repeat(np.arange(len(sizes)), sizes)
+    tokens = [[f"w{theme}x{word}" for word in random.integers(15, size=12)] for theme in themes]
+    return pd.DataFrame({"words": tokens, "theme": themes})
+
+
+@pytest.mark.parametrize("n_themes", [5, 20, 400])
+def test_with_no_k_there_are_about_as_many_topics_as_were_planted(n_themes, caplog):
+    caplog.set_level("INFO", "ldaspark")
+    model = ldaspark.fit(themed([60] * n_themes), tokens_column="words", iterations=4)
+    assert n_themes <= model.n_topics <= 2.5 * n_themes
+    assert f"The model gets {model.n_topics} topics" in caplog.text
+
+
+def test_a_later_night_keeps_the_chosen_k(either, tmp_path):
+    settings = {"tokens_column": "words", "iterations": 10}
+    themed([60] * 10).to_parquet(tmp_path / "in.parquet")
+    first = ldaspark.train(either, tmp_path / "in.parquet", tmp_path / "first", **settings)
+    assert first.digest == ldaspark.fit(tmp_path / "in.parquet", **settings).digest
+    later = ldaspark.fit(themed([60] * 10 + [20] * 30), previous=first, **settings)
+    assert later.n_topics == first.n_topics
 
 
 def labelled():
