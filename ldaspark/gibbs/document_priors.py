@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.arrays.documents import Documents
 from ldaspark.arrays.offsets import Integers
 from ldaspark.gibbs.directions import VECTOR_SCALE, Directions
 from ldaspark.gibbs.evidence import LABEL_WEIGHT_SCALE, MAX_PRIOR_TOPICS, Evidence
@@ -31,6 +32,10 @@ class _Lean(NamedTuple):
     kept: NDArray[np.float64]  # [documents]
     topics: NDArray[np.int32]  # [documents, few]
     masses: NDArray[np.float64]  # [documents, few]
+
+
+def are_short(documents: Documents) -> bool:
+    return len(documents.words) < SHORT_TEXT * len(documents.lengths)
 
 
 def document_priors(

@@ -14,7 +14,7 @@ from ldaspark.gibbs import anchors, clusters, label_start
 from ldaspark.gibbs.carried import Carried
 from ldaspark.gibbs.classifier import Classifier
 from ldaspark.gibbs.directions import Directions
-from ldaspark.gibbs.document_priors import SHORT_TEXT
+from ldaspark.gibbs.document_priors import are_short
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.evidence import Evidence
 from ldaspark.gibbs.kernels import likelihood
@@ -300,14 +300,13 @@ def sampler_for(
         recipe = warm_recipe(has_tokens_to_spare(settings, n_tokens) and not go_on, runs_ahead)
         stages = None
     is_informed = not earlier and settings.init == "anchors"
-    are_short = len(sample.words) < SHORT_TEXT * len(sample.lengths)
     if is_informed and classifier and evidence:
         recipe = LABELLED
         stages = None
         earlier = label_start.start(classifier, sample, evidence, word_counts, prior_shape)
     elif (
         is_informed
-        and (are_short or vectors_outweigh_words)
+        and (are_short(sample) or vectors_outweigh_words)
         and evidence
         and evidence.vectors.any()
     ):

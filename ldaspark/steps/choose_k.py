@@ -7,17 +7,20 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from ldaspark.arrays import pool
 from ldaspark.arrays.documents import Documents
 from ldaspark.gibbs import anchors, fold_in, subtopics
+from ldaspark.gibbs.document_priors import are_short
 from ldaspark.gibbs.estimate import Estimate
+from ldaspark.gibbs.kernels.algebra import times_sparse
 from ldaspark.gibbs.loop import INIT_SAMPLE_TOKENS, sampler_for
 from ldaspark.gibbs.priors import Steer, shape_of_priors
 from ldaspark.gibbs.threads import ThreadEngine
 from ldaspark.gibbs.transposing import pack
 from ldaspark.settings import SamplerSettings
-from ldaspark.settings.limits import MAX_CHOSEN_TOPICS
+from ldaspark.settings.limits import MAX_CHOSEN_TOPICS, MAX_TOPICS
 
 log = logging.getLogger(__name__)
 
@@ -26,13 +29,17 @@ _SWEEPS = 16
 _FEW_WORDS = 1000  # With more, anchors would cost more than the sweeps, and a trial splits topics.
 # A theme recurs if a topic of each half leads this many of the same documents, with this F1.
 _MIN_DOCUMENTS = 10
-_MIN_F1 = 0.5
+_MIN_F1 = 0.55  # The parts of a theme that is cut in two at random reach a half.
+_SAME_THEME = 0.9  # the similarity of two themes' words
 # With fewer words or documents for each, a topic is a single word, which recurs for no reason.
 _WORDS_A_TOPIC = 5
 _DOCUMENTS_A_TOPIC = 15
 _FEW_TOPICS = 160  # With fewer, small themes may still be hidden in topics that do not recur.
 _GROWTH = 1.2  # of the number of themes with twice the topics, under which it has levelled off
 _MOST_THEMES = 0.8
+# The sample has twice the documents of a half, and a long text uses topics besides that of its theme.
+_FACTOR_FOR_SHORT_TEXTS = 2
+_FACTOR_FOR_LONG_TEXTS = 3.5
 _BARELY_SEEN = 4 * _MIN_DOCUMENTS
 
 Themes = NDArray[np.int64]  # the documents of each theme that recurs
@@ -59,8 +66,8 @@ def choose(sample: Documents, n_tokens: int) -> int:
         )
         return _FEWEST_TOPICS
 
-    # The sample has twice the documents of a half, and too many topics cost less than too few.
-    chosen = min(2 * _topics_to_find(_MOST_THEMES * len(themes), found), most)
+    factor = _FACTOR_FOR_SHORT_TEXTS if are_short(sample) else _FACTOR_FOR_LONG_TEXTS
+    chosen = min(factor * _topics_to_find(_MOST_THEMES * len(themes), found), most)
     if len(sample.words) >= INIT_SAMPLE_TOKENS:
         # Themes that the sample barely shows are a sign of others that it does not show.
         chosen *= (n_tokens / len(sample.words)) ** (np.mean(themes < _BARELY_SEEN) / 3)
@@ -108,9 +115,28 @@ def _trials(sample: Documents, candidates: Sequence[int]) -> Iterator[Themes]:
         )
         models = trained
         first, second = pool.on_threads(partial(_top_topics, sample), trained, pool.cores())
-        pairs, shared = np.unique(first * n_topics + second, return_counts=True)
-        sizes = np.bincount(first)[pairs // n_topics] + np.bincount(second)[pairs % n_topics]
-        yield shared[(shared >= _MIN_DOCUMENTS) & (2 * shared >= _MIN_F1 * sizes)]
+        yield _recurring(sample, first, second)
+
+
+def _recurring(sample: Documents, first: NDArray[np.int64], second: NDArray[np.int64]) -> Themes:
+    """Return the themes that two models share, given each one's top topic of each document."""
+    _, examples, pairs, shared = np.unique(
+        first * MAX_TOPICS + second,
+        return_index=True,
+        return_inverse=True,
+        return_counts=True,
+    )
+    sizes = np.bincount(first)[first[examples]] + np.bincount(second)[second[examples]]
+    themes = np.flatnonzero((shared >= _MIN_DOCUMENTS) & (2 * shared >= _MIN_F1 * sizes))
+    if not len(themes):
+        return themes
+
+    # Both halves may cut one theme in the same way, by one of its words. Such parts count once.
+    cells = np.ones(len(sample.words)), (pairs[sample.owners()], sample.words)
+    counts = sparse.csr_array(cells)[themes]
+    roots = sparse.csr_array(counts.multiply(1 / counts.sum(axis=1)[:, None])).sqrt()
+    is_repeat = np.tril(times_sparse(roots, roots.T) >= _SAME_THEME, -1).any(axis=1)
+    return np.asarray(shared[themes[~is_repeat]])
 
 
 def _trained(n_topics: int, n_words: int, half: tuple[Documents, Estimate | None]) -> Estimate:
