@@ -1,4 +1,4 @@
-"""Add each row's top topic to the user's own table."""
+"""Add each row's top topic and family to the user's own table."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,6 +17,8 @@ ATTACHED = pa.schema(
         "top_topic_name": pa.string(),
         "top_weight": pa.float64(),
         "novelty": pa.float64(),
+        "top_family": pa.int32(),
+        "top_family_name": pa.string(),
     }
 )
 _CONTENT = "text_column", "tokens_column"

@@ -166,6 +166,7 @@ def _erasure(
             for topic, name in zip(model.topic_ids, model.names, strict=True)
             if topic in model.named
         )
+        given_names.update(family.name for family in model.families if family.named)
     groups = np.setdiff1d(own, identities.of_words(words))
     return Erasure(
         texts, keys, frozenset(words), frozenset(groups.tolist()), frozenset(given_names)

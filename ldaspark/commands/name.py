@@ -23,7 +23,6 @@ from ldaspark.storage.manifest import now
 from ldaspark.storage.output import Output
 from ldaspark.storage.root_of_runs import changing, resolve
 from ldaspark.storage.transaction import Change
-from ldaspark.tables import topic_tree
 
 log = logging.getLogger(__name__)
 
@@ -57,24 +56,26 @@ def rename(
     model = with_names(old, given, pins_generated=True)
     named_at = old.metadata.named_at | dict.fromkeys(given.keys() & set(old.topic_ids), now())
     model = replace(model, metadata=old.metadata.updated(named_at=named_at))
-    tree = None
     if namer:
-        tree = model.table(topic_tree.NAME) if topic_tree.NAME in tables else None
-        model, tree = described(model, tree, namer, excerpts or stored_excerpts(model))
-    naming = backend.broadcast(Naming(model, [topic for topic in given if given[topic]], tree))
+        model = described(model, namer, excerpts or stored_excerpts(model))
+    naming = backend.broadcast(Naming(model, [topic for topic in given if given[topic]]))
 
     with output.staging() as staged:
         manifest = store.write_parts(
             model, staged, (part for part in MODEL_PARTS if part.holds_names)
         )
         for part in TABLE_PARTS:
-            may_change = model.names != old.names or not part.is_large
+            may_change = _names_in(model) != _names_in(old) or not part.is_large
             if part.rename and may_change and is_stored(part, output.folder, tables):
                 rewrite(
                     backend, part, output.folder, staged, partial(_renamed, part.rename, naming)
                 )
     output.transaction.commit(Change(publications=[output.replacing_some(manifest)]))
     return store.load(output.folder)
+
+
+def _names_in(model: TrainedModel) -> list[str]:
+    return [*model.names, *(family.name for family in model.families)]
 
 
 def _renamed(

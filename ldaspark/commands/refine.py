@@ -18,7 +18,7 @@ from ldaspark.settings import RefineSettings, TrainSettings
 from ldaspark.steps.count import count_known_words, encode
 from ldaspark.steps.describe import sample_and_describe
 from ldaspark.steps.embed import embed, embedder_of
-from ldaspark.steps.guidance import predecessor_of
+from ldaspark.steps.guidance import check_families, next_family_id, predecessor_of
 from ldaspark.steps.label import fixed_labelling
 from ldaspark.steps.publish import ModelOutput, claimed_for_a_model
 from ldaspark.steps.read import read
@@ -45,7 +45,8 @@ def refine(
     with claimed_for_a_model(folder, source, chosen.run) as opened:
         old = _old_model(model, folder, chosen.run)
         wanted = edits.spelled_out(wanted, old)
-        edits.check(wanted, old)
+        root = Root(folder) if chosen.run else None
+        edits.check(wanted, old, next_family_id(old, root, chosen.run))
         _check_apart_from(old, folder / chosen.run if chosen.run else folder)
         settings = _settings(old, wanted, without_namer_function(chosen))
         output = ModelOutput(opened, folder, settings)
@@ -72,7 +73,7 @@ def _refine(
         _check_no_night_is_lost(output.root, output.folder.name, old)
     if old.metadata.learned_from:
         check_breakdowns(settings, old)
-    predecessor, next_id = predecessor_of(old, RunKind.REFINE, output.root)
+    predecessor, next_id = predecessor_of(old, RunKind.REFINE, output.root, chosen.run)
     output.make_room(settings, predecessor)
     embedder = embedder_of(backend, old, settings)
 
@@ -148,4 +149,5 @@ def _settings(old: TrainedModel, wanted: edits.Edits, chosen: RefineSettings) ->
     n_topics = old.n_topics + len(wanted.split) - sum(len(group) - 1 for group in wanted.merge)
     given = chosen.model_dump(exclude_unset=True, exclude={"namer"})
     settings = TrainSettings.of(given | {"topics": n_topics, "iterations": _SETTLING_SWEEPS})
+    check_families(settings)
     return inherited(settings, old, RunKind.REFINE).model_copy(update={"namer": chosen.namer})

@@ -24,9 +24,11 @@ from ldaspark.gibbs.priors import Steer, shape_of_priors
 from ldaspark.gibbs.step import WARM_PASSES
 from ldaspark.gibbs.threads import ThreadEngine
 from ldaspark.gibbs.transposing import pack
+from ldaspark.model import tree
+from ldaspark.model.taxonomy import FamilyEdits
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.model.tree import families
 from ldaspark.settings import RefineSettings, SamplerSettings
+from ldaspark.settings.limits import MAX_TOPICS
 
 # numpy's integers are ids too, but True and 1.5 are not.
 TopicId = Annotated[
@@ -42,6 +44,8 @@ class Edits(BaseModel):
     hide: list[TopicId] = []
     show: list[TopicId] = []  # what an earlier edit hid
     names: dict[int, str] = {}
+    move: dict[int, TopicId] = {}  # a topic's new family
+    family_names: dict[int, str] = {}
     reduce: Annotated[TopicId, Field(ge=2)] | None = None  # merge along the tree, down to so many
 
 
@@ -50,6 +54,7 @@ class Edited(NamedTuple):
     became: dict[int, list[int]]  # by the old model's ids
     proportions: NDArray[np.float64]
     edits: Edits
+    families: FamilyEdits
 
 
 def parse_edits(text: str, file: str) -> Edits:
@@ -68,8 +73,8 @@ def edits_of(values: Mapping[str, object], file: str) -> Edits:
         problem = f"is wrong ({first['msg']})."
         if first["type"] == "extra_forbidden":
             problem = f"is no key.{suggestion(str(key), Edits.model_fields)}"
-        elif key == "names" and inner and inner[0] in Edits.model_fields:
-            problem = f"takes in {inner[0]}. Put [names] last."
+        elif inner and inner[0] in Edits.model_fields:
+            problem = f"takes in {inner[0]}. Put [{key}] last."
         raise InputError(
             f"In {file}, {key} {problem} Write merge = [[3, 17]], split = [5], hide = [12], and then"
             ' [names] with lines such as 3 = "Delivery".'
@@ -77,11 +82,13 @@ def edits_of(values: Mapping[str, object], file: str) -> Edits:
 
 
 def spelled_out(edits: Edits, model: TrainedModel) -> Edits:
-    """Turn `reduce` into merges. In each family a named topic survives, or else the largest."""
+    """Add the merges that `reduce` stands for. In each a named topic's id survives, or else the largest's."""
     if not edits.reduce:
         return edits
-    if edits.merge or edits.split:
-        raise InputError("`reduce` cannot go with `merge` or `split`. Do one, and refine again.")
+    if edits.merge or edits.split or edits.move:
+        raise InputError(
+            "`reduce` cannot go with `merge`, `split` or `move`. Do one, and refine again."
+        )
     hidden = (model.hidden - set(edits.show)) | set(edits.hide)
     if edits.reduce > (n_shown := len(set(model.topic_ids) - hidden)):
         raise InputError(
@@ -93,17 +100,19 @@ def spelled_out(edits: Edits, model: TrainedModel) -> Edits:
     def rank(position: int) -> tuple[bool, bool, float]:
         return ids[position] not in edits.names, ids[position] not in model.named, -shares[position]
 
+    groups = tree.cut(tree.joins_of(model), edits.reduce, ~np.isin(ids, list(hidden)))
     merge = [
-        [ids[position] for position in sorted(family, key=rank)]
-        for family in families(replace(model, hidden=hidden), edits.reduce)
-        if len(family) > 1
+        [ids[position] for position in sorted(group, key=rank)]
+        for group in groups
+        if len(group) > 1
     ]
-    return edits.model_copy(update={"merge": sorted(merge), "reduce": None})
+    return edits.model_copy(update={"merge": sorted(merge)})
 
 
-def check(edits: Edits, model: TrainedModel) -> None:
+def check(edits: Edits, model: TrainedModel, next_family_id: int) -> None:
     reshaped = [*(topic for group in edits.merge for topic in group), *edits.split]
-    for topic in sorted({*reshaped, *edits.hide, *edits.show, *edits.names} - set(model.topic_ids)):
+    mentioned = {*reshaped, *edits.hide, *edits.show, *edits.names, *edits.move}
+    for topic in sorted(mentioned - set(model.topic_ids)):
         raise InputError(
             f"The edits name topic {topic}, which the model lacks. Its topics are {_listed(model.topic_ids)}."
         )
@@ -113,15 +122,33 @@ def check(edits: Edits, model: TrainedModel) -> None:
                 f"The edits merge or split topic {topic} more than once. Do one, and refine again."
             )
     gone = {topic: group[0] for group in edits.merge for topic in group[1:]}
-    for topic in sorted(gone.keys() & {*edits.hide, *edits.names}):
+    for topic in sorted(gone.keys() & {*edits.hide, *edits.names, *edits.move}):
         raise InputError(
-            f"Topic {topic} is merged into {gone[topic]}. Name or hide {gone[topic]} instead."
+            f"Topic {topic} is merged into {gone[topic]}. Name, move or hide {gone[topic]} instead."
         )
     left = set(model.topic_ids) - gone.keys()
     if len(left) + len(edits.split) < 2 or not left - (model.hidden - set(edits.show)) - set(
         edits.hide
     ):
         raise InputError("The edits must leave two topics, and one that is not hidden. Drop some.")
+    _check_families(edits, model, next_family_id)
+
+
+def _check_families(edits: Edits, model: TrainedModel, next_id: int) -> None:
+    mentioned = {*edits.move.values(), *edits.family_names}
+    if mentioned and not model.families:
+        raise InputError(
+            "An earlier release made this model, so it has no families. Refine it once without"
+            " `move` and `family_names`, which gives it some."
+        )
+    known = [family.id for family in model.families]
+    for family in sorted(mentioned - set(known)):
+        is_founded = family in edits.move.values() and edits.family_names.get(family)
+        if not is_founded or not next_id <= family < next_id + MAX_TOPICS:
+            raise InputError(
+                f"The edits name family {family}, which the model lacks. Its families are"
+                f" {_listed(known)}. To found one, move a topic to {next_id} and name that."
+            )
 
 
 def _listed(ids: list[int]) -> str:
@@ -222,11 +249,50 @@ def apply(
     )
     gamma = old.metadata.proportions
     return Edited(
-        model,
+        _with_names_of_reshaped(replace(model, moved=old.moved.union(edits.move)), old, edits),
         became,
         shared_out(np.array(gamma)) if gamma else np.full(len(ids), 1 / len(ids)),
         edits,
+        _family_edits(edits, old, born),
     )
+
+
+def _with_names_of_reshaped(model: TrainedModel, old: TrainedModel, edits: Edits) -> TrainedModel:
+    """Take generated names from the merged and split topics, so that new ones are made.
+
+    `reduce` leaves no topic the name of one member. One that was a whole family gets the family's.
+    """
+    names = dict(zip(model.topic_ids, model.names, strict=True))
+    survivors = {group[0] for group in edits.merge}
+    named = set(model.named - survivors if edits.reduce else model.named)
+    reshaped = {*edits.split, *survivors} - named
+    names |= dict.fromkeys(reshaped, "")
+    by_topics = {frozenset(family.topics) - model.hidden: family for family in old.families}
+    for group in edits.merge if edits.reduce else ():
+        if family := by_topics.get(frozenset(group)):
+            names[group[0]] = edits.family_names.get(family.id, family.name)
+            named |= {group[0]} if edits.family_names.get(family.id, family.named) else set()
+    descriptions = {
+        topic: text for topic, text in model.descriptions.items() if topic not in reshaped
+    }
+    return replace(
+        model, names=list(names.values()), named=frozenset(named), descriptions=descriptions
+    )
+
+
+def _family_edits(edits: Edits, old: TrainedModel, born: Mapping[int, int]) -> FamilyEdits:
+    """Keep a split topic's halves together. A family that `reduce` widens loses its name."""
+    family_of = {topic: family.id for family in old.families for topic in family.topics}
+    if not family_of:
+        return FamilyEdits()
+    family_of |= edits.move
+    widened = [
+        family_of[group[0]]
+        for group in edits.merge
+        if edits.reduce and len({family_of[topic] for topic in group}) > 1
+    ]
+    halves = {new: family_of[topic] for topic, new in born.items()}
+    return FamilyEdits(edits.move | halves, dict.fromkeys(widened, "") | edits.family_names)
 
 
 def _second_half(

@@ -1,11 +1,16 @@
-"""Names that are made from a topic's own words: a phrase that its documents use, or else three words."""
+"""Names that are made from a topic's or a family's words: a phrase that is true of it, or a few words.
+
+Words are parted by commas, so that a list does not read as a phrase.
+"""
 
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspark.arrays.documents import Documents
 from ldaspark.corpus.collocations import Collocations
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.text import links
@@ -13,62 +18,134 @@ from ldaspark.text.phrases import Pair
 
 NAME_CANDIDATE_WORDS = 20  # top words
 _NAME_WORDS = 3
-_SHOWN_WORDS = 10  # top words, which are those that `topics/` shows
-_LOW_RANK_PENALTY = 0.3
+_MIN_DOCUMENTS = 5  # to judge a name by
 _MIN_USES = 3  # of a phrase, in the sample
-_MIN_WEIGHT = (
-    0.1  # of a phrase's uses in a topic, against those of the topic's most distinctive word
-)
+_MIN_COVERAGE = 0.5  # the share of the documents that must have a phrase
+_MIN_PHRASE_SCORE = 0.5  # against that of the best word
+_MIN_CONTRAST = 2 / 3  # of a phrase's best word, under which another word must tell siblings apart
+_COVERED_WEIGHT = 0.5  # of a document that has an earlier word of the name
+
+
+class Usage(NamedTuple):
+    """The documents of a sample that one topic or family leads."""
+
+    documents: Documents  # the first of them
+    n_documents: int
+    siblings: Documents  # some that the other topics of its family lead
+    doc_counts: NDArray[np.int64]  # of each word, in the whole sample
+    collocations: Collocations
 
 
 def options_for(
-    model: TrainedModel, position: int, collocations: Collocations | None
-) -> Iterator[str]:
-    """Yield names for a topic, from the best on. The last is surely its own."""
-    ids = model.ranking[0][position, :NAME_CANDIDATE_WORDS]
-    phi = model.ranking[1][position, :NAME_CANDIDATE_WORDS]
-    counts = phi * model.estimate.topic_mass[position]
-    exclusivity = np.minimum(counts / np.maximum(model.word_counts[ids], 1), 1)
-    # A word tells by its probability, times the share of its tokens that this topic has.
-    distinctiveness = counts * exclusivity
-    ranked = ids[np.argsort(-distinctiveness[:_SHOWN_WORDS], kind="stable")]
-    words = distinct_words(model.vocabulary[word] for word in ranked)
-    if collocations:
-        least = _MIN_WEIGHT * distinctiveness.max()
-        for phrase in _phrases(model, ids, exclusivity, collocations, least):
-            name = " ".join(phrase).replace("_", " ")
-            has_best_word = any(_overlap(words[0], word) for word in phrase)
-            yield name if has_best_word else f"{words[0].replace('_', ' ')}, {name}"
-    for last in words[_NAME_WORDS - 1 :] or words[-1:]:
-        yield " ".join(dict.fromkeys([*words[: _NAME_WORDS - 1], last]))
-    yield " ".join([*words[:_NAME_WORDS], f"({model.topic_ids[position]})"])
-
-
-def _phrases(
     model: TrainedModel,
+    id_: int,
     ids: NDArray[np.int64],
-    exclusivity: NDArray[np.float64],
-    collocations: Collocations,
-    least: float,
-) -> Iterator[list[str]]:
-    """Yield the pairs of a topic's top words that it uses most, each with its connective."""
-    if not len(collocations.keys):
-        return
-    link, first, second = np.indices((2 + len(links.CONNECTIVES), len(ids), len(ids))).reshape(
-        3, -1
-    )
-    keys = Pair(ids[first], link, ids[second]).key  # type: ignore[arg-type]
-    places = np.minimum(np.searchsorted(collocations.keys, keys), len(collocations.keys) - 1)
-    uses = collocations.counts[places] * (collocations.keys[places] == keys)
-    own_uses = uses / collocations.share * np.maximum(exclusivity[first], exclusivity[second])
-    weights = own_uses * np.sqrt(exclusivity[first] * exclusivity[second]) * (uses >= _MIN_USES)
-    # A pair of lesser words is often one company or country among the topic's many.
-    weights *= np.where(np.maximum(first, second) < _SHOWN_WORDS, 1, _LOW_RANK_PENALTY)
-    found = np.flatnonzero(weights > least)
-    for best in found[np.argsort(-weights[found], kind="stable")].tolist():
-        one, other = (model.vocabulary[ids[side[best]]] for side in (first, second))
-        if not _overlap(one, other):
-            yield [one, *links.connective(int(link[best])), other]
+    tokens: NDArray[np.float64],
+    usage: Usage | None,
+) -> Iterator[str]:
+    """Yield names for what has so many `tokens` of these top words. The last is surely its own."""
+    ids = ids[:NAME_CANDIDATE_WORDS]
+    tokens = tokens[:NAME_CANDIDATE_WORDS]
+    # A word tells by its tokens here, times the share of all its tokens that those are.
+    order = np.argsort(-tokens * tokens / np.maximum(model.word_counts[ids], 1), kind="stable")
+    ids = ids[order]
+    words = [model.vocabulary[word] for word in ids]
+    if usage and usage.n_documents >= _MIN_DOCUMENTS:
+        coverage = _Coverage(ids, usage)
+        ranked = list(coverage.ranked_words(words))
+        yield from coverage.phrases(words, ranked)
+        words = [words[at] for at in ranked]
+    words = distinct_words(words)
+    for last in words[_NAME_WORDS - 1 :] or words[-1:]:
+        yield ", ".join(dict.fromkeys([*words[: _NAME_WORDS - 1], last]))
+    yield f"{', '.join(words[:_NAME_WORDS])} ({id_})"
+
+
+class _Coverage:
+    """Which of the documents have each of some words.
+
+    A word scores by the share of the documents that have it, times the root of the share of all its
+    documents that those are.
+    """
+
+    def __init__(self, ids: NDArray[np.int64], usage: Usage) -> None:
+        self._ids = ids
+        self._usage = usage
+        self._places, self._has = _occurrences(usage.documents, ids)
+        shares = self._has.mean(axis=0)
+        self._doc_counts = np.maximum(usage.doc_counts[ids], 1)
+        self._precision = np.sqrt(np.minimum(shares * usage.n_documents / self._doc_counts, 1))
+        self._scores = shares * self._precision
+        in_siblings = _occurrences(usage.siblings, ids)[1]
+        sibling_shares = in_siblings.sum(axis=0) / max(len(in_siblings), 1)
+        self._contrast = shares / np.maximum(shares + sibling_shares, 1e-9)
+
+    def ranked_words(self, words: list[str]) -> Iterator[int]:
+        """Yield the best word, and then those that cover other documents and that the siblings lack."""
+        weights = np.ones(len(self._has))
+        scores = self._scores
+        left = list(range(len(words)))
+        for _ in range(_NAME_WORDS - 1):
+            if not left:
+                return
+            best = max(left, key=scores.__getitem__)
+            yield best
+            left = [at for at in left if not _overlap(words[at], words[best])]
+            weights[self._has[:, best]] = _COVERED_WEIGHT
+            scores = (self._has * weights[:, None]).sum(axis=0) * self._precision * self._contrast
+        yield from sorted(left, key=lambda at: -scores[at])
+
+    def phrases(self, words: list[str], ranked: list[int]) -> Iterator[str]:
+        """Yield the pairs of neighbouring words that most of the documents have, the best first."""
+        count = len(words)
+        owners = self._usage.documents.owners()
+        first, second = self._places[:-1], self._places[1:]
+        is_pair = (first >= 0) & (second >= 0) & (owners[:-1] == owners[1:])
+        uses = np.unique(((owners[1:] * count + first) * count + second)[is_pair])
+        shares = np.bincount(uses % count**2, minlength=count**2) / len(self._has)
+        most = np.minimum.outer(self._doc_counts, self._doc_counts).ravel()
+        scores = shares * np.sqrt(np.minimum(shares * self._usage.n_documents / most, 1))
+        is_good = (shares >= _MIN_COVERAGE) & (scores >= _MIN_PHRASE_SCORE * self._scores.max())
+        for pair in sorted(np.flatnonzero(is_good).tolist(), key=lambda pair: -scores[pair]):
+            one, other = divmod(pair, count)
+            link = self._link(one, other)
+            if link is None or _overlap(words[one], words[other]):
+                continue
+            phrase = " ".join([words[one], *links.connective(link), words[other]]).replace("_", " ")
+            others = [
+                at
+                for at in ranked
+                if not any(_overlap(words[at], words[own]) for own in (one, other))
+            ]
+            if others[:1] == ranked[:1]:
+                yield f"{words[others[0]]}, {phrase}"
+                continue
+            if not others or self._contrast[[one, other]].max() >= _MIN_CONTRAST:
+                yield phrase
+            yield from (f"{phrase}, {words[at]}" for at in others[:1])
+
+    def _link(self, one: int, other: int) -> int | None:
+        """Return what most often stands between two words, or None if they are no phrase."""
+        known, counts, _ = self._usage.collocations
+        if not len(known):
+            return None
+        every_link = np.arange(2 + len(links.CONNECTIVES))
+        keys = Pair(self._ids[one], every_link, self._ids[other]).key  # type: ignore[arg-type]
+        places = np.minimum(np.searchsorted(known, keys), len(known) - 1)
+        uses = counts[places] * (known[places] == keys)
+        return int(uses.argmax()) if uses.max() >= _MIN_USES else None
+
+
+def _occurrences(
+    documents: Documents, ids: NDArray[np.int64]
+) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    """Return each token's place among the ids or else −1, and which documents have each id."""
+    table = np.full(ids.max() + 2, -1, np.int8)
+    table[ids] = np.arange(len(ids))
+    places = table.take(documents.words, mode="clip").astype(np.int64)
+    has = np.zeros((len(documents.lengths), len(ids) + 1), bool)
+    has[documents.owners(), places] = True
+    return places, has[:, :-1]
 
 
 def words_of(name: str) -> frozenset[str]:

@@ -8,15 +8,16 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ldaspark.corpus.collocations import Collocations
 from ldaspark.gibbs.estimate import Estimate
 from ldaspark.gibbs.kernels.counts import from_cells
 from ldaspark.model import origins
+from ldaspark.model.changes import Outcome, changes_table
 from ldaspark.model.edits import Edited
 from ldaspark.model.matching import Match, match
-from ldaspark.model.names import with_names
 from ldaspark.model.origins import Origins
+from ldaspark.model.taxonomy import FamilySource, organised
 from ldaspark.model.trained_model import TrainedModel
+from ldaspark.model.tree import Join
 from ldaspark.storage.manifest import now
 
 # the least similarity of each
@@ -25,30 +26,14 @@ DRIFTED = 0.5
 _REVIEW_SIMILARITY = 0.6  # to its origin, under which a person should look at the name
 
 _OFF_SUBJECT_BEFORE = "It was off its subject before, and nothing has shown otherwise."
-_CHANGES = pa.schema(
-    {
-        "topic": pa.int32(),
-        "name": pa.string(),
-        "status": pa.string(),
-        **dict.fromkeys(["similarity", "share", "previous_share", "share_change"], pa.float64()),
-        **dict.fromkeys(["words_added", "words_removed"], pa.list_(pa.string())),
-        "became": pa.list_(pa.int32()),
-        "review_name": pa.bool_(),
-        "origin_similarity": pa.float64(),
-    }
-)
-
-
-class _Outcome(NamedTuple):
-    status: str
-    similarity: float | None = None
-    became: Sequence[int] = ()
 
 
 class Lineage(NamedTuple):
     model: TrainedModel  # with its positions in order of id
     positions: NDArray[np.int64]  # the position of each of the sampler's topics
     next_id: int
+    next_family_id: int
+    joins: Sequence[Join]  # of its tree
     changes: pa.Table | None = None
     origins: Origins | None = None  # unless every topic is its own
     off_subject: Mapping[int, str] = {}  # the evidence, by position
@@ -81,10 +66,10 @@ def identify(
     model: TrainedModel,
     forebears: Forebears,
     names: Mapping[int, str],
-    collocations: Collocations | None,
+    families: FamilySource,
     verdicts: Verdicts,
 ) -> Lineage:
-    """Give topics their ids and names. One that continues a previous topic keeps those, and its marks."""
+    """Give topics their ids, names and families. One that continues a previous topic keeps its own."""
     previous = forebears.previous
     before = origins.stored(previous) if previous else {}
     matches, to_review = _continued(model, previous, before) if previous else ({}, set())
@@ -116,24 +101,28 @@ def identify(
     named_at |= dict.fromkeys(renamed - later_names.keys(), now())
     order = np.argsort(ids)
     positions = np.argsort(order)
-    model = with_names(_reordered(model, order), names, collocations=collocations)
+    model, joins, next_family_id = organised(_reordered(model, order), families, names)
     lineage = Lineage(
         model,
         positions,
         next_id,
+        next_family_id,
+        joins,
         off_subject={int(positions[at]): evidence for at, evidence in off_subject.items()},
         named_at={topic: named_at[topic] for topic in model.topic_ids if topic in named_at},
     )
     if not previous:
         return lineage
 
-    outcomes = dict.fromkeys(ids, _Outcome("new"))
-    outcomes |= dict.fromkeys(previous.topic_ids, _Outcome("retired"))
+    outcomes = dict.fromkeys(ids, Outcome("new"))
+    outcomes |= dict.fromkeys(previous.topic_ids, Outcome("retired"))
     for position, pair in matches.items():
         status = "continued" if pair.similarity >= CONTINUED else "drifted"
-        outcomes[ids[position]] = _Outcome(status, pair.similarity, [ids[position]])
+        outcomes[ids[position]] = Outcome(status, pair.similarity, [ids[position]])
     renewed = origins.renewed(before, model, renamed)
-    return lineage._replace(changes=_changes(model, previous, outcomes, renewed), origins=renewed)
+    return lineage._replace(
+        changes=changes_table(model, previous, outcomes, renewed), origins=renewed
+    )
 
 
 def _continued(
@@ -262,6 +251,7 @@ def _with_marks(
         hidden=hidden if len(hidden) < model.n_topics else frozenset(),
         merged=previous.merged.intersection(model.topic_ids),
         to_review=previous.to_review,
+        moved=previous.moved,
     )
 
 
@@ -299,15 +289,19 @@ def refined(
     previous: TrainedModel,
     edited: Edited,
     next_id: int,
-    collocations: Collocations,
+    families: FamilySource,
 ) -> Lineage:
     """Name a refined model's topics, whose ids the edits have fixed, and list what changed."""
     edits = edited.edits
-    reshaped = {*edits.split, *(group[0] for group in edits.merge)} - model.named
-    model = with_names(model, dict.fromkeys(reshaped, "") | edits.names, True, collocations)
+    model, joins, next_family_id = organised(model, families, edits.names, edited.families)
+    if edits.reduce:  # A later night would otherwise name a merged topic after one of its labels.
+        steered = {group[0] for group in edits.merge} & {
+            topic for topic, name in zip(model.topic_ids, model.steered_as, strict=True) if name
+        }
+        model = replace(model, named=model.named | steered)
     roots = model.roots()
     before = previous.roots(model)
-    outcomes = dict.fromkeys(model.topic_ids, _Outcome("new"))
+    outcomes = dict.fromkeys(model.topic_ids, Outcome("new"))
     for position, topic in enumerate(previous.topic_ids):
         became = edited.became[topic]
         done = {
@@ -320,10 +314,10 @@ def refined(
         similarity = min(
             float((roots[[model.topic_ids.index(became[0])]] * before[[position]]).sum()), 1
         )
-        outcomes[topic] = _Outcome(next(filter(done.get, done)), similarity, became)
+        outcomes[topic] = Outcome(next(filter(done.get, done)), similarity, became)
     remade = {*edits.split, *(group[0] for group in edits.merge), *edits.names}
     topic_origins = origins.renewed(origins.stored(previous), model, remade)
-    changes = _changes(model, previous, outcomes, topic_origins)
+    changes = changes_table(model, previous, outcomes, topic_origins)
     named_at = previous.metadata.named_at | dict.fromkeys(edits.names, now())
     # Edits do not bring a seeded topic back to its subject, unless they remake it.
     flagged = previous.flagged("off_subject") - remade
@@ -331,6 +325,8 @@ def refined(
         model,
         np.arange(model.n_topics),
         next_id + len(edits.split),
+        next_family_id,
+        joins,
         changes,
         topic_origins,
         {at: _OFF_SUBJECT_BEFORE for at, topic in enumerate(model.topic_ids) if topic in flagged},
@@ -351,50 +347,3 @@ def _reordered(model: TrainedModel, order: NDArray[np.int64]) -> TrainedModel:
         names=[model.names[topic] for topic in order],
         steered_as=[model.steered_as[topic] for topic in order],
     )
-
-
-def _changes(
-    model: TrainedModel,
-    previous: TrainedModel,
-    outcomes: Mapping[int, _Outcome],
-    topic_origins: Origins,
-) -> pa.Table:
-    to_origin = {
-        topic: origins.similarity(model, position, topic_origins[topic])
-        for position, topic in enumerate(model.topic_ids)
-    }
-
-    after = _summaries(model)
-    before = _summaries(previous)
-    rows = []
-    for topic, (status, similarity, became) in sorted(outcomes.items()):
-        new = after.get(topic, _Summary())
-        old = before.get(topic, _Summary())
-        rows.append(
-            {
-                "topic": topic,
-                "name": new.name or old.name,
-                "status": status,
-                "similarity": similarity,
-                "share": new.share,
-                "previous_share": old.share,
-                "share_change": new.share - old.share,
-                "words_added": [word for word in new.words if word not in old.words],
-                "words_removed": [word for word in old.words if word not in new.words],
-                "became": became,
-                "review_name": topic in model.to_review,
-                "origin_similarity": to_origin.get(topic),
-            }
-        )
-    return pa.Table.from_pylist(rows, _CHANGES)
-
-
-class _Summary(NamedTuple):
-    name: str | None = None
-    share: float = 0.0
-    words: Sequence[str] = ()
-
-
-def _summaries(model: TrainedModel) -> dict[int, _Summary]:
-    summaries = map(_Summary, model.names, model.shares.tolist(), model.top_words())
-    return dict(zip(model.topic_ids, summaries, strict=True))

@@ -1,15 +1,15 @@
-"""Topics' names: those that people give, and those made from a topic's words."""
+"""The names of topics and families: those that people give, and those made from their words."""
 
 import logging
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from ldaspark.corpus.collocations import Collocations
 from ldaspark.errors import InputError, a_few_of
 from ldaspark.inputs import delimited
 from ldaspark.inputs.records import BROKEN, UnreadLine, plain
 from ldaspark.model.generated_names import NAME_CANDIDATE_WORDS, options_for, words_of
+from ldaspark.model.scored_sample import ScoredSample
 from ldaspark.model.trained_model import TrainedModel
 
 log = logging.getLogger(__name__)
@@ -62,7 +62,7 @@ def with_names(
     model: TrainedModel,
     given: Mapping[int, str],
     pins_generated: bool = False,
-    collocations: Collocations | None = None,
+    sample: ScoredSample | None = None,
 ) -> TrainedModel:
     """Apply a person's names, and generate one for each topic that has none or has outgrown its own.
 
@@ -85,26 +85,89 @@ def with_names(
     nameless = []
     for position, words in enumerate(model.top_words(NAME_CANDIDATE_WORDS)):
         topic = model.topic_ids[position]
-        own = words_of(names[topic])
+        name = names[topic]
         if topic not in named:
-            fits = own not in taken and own <= words_of(" ".join([*words, f"({topic})"]))
-            if names[topic] and (pins_generated or fits or topic in descriptions):
-                taken.add(own)
+            if name and (
+                pins_generated or topic in descriptions or _fits(name, topic, words, taken)
+            ):
+                taken.add(words_of(name))
             else:
                 nameless.append(position)
+    # A topic's name must say more than its family's.
+    taken |= {words_of(family.name) for family in model.families if len(family.topics) > 1}
+    ids, probabilities = model.ranking
     for position in sorted(nameless, key=(-model.shares).__getitem__):
-        options = options_for(model, position, collocations)
-        name = next(name for name in options if words_of(name) not in taken)
-        names[model.topic_ids[position]] = name
-        taken.add(words_of(name))
+        topic = model.topic_ids[position]
+        tokens = probabilities[position] * model.estimate.topic_mass[position]
+        usage = sample.usage_of_topic(position, model.family_positions) if sample else None
+        names[topic] = _first_free(options_for(model, topic, ids[position], tokens, usage), taken)
     # Giving a topic another name, or any name on purpose, counts as having reviewed it.
     before = dict(zip(model.topic_ids, model.names, strict=True))
     reviewed = {topic for topic in given if pins_generated or given[topic] != before.get(topic)}
     to_review = (model.to_review & named) - reviewed
-    return replace(
+    model = replace(
         model,
         names=list(names.values()),
         named=named,
         to_review=to_review,
         descriptions=descriptions,
     )
+    return with_lone_families_named(model)
+
+
+def with_family_names(
+    model: TrainedModel, given: Mapping[int, str], pins_generated: bool, sample: ScoredSample
+) -> TrainedModel:
+    """Do for the families of several topics what `with_names` does for topics."""
+    families = [
+        family._replace(name=given[family.id], named=bool(given[family.id]), description=None)
+        if family.id in given
+        else family
+        for family in model.families
+    ]
+    taken = {words_of(family.name) for family in families if family.named}
+    nameless = []
+    for position, family in enumerate(families):
+        if family.named or len(family.topics) == 1:
+            continue
+        ids = model.family_ranking[position][0][:NAME_CANDIDATE_WORDS]
+        words = [model.vocabulary[word] for word in ids]
+        is_pinned = pins_generated or family.description is not None
+        if family.name and (is_pinned or _fits(family.name, family.id, words, taken)):
+            taken.add(words_of(family.name))
+        else:
+            nameless.append(position)
+    taken |= {words_of(name) for name in model.names}
+    for position in sorted(nameless, key=(-model.family_shares).__getitem__):
+        family = families[position]
+        usage = sample.usage_of_family(position, model.family_positions)
+        options = options_for(model, family.id, *model.family_ranking[position], usage)
+        families[position] = family._replace(name=_first_free(options, taken))
+    return replace(model, families=families)
+
+
+def with_lone_families_named(model: TrainedModel) -> TrainedModel:
+    """Give each family of one topic that topic's name, unless a person has named it."""
+    names = dict(zip(model.topic_ids, model.names, strict=True))
+    families = [
+        family._replace(name=names[topic], description=model.descriptions.get(topic))
+        if not others and not family.named
+        else family
+        for family in model.families
+        for topic, *others in [family.topics]
+    ]
+    return replace(model, families=families)
+
+
+def _fits(name: str, id_: int, top_words: Sequence[str], taken: set[frozenset[str]]) -> bool:
+    own = words_of(name)
+    return own not in taken and own <= words_of(" ".join([*top_words, f"({id_})"]))
+
+
+def _first_free(options: Iterable[str], taken: set[frozenset[str]]) -> str:
+    """Return the first name that is not taken, or else the last one, and take it."""
+    for name in options:
+        if words_of(name) not in taken:
+            break
+    taken.add(words_of(name))
+    return name

@@ -22,6 +22,7 @@ from ldaspark.inputs.memory import Data, documents_of
 from ldaspark.model import folder as files
 from ldaspark.model import neighbours, notebook
 from ldaspark.model.explanation import Explanation, likeliest_topics
+from ldaspark.model.family import Family
 from ldaspark.model.vector_inputs import embedder_for, evidence_of
 from ldaspark.storage.location import LocalLocation, Location
 from ldaspark.storage.manifest import JsonObject, ModelManifest, manifest_of
@@ -64,6 +65,8 @@ class TrainedModel:
     doc_counts: NDArray[np.int64] | None = None  # the training documents that hold each word
     topic_measures: pa.Table | None = None  # the columns of `topics/` with measures and flags
     model_id: str = ""  # which its scores carry
+    families: Sequence[Family] = ()  # in order of id; a model before format 6 has none
+    moved: frozenset[int] = frozenset()  # topics that a person has put into their families
 
     def __repr__(self) -> str:
         return f"<TopicModel of {self.n_topics} topics over {len(self.vocabulary):,} words>"
@@ -96,6 +99,33 @@ class TrainedModel:
     def shown(self) -> NDArray[np.bool_]:
         """Whether each topic, by position, is not hidden."""
         return ~np.isin(self.topic_ids, list(self.hidden))
+
+    @cached_property
+    def family_positions(self) -> NDArray[np.int64]:
+        """Each topic's place in `families`, or −1 if the model has none."""
+        places = {topic: at for at, family in enumerate(self.families) for topic in family.topics}
+        return np.array([places.get(topic, -1) for topic in self.topic_ids], np.int64)
+
+    @property
+    def family_shares(self) -> NDArray[np.float64]:
+        """Each family's share of the training tokens, without its hidden topics."""
+        return np.bincount(self.family_positions, self.shares * self.shown).astype(np.float64)
+
+    @cached_property
+    def family_ranking(self) -> list[tuple[NDArray[np.int64], NDArray[np.float64]]]:
+        """Each family's commonest word ids and their tokens. Hidden topics count only if all are."""
+        words, probabilities = self.ranking
+        tokens = probabilities * self.estimate.topic_mass[:, None]
+        shown = self.shown
+        ranking = []
+        for position in range(len(self.families)):
+            own = self.family_positions == position
+            own = own & shown if (own & shown).any() else own
+            ids, places = np.unique(words[own].ravel(), return_inverse=True)
+            totals = np.bincount(places, tokens[own].ravel()).astype(np.float64)
+            best = np.argsort(-totals, kind="stable")[:RANKED_WORDS]
+            ranking.append((ids[best], totals[best]))
+        return ranking
 
     @cached_property
     def steering_names(self) -> list[list[str]]:

@@ -1,13 +1,17 @@
-"""A hierarchy of the topics, by Ward's linkage on √φ."""
+"""A hierarchy of the topics, by average linkage: first within each family, and then of the families."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
+from ldaspark.gibbs.kernels.algebra import times_sparse
 from ldaspark.model.trained_model import TrainedModel
 
-_AT_ONCE = 2500  # topics whose distances are held together
+TABLE = "topic_tree"
+LINKED_AT_ONCE = 3000  # vectors whose distances are held together
 
 
 class Join(NamedTuple):
@@ -15,49 +19,77 @@ class Join(NamedTuple):
 
     first: int
     second: int
-    height: float
+    height: float  # one less their mean similarity, and one more than that between families
 
 
-def joins_of(model: TrainedModel) -> list[Join]:
-    """Return the K − 1 joins, each after its children.
-
-    A very large model is linked in blocks of topics with like top words, and then block to block.
-    """
-    from scipy.cluster.hierarchy import linkage  # which is slow to load
-
-    roots = model.roots()
-    by_top_word = np.argsort(model.ranking[0][:, 0], kind="stable")
+def linked(vectors: sparse.csr_array, groups: NDArray[np.int64]) -> list[Join]:
+    """Return the K − 1 joins, each after its children. No join leaves a group until that is one node."""
     joins: list[Join] = []
-    tops = []
-    for block in np.array_split(by_top_word, -(-model.n_topics // _AT_ONCE)):
-        nodes = sorted(block.tolist())
-        if len(nodes) > 1:
-            alike = (roots[nodes] @ roots[nodes].T).toarray()[
-                np.triu(np.ones((len(nodes),) * 2, bool), 1)
-            ]
-            for first, second, height, _ in linkage(np.sqrt(np.maximum(2 - 2 * alike, 0)), "ward"):
-                joins.append(Join(nodes[int(first)], nodes[int(second)], float(height)))
-                nodes.append(model.n_topics + len(joins) - 1)
-        tops.append(nodes[-1])
-    top, *others = tops
-    highest = max((join.height for join in joins), default=0)
-    for other in others:
-        joins.append(Join(top, other, highest))
-        top = model.n_topics + len(joins) - 1
+
+    def link(own: sparse.csr_array, nodes: Sequence[int], offset: int) -> int:
+        """Join the nodes that have these vectors, and return the top one. Very many go in blocks."""
+        tops = []
+        for first in range(0, len(nodes), LINKED_AT_ONCE):
+            block = slice(first, first + LINKED_AT_ONCE)
+            known = list(nodes[block])
+            for left, right, distance, _ in _linkage(own[block]):
+                joins.append(Join(known[int(left)], known[int(right)], offset + float(distance)))
+                known.append(len(groups) + len(joins) - 1)
+            tops.append(known[-1])
+        top, *others = tops
+        for other in others:
+            joins.append(Join(top, other, offset + 1))
+            top = len(groups) + len(joins) - 1
+        return top
+
+    sizes = np.bincount(groups)
+    members = np.split(np.argsort(groups, kind="stable"), np.cumsum(sizes)[:-1])
+    tops = [link(vectors[own], own.tolist(), 0) for own in members]
+    link(summed(vectors, groups, 1 / sizes[groups]), tops, 1)
     return joins
 
 
-def families(model: TrainedModel, count: int) -> list[list[int]]:
-    """Cut the tree into `count` families of topics, by position. Hidden topics are left out of them."""
-    joins = joins_of(model)
-    shown: NDArray[np.bool_] = model.shown
-    leaves = {topic: [topic] if shown[topic] else [] for topic in range(model.n_topics)}
-    left = int(shown.sum())
+def summed(
+    vectors: sparse.csr_array, groups: NDArray[np.int64], weights: NDArray[np.float64]
+) -> sparse.csr_array:
+    """Return each group's weighted sum of vectors. `bincount` adds in one order on every CPU."""
+    cells = vectors.tocoo()
+    width = vectors.shape[1]
+    keys, places = np.unique(groups[cells.row] * width + cells.col, return_inverse=True)
+    values = np.bincount(places, cells.data * weights[cells.row], len(keys))
+    return sparse.csr_array((values, np.divmod(keys, width)), (groups.max() + 1, width))
+
+
+def _linkage(vectors: sparse.csr_array) -> NDArray[np.float64]:
+    from scipy.cluster.hierarchy import linkage  # which is slow to load
+
+    count = vectors.shape[0]
+    if count < 2:
+        return np.empty((0, 4))
+    alike = times_sparse(vectors, vectors.T)[np.triu(np.ones((count, count), bool), 1)]
+    return np.asarray(linkage(1 - alike.clip(0, 1), "average"))
+
+
+def joins_of(model: TrainedModel) -> Sequence[Join]:
+    """Return the joins of a model's stored tree. Without one, its topics are linked by their own words."""
+    if not model.folder or TABLE not in model.metadata.tables:
+        groups = model.family_positions if model.families else np.zeros(model.n_topics, np.int64)
+        return linked(model.roots(), groups)
+    rows = model.table(TABLE).sort_by("node").to_pydict()
+    children = np.argsort(rows["parent"][:-1], kind="stable").reshape(-1, 2).tolist()
+    return list(map(Join, *zip(*children, strict=True), rows["height"][model.n_topics :]))
+
+
+def cut(joins: Sequence[Join], count: int, is_counted: NDArray[np.bool_]) -> list[list[int]]:
+    """Cut the tree into `count` groups of positions. Topics that are not counted are left out of them."""
+    n_topics = len(is_counted)
+    leaves = {topic: [topic] if is_counted[topic] else [] for topic in range(n_topics)}
+    left = int(is_counted.sum())
     for number in sorted(range(len(joins)), key=lambda number: joins[number].height):
         if left <= count:
             break
         first = leaves.pop(joins[number].first)
         second = leaves.pop(joins[number].second)
-        leaves[model.n_topics + number] = first + second
+        leaves[n_topics + number] = first + second
         left -= bool(first and second)
-    return [family for family in leaves.values() if family]
+    return [group for group in leaves.values() if group]

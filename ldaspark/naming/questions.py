@@ -3,12 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-import pyarrow as pa
-
 from ldaspark.model import matching
+from ldaspark.model.names import with_lone_families_named
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.naming.namer import Namer, Question, ask
-from ldaspark.tables import topic_tree
 
 _WORDS = 15
 _FEW_WORDS = 6
@@ -18,9 +16,9 @@ _MEMBERS = 8  # of a family, the largest
 
 
 def described(
-    model: TrainedModel, tree: pa.Table | None, namer: Namer, excerpts: Mapping[int, Sequence[str]]
-) -> tuple[TrainedModel, pa.Table | None]:
-    """Return the model and its tree with the namer's names and descriptions. A person's name stays."""
+    model: TrainedModel, namer: Namer, excerpts: Mapping[int, Sequence[str]]
+) -> TrainedModel:
+    """Return the model with the namer's names and descriptions. A person's name stays."""
     words = model.top_words(_WORDS)
     nearest = matching.nearest(model).positions
     positions = [
@@ -39,16 +37,16 @@ def described(
         }
         for at in positions
     ]
-    rows = tree.to_pylist() if tree else []
-    families = {
-        node: ids
-        for node, ids in topic_tree.members(rows).items()
-        if not rows[node].get("description")
-    }
+    families = list(model.families)
+    undescribed = [
+        at
+        for at, family in enumerate(families)
+        if len(family.topics) > 1 and family.description is None
+    ]
     shares = dict(zip(model.topic_ids, model.shares, strict=True))
     words_of = dict(zip(model.topic_ids, words, strict=True))
-    for ids in families.values():
-        largest = sorted(ids, key=lambda topic: -shares[topic])[:_MEMBERS]
+    for at in undescribed:
+        largest = sorted(families[at].topics, key=lambda topic: -shares[topic])[:_MEMBERS]
         own = [word for topic in largest for word in words_of[topic][:_FEW_WORDS]]
         questions.append(
             {"kind": "family", "words": [*dict.fromkeys(own)], "neighbours": [], "excerpts": []}
@@ -62,13 +60,21 @@ def described(
         if answer:
             descriptions[topic] = answer.description
         if answer and topic not in model.named:
-            is_taken = answer.name.casefold() in map(str.casefold, names[:at] + names[at + 1 :])
-            names[at] = f"{answer.name} ({names[at]})" if is_taken else answer.name
-    for node, answer in zip(families, answers[len(positions) :], strict=True):
+            names[at] = _apart(answer.name, names[at], names[:at] + names[at + 1 :])
+    for at, answer in zip(undescribed, answers[len(positions) :], strict=True):
+        family = families[at]
         if answer:
-            rows[node] |= answer._asdict()
-    tree = pa.Table.from_pylist(rows, topic_tree.SCHEMA) if rows else None
-    return replace(model, names=names, descriptions=descriptions), tree
+            others = [other.name for other in families if other.id != family.id]
+            name = family.name if family.named else _apart(answer.name, family.name, others)
+            families[at] = family._replace(name=name, description=answer.description)
+    return with_lone_families_named(
+        replace(model, names=names, descriptions=descriptions, families=families)
+    )
+
+
+def _apart(name: str, generated: str, others: Sequence[str]) -> str:
+    """Return a namer's name, with the generated one beside it if it is already taken."""
+    return f"{name} ({generated})" if name.casefold() in map(str.casefold, others) else name
 
 
 def stored_excerpts(model: TrainedModel) -> dict[int, list[str]]:

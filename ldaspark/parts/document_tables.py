@@ -7,17 +7,30 @@ from ldaspark.model.inheritance import REBUILT, Inheritance
 from ldaspark.parts.part import Naming, TablePart, always, from_a_step
 from ldaspark.tables import assignments, forgetting, registry
 from ldaspark.tables.forgetting import with_column
+from ldaspark.tables.levels import Level, levels_of
 from ldaspark.tables.table import RowTable
 
 
 def with_new_names(naming: Naming, table: pa.Table) -> pa.Table:
-    """Put the model's names beside its ids. A topic that the model lacks keeps the name that it has."""
-    is_by_document = "top_topic" in table.column_names
-    key, column = ("top_topic", "top_topic_name") if is_by_document else ("topic", "name")
-    if column not in table.column_names:  # as in an earlier format
+    """Put the model's names beside its ids. An id that the model lacks keeps the name that it has."""
+    topics, families = levels_of(naming.model)
+    present = table.column_names
+    if "top_topic" not in present:
+        level = topics if topics.key in present else families
+        return _with_names(table, level, level.key, "name")
+    key, column = (
+        f"ldaspark_{name}" if f"ldaspark_{name}" in present else name
+        for name in ("top_family", "top_family_name")
+    )
+    table = _with_names(table, topics, "top_topic", "top_topic_name")
+    return _with_names(table, families, key, column)
+
+
+def _with_names(table: pa.Table, level: Level, key: str, column: str) -> pa.Table:
+    if column not in table.column_names or not level.ids:  # as in an earlier format
         return table
-    ids = pa.array(naming.model.topic_ids, pa.int32())
-    names = pa.array(naming.model.names, pa.string()).take(pc.index_in(table[key], ids))
+    places = pc.index_in(table[key], pa.array(level.ids, pa.int32()))
+    names = pa.array(level.names, pa.string()).take(places)
     return with_column(table, column, pc.coalesce(names, table[column]))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ldaspark.parts import (
     document_tables,
     evidence_models,
+    family_list,
     nightly_memory,
     sampled_postings,
     topic_counts,
@@ -21,6 +22,7 @@ MODEL_PARTS: Sequence[ModelPart] = (
     words.TEXT_RULES,
     topic_list.TOPICS,
     topic_list.TOPIC_WORDS,
+    family_list.FAMILIES,
     topic_counts.PRIORS,
     topic_counts.COUNTS,
     evidence_models.EMBEDDING,

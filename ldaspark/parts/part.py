@@ -32,6 +32,7 @@ class Predecessor(NamedTuple):
     kind: RunKind
     # The runs that it has learned from and that are still there, from the oldest and with its own.
     runs: Sequence[ModelFolder]
+    next_family_id: int  # the first that no family has had
 
 
 class Run(NamedTuple):
@@ -51,7 +52,6 @@ class Naming(NamedTuple):
 
     model: TrainedModel
     named: Sequence[int]  # the topics that a person has just named
-    tree: pa.Table | None  # with what a language model has said of the families
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from ldaspark.model import origins
+from ldaspark.model import origins, tree
 from ldaspark.model.inheritance import UPDATED, Inheritance
 from ldaspark.parts.document_tables import with_new_names
 from ldaspark.parts.part import Naming, Predecessor, Run, TablePart, always
@@ -10,19 +10,22 @@ from ldaspark.settings import NightlySettings, TableSettings
 from ldaspark.tables import forgetting, topic_tree
 
 
-def _write_tree(run: Run, source: Predecessor | None) -> None:
-    tree = topic_tree.table(run.lineage.model, source.model if source else None)
-    (run.folder / TREE.name).write_table(tree)
+def _write_tree(run: Run, _: Predecessor | None) -> None:
+    (run.folder / TREE.name).write_table(topic_tree.table(run.lineage.model, run.lineage.joins))
+
+
+def _renamed_tree(naming: Naming, table: pa.Table) -> pa.Table:
+    return topic_tree.with_family_names(naming.model, with_new_names(naming, table))
 
 
 TREE = TablePart(
-    name=topic_tree.NAME,
+    name=tree.TABLE,
     is_wanted=always,
-    inheritance=Inheritance.always(UPDATED),  # A family keeps what a language model said of it.
+    inheritance=Inheritance.always(UPDATED),  # It stays while the families have the same topics.
     in_catalog=True,
     write=_write_tree,
     is_large=False,
-    rename=lambda naming, table: with_new_names(naming, naming.tree or table),
+    rename=_renamed_tree,
     forget=[forgetting.NAMES, forgetting.names_in("description")],
     kept_without_documents=False,
 )

@@ -14,7 +14,10 @@ from ldaspark.tables.forgetting import Erasure, with_column
 
 _STORED_WORDS = 50
 _BEFORE_MEASURES = "topic", "name", "share", "top_words", "position", "steered_as"
-_AFTER_MEASURES = "named", "hidden", "merged", "review_name", "description", "also_steered_as"
+_AFTER_MEASURES = (
+    *("named", "hidden", "merged", "review_name", "description", "also_steered_as"),
+    *("family", "family_name", "moved"),
+)
 
 
 def read_topics(stored: ModelFolder) -> pa.Table:
@@ -38,6 +41,7 @@ def _read(stored: ModelFolder, model: TrainedModel) -> TrainedModel:
         named=marked("named") if "named" in own else frozenset(looks_named),
         hidden=marked("hidden"),
         merged=marked("merged"),
+        moved=marked("moved"),
         to_review=marked("review_name"),
         descriptions={
             row["topic"]: row["description"] for row in rows if row.get("description") is not None
@@ -58,6 +62,7 @@ def _looks_named(name: str, top_words: list[str]) -> bool:
 def _topics_table(model: TrainedModel) -> pa.Table:
     ids = model.topic_ids
     marks = model.named, model.hidden, model.merged, model.to_review
+    families = pa.array(model.family_positions, mask=model.family_positions < 0)
     before = [
         pa.array(ids, pa.int32()),
         pa.array(model.names, pa.string()),
@@ -70,6 +75,9 @@ def _topics_table(model: TrainedModel) -> pa.Table:
         *([topic in marked for topic in ids] for marked in marks),
         pa.array(map(model.descriptions.get, ids), pa.string()),
         pa.array([model.also_steered_as.get(topic, []) for topic in ids], pa.list_(pa.string())),
+        pa.array([family.id for family in model.families], pa.int32()).take(families),
+        pa.array([family.name for family in model.families], pa.string()).take(families),
+        [topic in model.moved for topic in ids],
     ]
     measures = model.topic_measures or pa.table({})
     names = [*_BEFORE_MEASURES, *measures.column_names, *_AFTER_MEASURES]

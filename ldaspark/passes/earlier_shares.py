@@ -1,7 +1,7 @@
 """The history of shares by period and group, which an incremental model hands on to its next run."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ldaspark.errors import InputError
@@ -13,7 +13,8 @@ from ldaspark.inputs.records import plain
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.passes.broadcast_context import shared_context
 from ldaspark.settings import TableSettings
-from ldaspark.tables.share_sums import ShareSums, TopicMoves, sums_in
+from ldaspark.tables.moves import Moves
+from ldaspark.tables.share_sums import ShareSums, sums_in
 from ldaspark.tables.sums import Sums
 from ldaspark.tables.table import Context
 
@@ -64,26 +65,12 @@ def share_history(
     backend: Backend,
     stored: Relation,
     context: Context,
-    previous: TrainedModel,
-    became: Mapping[int, Sequence[int]],
+    moves: Moves,
     holds_the_rows: bool,
 ) -> ShareHistory:
-    """Move a previous model's sums to this model's topics. `became` has the ids that each old one has now."""
-    model = context.model
-    position_of = {topic: position for position, topic in enumerate(model.topic_ids)}
-    shares = model.shares
-    heirs = []
-    for topic in previous.topic_ids:
-        positions = [position_of[each] for each in became[topic]]
-        total = shares[positions].sum() or 1
-        heirs.append([(position, float(shares[position] / total)) for position in positions])
-    names = [
-        name if shown else None for name, shown in zip(previous.names, previous.shown, strict=True)
-    ]
-    moves = TopicMoves(heirs, previous.topic_ids, names)
+    """Move a previous model's sums to this model's topics and families."""
     shared = shared_context(backend, context)
     sums = stored.read(stored.schema).map_partitions(
         lambda tables: (own for rows in tables for own in sums_in(shared(), moves, rows))
     )
-    splits = [(own[0][0], own[1][0]) for own in heirs if len(own) > 1]
-    return ShareHistory(sums, holds_the_rows, splits)
+    return ShareHistory(sums, holds_the_rows, moves.splits)

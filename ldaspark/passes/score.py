@@ -19,9 +19,10 @@ from ldaspark.storage.part_files import Rows
 from ldaspark.tables import registry, sums
 from ldaspark.tables.scored import Scored, score_batch
 from ldaspark.tables.table import Batch, Context, RowTable, SummaryTable, Table
+from ldaspark.tables.totals import Totals, overall_moments, spelled_out
 
 _HELD_SUMMARIES = 8
-_HELD_CELLS = 1 << 22  # of sums by period or group, before they are sent on
+_HELD_CELLS = 1 << 20  # of sums by period or group, before they are sent on
 
 
 class Summary(NamedTuple):
@@ -107,7 +108,7 @@ def score(
             keyed = keyed.union(history.sums.map_partitions(partial(_scattered, nodes, True)))
             splits = history.splits if history.holds_the_rows else None
             tally = summed([_widest(earlier), *([] if history.holds_the_rows else [tally])])
-        overall = sums.moments_of(tally["ok"], tally["overall"])
+        overall = overall_moments(context.model, tally["overall"]) if "overall" in tally else None
         grouped = keyed.shuffle(nodes)
         rows = grouped.map_partitions(lambda own: _of_totals(shared(), overall, splits, own))
         found = write_now(backend, rows, folder, of_totals.schemas)
@@ -117,19 +118,15 @@ def score(
 
 
 def _totals(pieces: Iterable[sums.Sums]) -> Iterator[Tally]:
-    """Tally the documents and the sums of each breakdown."""
+    """Tally the sums of each breakdown. One by both group and period may lack some cells."""
     yield {}
-    for own in pieces:
-        yield {f"ok {own.by}": int(own.documents.sum()), f"overall {own.by}": own.sums.sum(axis=0)}
+    yield from ({str(own.by): own.overall} for own in pieces if not own.by.is_by_both)
 
 
 def _widest(totals: Tally) -> Tally:
     """Return the totals of the breakdown with the most documents. One that began later lacks some."""
-    counts = sorted((count, name) for name, count in totals.items() if name.startswith("ok "))
-    if not counts:
-        return {}
-    count, name = counts[-1]
-    return {"ok": count, "overall": totals[f"overall {name.removeprefix('ok ')}"]}
+    names = sorted(totals, key=lambda name: (totals[name][sums.DOCUMENTS], name))
+    return {"overall": totals[names[-1]]} if names else {}
 
 
 def _scattered(nodes: int, is_history: bool, pieces: Iterable[sums.Sums]) -> Iterator[_Keyed]:
@@ -145,7 +142,6 @@ def _of_documents(
     tables = _Tables(registry.OF_DOCUMENTS, context)
     model = context.model
     has_breakdowns = bool(sums.breakdowns(context.columns))
-    is_dense = has_breakdowns or context.has_distributions
     summaries: list[Summary] = []
     held: dict[sums.Breakdown, sums.Sums] = {}
 
@@ -154,17 +150,17 @@ def _of_documents(
 
     for batch in batches:
         tallies = [measures.of_words(model, batch), account(batch)]
-        for scored in score_batch(batch, model, context.surges, is_dense):
+        for scored in score_batch(batch, model, context.surges, context.has_distributions):
             yield from tables.rows(scored)
             tallies.append({HIDDEN: scored.mostly_hidden.sum()})
             if measures.of_scores:
                 tallies.append(measures.of_scores(scored))
-            if has_breakdowns:
+            if has_breakdowns and len(scored.rows):
                 found = list(sums.of_batch(context, scored))
-                tallies.append({"overall": found[0].sums.sum(axis=0)})
-                for own in found if len(scored.rows) else ():
+                tallies.append({"overall": found[0].overall})
+                for own in found:
                     held[own.by] = sums.merge([held[own.by], own]) if own.by in held else own
-                    if held[own.by].sums.size > _HELD_CELLS:
+                    if held[own.by].cells.nnz > _HELD_CELLS:
                         yield from sent_on(own.by)
             summaries.append(tables.summary(scored, summed(tallies)))
             tallies = []
@@ -177,7 +173,7 @@ def _of_documents(
 
 def _of_totals(
     context: Context,
-    overall: Moments,
+    overall: Moments | None,
     splits: Sequence[tuple[int, int]] | None,
     pieces: Iterable[_Piece],
 ) -> Iterator[Rows | Summary]:
@@ -185,22 +181,26 @@ def _of_totals(
     tables = _Tables(registry.OF_TOTALS, context)
     held: dict[tuple[sums.Breakdown, bool], list[sums.Sums]] = {}
     for piece, is_history in pieces:
-        key = piece.by, is_history
-        held[key] = merged(sums.merge, [*held.get(key, []), piece])
+        own = held.setdefault((piece.by, is_history), [])
+        own.append(piece)
+        if len(own) > _HELD_SUMMARIES:
+            own[:] = merged(sums.merge, own)
+    summaries: list[Summary] = []
     for by in sums.breakdowns(context.columns):
-        history, own = (held.get((by, is_history), []) for is_history in (True, False))
+        history, own = (merged(sums.merge, held.get((by, each), [])) for each in (True, False))
         if splits is None:
             wholes = merged(sums.merge, [*history, *own])
         else:
             wholes = [sums.redivided(history[0], own[0], splits)] if history and own else history
         for whole in wholes:
-            yield from tables.rows(sums.Totals(whole, overall))
-            yield tables.summary(sums.Totals(whole, overall), {})
+            assert overall, "It is None only if no row has topics."
+            for totals in spelled_out(context.model, whole, overall):
+                yield from tables.rows(totals)
+                summaries = [tables.merge([*summaries, tables.summary(totals, {})])]
+    yield from summaries
 
 
-def _check_partition(
-    context: Context, tables: Iterable[Table[Scored] | Table[sums.Totals]]
-) -> None:
+def _check_partition(context: Context, tables: Iterable[Table[Scored] | Table[Totals]]) -> None:
     key = (context.partition or "").partition("=")[0]
     for table in tables:
         if key.lower() in table.schema().names:

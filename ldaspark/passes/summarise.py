@@ -127,7 +127,9 @@ def _count(
         is_long = tokens.documents.lengths >= _MIN_COPY_TOKENS
         texts.append(np.where(is_long, metadata.keys, metadata.doc_hashes)[usable])
     yield 0, _merge(found)
-    all_ids, all_keys, all_texts = map(np.concatenate, [ids, keys, texts])
+    all_ids = np.concatenate(ids)
+    all_keys = np.concatenate(keys)
+    all_texts = np.concatenate(texts)
     id_nodes = all_ids % nodes
     key_nodes = all_keys[:, 0] % nodes
     text_nodes = all_texts % nodes

@@ -166,7 +166,7 @@ def _tree(figure: Figure, model: TrainedModel) -> None:
         leaf_font_size=9,
         ax=axes,
     )
-    axes.set(xlabel="Distance between families")
+    axes.set(xlabel="Distance, which is over 1 between families")
 
 
 def _trace(figure: Figure, model: TrainedModel) -> None:

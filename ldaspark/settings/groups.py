@@ -30,6 +30,7 @@ from ldaspark.settings.base import (
 )
 from ldaspark.settings.limits import (
     MAX_REPORT_DOCUMENTS,
+    MAX_TOPICS,
     MAX_TOPICS_WITH_DISTRIBUTIONS,
     MAX_WORDS,
     REPORT_DOCUMENTS,
@@ -213,6 +214,17 @@ class SteeringSettings(Settings):
     topics_file: FileOrValues = setting(None, "TOML or JSON file of named and seeded topics")
     label_column: str | None = setting(
         None, "column with a label, a list of labels or null; each gets a topic"
+    )
+
+
+class FamilySettings(Settings):
+    """Families of topics"""
+
+    families: int | None = setting(
+        None,
+        "number of families; by default it is chosen, or with --previous stays",
+        ge=1,
+        le=MAX_TOPICS,
     )
 
 

@@ -11,6 +11,7 @@ from pydantic import (
 from ldaspark.settings.base import RUN_NAME, Seed, Topics, setting, split_at_commas
 from ldaspark.settings.groups import (
     CatalogSettings,
+    FamilySettings,
     InputSettings,
     JobSettings,
     NamerSettings,
@@ -31,6 +32,7 @@ class TrainSettings(
     NightlySettings,
     TableSettings,
     JobSettings,
+    FamilySettings,
     SteeringSettings,
     SamplerSettings,
     TextSettings,
@@ -79,7 +81,13 @@ class TrainSettings(
 
 
 class RefineSettings(
-    NamerSettings, CatalogSettings, ReportSettings, TableSettings, OutputSettings, InputSettings
+    NamerSettings,
+    CatalogSettings,
+    ReportSettings,
+    TableSettings,
+    OutputSettings,
+    FamilySettings,
+    InputSettings,
 ):
     """Refining"""
 

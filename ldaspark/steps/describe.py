@@ -32,6 +32,7 @@ from ldaspark.parts.rewriting import rewrite
 from ldaspark.passes.earlier_shares import ShareHistory, share_history, stored_sums
 from ldaspark.passes.groups import grouping
 from ldaspark.passes.score import Measures, Summary, score
+from ldaspark.steps.leading import with_leading_documents
 from ldaspark.steps.publish import ModelOutput
 from ldaspark.steps.sample import Chain, sample
 from ldaspark.steps.shard import Corpus
@@ -41,6 +42,7 @@ from ldaspark.storage.location import Location
 from ldaspark.storage.manifest import ModelManifest
 from ldaspark.storage.part_files import Rows
 from ldaspark.tables import assignments, typical
+from ldaspark.tables.moves import moves_between
 from ldaspark.tables.scored import Scored
 from ldaspark.tables.share_sums import ShareSums
 from ldaspark.tables.table import Context
@@ -87,6 +89,7 @@ def _describe(
     summary = _score_documents(backend, corpus, start, context, history, folder)
     excerpts |= typical.excerpts_in(summary.by_table[typical.TypicalDocuments.name], lineage.model)
     model = _measured(lineage, corpus, summary, _account_of_the_run(corpus, start, chain, lineage))
+    model = with_leading_documents(model, summary.tally["leading"], start.predecessor, lineage)
     manifest = model.metadata.updated(
         group_ranges=context.grouping.ranges,
         statuses=statuses_in(summary.tally),
@@ -143,9 +146,8 @@ def _context(
     if not source or not stored:
         return context, None
     is_refined = source.kind == RunKind.REFINE
-    return context, share_history(
-        backend, stored, context, source.model, lineage.became, is_refined
-    )
+    moves = moves_between(source.model, lineage.model, lineage.became)
+    return context, share_history(backend, stored, context, moves, is_refined)
 
 
 def _compared(
@@ -243,13 +245,13 @@ def _familiarity(corpus: Corpus, previous: TrainedModel) -> float:
 
 
 def _spread_over_documents(repeated: NDArray[np.int64], scored: Scored) -> Tally:
-    """Tally how each topic's tokens are spread over the documents, which the flags are judged by."""
+    """Tally how each topic's tokens are spread over the documents, and the documents that it leads."""
     lengths = scored.lengths * ~scored.metadata.left_out[scored.rows]
     n_unknown = scored.n_unknown[scored.rows]
     unknown_shares = n_unknown / np.maximum(n_unknown + scored.lengths, 1)
     rows, positions, weights = scored.cells
     copies = scored.n_copies(repeated)[rows]
-    return flags.spread(
+    return {"leading": scored.leading_documents} | flags.spread(
         positions,
         weights * lengths[rows],
         weights,
@@ -315,6 +317,7 @@ def _account_of_the_run(
         sweeps=chain.state.sweeps,
         sweeps_of_a_sample=chain.state.schedule.first,
         next_topic_id=lineage.next_id,
+        next_family_id=lineage.next_family_id,
         proportions=proportions.tolist() if np.ptp(proportions) else None,
         named_at=lineage.named_at,
     )

@@ -109,6 +109,7 @@ def read_guidance(backend: Backend, settings: TrainSettings, root: Root | None =
 
     if guidance.settings.topics != AUTO:  # so that too few topics are refused before any work
         steering.lay_out(guidance.asked_for([]), guidance.settings)
+        check_families(settings.model_copy(update={"topics": guidance.settings.topics}))
     return guidance
 
 
@@ -122,7 +123,7 @@ def _previous_folder(
 
 def _going_on_from(previous: TrainedModel, guidance: Guidance, root: Root | None) -> Guidance:
     kind = RunKind.INCREMENTAL if guidance.settings.incremental else RunKind.PREVIOUS
-    predecessor, next_id = predecessor_of(previous, kind, root)
+    predecessor, next_id = predecessor_of(previous, kind, root, guidance.settings.run)
     settings = inherited(guidance.settings, previous, kind)
     if settings.proportions and previous.estimate.classifier and settings.label_column != "":
         raise InputError(
@@ -159,15 +160,17 @@ def _going_on_from(previous: TrainedModel, guidance: Guidance, root: Root | None
 
 
 def predecessor_of(
-    model: TrainedModel, kind: RunKind, root: Root | None
+    model: TrainedModel, kind: RunKind, root: Root | None, run: str | None
 ) -> tuple[Predecessor, int]:
     """Return a model with the runs that it has learned from, and an id that no run has used.
 
     When an old night is filled in, later nights have used ids that its previous model never saw.
     """
     first_unused = max(model.metadata.next_topic_id, model.n_topics)
+    family_id = next_family_id(model, root, run)
     if not (folder := model.folder):  # as after it was pickled
-        return Predecessor(model, kind, []), max(first_unused, root.next_topic_id if root else 0)
+        next_id = max(first_unused, root.next_topic_id if root else 0)
+        return Predecessor(model, kind, [], family_id), next_id
     own_root = root if root and root.folder.uri == folder.parent.uri else None
     if not own_root and (folder.parent / MARK).exists():
         own_root = Root(folder.parent)
@@ -178,7 +181,20 @@ def predecessor_of(
                 break
             runs.insert(0, ModelFolder(own_root.folder / name, own_root.runs[name]))
     used = [each.next_topic_id for each in (root, own_root) if each]
-    return Predecessor(model, kind, runs), max([first_unused, *used])
+    return Predecessor(model, kind, runs, family_id), max([first_unused, *used])
+
+
+def next_family_id(model: TrainedModel, root: Root | None, run: str | None) -> int:
+    """Return an id that no family of the model or the root has had. A repeated run reuses its own."""
+    others = [each for name, each in root.runs.items() if name != run] if root else []
+    return max(each.next_family_id for each in [model.metadata, *others])
+
+
+def check_families(settings: TrainSettings) -> None:
+    if "families" in settings.model_fields_set and (settings.families or 0) > settings.topics:
+        raise InputError(
+            f"--families is {settings.families}, but there are {settings.topics} topics. Lower it."
+        )
 
 
 def laid_out(guidance: Guidance, corpus: Corpus) -> tuple[Guidance, Corpus]:
@@ -192,7 +208,7 @@ def laid_out(guidance: Guidance, corpus: Corpus) -> tuple[Guidance, Corpus]:
     if n_topics == AUTO:
         n_tokens = int(corpus.vocabulary.counts.sum())
         chosen = 2 if classifier else choose_k.choose(corpus.shards.sample, n_tokens)
-        n_topics = max(chosen, len(asked) + settings.background)
+        n_topics = max(chosen, len(asked) + settings.background, settings.families or 0)
     elif n_topics != settings.topics:
         stated = stated or settings.topics
     embedding_column = settings.embedding_column if corpus.columns.embedding else None

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspark.corpus.collocations import Collocations
 from ldaspark.errors import InputError, a_few_of
 from ldaspark.execution.backend import Backend
 from ldaspark.execution.dataset import Dataset
@@ -22,6 +21,8 @@ from ldaspark.gibbs.priors import shape_of_priors
 from ldaspark.metrics import fit, subjects
 from ldaspark.model import edits, increments, lineage, origins, steering, warm_start
 from ldaspark.model.lineage import Lineage
+from ldaspark.model.scored_sample import TextSample
+from ldaspark.model.taxonomy import FamilySource
 from ldaspark.model.trained_model import TrainedModel
 from ldaspark.parts.part import Predecessor
 from ldaspark.parts.topic_counts import COUNTS
@@ -68,9 +69,8 @@ class NewTopics(NamedTuple):
         verdicts = subjects.verdicts(
             draft, guidance.topics, steers, shards.sample, shards.sample_evidence, bool(self.past)
         )
-        found = lineage.identify(
-            draft, guidance.forebears, guidance.names, shards.collocations, verdicts
-        )
+        families = _family_source(shards, guidance.settings, guidance.predecessor)
+        found = lineage.identify(draft, guidance.forebears, guidance.names, families, verdicts)
         unnamed = [
             f"No topic is named {found.model.steered_as[position]!r}. {reason}"
             for position, reason in found.off_subject.items()
@@ -86,13 +86,22 @@ class EditedTopics(NamedTuple):
     old: TrainedModel
     edited: edits.Edited
     next_id: int
-    collocations: Collocations
+    families: FamilySource
 
     def identify(self, estimate: Estimate) -> Lineage:
         """Return the edited topics as they are. The sampler's own estimate would move every topic."""
         return lineage.refined(
-            self.edited.model, self.old, self.edited, self.next_id, self.collocations
+            self.edited.model, self.old, self.edited, self.next_id, self.families
         )
+
+
+def _family_source(
+    shards: Shards, settings: TrainSettings, predecessor: Predecessor | None
+) -> FamilySource:
+    sample = TextSample(shards.sample, shards.sample_evidence, shards.collocations)
+    if not predecessor:
+        return FamilySource(sample, settings.families)
+    return FamilySource(sample, settings.families, predecessor.model, predecessor.next_family_id)
 
 
 class StartingPoint(NamedTuple):
@@ -280,7 +289,7 @@ def start_from_edits(
         topics_before_edits=_usual_topics(old),
     )
     manifest = manifest.updated(learned_from=learned_from) if learned_from else manifest
-    topics = EditedTopics(old, edited, next_id, shards.collocations)
+    topics = EditedTopics(old, edited, next_id, _family_source(shards, settings, predecessor))
     seconds = time.perf_counter() - began
     starting = StartingPoint(settings, sampler, layout, topics, predecessor, manifest, seconds)
     return starting, shards._replace(classifier=edited.model.estimate.classifier)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
 from ldaspark.errors import InputError
 from ldaspark.storage.location import Location
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 MANIFEST = "manifest.json"
 PARTITIONS = "_manifests"  # in an output that is written a partition at a time
 
@@ -49,6 +49,7 @@ class StoredSettings(Record):
     group_column: str | None = None
     group_ranges: int | None = None
     passages: int | None = None
+    families: int | None = None
 
 
 class InputCounts(Record):
@@ -155,6 +156,7 @@ class ModelManifest(Manifest):
     # What the next run goes on from.
     previous_run: str | None = None  # that it was built on, if that is of the same root
     next_topic_id: int = 0
+    next_family_id: int = 0
     topics_before_edits: int | None = None
     proportions: list[float] | None = None
     group_ranges: dict[str, list[float]] = {}

@@ -25,6 +25,7 @@ _FIELDS = {
 }
 # These give way to an input column of the same name, where the others make it give way.
 _SCORING_FIELDS = {"model_id": pa.string(), "n_unknown": pa.int32(), "novelty": pa.float64()}
+_FAMILY_FIELDS = {"top_family": pa.int32(), "top_family_name": pa.string()}
 # How the rows were read, which `refine` reads again. A filter or a format may not hold again.
 _READING = {
     *("text_column", "tokens_column", "id_column", "keep_columns", "holdout", "distributions"),
@@ -43,7 +44,7 @@ class DocTopics(RowTable[Scored]):
 
     @classmethod
     def redactions(cls) -> Sequence[Redaction]:
-        return [forgetting.DOCUMENTS, forgetting.TOP_TOPIC_NAMES]
+        return [forgetting.DOCUMENTS, forgetting.TOP_TOPIC_NAMES, *forgetting.TOP_FAMILY_NAMES]
 
     def schema(self) -> pa.Schema:
         columns = self.columns
@@ -55,7 +56,7 @@ class DocTopics(RowTable[Scored]):
         for name in columns.kept:
             kept = columns.schema.field(name)
             whole = whole.append(kept.with_name(f"input_{name}") if plain(name) in ours else kept)
-        for name, kind in _SCORING_FIELDS.items() if is_new else ():
+        for name, kind in ((_SCORING_FIELDS if is_new else {}) | _FAMILY_FIELDS).items():
             is_taken = name in map(plain, columns.kept)
             whole = whole.append(pa.field(f"ldaspark_{name}" if is_taken else name, kind))
         return whole.append(pa.field(columns.language, pa.string()))
@@ -90,6 +91,11 @@ class DocTopics(RowTable[Scored]):
             columns.append(pa.repeat(model.model_id, len(lengths)))
             columns.append(part.n_unknown.astype(np.int32))
             columns.append(pa.array(part.novelty(model), from_pandas=True))
+        families = pa.nulls(len(lengths), pa.int64())
+        if part.top_families is not None:
+            families = pa.array(part.top_families).take(places)
+        columns.append(pa.array([each.id for each in model.families], pa.int32()).take(families))
+        columns.append(pa.array([each.name for each in model.families], pa.string()).take(families))
         columns.append(metadata.kept.field(self.columns.language))
         yield pa.table(columns, schema=self.schema())
 

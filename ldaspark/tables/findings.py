@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import groupby, islice
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,12 +15,12 @@ from ldaspark.corpus import hashes
 from ldaspark.metrics import effects
 from ldaspark.metrics.effects import Moments
 from ldaspark.model.inheritance import REBUILT, Inheritance
-from ldaspark.model.trained_model import TrainedModel
 from ldaspark.settings import TableSettings
 from ldaspark.tables import forgetting
 from ldaspark.tables.forgetting import Redaction
-from ldaspark.tables.sums import Sums, Totals
+from ldaspark.tables.levels import FAMILY, TOPIC, levels_of
 from ldaspark.tables.table import SummaryTable
+from ldaspark.tables.totals import Totals
 
 _SIGNIFICANCE = 0.05
 _GROUPS_AT_ONCE = 16
@@ -66,6 +66,7 @@ class Found(NamedTuple):
 
 class Findings(SummaryTable[Totals, Found]):
     name = "findings"
+    level: ClassVar[str] = TOPIC
 
     @classmethod
     def inheritance(cls) -> Inheritance:
@@ -79,11 +80,14 @@ class Findings(SummaryTable[Totals, Found]):
     def is_wanted(cls, settings: TableSettings) -> bool:
         return bool(settings.date_column or settings.group_column)
 
+    def is_written(self) -> bool:
+        return super().is_written() and bool(levels_of(self.model).of(self.level).ids)
+
     def schema(self) -> pa.Schema:
         numbers = "document_share", "baseline", "difference", "p_value", "adjusted_p_value"
         fields = {
             "kind": pa.string(),
-            "topic": pa.int32(),
+            self.level: pa.int32(),
             "name": pa.string(),
             "period": self.context.period_type,
             "group": pa.string(),
@@ -97,7 +101,8 @@ class Findings(SummaryTable[Totals, Found]):
 
     def summarise(self, part: Totals) -> Found:
         whole = Found(0, [])
-        found = _search(*part, self.model)
+        level = levels_of(self.model).of(self.level)
+        found = _search(part.at(level), level.shown)
         while some := list(islice(found, _GROUPS_AT_ONCE)):
             whole = self.merge([whole, *some])
         return whole
@@ -126,14 +131,15 @@ class Findings(SummaryTable[Totals, Found]):
         for each in sure:
             if each.kind == "period":
                 events[each.position].append(each)
+        level = levels_of(self.model).of(self.level)
         seen = Counter[tuple[str, str | None]]()
         rows = []
         for each in sorted(sure, key=lambda each: each.rank):
             if not _repeats(each, events[each.position]):
                 seen[each.kind, each.group_column] += 1
                 described = {
-                    "topic": self.model.topic_ids[each.position],
-                    "name": self.model.names[each.position],
+                    self.level: level.ids[each.position],
+                    "name": level.names[each.position],
                     "difference": each.document_share - each.baseline,
                     "adjusted_p_value": sure[each],
                     "importance": each.importance / math.sqrt(seen[each.kind, each.group_column]),
@@ -143,10 +149,15 @@ class Findings(SummaryTable[Totals, Found]):
         return pa.Table.from_pylist(rows, self.schema())
 
 
-def _search(sums: Sums, overall: Moments, model: TrainedModel) -> Iterator[Found]:
+class FamilyFindings(Findings):
+    name = "family_findings"
+    level = FAMILY
+
+
+def _search(sums: Totals, shown: NDArray[np.bool_]) -> Iterator[Found]:
     """Test each group against all other documents, and each period against the others of its group."""
     column = sums.by.group_column
-    groups: list[str | None] = [None] * len(sums.keys)
+    groups: list[str | None] = [None] * len(sums.values)
     if column:
         groups = hashes.as_texts(sums.values["group"].combine_chunks())
     rows_of = defaultdict(list)
@@ -154,7 +165,7 @@ def _search(sums: Sums, overall: Moments, model: TrainedModel) -> Iterator[Found
         if group is not None or not column:
             rows_of[group].append(row)
     periods = sums.values["period"].to_pylist() if sums.by.by_period else []
-    shown = model.shown
+    overall = sums.overall
     for group, rows in rows_of.items():
         if not periods:
             found = [_difference("group", sums.moments(rows), overall, shown)]
@@ -184,7 +195,7 @@ def _rest(own: Moments, whole: Moments) -> NDArray[np.float64]:
 
 
 def _events(
-    sums: Sums, rows: list[int], periods: list[date], whole: Moments, shown: NDArray[np.bool_]
+    sums: Totals, rows: list[int], periods: list[date], whole: Moments, shown: NDArray[np.bool_]
 ) -> Found:
     """Test each period, and join neighbouring ones in which a topic differs in the same direction."""
     kind = "group_period" if sums.by.group_column else "period"
@@ -213,7 +224,7 @@ def _events(
     return Found(sum(found.tests for found in tested), events)
 
 
-def _trends(sums: Sums, rows: list[int], periods: list[date], shown: NDArray[np.bool_]) -> Found:
+def _trends(sums: Totals, rows: list[int], periods: list[date], shown: NDArray[np.bool_]) -> Found:
     times = np.array([(periods[row] - periods[rows[0]]).total_seconds() for row in rows])
     p_values = effects.trend(times, [sums.moments([row]) for row in rows])
     third = -(-len(rows) // 3)

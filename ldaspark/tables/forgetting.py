@@ -24,7 +24,7 @@ class Erasure:
     row_keys: NDArray[np.int64]  # the same, as the tables that outlast a run hold them
     words: frozenset[str] = frozenset()
     groups: frozenset[int] = frozenset()  # as `identities.of_groups` hashes them
-    given_names: frozenset[str] = frozenset()  # that people gave to topics, which stay whole
+    given_names: frozenset[str] = frozenset()  # that people gave, which stay whole
 
     def has_id(self, values: pa.Array) -> pa.Array:
         return pc.is_in(pa.array(hashes.as_texts(values), pa.string()), self.ids)
@@ -122,3 +122,5 @@ WORDS = Redaction(("word",), _without_words)
 GROUPS = Redaction(("group",), _without_groups)
 NAMES = names_in("name")
 TOP_TOPIC_NAMES = names_in("top_topic_name")
+# The second is its name where the input has a kept column of the first.
+TOP_FAMILY_NAMES = names_in("top_family_name"), names_in("ldaspark_top_family_name")

@@ -5,13 +5,20 @@ from collections.abc import Sequence
 from ldaspark.tables.doc_topics import DocTopics, DocTopicWeights
 from ldaspark.tables.document_sample import DocumentSample
 from ldaspark.tables.emerging import Emerging
-from ldaspark.tables.findings import Findings
+from ldaspark.tables.findings import FamilyFindings, Findings
 from ldaspark.tables.passages import Passages
 from ldaspark.tables.scored import Scored
 from ldaspark.tables.share_sums import ShareSums
-from ldaspark.tables.shares import TopicsByGroup, TopicsByGroupOverTime, TopicsOverTime
-from ldaspark.tables.sums import Totals
+from ldaspark.tables.shares import (
+    FamiliesByGroup,
+    FamiliesByGroupOverTime,
+    FamiliesOverTime,
+    TopicsByGroup,
+    TopicsByGroupOverTime,
+    TopicsOverTime,
+)
 from ldaspark.tables.table import Table
+from ldaspark.tables.totals import Totals
 from ldaspark.tables.typical import TypicalDocuments
 from ldaspark.tables.wording import WordsByGroup, WordsOverTime
 
@@ -30,6 +37,10 @@ OF_TOTALS: Sequence[type[Table[Totals]]] = (
     TopicsByGroup,
     TopicsByGroupOverTime,
     Findings,
+    FamiliesOverTime,
+    FamiliesByGroup,
+    FamiliesByGroupOverTime,
+    FamilyFindings,
     ShareSums,
 )
 OF_SCORES: Sequence[type[Table[Scored] | Table[Totals]]] = *OF_DOCUMENTS, *OF_TOTALS

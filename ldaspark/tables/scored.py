@@ -39,12 +39,26 @@ class Scored(NamedTuple):
     top_weights: NDArray[np.float64]  # [those rows]
     mostly_hidden: NDArray[np.bool_]  # [those rows] whether hidden topics have over half
     cells: Cells
+    family_theta: Mixtures | None  # without the hidden topics, if the model has families
+    top_families: NDArray[np.int64] | None  # [those rows]
     surging: Documents | None
     surge: NDArray[np.float64]  # [rows] the weight of their surging words
 
     @property
     def is_surging(self) -> NDArray[np.bool_]:
         return self.surge > _MIN_SURGE * (self.documents.lengths + self.n_unknown)
+
+    @property
+    def leading_documents(self) -> NDArray[np.int64]:
+        """The number of these documents that each topic leads, and then that each family does."""
+        levels = (self.top, self.theta), (self.top_families, self.family_theta)
+        return np.concatenate(
+            [
+                np.bincount(top[~self.mostly_hidden], minlength=theta.n_topics)
+                for top, theta in levels
+                if top is not None and theta is not None
+            ]
+        )
 
     def novelty(self, model: TrainedModel) -> NDArray[np.float64]:
         """Return each row's novelty, or NaN for one that has no word at all."""
@@ -82,6 +96,11 @@ def score_batch(
         mostly_hidden = theta.weight_in(np.flatnonzero(~model.shown)) > 0.5
         least = np.minimum(top_weights, np.minimum(0.5 / np.maximum(scored.lengths, 1), MIN_WEIGHT))
         cells = Cells(*theta.at_least(least))
+        family_theta = top_families = None
+        if model.families:
+            targets = np.where(model.shown, model.family_positions, -1)
+            family_theta = theta.summed(targets, len(model.families))
+            top_families = family_theta.largest(1)[0][:, 0]
         surging = None
         surge = np.zeros(len(some))
         if surges and batch.surging:
@@ -97,6 +116,8 @@ def score_batch(
             top_weights,
             mostly_hidden,
             cells,
+            family_theta,
+            top_families,
             surging,
             surge,
         )

@@ -1,4 +1,8 @@
-"""Sums of documents' weights by period and by group. They are whole numbers, which no order changes."""
+"""Sums of documents' weights by period and by group. They are whole numbers, which no order changes.
+
+A document's weight in most topics is only the prior's. That part is summed once for all the topics, and
+the rest is sparse, so the sums never grow as groups times periods times topics.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -6,23 +10,36 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from scipy import sparse
 
 from ldaspark.arrays.documents import mixed
 from ldaspark.corpus import hashes
 from ldaspark.corpus.columns import Columns
-from ldaspark.gibbs.kernels.theta import rounded_sums
-from ldaspark.metrics.effects import Moments
+from ldaspark.gibbs.kernels.theta import Mixtures
 from ldaspark.tables.scored import Scored
 from ldaspark.tables.table import Context
 
 # A token, and a whole document's weight, count as so many units.
-_TOKEN = 1e6
-_WEIGHT = 1e8
+TOKEN = 1e6
+WEIGHT = 1e8
 
+# What is summed for each topic and family.
+TOKENS, WEIGHTS, SQUARES, LEADING = range(4)
+N_SUMS = 4
+# What is summed for all of them together. The uncounted documents are from before LEADING was.
+DOCUMENTS, UNCOUNTED, ALL_TOKENS = range(3)
+PRIOR = slice(3, 6)  # the prior's tokens, weights and squares
+N_TOTALS = 6
 
-# What topics that have since retired had of a row's documents. A hidden one has no name.
+# What topics and families that have since retired had of a row's documents. A hidden one has no name.
 RETIRED = pa.schema(
-    {"key": pa.int64(), "topic": pa.int32(), "name": pa.string(), "sums": pa.list_(pa.int64())}
+    {
+        "key": pa.int64(),
+        "level": pa.string(),
+        "id": pa.int32(),
+        "name": pa.string(),
+        "sums": pa.list_(pa.int64()),
+    }
 )
 
 
@@ -36,11 +53,9 @@ class Breakdown(NamedTuple):
     def fields(self) -> list[str]:
         return ["group"] * bool(self.group_column) + ["period"] * self.by_period
 
-
-class Retired(NamedTuple):
-    topic: int
-    name: str | None
-    sums: NDArray[np.int64]  # [3]
+    @property
+    def is_by_both(self) -> bool:
+        return bool(self.group_column) and self.by_period
 
 
 class Sums(NamedTuple):
@@ -49,8 +64,9 @@ class Sums(NamedTuple):
     by: Breakdown
     values: pa.Table  # with the breakdown's fields
     keys: NDArray[np.int64]  # a hash of each row of values, ascending
-    documents: NDArray[np.int64]
-    sums: NDArray[np.int64]  # [value, 3, K] tokens, weights, and squares of weights
+    totals: NDArray[np.int64]  # [value, N_TOTALS]
+    # [value, N_SUMS * width] without the prior's part. Each sum has the topics and then the families.
+    cells: sparse.csr_array
     retired: pa.Table | None = None  # with the schema RETIRED
 
     def take(self, rows: NDArray[np.int64]) -> "Sums":
@@ -59,29 +75,12 @@ class Sums(NamedTuple):
             np.isin(self.retired["key"].to_numpy(), keys)
         )
         values = self.values.take(rows)
-        return Sums(self.by, values, keys, self.documents[rows], self.sums[rows], retired)
+        return Sums(self.by, values, keys, self.totals[rows], self.cells[rows], retired)
 
-    def retired_by_row(self) -> dict[int, list["Retired"]]:
-        """Return the retired topics of each row that has any, in order of id."""
-        totals: dict[tuple[int, int, str | None], NDArray[np.int64]] = {}
-        for cell in self.retired.to_pylist() if self.retired else ():
-            place = int(np.searchsorted(self.keys, cell["key"])), cell["topic"], cell["name"]
-            totals[place] = totals.get(place, 0) + np.array(cell["sums"], np.int64)
-        found: dict[int, list[Retired]] = {}
-        for row, topic, name in sorted(totals, key=lambda place: place[:2]):
-            found.setdefault(row, []).append(Retired(topic, name, totals[row, topic, name]))
-        return found
-
-    def moments(self, rows: Sequence[int]) -> Moments:
-        """Return the moments of these rows' documents together."""
-        return moments_of(int(self.documents[rows].sum()), self.sums[rows].sum(axis=0))
-
-
-class Totals(NamedTuple):
-    """The whole sums of some groups and periods, beside the moments of all the documents."""
-
-    sums: Sums
-    overall: Moments
+    @property
+    def overall(self) -> NDArray[np.int64]:
+        """The totals and then the cells of all the rows together."""
+        return np.append(self.totals.sum(axis=0), self.cells.sum(axis=0))
 
 
 def breakdowns(columns: Columns) -> list[Breakdown]:
@@ -92,24 +91,11 @@ def breakdowns(columns: Columns) -> list[Breakdown]:
     return [each for each in every if each.fields]
 
 
-def moments_of(count: int, sums: NDArray[np.int64]) -> Moments:
-    mean, squares = sums[1:] / _WEIGHT / max(count, 1)
-    return Moments(count, mean, np.maximum(squares - mean * mean, 0) * count / max(count - 1, 1))
-
-
 def keys_of(values: pa.Table) -> NDArray[np.int64]:
     keys = _hashes(values.column(0))
     if values.num_columns > 1:
         keys = mixed(keys).view(np.int64) + _hashes(values.column(1))
     return keys
-
-
-def _sums_by(by: Breakdown, values: pa.Table, scored: Scored) -> Sums:
-    distinct, firsts, groups, documents = np.unique(
-        keys_of(values), return_index=True, return_inverse=True, return_counts=True
-    )
-    sums = rounded_sums(scored.theta, scored.lengths, groups, (_TOKEN, _WEIGHT))
-    return Sums(by, values.take(firsts), distinct, documents, sums)
 
 
 def _hashes(values: pa.ChunkedArray) -> NDArray[np.int64]:
@@ -119,25 +105,15 @@ def _hashes(values: pa.ChunkedArray) -> NDArray[np.int64]:
 def merge(parts: Sequence[Sums]) -> Sums:
     """Add up the rows that have the same key."""
     keys = np.concatenate([part.keys for part in parts])
-    distinct, firsts = np.unique(keys, return_index=True)
-    values = pa.concat_tables([part.values for part in parts]).take(firsts)
-    documents = np.zeros(len(distinct), np.int64)
-    sums = np.zeros((len(distinct), *parts[0].sums.shape[1:]), np.int64)
-    for part in parts:
-        rows = np.searchsorted(distinct, part.keys)
-        # A part has a key twice only where two spellings of a group have just become one.
-        if len(np.unique(rows)) < len(rows):
-            np.add.at(sums, rows, part.sums)
-        else:
-            sums[rows] += part.sums
-        np.add.at(documents, rows, part.documents)
+    distinct, firsts, rows = np.unique(keys, return_index=True, return_inverse=True)
+    adding = sparse.csr_array((np.ones(len(keys), np.int64), (rows, np.arange(len(keys)))))
     retired = [part.retired for part in parts if part.retired]
     return Sums(
         parts[0].by,
-        values,
+        pa.concat_tables([part.values for part in parts]).take(firsts),
         distinct,
-        documents,
-        sums,
+        adding @ np.concatenate([part.totals for part in parts]),
+        adding @ sparse.vstack([part.cells for part in parts], format="csr"),
         pa.concat_tables(retired) if retired else None,
     )
 
@@ -148,29 +124,82 @@ def redivided(history: Sums, sample: Sums, splits: Sequence[tuple[int, int]]) ->
     A row keeps the division that it has unless the sample holds half of its documents.
     """
     _, rows, sampled = np.intersect1d(history.keys, sample.keys, return_indices=True)
-    is_covered = 2 * sample.documents[sampled] >= history.documents[rows]
+    is_covered = 2 * sample.totals[sampled, DOCUMENTS] >= history.totals[rows, DOCUMENTS]
     rows = rows[is_covered]
-    seen = sample.sums[sampled[is_covered]]
-    sums = history.sums.copy()
-    for first, second in splits:
-        both = sums[rows, :, first] + sums[rows, :, second]
-        share = seen[:, :, second] / np.maximum(seen[:, :, first] + seen[:, :, second], 1)
-        sums[rows, :, second] = np.rint(both * share)
-        sums[rows, :, first] = both - sums[rows, :, second]
-    return history._replace(sums=sums)
+    cells = history.cells
+    offsets = np.arange(N_SUMS) * (cells.shape[1] // N_SUMS)
+    for split in splits:
+        halves = [offsets + position for position in split]
+        first, second = (history.cells[rows][:, half].toarray() for half in halves)
+        seen = [sample.cells[sampled[is_covered]][:, half].toarray() for half in halves]
+        both = seen[0] + seen[1]
+        share = seen[1] / np.maximum(both, 1)
+        moved = np.where(both > 0, np.rint((first + second) * share) - second, 0).astype(np.int64)
+        for half, change in zip(halves, (-moved, moved), strict=True):
+            places = np.repeat(rows, N_SUMS), np.tile(half, len(rows))
+            cells = cells + sparse.csr_array((change.ravel(), places), cells.shape)
+    return history._replace(cells=cells)
+
+
+def group_keys(sums: Sums) -> NDArray[np.int64]:
+    """Return a hash of each row's group. A group's periods stay together: the calendar bounds them."""
+    return _hashes(sums.values["group"]) if sums.by.group_column else sums.keys * 0
 
 
 def scatter(sums: Sums, nodes: int) -> Iterator[tuple[int, Sums]]:
-    """Spread groups over the nodes. A group's periods stay together: the calendar bounds their number."""
-    targets = _hashes(sums.values["group"]) % nodes if sums.by.group_column else sums.keys * 0
+    """Spread groups over the nodes."""
+    targets = group_keys(sums) % nodes
     for node in np.unique(targets).tolist():
         yield node, sums.take(np.flatnonzero(targets == node))
 
 
 def of_batch(context: Context, scored: Scored) -> Iterator[Sums]:
-    """Yield a batch's sums for each way to divide the documents."""
+    """Yield the sums of a batch that has documents, for each way to divide them."""
+    totals, cells = _of_documents(scored)
     kept = scored.metadata.kept.take(scored.rows)
     periods = context.periods(kept)
     for by in breakdowns(context.columns):
         groups = [context.groups(kept, by.group_column)] if by.group_column else []
-        yield _sums_by(by, pa.table([*groups, *[periods] * by.by_period], by.fields), scored)
+        values = pa.table([*groups, *[periods] * by.by_period], by.fields)
+        yield merge([Sums(by, values, keys_of(values), totals, cells)])
+
+
+def _of_documents(scored: Scored) -> tuple[NDArray[np.int64], sparse.csr_array]:
+    """Return the totals and the cells, with a row for each document."""
+    theta = scored.theta
+    lengths = scored.lengths
+    prior = theta.scales / theta.totals * np.cumsum(theta.alpha, dtype=np.float64)[-1]
+    totals = np.zeros((theta.n_documents, N_TOTALS), np.int64)
+    totals[:, DOCUMENTS] = 1
+    totals[:, ALL_TOKENS] = lengths * TOKEN
+    totals[:, PRIOR] = np.rint(np.column_stack(_terms(prior, 0 * prior, lengths)))
+
+    levels = [(theta.summed(np.arange(theta.n_topics), theta.n_topics), scored.top)]
+    if scored.family_theta and scored.top_families is not None:
+        levels.append((scored.family_theta, scored.top_families))
+    blocks = [_cells(own, lengths, top, ~scored.mostly_hidden) for own, top in levels]
+    by_sum = [block for blocks_of_a_sum in zip(*blocks, strict=True) for block in blocks_of_a_sum]
+    return totals, sparse.hstack(by_sum, format="csr")
+
+
+def _cells(
+    theta: Mixtures, lengths: NDArray[np.int64], top: NDArray[np.int64], is_led: NDArray[np.bool_]
+) -> list[sparse.csr_array]:
+    """Return a matrix for each sum, of mixtures whose cells come one document after another."""
+    shape = theta.n_documents, theta.n_topics
+    rows = np.repeat(np.arange(shape[0]), theta.ends - theta.starts)
+    prior = theta.alpha[theta.topics] * theta.scales[rows] / theta.totals[rows]
+    terms = _terms(theta.masses / theta.totals[rows], prior, lengths[rows])
+    places = theta.topics.astype(np.int32), np.append(0, theta.ends)
+    return [
+        *(sparse.csr_array((np.rint(term).astype(np.int64), *places), shape) for term in terms),
+        sparse.csr_array((is_led.astype(np.int64), top, np.arange(shape[0] + 1)), shape),
+    ]
+
+
+def _terms(
+    weights: NDArray[np.float64], less: NDArray[np.float64], lengths: NDArray[np.int64]
+) -> list[NDArray[np.float64]]:
+    """Return the tokens, weights and squares of some weights, less those of others."""
+    excess = weights - less
+    return [excess * lengths * TOKEN, excess * WEIGHT, excess * (weights + less) * WEIGHT]

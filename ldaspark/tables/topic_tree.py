@@ -1,67 +1,56 @@
 """The table of the topics' hierarchy."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ldaspark.model.generated_names import distinct_words
 from ldaspark.model.trained_model import TrainedModel
-from ldaspark.model.tree import joins_of
+from ldaspark.model.tree import Join
+from ldaspark.tables.forgetting import with_column
 
 _NAME_WORDS = 3
 _KEPT_WORDS = 30
 
 
-NAME = "topic_tree"
-SCHEMA = pa.schema(
-    {
-        **dict.fromkeys(["node", "parent", "topic"], pa.int32()),
-        "name": pa.string(),
-        **dict.fromkeys(["share", "height"], pa.float64()),
-        "description": pa.string(),
-    }
-)
+def table(model: TrainedModel, joins: Sequence[Join]) -> pa.Table:
+    """Return the tree. `family` marks the node that has just the topics of a family."""
+    sizes = [1] * model.n_topics
+    positions = model.family_positions.tolist()
+    for first, second, _ in joins:
+        sizes.append(sizes[first] + sizes[second])
+        positions.append(positions[first])
+    families = [model.families[position] for position in positions]
+    ids = [
+        family.id if size == len(family.topics) else None
+        for family, size in zip(families, sizes, strict=True)
+    ]
+    tree = _named_by_words(model, joins).append_column("family", pa.array(ids, pa.int32()))
+    return with_family_names(model, tree)
 
 
-def members(rows: Sequence[Mapping[str, Any]]) -> dict[int, frozenset[int]]:
-    """Return the ids of the topics in each family but the root. `rows` are in order of their nodes."""
-    found: dict[int, frozenset[int]] = {}
-    for row in rows:
-        if row["parent"] is not None:
-            own = found[row["node"]] if row["topic"] is None else {row["topic"]}
-            found[row["parent"]] = found.get(row["parent"], frozenset()) | own
-    return {node: ids for node, ids in found.items() if rows[node]["parent"] is not None}
-
-
-def table(model: TrainedModel, previous: TrainedModel | None = None) -> pa.Table:
-    """Return the tree. A family of the same topics as before keeps what a language model said of it."""
-    tree = _named_by_words(model)
-    if not previous or not previous.descriptions or NAME not in previous.metadata.tables:
+def with_family_names(model: TrainedModel, tree: pa.Table) -> pa.Table:
+    """Give the nodes that are families of several topics their names and descriptions."""
+    if not model.families:
         return tree
-    before = previous.table(NAME).to_pylist()
-    known = {
-        ids: before[node]
-        for node, ids in members(before).items()
-        if before[node].get("description")
-    }
-    rows = tree.to_pylist()
-    for node, ids in members(rows).items():
-        if ids in known:
-            rows[node] |= {key: known[ids][key] for key in ("name", "description")}
-    return pa.Table.from_pylist(rows, SCHEMA)
+    ids = pa.array([family.id for family in model.families], pa.int32())
+    places = pc.index_in(pc.if_else(tree["topic"].is_null(), tree["family"], None), ids)
+    for column in ("name", "description"):
+        values = pa.array([getattr(family, column) for family in model.families], pa.string())
+        tree = with_column(tree, column, pc.coalesce(values.take(places), tree[column]))
+    return tree
 
 
-def _named_by_words(model: TrainedModel) -> pa.Table:
-    """Return a row for each topic, and one for each family, which is named by its commonest words."""
-    joins = joins_of(model)
+def _named_by_words(model: TrainedModel, joins: Sequence[Join]) -> pa.Table:
+    """Return a row for each topic, and one for each join, which is named by its commonest words."""
     shares = model.shares.tolist()
     names = list(model.names)
     parents: list[int | None] = [None] * (model.n_topics + len(joins))
     words = model.ranking[0][:, :_KEPT_WORDS]
     probabilities = model.ranking[1][:, :_KEPT_WORDS]
-    # A word that other topics have as well says less about a family.
+    # A word that other topics have as well says less about a node.
     weights = probabilities * model.shares[:, None]
     weights = (
         weights * (weights * model.word_counts.sum() / model.word_counts[words].clip(1)) ** 0.5
@@ -76,7 +65,7 @@ def _named_by_words(model: TrainedModel) -> pa.Table:
         commonest = (held.pop(first) + held.pop(second)).most_common(_KEPT_WORDS)
         held[node] = Counter(dict(commonest))
         words_of_node = (model.vocabulary[word] for word, _ in commonest)
-        names.append(" ".join(distinct_words(words_of_node, _NAME_WORDS)))
+        names.append(", ".join(distinct_words(words_of_node, _NAME_WORDS)))
     return pa.table(
         {
             "node": pa.array(range(len(parents)), pa.int32()),

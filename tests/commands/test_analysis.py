@@ -8,7 +8,6 @@ import planted
 import polars
 import pyarrow as pa
 import pytest
-from scipy.cluster.hierarchy import linkage
 
 import ldaspark
 from ldaspark import InputError
@@ -16,7 +15,7 @@ from ldaspark.inputs import columnar
 
 FIVE = tuple(planted.THEMES)
 TEXTS = planted.texts(400)
-ATTACHED = ["top_topic", "top_topic_name", "top_weight"]
+ATTACHED = ["top_topic", "top_topic_name", "top_weight", "top_family", "top_family_name"]
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +51,7 @@ def test_attach_returns_the_users_own_kind_of_table(model, frame):
         == expected
     )
     twice = model.attach(model.attach(pa.table(frame).select(["body", "n"])))
-    assert (twice.num_columns, twice.select(ATTACHED).to_pylist()) == (6, expected)
+    assert (twice.num_columns, twice.select(ATTACHED).to_pylist()) == (8, expected)
 
 
 def test_attach_on_spark(on_spark, model, frame):
@@ -157,9 +156,7 @@ def test_the_tree_joins_twins_first_and_reduce_follows_it():
         model.refine(texts, {"reduce": 5})
 
 
-def test_the_tree_is_wards_and_reduce_does_not_count_hidden_topics(model, frame):
-    heights = model.table("topic_tree").to_pandas().query("topic.isna()").height
-    assert sorted(heights) == pytest.approx(linkage(np.sqrt(model.topic_word), "ward")[:, 2])
+def test_reduce_does_not_count_hidden_topics(model, frame):
     for topic in range(4):
         reduced = model.refine(frame, {"hide": [topic]}).refine(frame, {"reduce": 2})
         assert (reduced.n_topics, len(reduced.hidden)) == (3, 1)

@@ -86,6 +86,7 @@ def test_words_and_groups_that_only_they_had_go_though_their_run_is_deleted(eith
     data.loc[[0, 4], "desk"] = "Hers Alone"
     data.loc[9, "text"] += " zebra"
     nights.night(tmp_path, 1, data, **settings)
+    nights.name(tmp_path, dict.fromkeys(range(4), ""))  # by their tokens, with no documents
     for day in (2, 3):
         before = nights.night(tmp_path, day, **settings)
     assert (SECRET.lower() in " ".join(before.names), (tmp_path / "2026-03-01").exists()) == (

@@ -97,6 +97,15 @@ def test_a_name_prefers_a_phrase_that_is_used_and_repeats_no_form():
     assert of_space.count("planet") == 1
 
 
+def test_a_phrase_that_few_of_the_documents_have_is_no_name():
+    texts = planted.texts(400, ("fruit", "space"))
+    added = ", charged twice" * 6
+    model = ldaspark.fit([text + added * (at % 8 == 0) for at, text in enumerate(texts)], 2)
+    assert {"charged", "twice"} <= {word for words in model.top_words(20) for word in words}
+    assert "charged twice" not in " ".join(model.names)
+    assert [name.count(", ") for name in model.names] == [2, 2]
+
+
 def test_wording_is_found_where_it_differs_and_nowhere_else(either, tmp_path):
     random = np.random.default_rng(0)
     rows = pd.DataFrame({"text": planted.texts(800), "age": random.uniform(18, 80, 800).round(1)})

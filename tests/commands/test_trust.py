@@ -99,7 +99,9 @@ def test_names_tell_topics_apart_and_only_automatic_ones_are_renewed():
         model, names=["old words here", "Mine", "Mine too", model.names[3]], named=frozenset({1, 2})
     )
     renewed = with_names(stale, {2: ""})
-    assert (renewed.names, renewed.named) == ([model.names[0], "Mine", *model.names[2:]], {1})
+    assert (renewed.names[1::2], renewed.named) == (["Mine", model.names[3]], {1})
+    for at in (0, 2):
+        assert set(renewed.names[at].split(", ")) <= set(model.top_words(20)[at])
 
 
 def flags_by_word(model, word):

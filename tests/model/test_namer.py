@@ -51,14 +51,17 @@ def server(monkeypatch):
 
 @pytest.mark.slow
 def test_topics_and_families_are_named_once_and_a_person_wins(server, either, tmp_path):
-    settings = {"topics": 4, "namer": server.url, "names": {2: "Mine"}}
+    settings = {"topics": 4, "families": 1, "namer": server.url, "names": {2: "Mine"}}
     (tmp_path / "in.txt").write_text("\n".join(planted.texts()))
     model = ldaspark.train(either, tmp_path / "in.txt", tmp_path / "first", **settings)
     expected = [f"On {words[0]}" for words in model.top_words()]
     assert model.names == [*expected[:2], "Mine", expected[3]]
     assert set(model.table("doc_topics")["top_topic_name"].to_pylist()) == set(model.names)
     assert model.table("topics")["description"].to_pylist() == ["So."] * 4
-    assert model.table("topic_tree")["description"].to_pylist().count("So.") == 2
+    assert model.table("topic_tree")["description"].to_pylist().count("So.") == 1
+    (family,) = model.table("families").to_pylist()
+    assert (family["name"][:3], family["description"]) == ("On ", "So.")
+    assert set(model.table("doc_topics")["top_family_name"].to_pylist()) == {family["name"]}
     assert {each[:2] for each in server.asked} == {("/v1/chat/completions", f"Bearer {KEY}")}
     assert len(server.asked[0][2]["excerpts"]) == 3
     assert model.table("typical_documents")["excerpt"].drop_null().to_pylist() == []
@@ -68,7 +71,7 @@ def test_topics_and_families_are_named_once_and_a_person_wins(server, either, tm
     settings = {"topics": 4, "namer": server.url, "previous": tmp_path / "first"}
     second = ldaspark.train(either, planted.texts(seed=1), tmp_path / "second", **settings)
     assert second.names == model.names
-    assert "topic" not in [question["kind"] for *_, question in server.asked]
+    assert (server.asked, second.table("families")["name"].to_pylist()) == ([], [family["name"]])
 
 
 @pytest.mark.parametrize(
@@ -88,7 +91,7 @@ def test_a_server_that_misbehaves_leaves_the_usual_names(server, answer, monkeyp
     server.answer = answer
     model = ldaspark.fit(planted.texts(), 4, namer=server.url)
     assert model.names == ldaspark.fit(planted.texts(), 4).names
-    assert "The namer gave no name for 6 of 6" in caplog.text
+    assert "The namer gave no name for 4 of 4" in caplog.text
     assert KEY not in caplog.text
 
 

@@ -48,6 +48,15 @@ def test_the_model_opens_whole(stored):
     )
 
 
+def test_it_gives_the_families_that_it_gave(stored):
+    """A model of an earlier format has none."""
+    expected = json.loads((stored / "expected.json").read_text())
+    rows = {"text": expected["texts"]}
+    attached = ldaspark.load(stored / "model").attach(rows, embeddings=expected.get("embeddings"))
+    found = [[row["top_family"], row["top_family_name"]] for row in attached.to_pylist()]
+    assert found == expected.get("top_families", [[None, None]] * len(found))
+
+
 def test_a_later_format_is_refused(stored, tmp_path):
     manifest = shutil.copytree(stored / "model", tmp_path / "model") / "manifest.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 99}))
@@ -140,6 +149,10 @@ def test_a_night_can_be_added_to_it_and_a_row_forgotten(stored, tmp_path):
         bool(old.estimate.classifier),
     )
     assert new.manifest["statuses"]["already_learned"] == 10
+    if "share_sums" in old.manifest["tables"]:
+        periods = new.table("families_over_time").to_pandas().groupby("period")
+        assert np.allclose(periods.share.sum() + periods.hidden_share.max(), 1, atol=1e-5)
+        assert periods.leading_documents.count().all() == bool(old.families)
 
     assert ldaspark.forget(None, folder, [rows.iloc[0, 0]])["removed"]
     after = ldaspark.load(folder)

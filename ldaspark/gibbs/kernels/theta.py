@@ -55,6 +55,25 @@ class Mixtures(NamedTuple):
         _fill_largest(self, mask, np.empty_like(mask), positions, weights)
         return positions, weights
 
+    def summed(self, targets: NDArray[np.int64], n_targets: int) -> "Mixtures":
+        """Return the mixtures over some groups of topics. A topic whose target is −1 is in none.
+
+        They list only the groups that have more than the prior's mass, one document after another.
+        """
+        alpha = np.bincount(targets + 1, self.alpha[: self.n_topics], lanes.padded(n_targets) + 1)
+        room = int(np.minimum(self.ends - self.starts, n_targets).sum())
+        summed = self._replace(
+            starts=np.empty_like(self.starts),
+            ends=np.empty_like(self.ends),
+            topics=np.empty(room, np.uint16),
+            masses=np.empty(room, np.float32),
+            alpha=alpha[1:].astype(np.float32),
+            n_topics=n_targets,
+        )
+        _fill_summed(self, targets, np.zeros_like(summed.alpha), summed)
+        filled = slice(summed.ends.max(initial=0))
+        return summed._replace(topics=summed.topics[filled], masses=summed.masses[filled])
+
     def weight_in(self, positions: NDArray[np.int64]) -> NDArray[np.float64]:
         """Return each document's weight in these topics together."""
         weights = np.zeros(self.n_documents)
@@ -194,42 +213,25 @@ def _fill_cells(
                     counts[doc] += 1
 
 
-def rounded_sums(
-    mixtures: Mixtures,
-    lengths: NDArray[np.int64],
-    groups: NDArray[np.int64],
-    units: tuple[float, float],
-) -> NDArray[np.int64]:
-    """Return each group's sums of tokens, weights and squared weights, as [group, 3, K].
-
-    Each term is first rounded to whole units, of which a token and a weight of 1 have so many.
-    """
-    sums = np.zeros((groups.max(initial=-1) + 1, 3, mixtures.n_topics), np.int64)
-    order = np.argsort(groups, kind="stable")  # so that a group's sums stay in the cache
-    row = np.empty_like(mixtures.alpha)
-    _add_rounded(mixtures.take(order), lengths[order], groups[order], units, row, sums)
-    return sums
-
-
 @kernel
-def _add_rounded(
-    mixtures: Mixtures,
-    lengths: NDArray[np.int64],
-    groups: NDArray[np.int64],
-    units: tuple[float, float],
-    row: Floats,
-    sums: NDArray[np.int64],
+def _fill_summed(
+    mixtures: Mixtures, targets: NDArray[np.int64], row: Floats, summed: Mixtures
 ) -> None:
-    token_unit, weight_unit = units
-    for doc in range(len(groups)):
-        spell_out(mixtures, doc, row)
-        total = mixtures.totals[doc]
-        length = np.float64(lengths[doc])
-        tokens = sums[groups[doc], 0]
-        weights = sums[groups[doc], 1]
-        squares = sums[groups[doc], 2]
-        for topic in range(len(tokens)):
-            weight = row[topic] / total
-            tokens[topic] += np.int64(np.rint(weight * length * token_unit))
-            weights[topic] += np.int64(np.rint(weight * weight_unit))
-            squares[topic] += np.int64(np.rint(weight * weight * weight_unit))
+    filled = 0
+    for doc in range(len(mixtures.starts)):
+        scale = mixtures.scales[doc]
+        summed.starts[doc] = filled
+        for cell in range(np.uint64(mixtures.starts[doc]), np.uint64(mixtures.ends[doc])):
+            topic = mixtures.topics[cell]
+            count = mixtures.masses[cell] - mixtures.alpha[topic] * scale
+            target = targets[topic]
+            if count > 0 and target >= 0:
+                if row[target] == 0:
+                    summed.topics[filled] = target
+                    filled += 1
+                row[target] += count
+        summed.ends[doc] = filled
+        for cell in range(summed.starts[doc], filled):
+            own = summed.topics[cell]
+            summed.masses[cell] = row[own] + summed.alpha[own] * scale
+            row[own] = 0

@@ -27,8 +27,12 @@ function partsOf(node, count) {
 
 export const LOOSE = "its topics share hardly more words than any two, so its name and its total mean little";
 
-export const topFamilies = () =>
-  data.tree.length ? partsOf(childrenOf.null[0], Math.min(FAMILIES, Math.ceil(data.nTopics / 3))) : [];
+// A model of an earlier format has only a tree, which is cut here.
+export function topFamilies() {
+  const families = data.tree.filter((node) => node.family != null && leavesOf(node).length);
+  if (families.length || !data.tree.length) return families.sort((a, b) => b.share - a.share);
+  return partsOf(childrenOf.null[0], Math.min(FAMILIES, Math.ceil(data.nTopics / 3)));
+}
 export const isFamily = (node) => leavesOf(node).length > 1;
 export const familyOf = (topic) =>
   topFamilies().find((node) => isFamily(node) && leavesOf(node).some((leaf) => leaf.topic === topic.id));
@@ -76,7 +80,7 @@ export function treeView() {
   return [
     heading("Families of topics"),
     card(
-      "By the words that they share",
+      "By the words of their documents",
       note(
         "Open a family to see its parts. A share is of all the words. To merge along this tree, put reduce = N in an edits file.",
       ),
