@@ -6,7 +6,14 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from ldaspark.cli.call import Call
-from ldaspark.cli.console import print_json, print_topics, printable
+from ldaspark.cli.console import (
+    MAX_LISTED_TOPICS,
+    log_advice,
+    print_families,
+    print_json,
+    print_topics,
+    printable,
+)
 from ldaspark.cli.submit_line import submit_line
 from ldaspark.errors import GateError, InputError
 
@@ -85,7 +92,7 @@ def _show_new_model(call: Call, model: "TrainedModel") -> None:
     if call["json"]:
         print_json({"status": "published", "output": str(model.folder)} | model.manifest)
     else:
-        _show(model.folder, as_json=False)
+        _show(model.folder)
 
 
 def _model(call: Call, name: str) -> "TrainedModel":
@@ -94,7 +101,7 @@ def _model(call: Call, name: str) -> "TrainedModel":
     return store.load(call.backend.locate(call[name]))
 
 
-def _show(given: "Location", as_json: bool) -> None:
+def _show(given: "Location", as_json: bool = False, lists_every_topic: bool = False) -> None:
     from ldaspark.model.folder import open_model, reading
     from ldaspark.parts.topic_list import read_topics
     from ldaspark.storage.root_of_runs import resolve
@@ -104,8 +111,13 @@ def _show(given: "Location", as_json: bool) -> None:
         rows = read_topics(stored).to_pylist()
     if as_json:
         print_json(rows)
+        return
+    if len(rows) > MAX_LISTED_TOPICS and stored.has("families") and not lists_every_topic:
+        log.info("These are the families. `ldaspark topics` lists all %d topics.", len(rows))
+        print_families(stored.table("families").to_pylist())
     else:
-        print_topics(rows, stored.manifest.suggestions)
+        print_topics(rows)
+    log_advice(rows, stored.manifest.suggestions)
 
 
 def infer(call: Call) -> None:
@@ -155,7 +167,7 @@ def select(call: Call) -> None:
 
 
 def topics(call: Call) -> None:
-    _show(call.locate(call["model"]), bool(call["json"]))
+    _show(call.locate(call["model"]), bool(call["json"]), lists_every_topic=True)
 
 
 def name(call: Call) -> None:
@@ -169,7 +181,7 @@ def name(call: Call) -> None:
     name_topics(
         call.backend, root, read_names(call.backend, call["names"]), namer_for(call.settings)
     )
-    _show(root, as_json=False)
+    _show(root)
 
 
 def forget(call: Call) -> None:
@@ -194,7 +206,7 @@ def rollback(call: Call) -> None:
 
     root = call.backend.locate(call["model"])
     rollback(call.backend, root, call["to"] and str(call["to"]))
-    _show(root, as_json=False)
+    _show(root)
 
 
 def report(call: Call) -> None:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _LINE_EVERY = 15  # seconds between progress lines under a scheduler
+MAX_LISTED_TOPICS = 100  # past which a summary has the families
+_MAX_LISTED_IDS = 20
 
 
 def printable(text: str) -> str:
@@ -31,11 +33,9 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2 if sys.stdout.isatty() else None, allow_nan=False))
 
 
-def print_topics(topics: list[dict[str, Any]], suggestions: Mapping[str, object]) -> None:
-    """Print a line for each topic on stdout, and log what to do about the flagged ones."""
+def print_topics(topics: list[dict[str, Any]]) -> None:
+    """Print a line for each topic."""
     for topic in topics:
-        words = " ".join(topic["top_words"])
-        name = "" if f"{words} ".startswith(f"{topic['name']} ") else f"[{topic['name']}] "
         marks = ", ".join(
             [
                 *topic.get("flags", ()),
@@ -43,25 +43,42 @@ def print_topics(topics: list[dict[str, Any]], suggestions: Mapping[str, object]
                 *["review its name"] * topic.get("review_name", False),
             ]
         )
-        print(
-            printable(
-                f"{topic['topic']:>4} {topic['share']:6.1%}  {name}{words}{f'  ({marks})' * bool(marks)}"
-            )
-        )
+        _print_line(topic["topic"], topic, f"  ({marks})" * bool(marks))
     sys.stdout.flush()
+
+
+def print_families(families: list[dict[str, Any]]) -> None:
+    """Print a line for each family, from the one that leads the most documents."""
+    for family in sorted(families, key=lambda family: -family["leading_documents"]):
+        count = len(family["topics"])
+        _print_line(family["family"], family, f"  ({count} topic{'s' * (count > 1)})")
+    sys.stdout.flush()
+
+
+def _print_line(id_: int, row: Mapping[str, Any], note: str) -> None:
+    documents = f"{row['leading_documents']:>9,} documents" if "leading_documents" in row else ""
+    share = f"{row['share']:6.1%} of words"
+    print(
+        printable(
+            f"{id_:>4}{documents} {share}  [{row['name']}] {' '.join(row['top_words'])}{note}"
+        )
+    )
+
+
+def log_advice(topics: list[dict[str, Any]], suggestions: Mapping[str, object]) -> None:
+    """Log what to do about the flagged topics. Among many topics they are counted, and not listed."""
+    is_brief = len(topics) > MAX_LISTED_TOPICS
     for name, (meaning, cure) in FLAGS.items():
-        if ids := [
-            str(each["topic"])
-            for each in topics
-            if name in each.get("flags", ()) and not each["hidden"]
-        ]:
-            log.info(
-                "Flagged %s, as %s: %s. Cure: %s.",
-                name,
-                meaning,
-                ", ".join(ids[:20]) + ", ..." * (len(ids) > 20),
-                cure,
-            )
+        ids = [
+            each["topic"] for each in topics if name in each.get("flags", ()) and not each["hidden"]
+        ]
+        if ids:
+            is_counted = is_brief or len(ids) > _MAX_LISTED_IDS
+            which = f"{len(ids):,} of the topics" if is_counted else ", ".join(map(str, ids))
+            log.info("Flagged %s, as %s: %s. Cure: %s.", name, meaning, which, cure)
+    if is_brief and any(suggestions.values()):
+        log.info("The manifest's `suggestions` has edits to consider for `refine`.")
+        return
     if edits := [f"{key} = {value}" for key, value in suggestions.items() if value]:
         log.info("Edits to consider for `refine`: %s.", "; ".join(edits))
 
