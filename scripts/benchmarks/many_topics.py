@@ -11,8 +11,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import categories
 import command
-import folders
 import idle
 import large_corpora
 import pandas as pd
@@ -24,7 +24,8 @@ def seconds_of(name: str, data: Path, on_spark: bool, *flags: object, **options:
         start = [*submit, command.JOB] if on_spark else command.PLAIN
         with command.trained(start, data, *flags, **options) as (run, model):
             measures = run.manifest["measures"]
-            found = folders.found(model, folder_of) if folder_of.notna().any() else "no"
+            tops = categories.tops(model).top_topic
+            found = len(categories.found(folder_of, [tops], categories.MIN_FOLDER_ROWS)) or "no"
             print(
                 f"  {name}: {run}; perplexity {measures['perplexity']:.1f},"
                 f" NPMI {measures['npmi']:.3f}, {found} folders",
