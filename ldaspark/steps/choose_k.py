@@ -35,7 +35,7 @@ _SAME_THEME = 0.9  # the similarity of two themes' words
 _WORDS_A_TOPIC = 5
 _DOCUMENTS_A_TOPIC = 15
 _FEW_TOPICS = 160  # With fewer, small themes may still be hidden in topics that do not recur.
-_GROWTH = 1.2  # of the number of themes with twice the topics, under which it has levelled off
+_GROWTH = 1.5  # of the number of themes with four times the topics, under which it has levelled off
 _MOST_THEMES = 0.8
 # The sample has twice the documents of a half, and a long text uses topics besides that of its theme.
 _FACTOR_FOR_SHORT_TEXTS = 2
@@ -54,8 +54,8 @@ def choose(sample: Documents, n_tokens: int) -> int:
     candidates = [_FEWEST_TOPICS << step for step in range((most // _FEWEST_TOPICS).bit_length())]
     found: dict[int, Themes] = {}
     for n_topics, themes in zip(candidates, _trials(sample, candidates), strict=False):
-        best = max(map(len, found.values()), default=0)
         found[n_topics] = themes
+        best = max((len(found[each]) for each in found if 4 * each <= n_topics), default=0)
         if n_topics >= _FEW_TOPICS and best > 1 and len(themes) <= _GROWTH * best:
             break
     _log(found)

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 Batch = TypeVar("Batch", Tokenised, Encoded)
 
 _SHORT_TEXT = 16  # tokens on average, under which vectors are worth suggesting
-_USUAL_TOPICS = 150  # where their number is not chosen yet
+_USUAL_TOPICS = 1000  # where K is not chosen yet, since a longer walk would blur the small themes
 _ENOUGH_TEXTS = 100
 
 
