@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import shlex
 import subprocess
 import sys
 import tomllib
@@ -14,6 +15,7 @@ import settings_page
 
 import ldaspark
 from ldaspark.backends.spark import session
+from ldaspark.cli.main import main
 from ldaspark.model import steering
 from ldaspark.settings import TrainSettings
 
@@ -63,16 +65,39 @@ def test_the_examples_run(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.dev
-def test_the_walk_from_a_first_model_to_a_finding(tmp_path, monkeypatch, capsys):
+def test_the_walk_from_a_model_to_a_finding(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     pytest.importorskip("demo_corpus").paragraphs().to_parquet("sotu.parquet")
-    page = (ROOT / "docs/refining.md").read_text()
+    page = (ROOT / "docs/findings.md").read_text()
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
     printed = capsys.readouterr().out
     prose = re.sub(r"```.*?```", "", page, flags=re.DOTALL)
     quoted = re.findall(r"^    (?!ldaspark )(.+)$", prose, re.MULTILINE)
-    assert (len(quoted), [line for line in quoted if line not in printed]) == (9, [])
-    assert ("8 families" in printed, "'trend'" in printed) == (True, True)
+    assert (len(quoted), [line for line in quoted if line not in printed]) == (4, [])
+    assert "'trend'" in printed
+
+
+@pytest.mark.slow
+@pytest.mark.dev
+def test_the_walk_from_tickets_to_a_taxonomy(tmp_path, monkeypatch, capsys):
+    """The page's own tickets cannot be fetched here, so these are made of planted words."""
+    monkeypatch.chdir(tmp_path)
+    words = [word for theme in planted.WORDS.values() for word in theme]
+    texts = [f"{one} {one}s {one}{other}" for one in words for other in words[:40]]
+    pd.DataFrame({"text": texts}).to_csv("tickets.csv", index=False)
+    page = (ROOT / "docs/refining.md").read_text()
+    names = {}
+    for language, block in re.findall(r"```(sh|python|toml)\n(.*?)```", page, re.DOTALL):
+        if language == "toml":
+            Path("edits.toml").write_text(block)
+        elif language == "python":
+            exec(block, names)
+        else:
+            sizes = ["--topics", "130", "--families", "57", "--min-doc-count", "1"]
+            assert main(shlex.split(block)[1:] + sizes * ("train" in block)) == 0
+    families = names["tidy"].table("families").to_pandas().set_index("name")
+    assert (list(families.topics["Card delivery"]), families.family["Fees"]) == ([37, 105], 0)
+    assert "[Card delivery]" in capsys.readouterr().out
 
 
 def test_the_settings_page_is_current():

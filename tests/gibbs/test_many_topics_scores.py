@@ -7,7 +7,6 @@ import pytest
 import ldaspark
 from ldaspark.errors import InputError
 from ldaspark.gibbs import fold_in, phi_cache
-from ldaspark.gibbs.kernels.theta import rounded_sums
 from ldaspark.gibbs.priors import Steer
 
 TEXTS = planted.texts(600)
@@ -40,10 +39,9 @@ def test_what_the_tables_take_from_the_mixtures_is_what_the_dense_ones_have(mode
     assert np.array_equal([rows, columns], np.nonzero(theta >= least[:, None]))
     assert np.array_equal(found, theta[rows, columns])
 
-    groups = np.arange(len(theta)) % 3
-    terms = np.rint([theta * documents.lengths[:, None] * 1e3, theta * 1e8, theta * theta * 1e8])
-    expected = [terms[:, groups == group].sum(axis=1) for group in range(3)]
-    assert np.array_equal(rounded_sums(listed, documents.lengths, groups, (1e3, 1e8)), expected)
+    targets = np.arange(520) % 8 - 1
+    expected = np.column_stack([theta[:, targets == target].sum(axis=1) for target in range(7)])
+    assert listed.summed(targets, 7).dense() == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize("most_cells", [0, 10**6], ids=["rows", "cells"])

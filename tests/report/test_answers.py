@@ -38,7 +38,7 @@ TABLES = {"date_column": "date", "period": "week", "group_column": "desk", "keep
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("news") / "model"
-    return ldaspark.train(None, news(), folder, topics=5, namer=describe, **TABLES)
+    return ldaspark.train(None, news(), folder, topics=5, families=1, namer=describe, **TABLES)
 
 
 def describe(question):

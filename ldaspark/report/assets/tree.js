@@ -29,7 +29,7 @@ export const LOOSE = "its topics share hardly more words than any two, so its na
 
 // A model of an earlier format has only a tree, which is cut here.
 export function topFamilies() {
-  const families = data.tree.filter((node) => node.family != null && leavesOf(node).length);
+  const families = data.tree.filter((node) => Number.isInteger(node.family) && leavesOf(node).length);
   if (families.length || !data.tree.length) return families.sort((a, b) => b.share - a.share);
   return partsOf(childrenOf.null[0], Math.min(FAMILIES, Math.ceil(data.nTopics / 3)));
 }
