@@ -3,7 +3,7 @@
 python scripts/benchmarks/labelled_corpora.py NLTK_DATA FOLDER TICKETS.parquet TITLES.parquet
 
 The last two are Banking77 and the Stack Overflow titles. It writes them again with their vectors, and also
-stories.parquet, glosses.parquet, packages.parquet and planted.parquet.
+stories.parquet, glosses.parquet, packages.parquet, planted.parquet and folders.parquet.
 """
 
 import re
@@ -11,6 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import large_corpora
 import nltk_corpora
 import pandas as pd
 
@@ -18,6 +19,7 @@ from ldaspark.text.embedder import fetch
 
 EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 PACKAGES = 12_000
+FOLDERS = 15
 
 
 def stories(corpora: Path) -> pd.DataFrame:
@@ -54,6 +56,14 @@ def planted(tickets: pd.DataFrame, titles: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([tickets.assign(label="ticket"), some])
 
 
+def folders(source: Path) -> pd.DataFrame:
+    """Some small folders of the Linux source, since all of it would take hours to embed."""
+    rows = pd.read_parquet(source, columns=["text", "folder"]).rename(columns={"folder": "label"})
+    sizes = rows.label.value_counts().sort_index()
+    chosen = sizes[sizes.between(100, 150)].sample(FOLDERS, random_state=0)
+    return rows[rows.label.isin(chosen.index)]
+
+
 def write(rows: pd.DataFrame, file: Path) -> None:
     vectors = list(fetch(EMBEDDER).embed(list(rows.text)))
     rows.assign(id=range(len(rows)), vector=vectors).to_parquet(file, index=False)
@@ -66,3 +76,4 @@ if __name__ == "__main__":
     for file in files:
         write(pd.read_parquet(file), folder / file.name)
     write(planted(*map(pd.read_parquet, files)), folder / "planted.parquet")
+    write(folders(large_corpora.file_of("linux", folder)), folder / "folders.parquet")

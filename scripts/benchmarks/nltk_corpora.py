@@ -3,7 +3,7 @@
 python scripts/benchmarks/nltk_corpora.py NLTK_DATA FOLDER
 
 Reuters-21578: Reuters and Carnegie Group, by way of David Lewis. Europarl: Koehn (2005). KNB: Kyoto
-University and NTT. Brown: Francis and Kučera (1979). TREC questions: Li and Roth (2002).
+University and NTT.
 """
 
 import sys
@@ -51,25 +51,7 @@ def japanese(corpora: Path) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["text", "label"])
 
 
-def brown(corpora: Path) -> pd.DataFrame:
-    """Paragraphs of fifteen genres."""
-    folder = corpora / "brown"
-    rows = []
-    for name, label in map(str.split, (folder / "cats.txt").read_text().splitlines()):
-        words = [word.rpartition("/")[0] for word in (folder / name).read_text().split()]
-        rows += [
-            (" ".join(words[first : first + 200]), label)
-            for first in range(0, len(words) - 100, 200)
-        ]
-    return pd.DataFrame(rows, columns=["text", "label"])
-
-
-def questions(corpora: Path) -> pd.DataFrame:
-    lines = (corpora / "qc/train.txt").read_text("latin-1").splitlines()
-    return pd.DataFrame([line.split(" ", 1)[::-1] for line in lines], columns=["text", "label"])
-
-
 if __name__ == "__main__":
     source, folder = map(Path, sys.argv[1:])
-    for read in (reuters, europarl, japanese, brown, questions):
+    for read in (reuters, europarl, japanese):
         read(source / "corpora").to_parquet(folder / f"{read.__name__}.parquet")
