@@ -149,5 +149,5 @@ def _settings(old: TrainedModel, wanted: edits.Edits, chosen: RefineSettings) ->
     n_topics = old.n_topics + len(wanted.split) - sum(len(group) - 1 for group in wanted.merge)
     given = chosen.model_dump(exclude_unset=True, exclude={"namer"})
     settings = TrainSettings.of(given | {"topics": n_topics, "iterations": _SETTLING_SWEEPS})
-    check_families(settings)
+    check_families(chosen.families, n_topics)
     return inherited(settings, old, RunKind.REFINE).model_copy(update={"namer": chosen.namer})

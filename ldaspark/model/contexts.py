@@ -9,9 +9,8 @@ from ldaspark.gibbs.kernels.algebra import times, times_sparse
 from ldaspark.gibbs.kernels.theta import Mixtures
 from ldaspark.model.trained_model import TrainedModel
 
-_USUAL_WEIGHT = np.float32(
-    0.8
-)  # With all of it, words that are only a little commoner would not count.
+# With all of the usual distribution taken away, words that are only a little commoner would not count.
+_USUAL_WEIGHT = np.float32(0.8)
 _MIN_WEIGHT = 0.01  # of a topic in a document
 _MIN_ENTRY = 0.015  # of a unit vector; smaller ones are dropped, so that the vectors are sparse
 _BLOCK_CELLS = 1 << 22

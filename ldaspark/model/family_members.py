@@ -79,10 +79,7 @@ def with_new_topics(
     )
     alike = np.zeros((model.n_topics, 0), np.float32)
     if len(old):
-        means = tree.summed(
-            contexts[old], old_families, 1 / np.bincount(old_families)[old_families]
-        )
-        alike = times_sparse(contexts, means.T)
+        alike = times_sparse(contexts, tree.means(contexts[old], old_families).T)
 
     members = dict(members)
     room = (n_families or model.n_topics) - len(family_ids)

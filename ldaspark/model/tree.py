@@ -42,11 +42,14 @@ def linked(vectors: sparse.csr_array, groups: NDArray[np.int64]) -> list[Join]:
             top = len(groups) + len(joins) - 1
         return top
 
-    sizes = np.bincount(groups)
-    members = np.split(np.argsort(groups, kind="stable"), np.cumsum(sizes)[:-1])
+    members = np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
     tops = [link(vectors[own], own.tolist(), 0) for own in members]
-    link(summed(vectors, groups, 1 / sizes[groups]), tops, 1)
+    link(means(vectors, groups), tops, 1)
     return joins
+
+
+def means(vectors: sparse.csr_array, groups: NDArray[np.int64]) -> sparse.csr_array:
+    return summed(vectors, groups, 1 / np.bincount(groups)[groups])
 
 
 def summed(

@@ -109,7 +109,7 @@ def read_guidance(backend: Backend, settings: TrainSettings, root: Root | None =
 
     if guidance.settings.topics != AUTO:  # so that too few topics are refused before any work
         steering.lay_out(guidance.asked_for([]), guidance.settings)
-        check_families(settings.model_copy(update={"topics": guidance.settings.topics}))
+        check_families(settings.families, guidance.settings.topics)
     return guidance
 
 
@@ -190,11 +190,9 @@ def next_family_id(model: TrainedModel, root: Root | None, run: str | None) -> i
     return max(each.next_family_id for each in [model.metadata, *others])
 
 
-def check_families(settings: TrainSettings) -> None:
-    if "families" in settings.model_fields_set and (settings.families or 0) > settings.topics:
-        raise InputError(
-            f"--families is {settings.families}, but there are {settings.topics} topics. Lower it."
-        )
+def check_families(given: int | None, n_topics: int) -> None:
+    if given and given > n_topics:
+        raise InputError(f"--families is {given}, but there are {n_topics} topics. Lower it.")
 
 
 def laid_out(guidance: Guidance, corpus: Corpus) -> tuple[Guidance, Corpus]:
